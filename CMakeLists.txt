@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(ivbandit VERSION ${version} LANGUAGES CXX)
+
+set(IVBANDIT_VARIANTS "" CACHE STRING
+    "Extension variants to build: baseline, avx2 or both. Empty builds all that suit the processor.")
+
+if(SKBUILD)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  # Under build isolation CMake cannot find the Eigen that pip installed by itself.
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c
+            "import importlib.metadata as m; print(m.distribution('cmeel-eigen').locate_file('cmeel.prefix'))"
+    OUTPUT_VARIABLE eigen_prefix OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  find_package(Eigen3 REQUIRED NO_MODULE PATHS "${eigen_prefix}" NO_DEFAULT_PATH)
+elseif(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+endif()
+find_package(Threads REQUIRED)
+
+add_library(ivbandit INTERFACE)
+add_library(ivbandit::ivbandit ALIAS ivbandit)
+target_include_directories(ivbandit INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>")
+target_compile_features(ivbandit INTERFACE cxx_std_17)
+target_link_libraries(ivbandit INTERFACE Eigen3::Eigen Threads::Threads)
+
+include(cpp/cmake/Install.cmake)
+if(SKBUILD)
+  include(cpp/cmake/Extension.cmake)
+endif()

@@ -1,0 +1,39 @@
+"""Runs the named benchmarks, or all, and writes their tables into the docs.
+
+Each table stands between two comments that hold the benchmark's name.
+"""
+
+import importlib
+import os
+import re
+import sys
+from pathlib import Path
+
+# Every library gets one thread. This must precede the import of NumPy.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+BENCHMARKS = ("speed", "scaling", "rates")
+
+
+def publish(name: str, text: str) -> None:
+    print(f"\n{text}\n", flush=True)
+    marked = re.compile(rf"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
+    for page in DOCS.glob("*.md"):
+        old = page.read_text(encoding="utf-8")
+        if found := marked.search(old):
+            new = f"{old[: found.end(1)]}{text}\n{old[found.start(2) :]}"
+            page.write_text(new, encoding="utf-8")
+
+
+def main() -> None:
+    names = sys.argv[1:] or BENCHMARKS
+    if not set(names) <= set(BENCHMARKS):
+        sys.exit(f"choose from: {', '.join(BENCHMARKS)}")
+    for name in names:
+        publish(name, importlib.import_module(name).report())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""Time and memory when the work grows tenfold. Each figure comes from a process of its own."""
+
+import numpy as np
+
+from measure import alone, table
+
+CUBIC = "k = kernels.Polynomial(3); world = envs.Cubic()"
+WORK = {
+    "DIVELS, rounds": (2**20, CUBIC, "ivb.simulate(world, ivb.DIVELS(k, k), {n}, 1)"),
+}
+
+
+def report() -> str:
+    rows = []
+    for name, (size, setup, work) in WORK.items():
+        runs = [
+            [alone(setup.format(n=n), work.format(n=n)) for n in (size, 10 * size)]
+            for _ in range(3)
+        ]
+        (short, *small), (long, *large) = np.median(runs, axis=0)
+        memory = [f"{after:.0f} ({after - before:.0f})" for before, after in (small, large)]
+        rows.append([name, f"{size:,}", f"{short:.2f}", f"{long / short:.1f}", *memory])
+    header = ["What grows", "From", "Seconds", "Time at 10x", "Peak MB (added)", "At 10x"]
+    return table(header, rows)

@@ -1,0 +1,15 @@
+#include "convert.hpp"
+#include "ivbandit/explore/igw.hpp"
+
+namespace ivbandit::bindings {
+
+void bind_explore(py::module_& module) {
+  bind_class<IGWSampler>(module, "IGWSampler")
+      .def(py::init<std::uint64_t>())
+      .def("sample", [](IGWSampler& sampler, py::handle scores, double gamma) {
+        const Draws draws = sampler.sample(table(scores), gamma);
+        return py::make_tuple(to_array<Index>(draws.arms), to_table(draws.probabilities));
+      });
+}
+
+}  // namespace ivbandit::bindings

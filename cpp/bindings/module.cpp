@@ -1,0 +1,20 @@
+#include "convert.hpp"
+
+namespace ivbandit::bindings {
+void bind_kernels(py::module_& module);
+void bind_regression(py::module_& module);
+void bind_explore(py::module_& module);
+void bind_policies(py::module_& module);
+void bind_envs(py::module_& module);
+void bind_simulation(py::module_& module);
+}  // namespace ivbandit::bindings
+
+PYBIND11_MODULE(IVBANDIT_MODULE, module) {
+  using namespace ivbandit::bindings;
+  bind_kernels(module);
+  bind_regression(module);
+  bind_explore(module);
+  bind_policies(module);
+  bind_envs(module);
+  bind_simulation(module);
+}

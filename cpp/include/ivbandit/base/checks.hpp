@@ -1,0 +1,62 @@
+// Input checks. Every one throws std::invalid_argument, which Python shows as ValueError.
+#pragma once
+
+#include <cmath>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+#include "ivbandit/base/types.hpp"
+
+namespace ivbandit::detail {
+
+template <typename... Parts>
+std::string message(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+template <typename... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  throw std::invalid_argument(message(parts...));
+}
+
+template <typename... Parts>
+void require(bool condition, const Parts&... parts) {
+  if (!condition) fail(parts...);
+}
+
+inline void require_positive(double value, const char* name) {
+  require(std::isfinite(value) && value > 0, name, " must be positive and finite, got ", value);
+}
+
+inline void require_non_negative(double value, const char* name) {
+  require(std::isfinite(value) && value >= 0, name, " must be finite and at least 0, got ", value);
+}
+
+template <typename Number>
+void require_between(Number value, Number low, Number high, const char* name) {
+  require(value >= low && value <= high, name, " must be between ", low, " and ", high, ", got ",
+          value);
+}
+
+// Sums of squares of numbers up to this size cannot overflow.
+inline constexpr double kLargestValue = 1e100;
+
+inline void require_finite(MatrixView table, const char* name, double largest = kLargestValue) {
+  const Span<double> values = table.values();
+  for (Index i = 0; i < values.size(); ++i) {
+    if (std::abs(values[i]) <= largest) continue;
+    const std::string place =
+        table.rows() == 1 || table.cols() == 1
+            ? message(" at position ", i)
+            : message(" at row ", i / table.cols(), ", column ", i % table.cols());
+    require(!std::isnan(values[i]), name, " has a NaN", place, "; every value must be finite");
+    require(!std::isinf(values[i]), name, " has an infinity", place,
+            "; every value must be finite");
+    fail(name, " has ", values[i], place, "; sizes above ", largest, " overflow, so rescale it");
+  }
+}
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,17 @@
+// Sizes past which the library refuses at once, rather than run out of memory or time.
+#pragma once
+
+#include "ivbandit/base/types.hpp"
+
+namespace ivbandit::limits {
+
+inline constexpr Index kDenseRows = 16'384;
+inline constexpr Index kFeatures = 8'192;
+inline constexpr Index kKernelTerms = 1'024;
+inline constexpr Index kPolynomialDegree = 64;
+inline constexpr Index kArms = 1'000'000;
+inline constexpr Index kPending = 100'000'000;
+inline constexpr Index kRounds = Index{1} << 53;
+inline constexpr Index kThreads = 4'096;
+
+}  // namespace ivbandit::limits

@@ -1,0 +1,79 @@
+// A seeded generator with its own transforms: the standard library's differ between platforms.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+namespace ivbandit {
+
+namespace detail {
+
+// One step of SplitMix64.
+inline std::uint64_t scramble(std::uint64_t x) {
+  x += 0x9e3779b97f4a7c15ULL;
+  x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9ULL;
+  x = (x ^ (x >> 27U)) * 0x94d049bb133111ebULL;
+  return x ^ (x >> 31U);
+}
+
+// The seed of an independent stream, named by a number, below `seed`.
+inline std::uint64_t child_seed(std::uint64_t seed, std::uint64_t stream) {
+  return scramble(scramble(seed) ^ stream);
+}
+
+}  // namespace detail
+
+// Blackman and Vigna's xoshiro256++.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed = 0) {
+    for (std::size_t i = 0; i < state_.size(); ++i) state_[i] = detail::child_seed(seed, i);
+  }
+
+  std::uint64_t bits() {
+    auto& [a, b, c, d] = state_;
+    const std::uint64_t result = rotate(a + d, 23) + a;
+    const std::uint64_t shifted = b << 17U;
+    c ^= a;
+    d ^= b;
+    b ^= c;
+    a ^= d;
+    c ^= shifted;
+    d = rotate(d, 45);
+    return result;
+  }
+
+  // On [0, 1).
+  double uniform() { return static_cast<double>(bits() >> 11U) * 0x1.0p-53; }
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+
+  // Marsaglia's polar method. It yields two values; the second waits for the next call.
+  double normal() {
+    if (has_spare_) {
+      has_spare_ = false;
+      return spare_;
+    }
+    while (true) {
+      const double u = uniform(-1, 1);
+      const double v = uniform(-1, 1);
+      const double radius = u * u + v * v;
+      if (radius >= 1 || radius == 0) continue;
+      const double stretch = std::sqrt(-2 * std::log(radius) / radius);
+      spare_ = v * stretch;
+      has_spare_ = true;
+      return u * stretch;
+    }
+  }
+
+ private:
+  static std::uint64_t rotate(std::uint64_t x, unsigned by) {
+    return (x << by) | (x >> (64U - by));
+  }
+
+  std::array<std::uint64_t, 4> state_{};
+  double spare_ = 0;
+  bool has_spare_ = false;
+};
+
+}  // namespace ivbandit

@@ -1,0 +1,130 @@
+// The array types that the whole library shares.
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+namespace ivbandit {
+
+using Index = Eigen::Index;
+using Vector = Eigen::VectorXd;
+using Matrix = Eigen::MatrixXd;
+using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// Inside the library a block of points is column-major, so that loops vectorise across points.
+using MatrixIn = Eigen::Ref<const Matrix>;
+using MatrixOut = Eigen::Ref<Matrix>;
+using VectorIn = Eigen::Ref<const Vector>;
+using VectorOut = Eigen::Ref<Vector>;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+
+// A borrowed run of values. The owner must outlive it.
+template <typename T>
+class Span {
+ public:
+  Span() = default;
+  Span(const T* data, Index size) : data_(data), size_(size) {}
+  Span(const std::vector<T>& values) : Span(values.data(), static_cast<Index>(values.size())) {}
+  Span(const Eigen::Matrix<T, Eigen::Dynamic, 1>& values) : Span(values.data(), values.size()) {}
+
+  const T* begin() const { return data_; }
+  const T* end() const { return data_ + size_; }
+  Index size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  const T& operator[](Index i) const { return data_[i]; }
+  Span segment(Index first, Index count) const { return {data_ + first, count}; }
+  Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, 1>> vector() const { return {data_, size_}; }
+
+ private:
+  const T* data_ = nullptr;
+  Index size_ = 0;
+};
+
+// A borrowed, contiguous, row-major table with one point a row. A vector is a single row.
+class MatrixView {
+ public:
+  MatrixView() = default;
+  MatrixView(const double* data, Index rows, Index cols) : data_(data), rows_(rows), cols_(cols) {}
+  MatrixView(const RowMatrix& table) : MatrixView(table.data(), table.rows(), table.cols()) {}
+  MatrixView(Span<double> row) : MatrixView(row.begin(), 1, row.size()) {}
+  MatrixView(const Vector& row) : MatrixView(Span<double>(row)) {}
+  MatrixView(const std::vector<double>& row) : MatrixView(Span<double>(row)) {}
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+  bool empty() const { return rows_ == 0 || cols_ == 0; }
+  double operator()(Index i, Index j) const { return data_[i * cols_ + j]; }
+  Span<double> row(Index i) const { return {data_ + i * cols_, cols_}; }
+  Span<double> values() const { return {data_, rows_ * cols_}; }
+  Eigen::Map<const RowMatrix> matrix() const { return {data_, rows_, cols_}; }
+  MatrixView middle_rows(Index first, Index count) const {
+    return {data_ + first * cols_, count, cols_};
+  }
+
+ private:
+  const double* data_ = nullptr;
+  Index rows_ = 0;
+  Index cols_ = 0;
+};
+
+namespace detail {
+
+template <typename Container>
+Index length(const Container& items) {
+  return static_cast<Index>(items.size());
+}
+
+// Summed in order. Eigen's sum would depend on how the borrowed memory is aligned.
+inline double total(Span<double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+// Working memory that only ever grows, so that a warm loop allocates nothing.
+// A copy starts empty: the contents are never state.
+class Scratch {
+ public:
+  Scratch() = default;
+  Scratch(const Scratch& /*other*/) {}
+  Scratch(Scratch&&) noexcept = default;
+  Scratch& operator=(Scratch other) noexcept {
+    storage_.swap(other.storage_);
+    return *this;
+  }
+  ~Scratch() = default;
+
+  Eigen::Map<Matrix> matrix(Index rows, Index cols) { return {reserve(rows * cols), rows, cols}; }
+  Eigen::Map<Vector> vector(Index size) { return {reserve(size), size}; }
+
+ private:
+  double* reserve(Index size) {
+    if (storage_.size() < size) storage_.resize(size);
+    return storage_.data();
+  }
+
+  Vector storage_;
+};
+
+// `count` of the rows, evenly spread, or all of them when there are no more than that.
+inline std::vector<Index> spread_rows(Index rows, Index count) {
+  // Golden-ratio jitter inside each stride keeps periodic data from aliasing.
+  constexpr double kGolden = 0.6180339887498949;
+  const Index kept = std::min(rows, count);
+  std::vector<Index> picks(kept);
+  for (Index i = 0; i < kept; ++i) {
+    const Index first = i * rows / kept;
+    const Index stride = (i + 1) * rows / kept - first;
+    const double jitter = std::fmod(kGolden * static_cast<double>(i), 1.0);
+    picks[i] = first + static_cast<Index>(jitter * static_cast<double>(stride));
+  }
+  return picks;
+}
+
+}  // namespace detail
+}  // namespace ivbandit

@@ -1,0 +1,76 @@
+// A simulated world: it shows rounds, and knows what every arm would earn in them.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ivbandit/base/random.hpp"
+#include "ivbandit/policies/rounds.hpp"
+
+namespace ivbandit {
+
+// n rounds of K arms, with the truth behind them. Shapes are as in Rounds.
+struct Scenes {
+  RowMatrix contexts;
+  RowMatrix actions;
+  RowMatrix instruments;
+  bool instruments_by_arm = false;
+  RowMatrix values;
+  RowMatrix means;    // (n, K): f.
+  RowMatrix rewards;  // (n, K): what choosing each arm would bring.
+  // (n, K): the arm that would be taken after each choice. Empty if choices are followed.
+  Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> taken;
+
+  void resize(Index n, Index arms, Index context_columns, Index instrument_columns) {
+    contexts.resize(n, context_columns);
+    instruments.resize(instruments_by_arm ? n * arms : n, instrument_columns);
+    means.resize(n, arms);
+    rewards.resize(n, arms);
+  }
+
+  Rounds rounds() const {
+    return {means.rows(), means.cols(),       contexts, actions,
+            instruments,  instruments_by_arm, values,   {}};
+  }
+};
+
+// One instance of an environment, with its parameters drawn.
+class World {
+ public:
+  World() = default;
+  World(const World&) = delete;
+  World(World&&) = delete;
+  World& operator=(const World&) = delete;
+  World& operator=(World&&) = delete;
+  virtual ~World() = default;
+
+  // The next n rounds. They depend neither on how they are batched nor on any choice, so that
+  // policies compared under one seed meet the same rounds and the same noise.
+  virtual void draw(Index n, Scenes& scenes) = 0;
+};
+
+// A family of worlds.
+class Environment {
+ public:
+  Environment() = default;
+  Environment(const Environment&) = default;
+  Environment(Environment&&) = default;
+  Environment& operator=(const Environment&) = default;
+  Environment& operator=(Environment&&) = default;
+  virtual ~Environment() = default;
+
+  virtual std::unique_ptr<World> world(std::uint64_t seed) const = 0;
+};
+
+namespace detail {
+
+// Filled row by row, so that the values do not depend on Eigen's order of evaluation.
+template <typename Draw>
+RowMatrix drawn(Index rows, Index cols, const Draw& draw) {
+  RowMatrix result(rows, cols);
+  std::generate_n(result.data(), result.size(), draw);
+  return result;
+}
+
+}  // namespace detail
+}  // namespace ivbandit

@@ -1,0 +1,132 @@
+// Feature maps:  phi(x) . phi(x') = k(x, x'),  exactly or at low rank, and functions built on them.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/kernels/exact_features.hpp"
+#include "ivbandit/kernels/landmarks.hpp"
+
+namespace ivbandit {
+
+// The number of exact features on inputs like X, or infinity. Rows matter only to delta factors.
+inline double dimension(const Kernel& kernel, MatrixView X) {
+  detail::check_points(kernel, X, "X");
+  return detail::expand_exactly(kernel, X).dimension;
+}
+
+class FeatureMap {
+ public:
+  FeatureMap() = default;
+
+  explicit FeatureMap(detail::ExactExpansion expansion) : exact_(std::move(expansion.parts)) {
+    detail::require(std::isfinite(expansion.dimension),
+                    "RBF and Matern kernels have no exact features; use a low rank");
+    detail::require(expansion.dimension <= limits::kFeatures, "the kernel has ",
+                    expansion.dimension, " exact features and the limit is ", limits::kFeatures,
+                    "; use a low rank, a lower degree or fewer columns");
+  }
+
+  explicit FeatureMap(detail::Landmarks landmarks) : landmarks_(std::move(landmarks)) {}
+
+  // For inputs like X. Delta factors get a feature for each category in it.
+  static FeatureMap exact(const Kernel& kernel, MatrixView X) {
+    detail::check_points(kernel, X, "X");
+    return FeatureMap(detail::expand_exactly(kernel, X));
+  }
+
+  // At most `rank` features, on landmarks from X; fewer when those reproduce the kernel already.
+  static FeatureMap low_rank(const Kernel& kernel, MatrixView X, Index rank,
+                             const Execution& execution = {}) {
+    detail::require_between<Index>(rank, 1, limits::kFeatures, "rank");
+    detail::check_points(kernel, X, "X");
+    const Index candidates = std::clamp<Index>(4 * rank, 1024, limits::kDenseRows);
+    const Matrix points =
+        X.matrix()(detail::spread_rows(X.rows(), candidates), Eigen::indexing::all);
+    return FeatureMap(detail::choose_landmarks(kernel, points, {rank, 1e-12}, execution));
+  }
+
+  Index size() const {
+    Index total = landmarks_ ? landmarks_->size() : 0;
+    for (const auto& part : exact_) total += part.size();
+    return total;
+  }
+
+  // Unchecked.  X: (n, d).  out: (n, size).
+  void transform(const MatrixIn& X, MatrixOut out) const {
+    Index first = 0;
+    for (const auto& part : exact_) {
+      part.transform(X, out.middleCols(first, part.size()));
+      first += part.size();
+    }
+    if (landmarks_) landmarks_->transform(X, out.rightCols(landmarks_->size()));
+  }
+
+  Matrix operator()(const MatrixIn& X, const Execution& execution = {}) const {
+    Matrix result(X.rows(), size());
+    detail::parallel_blocks(execution, X.rows(), detail::kBlockRows, [&](Index top, Index rows) {
+      transform(X.middleRows(top, rows), result.middleRows(top, rows));
+    });
+    return result;
+  }
+
+ private:
+  friend class KernelFunction;
+
+  std::vector<detail::ExactFeatures> exact_;
+  std::optional<detail::Landmarks> landmarks_;
+};
+
+// The features of X under the exact or low-rank map that `basis` gives.  Result: (n, features).
+inline RowMatrix features(const Kernel& kernel, MatrixView X, MatrixView basis,
+                          std::optional<Index> rank = {}, const Execution& execution = {}) {
+  detail::require(X.cols() == basis.cols(), "X has ", X.cols(), " columns but the basis has ",
+                  basis.cols());
+  detail::check_points(kernel, X, "X");
+  const FeatureMap map = rank ? FeatureMap::low_rank(kernel, basis, *rank, execution)
+                              : FeatureMap::exact(kernel, basis);
+  return map(Matrix(X.matrix()), execution);
+}
+
+// f(x) = coefficients . features(x).  By default, 0.
+class KernelFunction {
+ public:
+  KernelFunction() = default;
+
+  KernelFunction(FeatureMap features, Vector coefficients)
+      : features_(std::move(features)), coefficients_(std::move(coefficients)) {
+    // beta . L^-1 k = (L^-T beta) . k, so a prediction needs no triangular solve.
+    auto& landmarks = features_.landmarks_;
+    if (landmarks && landmarks->triangle.size() > 0) {
+      detail::solve_lower_transposed(landmarks->triangle, coefficients_.tail(landmarks->size()));
+      landmarks->triangle.resize(0, 0);
+    }
+  }
+
+  // Unchecked.  X: (n, d).  out: (n).
+  void evaluate(const MatrixIn& X, VectorOut out, detail::Scratch& scratch) const {
+    detail::for_blocks(X.rows(), detail::kBlockRows, [&](Index top, Index rows) {
+      auto block = scratch.matrix(rows, coefficients_.size());
+      features_.transform(X.middleRows(top, rows), block);
+      out.segment(top, rows).setZero();
+      detail::add_columns(block, coefficients_, out.segment(top, rows));
+    });
+  }
+
+  Vector operator()(MatrixView X, const Execution& execution = {}) const {
+    Vector result(X.rows());
+    detail::parallel_blocks(
+        execution, X.rows(), 4 * detail::kBlockRows, [&](Index top, Index rows) {
+          detail::Scratch scratch;
+          evaluate(Matrix(X.middle_rows(top, rows).matrix()), result.segment(top, rows), scratch);
+        });
+    return result;
+  }
+
+ private:
+  FeatureMap features_;
+  Vector coefficients_;
+};
+
+}  // namespace ivbandit

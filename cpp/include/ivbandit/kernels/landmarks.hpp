@@ -1,0 +1,33 @@
+// Low-rank (Nystrom) features of any kernel:  phi(x) = L^-1 k(U, x),  where k(U, U) = L L'.
+#pragma once
+
+#include <utility>
+
+#include "ivbandit/kernels/gram.hpp"
+#include "ivbandit/linalg/pivoted_cholesky.hpp"
+
+namespace ivbandit::detail {
+
+struct Landmarks {
+  Kernel kernel;
+  Matrix points;    // U: (rank, d).
+  Matrix triangle;  // L: (rank, rank). Empty stands for I: the features are k(U, x) themselves.
+
+  Index size() const { return points.rows(); }
+
+  // X: (n, d).  out: (n, size).
+  void transform(const MatrixIn& X, MatrixOut out) const {
+    fill_gram(kernel, X, points, out);
+    if (triangle.size() > 0) whiten_rows(triangle, out);
+  }
+};
+
+// Greedy choice by pivoted Cholesky: each landmark is the candidate that is explained least so far.
+inline Landmarks choose_landmarks(const Kernel& kernel, const MatrixIn& candidates,
+                                  const CholeskyStop& stop, const Execution& execution = {}) {
+  const PivotedCholesky cholesky(gram_of(kernel, candidates, candidates, execution), stop,
+                                 execution);
+  return {kernel, candidates(cholesky.pivots(), Eigen::indexing::all), cholesky.triangle()};
+}
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,93 @@
+// Decisions that wait for their reward.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/policies/round_log.hpp"
+
+namespace ivbandit::detail {
+
+// Ids count up from 0. Memory follows the number of open decisions, however old the oldest is.
+class Pending {
+ public:
+  Pending() = default;
+  explicit Pending(const Layout& layout) : log_(layout), spare_(layout) {}
+
+  Index size() const { return open_count_; }
+  Index issued() const { return issued_; }
+  Index expired() const { return expired_; }
+
+  void add(const PlayedRound& round) {
+    log_.add(round);
+    tickets_.push_back({issued_++, true});
+    ++open_count_;
+  }
+
+  // Where an open decision is kept. Slots stay valid until tidy().
+  Index slot_of(Index id) const {
+    require(id >= 0 && id < issued_, "unknown decision id ", id, ": this policy has made ", issued_,
+            " decisions, numbered from 0");
+    Index slot = length(tickets_) - (issued_ - id);  // Right, unless a later one was tidied away.
+    if (slot < 0 || tickets_[slot].id != id) {
+      slot = std::partition_point(tickets_.begin(), tickets_.end(),
+                                  [&](const Ticket& ticket) { return ticket.id < id; }) -
+             tickets_.begin();
+    }
+    require(slot < length(tickets_) && tickets_[slot].id == id && tickets_[slot].open,
+            "decision id ", id, " has already had its reward",
+            id <= last_expired_ ? ", or has expired" : "");
+    return slot;
+  }
+
+  PlayedRound operator[](Index slot) const { return log_[slot]; }
+
+  void close(Index slot) {
+    tickets_[slot].open = false;
+    --open_count_;
+  }
+
+  // Drops the oldest decisions until at most `kept` are open.
+  void expire_beyond(Index kept) {
+    for (; open_count_ > kept; ++oldest_) {
+      if (!tickets_[oldest_].open) continue;
+      close(oldest_);
+      last_expired_ = tickets_[oldest_].id;
+      ++expired_;
+    }
+    tidy();
+  }
+
+  // Reclaims closed slots once they are the majority, which is constant time on average.
+  void tidy() {
+    if (2 * open_count_ >= length(tickets_)) return;
+    Index kept = 0;
+    for (Index slot = 0; kept < open_count_; ++slot) {
+      if (!tickets_[slot].open) continue;
+      spare_.add(log_[slot]);
+      tickets_[kept++] = tickets_[slot];
+    }
+    tickets_.resize(kept);
+    if (kept > 0) std::swap(log_, spare_);
+    (kept > 0 ? spare_ : log_).clear();
+    oldest_ = 0;
+  }
+
+ private:
+  struct Ticket {
+    Index id = 0;
+    bool open = false;
+  };
+
+  RoundLog log_;
+  RoundLog spare_;
+  std::vector<Ticket> tickets_;
+  Index oldest_ = 0;  // No slot before this one is open.
+  Index open_count_ = 0;
+  Index issued_ = 0;
+  Index expired_ = 0;
+  Index last_expired_ = -1;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,79 @@
+// Rounds that a policy keeps, as raw inputs, so that they outlast any change of features.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "ivbandit/policies/rounds.hpp"
+
+namespace ivbandit::detail {
+
+struct PlayedRound {
+  Span<double> context;
+  MatrixView actions;      // (K, da)
+  MatrixView instruments;  // (1, dz) or (K, dz)
+  Span<double> probabilities;
+  Index chosen = 0;
+
+  Span<double> instrument(Index arm) const {
+    return instruments.row(instruments.rows() == 1 ? 0 : arm);
+  }
+};
+
+// Rounds packed into one array. A set of actions that repeats is stored once.
+class RoundLog {
+ public:
+  RoundLog() = default;
+  explicit RoundLog(const Layout& layout) : layout_(layout) {}
+
+  Index size() const { return length(entries_); }
+
+  void add(const PlayedRound& round) {
+    const Span<double> actions = round.actions.values();
+    const bool repeats =
+        !entries_.empty() && entries_.back().arms == round.actions.rows() &&
+        std::equal(actions.begin(), actions.end(), values_.data() + entries_.back().actions);
+    const Index actions_at = repeats ? entries_.back().actions : append(actions);
+    entries_.push_back({actions_at, append(round.context), round.actions.rows(), round.chosen});
+    append(round.probabilities);
+    append(round.instruments.values());
+  }
+
+  // Valid until the log next changes.
+  PlayedRound operator[](Index i) const {
+    const Entry& entry = entries_[i];
+    const double* context = values_.data() + entry.rest;
+    const double* probabilities = context + layout_.context;
+    return {{context, layout_.context},
+            {values_.data() + entry.actions, entry.arms, layout_.action},
+            {probabilities + entry.arms, layout_.instruments_by_arm ? entry.arms : 1,
+             layout_.instrument},
+            {probabilities, entry.arms},
+            entry.chosen};
+  }
+
+  void clear() {
+    entries_.clear();
+    values_.clear();
+  }
+
+ private:
+  struct Entry {
+    Index actions = 0;  // Where its actions start,
+    Index rest = 0;     // and where its context, probabilities and instruments do.
+    Index arms = 0;
+    Index chosen = 0;
+  };
+
+  Index append(Span<double> values) {
+    const Index start = length(values_);
+    for (const double value : values) values_.push_back(value);
+    return start;
+  }
+
+  Layout layout_;
+  std::vector<Entry> entries_;
+  std::vector<double> values_;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,153 @@
+// What a policy is shown, and what it answers.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "ivbandit/base/checks.hpp"
+#include "ivbandit/base/limits.hpp"
+
+namespace ivbandit {
+
+// n rounds of K arms. The kernel sees arm a as [context, actions[a]]. Optional parts stay empty.
+struct Rounds {
+  Index size = 1;          // n
+  Index arms = 0;          // K
+  MatrixView contexts;     // (n, dc), optional.
+  MatrixView actions;      // (K, da) for all rounds, or (n K, da).
+  MatrixView instruments;  // (n, dz), or (n K, dz) if each arm has its own; optional.
+  bool instruments_by_arm = false;
+  MatrixView values;     // (1, K) or (n, K), optional: the policy maximises value times f.
+  MatrixView available;  // (1, K) or (n, K), optional: 0 for an arm that cannot be played.
+
+  // A single round.  actions: (K, da).  instrument: one row, or one for each arm.
+  static Rounds one(MatrixView context, MatrixView actions, MatrixView instrument = {}) {
+    return {1, actions.rows(), context, actions, instrument, instrument.rows() > 1, {}, {}};
+  }
+
+  Span<double> context(Index i) const { return contexts.row(i); }
+  MatrixView actions_of(Index i) const {
+    return actions.middle_rows(actions.rows() == arms ? 0 : i * arms, arms);
+  }
+  MatrixView instruments_of(Index i) const {
+    return instruments.middle_rows(i * instrument_rows(), instrument_rows());
+  }
+  double value(Index i, Index a) const {
+    return values.empty() ? 1 : values(values.rows() == 1 ? 0 : i, a);
+  }
+  bool is_available(Index i, Index a) const {
+    return available.empty() || available(available.rows() == 1 ? 0 : i, a) != 0;
+  }
+  Index instrument_rows() const { return instruments_by_arm ? arms : 1; }
+
+  Rounds segment(Index first, Index count) const {
+    const auto cut = [&](MatrixView table, Index rows_a_round) {
+      const bool shared = table.rows() != size * rows_a_round;
+      return shared ? table : table.middle_rows(first * rows_a_round, count * rows_a_round);
+    };
+    return {count,
+            arms,
+            cut(contexts, 1),
+            cut(actions, arms),
+            cut(instruments, instrument_rows()),
+            instruments_by_arm,
+            cut(values, 1),
+            cut(available, 1)};
+  }
+};
+
+// The answer to n rounds. Their ids are first_id, first_id + 1, ...
+struct Decisions {
+  Index first_id = 0;
+  std::vector<Index> arms;            // (n)
+  std::vector<double> probabilities;  // (n, K), row-major.
+};
+
+namespace detail {
+
+// The widths of a policy's inputs, which its first round fixes.
+struct Layout {
+  Index context = 0;
+  Index action = 0;
+  Index instrument = 0;
+  bool instruments_by_arm = false;
+
+  static Layout of(const Rounds& rounds) {
+    return {rounds.contexts.cols(), rounds.actions.cols(), rounds.instruments.cols(),
+            rounds.instruments_by_arm};
+  }
+
+  Index inputs() const { return context + action; }
+
+  void require_inputs(const Layout& given) const {
+    require_width("context", context, given.context);
+    require_width("actions", action, given.action);
+  }
+
+  void require_instruments(const Layout& given, Index arms) const {
+    require_width("instrument", instrument, given.instrument);
+    require(arms == 1 || given.instruments_by_arm == instruments_by_arm,
+            "earlier rounds had one instrument for each ", instruments_by_arm ? "arm" : "round",
+            ", and this one does not");
+  }
+
+ private:
+  static void require_width(const char* name, Index expected, Index given) {
+    require(given == expected, name, " has ", given, " columns, but it had ", expected,
+            " when the policy first saw it");
+  }
+};
+
+inline void check_rounds(const Rounds& rounds, double largest_input, double largest_instrument) {
+  const Index n = rounds.size;
+  const Index K = rounds.arms;
+  require(n >= 0, "the number of rounds is negative");
+  require_between<Index>(K, 1, limits::kArms, "the number of arms");
+  require(rounds.contexts.cols() == 0 || rounds.contexts.rows() == n, "expected ", n,
+          " contexts, one a round, got ", rounds.contexts.rows());
+  require(rounds.actions.cols() > 0, "actions must have at least one column");
+  require(rounds.actions.rows() == K || rounds.actions.rows() == n * K, "expected actions for ", K,
+          " arms, once or for each of ", n, " rounds, got ", rounds.actions.rows(), " rows");
+  const Index instruments = n * rounds.instrument_rows();
+  require(rounds.instruments.cols() == 0 || rounds.instruments.rows() == instruments, "expected ",
+          instruments, " rows of instruments, one for each ",
+          rounds.instruments_by_arm ? "arm" : "round", ", got ", rounds.instruments.rows());
+  require_finite(rounds.contexts, "context", largest_input);
+  require_finite(rounds.actions, "actions", largest_input);
+  require_finite(rounds.instruments, "instrument", largest_instrument);
+
+  const auto check_by_arm = [&](MatrixView table, const char* name) {
+    require((table.rows() == 0 && table.cols() == 0) ||
+                (table.cols() == K && (table.rows() == 1 || table.rows() == n)),
+            name, " needs one entry for each of ", K, " arms, once or for each of ", n,
+            " rounds, got shape (", table.rows(), ", ", table.cols(), ")");
+    require_finite(table, name);
+  };
+  check_by_arm(rounds.values, "value");
+  check_by_arm(rounds.available, "available");
+  for (Index i = 0; i < rounds.available.rows(); ++i) {
+    const auto mask = rounds.available.row(i).vector().array();
+    require((mask == 0 || mask == 1).all(), "available must hold true or false for each arm");
+    require(mask.sum() > 0, "no arm is available in round ", i, " of this call");
+  }
+}
+
+// Writes [context, action] for every arm of every round.  out: (n K, dc + da), round by round.
+inline void write_inputs(const Rounds& rounds, MatrixOut out) {
+  const Index K = rounds.arms;
+  const Index dc = rounds.contexts.cols();
+  for (Index j = 0; j < dc; ++j) {
+    double* column = out.col(j).data();
+    for (Index i = 0; i < rounds.size; ++i) std::fill_n(column + i * K, K, rounds.contexts(i, j));
+  }
+  for (Index j = 0; j < rounds.actions.cols(); ++j) {
+    double* column = out.col(dc + j).data();
+    for (Index i = 0; i < rounds.size; ++i) {
+      const MatrixView actions = rounds.actions_of(i);
+      for (Index a = 0; a < K; ++a) column[i * K + a] = actions(a, j);
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace ivbandit

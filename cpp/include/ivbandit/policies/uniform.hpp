@@ -1,0 +1,34 @@
+// Every available arm is equally likely: the baseline that learns nothing.
+#pragma once
+
+#include <memory>
+
+#include "ivbandit/policies/policy.hpp"
+
+namespace ivbandit {
+
+class Uniform final : public Policy {
+ public:
+  explicit Uniform(const PolicyOptions& options = {})
+      : Policy(options, Schedule::doubling(), {}), options_(options) {}
+
+  std::unique_ptr<Policy> fresh(std::uint64_t seed) const override {
+    PolicyOptions options = options_;
+    options.seed = seed;
+    return std::make_unique<Uniform>(options);
+  }
+
+ protected:
+  void assign_probabilities(const Rounds& rounds, double* out) override {
+    std::fill_n(out, rounds.size * rounds.arms, 0.0);
+    weigh_gaps(rounds, 0, out);
+  }
+  void learn(const detail::PlayedRound& /*round*/, Index /*taken*/, double /*reward*/) override {}
+  void refit(const Execution& /*execution*/) override {}
+  void estimate(const MatrixIn& /*X*/, VectorOut out) override { out.setZero(); }
+
+ private:
+  PolicyOptions options_;
+};
+
+}  // namespace ivbandit

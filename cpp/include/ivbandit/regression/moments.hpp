@@ -1,0 +1,103 @@
+// Streaming first and second moments of weighted rows.
+#pragma once
+
+#include "ivbandit/linalg/products.hpp"
+
+namespace ivbandit::detail {
+
+// The mean m and scatter  S = sum_i w_i (v_i - m)(v_i - m)'  of rows v_i: (size). Only the first
+// `leading` columns of S are kept, on and below the diagonal. Centring loses no digits to a large
+// offset, and pieces merge by Chan's rule, so sums fed in any pieces agree.
+class Moments {
+ public:
+  Moments() = default;
+  Moments(Index size, Index leading)
+      : mean_(Vector::Zero(size)), scatter_(Matrix::Zero(size, leading)) {}
+
+  // rows: (n + 1, size), with the data in the first n. All of it is overwritten.
+  // weights: (n), or empty for ones.
+  void add(MatrixOut rows, Span<double> weights = {}, const Execution& execution = {}) {
+    const Index n = rows.rows() - 1;
+    const double added = weights.empty() ? static_cast<double>(n) : total(weights);
+    if (added == 0) return;
+    const Vector roots = weights.vector().cwiseSqrt();
+    const double pull = std::sqrt(weight_ * added / (weight_ + added));
+    weight_ += added;
+    for (Index j = 0; j < rows.cols(); ++j) {
+      auto column = rows.col(j).head(n).array();
+      // Measured from one of its own values, a constant column has exactly no scatter.
+      const double anchor = column[0];
+      double mean = anchor;
+      if (weights.empty()) {
+        mean += (column - anchor).sum() / added;
+        column -= mean;
+      } else {
+        mean += ((column - anchor) * weights.vector().array()).sum() / added;
+        column = (column - mean) * roots.array();
+      }
+      rows(n, j) = pull * (mean - mean_[j]);
+      mean_[j] += (mean - mean_[j]) * (added / weight_);
+    }
+    add_lower_products(rows, scatter_, execution);
+  }
+
+  void merge(const Moments& other) {
+    if (other.weight_ == 0) return;
+    const double share = other.weight_ / (weight_ + other.weight_);
+    const Vector gap = other.mean_ - mean_;
+    scatter_ += other.scatter_;
+    add_outer(gap, gap.head(leading()), scatter_, weight_ * share);
+    mean_ += share * gap;
+    weight_ += other.weight_;
+  }
+
+  void clear() {
+    weight_ = 0;
+    mean_.setZero();
+    scatter_.setZero();
+  }
+
+  Index size() const { return mean_.size(); }
+  Index leading() const { return scatter_.cols(); }
+  double weight() const { return weight_; }
+  const Vector& mean() const { return mean_; }
+  const Matrix& scatter() const { return scatter_; }
+
+ private:
+  double weight_ = 0;
+  Vector mean_;
+  Matrix scatter_;
+};
+
+// Adds rows [0, n) to `moments`. fill(first, out) writes rows first, first + 1, ... into out.
+template <typename Fill>
+void accumulate(Moments& moments, Index n, Span<double> weights, const Fill& fill,
+                const Execution& execution = {}) {
+  const auto add_stripe = [&](Moments& sum, Index first, Index count, const Execution& inner) {
+    Scratch scratch;
+    for_blocks(count, kBlockRows, [&](Index offset, Index rows) {
+      auto block = scratch.matrix(rows + 1, sum.size());
+      fill(first + offset, MatrixOut(block.topRows(rows)));
+      sum.add(block, weights.empty() ? weights : weights.segment(first + offset, rows), inner);
+    });
+  };
+  // Stripes of a fixed length, merged in order, make the result independent of the threads.
+  constexpr Index kStripeRows = 32 * kBlockRows;
+  if (n <= kStripeRows) {
+    add_stripe(moments, 0, n, execution);
+    return;
+  }
+  constexpr Index kWaveEntries = Index{1} << 20;
+  const Index per_thread = std::clamp<Index>(kWaveEntries / (moments.scatter().size() + 1), 1, 8);
+  for_blocks(n, kStripeRows * per_thread * execution.threads(), [&](Index first, Index count) {
+    std::vector<Moments> sums((count + kStripeRows - 1) / kStripeRows,
+                              Moments(moments.size(), moments.leading()));
+    parallel_for(execution, length(sums), [&](Index i, const Execution& inner) {
+      const Index offset = i * kStripeRows;
+      add_stripe(sums[i], first + offset, std::min(kStripeRows, count - offset), inner);
+    });
+    for (const Moments& sum : sums) moments.merge(sum);
+  });
+}
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,69 @@
+// Picks a dual IV solver for given kernels, and runs it.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "ivbandit/regression/dense_solver.hpp"
+
+namespace ivbandit {
+
+enum class Solver : std::uint8_t { kAuto, kFeatures, kDense, kLowRank };
+
+namespace detail {
+
+inline constexpr Index kDefaultRank = 512;
+
+// The cheaper exact solver, unless both would take more than a few seconds and a low rank less.
+inline Solver cheapest_solver(double rows, double primal_features, double dual_features) {
+  // Costs are counts of multiply-adds.
+  constexpr double kNegligible = 1e7;
+  constexpr double kAffordable = 1e11;
+  const auto feature_cost = [&](double p, double q) {
+    return rows * q * (p + q / 2) + p * q * (p + q) / 2 + (p * p * p + q * q * q) / 6;
+  };
+  const double features = std::max(primal_features, dual_features) <= limits::kFeatures
+                              ? feature_cost(primal_features, dual_features)
+                              : kInfinity;
+  const double rank = std::min(rows, dual_features);
+  const double dense =
+      rows <= limits::kDenseRows ? rows * rows * (rank + 20) + 2 * rows * rank * rank : kInfinity;
+  const double low_rank = 2 * feature_cost(kDefaultRank, kDefaultRank);
+  if (std::min(features, dense) > std::max(kAffordable, 16 * low_rank)) return Solver::kLowRank;
+  // Gram matrices mix features of all sizes in one number, so features are the more accurate.
+  return features <= std::max(4 * dense, kNegligible) ? Solver::kFeatures : Solver::kDense;
+}
+
+// The solver for one sample, with its feature maps unless it is the dense one.
+struct SolverPlan {
+  Solver solver = Solver::kDense;
+  std::optional<FeatureSolver> features;
+};
+
+inline SolverPlan plan_solver(const Kernel& kernel, const Kernel& dual_kernel, const Sample& sample,
+                              Solver solver, Index rank, const Execution& execution = {}) {
+  ExactExpansion primal = expand_exactly(kernel, sample.X);
+  ExactExpansion dual = expand_exactly(dual_kernel, sample.Z);
+  if (solver == Solver::kAuto) {
+    solver = cheapest_solver(static_cast<double>(sample.size()), primal.dimension, dual.dimension);
+  }
+  if (solver == Solver::kDense) return {};
+  const auto map = [&](const Kernel& of, ExactExpansion& exact, MatrixView points) {
+    return solver == Solver::kFeatures || exact.dimension <= static_cast<double>(rank)
+               ? FeatureMap(std::move(exact))
+               : FeatureMap::low_rank(of, points, rank, execution);
+  };
+  return {solver, FeatureSolver(map(kernel, primal, sample.X), map(dual_kernel, dual, sample.Z))};
+}
+
+// Adds the sample to the plan's sums, if it has any, and solves.
+inline KernelFunction run_plan(SolverPlan& plan, const Kernel& kernel, const Kernel& dual_kernel,
+                               const Sample& sample, const Lambdas& lambdas,
+                               const Execution& execution = {}) {
+  if (!plan.features) return solve_dense(kernel, dual_kernel, sample, lambdas, execution);
+  plan.features->add(sample, execution);
+  return plan.features->solve(lambdas, execution);
+}
+
+}  // namespace detail
+}  // namespace ivbandit

@@ -1,0 +1,5 @@
+import sys
+
+from ivbandit.cli import main
+
+sys.exit(main())

@@ -1,0 +1,110 @@
+"""Turns what users pass into what the core takes. Types are checked here, values in the core."""
+
+import numbers
+import operator
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+_FLOAT64 = np.dtype(np.float64)
+
+
+def floats(values: Any, name: str) -> Floats:
+    """A C-contiguous float64 array, copied only if it must be."""
+    if type(values) is np.ndarray and values.dtype is _FLOAT64 and values.flags.carray:
+        return values
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; every value must be present")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} is ragged; its rows must be equally long") from None
+    if array.dtype.kind == "O":
+        for item in array.flat:
+            if isinstance(item, str | bytes) or not hasattr(item, "__float__"):
+                raise TypeError(f"{name} must hold numbers, found {item!r}")
+    elif array.dtype.kind not in "biuf":
+        found = "text" if array.dtype.kind in "UST" else array.dtype
+        raise TypeError(f"{name} must hold real numbers, got {found}")
+    return np.require(array, np.float64, "CAE")
+
+
+def table(values: Any, name: str) -> Floats:
+    """(rows, columns). A flat array is a single column."""
+    array = floats(values, name)
+    if array.ndim == 1:
+        return array[:, None]
+    if array.ndim != 2:
+        raise ValueError(f"{name} must have shape (rows, columns), got {array.shape}")
+    return array
+
+
+def vector(values: Any, name: str) -> Floats:
+    """(n,), from any array with at most one long axis."""
+    array = floats(values, name)
+    if array.ndim > 1 and array.size != max(array.shape):
+        raise ValueError(f"{name} must have shape (n,), got {array.shape}")
+    return array.reshape(-1)
+
+
+def integers(values: Any, name: str) -> Ints:
+    array = np.asarray(values)
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must hold integers, got {array.dtype}")
+    if array.ndim > 1 and array.size != max(array.shape):
+        raise ValueError(f"{name} must have shape (n,), got {array.shape}")
+    return np.require(array.reshape(-1), np.int64, "CAE")
+
+
+def integer(value: Any, name: str) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    whole = operator.index(value)
+    if abs(whole) >= 2**63:
+        raise ValueError(f"{name} is too large: {whole}")
+    return whole
+
+
+def count(value: Any, name: str) -> int:
+    whole = integer(value, name)
+    if whole < 1:
+        raise ValueError(f"{name} must be at least 1, got {whole}")
+    return whole
+
+
+def number(value: Any, name: str) -> float:
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if value is None or isinstance(value, str):
+        raise TypeError(f"{name} must be a number, got {value!r}")
+    array = floats(value, name)
+    if array.size != 1:
+        raise ValueError(f"{name} must be one number, got shape {array.shape}")
+    return float(array.item())
+
+
+def optional_number(value: Any, name: str) -> float | None:
+    return None if value is None else number(value, name)
+
+
+def seed(value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"seed must be an integer, got {value!r}")
+    if not 0 <= int(value) < 2**64:
+        raise ValueError(f"seed must be between 0 and 2**64 - 1, got {value}")
+    return int(value)
+
+
+def threads(value: int | None) -> int:
+    """None means OMP_NUM_THREADS if that is set, else every core that the process may use."""
+    if value is not None:
+        return count(value, "threads")
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdecimal() and int(limit) > 0:
+        return int(limit)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,78 @@
+"""The ivbandit command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import ivbandit
+from ivbandit._names import unknown
+from ivbandit._text import printable
+from ivbandit.cli import _fit, _run
+
+__all__ = ["main"]
+
+_COMMANDS = {"run": _run, "fit": _fit}
+
+
+class _Parser(argparse.ArgumentParser):
+    """Takes no abbreviations, offers the nearest flag, and reports a mistake in one line."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        flags = self._option_string_actions
+        for word in args:
+            if word in _COMMANDS and self._subparsers:
+                break
+            if word.startswith("--") and word != "--" and word.partition("=")[0] not in flags:
+                self.error(unknown("option", word.partition("=")[0], flags))
+        return super().parse_known_args(args, namespace)
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            self.error(unknown(action.dest, value, action.choices))
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(message)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command, and returns its exit status."""
+    parser = _Parser(prog="ivbandit", description=ivbandit.__doc__)
+    parser.add_argument("--version", action="version", version=ivbandit.__version__)
+    parser.add_argument(
+        "--cmake-dir", action="store_true", help="print the folder for find_package(ivbandit)"
+    )
+    commands = parser.add_subparsers(dest="command")
+    for name, module in _COMMANDS.items():
+        module.declare(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    try:
+        options = parser.parse_args(sys.argv[1:] if arguments is None else list(arguments))
+        if options.cmake_dir:
+            print(_cmake_dir())
+        elif options.command:
+            _COMMANDS[options.command].execute(options)
+        else:
+            parser.print_help()
+    except (ValueError, TypeError, OSError, MemoryError) as error:
+        print(f"ivbandit: {printable(_reason(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("ivbandit: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _cmake_dir() -> Path:
+    # An editable install spreads the package over two folders.
+    folders = [Path(root, "share", "cmake", "ivbandit") for root in ivbandit.__path__]
+    return next(filter(Path.is_dir, folders), folders[0])
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return "out of memory" if isinstance(error, MemoryError) else str(error)

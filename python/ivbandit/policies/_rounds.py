@@ -1,0 +1,109 @@
+"""Shapes a call's arguments into the tuple that the core reads as rounds.
+
+The tuple is (n, K, contexts, actions, instruments, instruments by arm?, values, available).
+"""
+
+import functools
+import numbers
+from typing import Any
+
+import numpy as np
+
+from ivbandit import _core, _inputs
+from ivbandit._inputs import Floats
+
+Rounds = tuple[Any, ...]
+
+# One-hot actions take the square of this in memory.
+_MOST_NUMBERED_ARMS = 4096
+
+
+def one(
+    policy: _core.Policy, context: Any, actions: Any, instrument: Any, value: Any, available: Any
+) -> Rounds:
+    if context is not None:
+        context = _inputs.floats(context, "context")
+        if context.ndim > 1 and context.shape[:-1] != (1,):
+            raise ValueError(
+                f"context must have shape (columns,), got {context.shape}; "
+                "for many rounds use the batch form"
+            )
+    actions = _actions(policy, actions)
+    if actions.ndim != 2:
+        raise ValueError(f"actions must have shape (arms, columns), got {actions.shape}")
+    by_arm = False
+    if instrument is not None:
+        instrument = _inputs.floats(instrument, "instrument")
+        by_arm = instrument.ndim > 1 and len(instrument) != 1
+        if instrument.ndim > 2 or (by_arm and len(instrument) != len(actions)):
+            raise ValueError(
+                f"instrument must have shape (columns,) or ({len(actions)}, columns), "
+                f"got {instrument.shape}"
+            )
+    if value is not None:
+        value = _inputs.vector(value, "value")
+    if available is not None:
+        available = _inputs.vector(available, "available")
+    return 1, len(actions), context, actions, instrument, by_arm, value, available
+
+
+def many(
+    policy: _core.Policy,
+    contexts: Any,
+    actions: Any,
+    instruments: Any = None,
+    values: Any = None,
+    available: Any = None,
+    size: int | None = None,
+) -> Rounds:
+    sizes = {} if size is None else {"size": _inputs.integer(size, "size")}
+    if contexts is not None:
+        contexts = _inputs.table(contexts, "contexts")
+        sizes["contexts"] = len(contexts)
+    actions = _actions(policy, actions)
+    if actions.ndim not in (2, 3):
+        raise ValueError(
+            f"actions must have shape (arms, columns) or (rounds, arms, columns), got {actions.shape}"
+        )
+    arms = actions.shape[-2]
+    if actions.ndim == 3:
+        sizes["actions"] = len(actions)
+    by_arm = False
+    if instruments is not None:
+        instruments = _inputs.floats(instruments, "instruments")
+        by_arm = instruments.ndim == 3
+        if not by_arm:
+            instruments = _inputs.table(instruments, "instruments")
+        sizes["instruments"] = len(instruments)
+    if not sizes:
+        raise ValueError("nothing says how many rounds there are: give contexts, or size=")
+    if len(set(sizes.values())) > 1:
+        raise ValueError(f"the arguments disagree on the number of rounds: {sizes}")
+    values = None if values is None else _inputs.floats(values, "value")
+    available = None if available is None else _inputs.floats(available, "available")
+    return max(sizes.values()), arms, contexts, actions, instruments, by_arm, values, available
+
+
+def _actions(policy: _core.Policy, actions: Any) -> Floats:
+    if type(actions) is not np.ndarray and isinstance(actions, numbers.Integral):
+        arms = _inputs.count(actions, "the number of arms")
+        return _one_hot(arms, policy.action_columns() or arms)
+    array = _inputs.floats(actions, "actions")
+    if array.ndim == 0:
+        raise TypeError(f"actions must be an array or a whole number of arms, got {actions!r}")
+    return array[:, None] if array.ndim == 1 else array
+
+
+@functools.lru_cache(maxsize=8)
+def _one_hot(arms: int, columns: int) -> Floats:
+    if arms > columns:
+        raise ValueError(
+            f"got {arms} arms, but the policy's actions have {columns} columns; start with the "
+            "largest number of arms, and rule some out with available="
+        )
+    if arms > _MOST_NUMBERED_ARMS:
+        raise ValueError(
+            f"a number of arms can be at most {_MOST_NUMBERED_ARMS}, got {arms}; "
+            "describe each arm by a few columns instead"
+        )
+    return np.eye(arms, columns)

@@ -1,0 +1,68 @@
+import csv
+from pathlib import Path
+
+import pytest
+from matplotlib.image import imread
+
+SMALL = """
+horizon = 50
+runs = 3
+[[worlds]]
+name = "=SUM(A1) [bold] $x^$"
+type = "Cubic"
+grid = { rho = [0.2, 0.8] }
+[[policies]]
+type = "Uniform"
+[[policies]]
+type = "DIVELS"
+kernel = { sum = [{ type = "Linear" }, { type = "RBF", on = [0, 1], scale = 2 }] }
+dual_kernel = { type = "Linear" }
+schedule = { type = "KnownHorizon", horizon = 50 }
+"""
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_papers_experiment_writes_a_table_a_figure_and_a_csv(command):
+    printed = command("run", "paper", "--runs", 4, "--out", "out", "--bound")
+    assert printed.count("DIVELS") == 13
+    assert imread("out/paper.png").std() > 0
+    assert sum(row["round"] == "1024" for row in rows_of("out/paper.csv")) == 13
+
+
+def test_a_users_file_runs_and_its_text_stays_text(command):
+    Path("mine.toml").write_text(SMALL)
+    assert command("run", "mine.toml").count("=SUM(A1) [bold] $x^$") == 4
+    assert {row["world"] for row in rows_of("results/mine.csv")} == {"'=SUM(A1) [bold] $x^$"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("horizon = 50\nruns", "horizn = 50\nruns", "unknown key 'horizn'; did you mean 'horizon'"),
+        ('"Cubic"', '"cubic"', "worlds[0]: unknown type 'cubic'; did you mean 'Cubic'"),
+        ("rho =", "roh =", "did you mean 'rho'"),
+        ("0.8", "8", "rho must be between 0 and 1"),
+        ("scale = 2", "scale = -2", "policies[1]: kernel: a kernel's scale"),
+        ("runs = 3", "runs = ", "line 3"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(command, old, new, words):
+    Path("mine.toml").write_text(SMALL.replace(old, new))
+    assert words in command("run", "mine.toml", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["run", "papr"], "did you mean 'paper'"),
+        (["run", "none.toml"], "No such file"),
+        (["run", "--thread", "2"], "did you mean '--threads'"),
+        (["rnu"], "did you mean 'run'"),
+    ],
+)
+def test_a_mistake_on_the_command_line_is_named(command, arguments, words):
+    assert words in command(*arguments, fails=True)

@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.20)
+project(ivbandit_tests LANGUAGES CXX)
+
+set(IVBANDIT_SANITIZE "" CACHE STRING "Such as address,undefined or thread")
+find_package(ivbandit REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(core_tests ${sources})
+# The headers under test are the checkout's; the package supplies Eigen and the flags.
+target_include_directories(core_tests BEFORE PRIVATE ../../cpp/include)
+target_link_libraries(core_tests PRIVATE ivbandit::ivbandit)
+set_target_properties(core_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(NOT MSVC)
+  target_compile_options(core_tests PRIVATE -Wall -Wextra -Werror)
+  target_compile_definitions(core_tests PRIVATE _GLIBCXX_ASSERTIONS)
+endif()
+if(IVBANDIT_SANITIZE)
+  target_compile_options(core_tests PRIVATE -fsanitize=${IVBANDIT_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(core_tests PRIVATE -fsanitize=${IVBANDIT_SANITIZE})
+endif()

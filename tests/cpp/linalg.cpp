@@ -1,0 +1,36 @@
+#include "fixtures.hpp"
+
+TEST_CASE("pivoted Cholesky finds the rank whatever the scales") {
+  Matrix root = normals(230, 150, 2);
+  const Matrix unit = detail::product(root, root.transpose());
+  Vector scales(230);
+  for (Index i = 0; i < 230; ++i) scales[i] = std::pow(10.0, static_cast<double>(i % 40 - 20));
+  const detail::PivotedCholesky cholesky(scales.asDiagonal() * unit * scales.asDiagonal(),
+                                         {230, 1e-11}, Execution(2));
+  CHECK(cholesky.rank() == 150);
+  root = scales.cwiseInverse().asDiagonal() * cholesky.root();
+  CHECK(close(detail::product(root, root.transpose()), unit, 1e-10));
+}
+
+TEST_CASE("ridge without a penalty shares a coefficient between equal columns") {
+  Matrix A = normals(20, 3, 3);
+  A.col(2) = A.col(0);
+  const Vector b = 4 * A.col(0) - A.col(1);
+  CHECK(close(detail::solve_ridge(A, b, 0), Eigen::Vector3d(2, -1, 2), 1e-12));
+}
+
+TEST_CASE("moments fed in pieces equal one batch") {
+  const Matrix rows = normals(20'000, 3, 4).array() + 1e9;
+  const auto sum = [&](Index piece, Index threads) {
+    detail::Moments moments(3, 3);
+    detail::for_blocks(rows.rows(), piece, [&](Index start, Index count) {
+      const auto fill = [&](Index first, MatrixOut out) {
+        out = rows.middleRows(start + first, out.rows());
+      };
+      detail::accumulate(moments, count, {}, fill, Execution(threads));
+    });
+    return Matrix(moments.scatter().diagonal() / moments.weight());
+  };
+  CHECK(close(sum(20'000, 2), Vector::Ones(3), 0.03));
+  CHECK(close(sum(7, 1), sum(20'000, 2), 1e-6));
+}

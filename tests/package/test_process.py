@@ -1,0 +1,82 @@
+"""Behaviour that needs a process of its own."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from ivbandit import _core
+
+PRELUDE = "import numpy as np, ivbandit as ivb\nfrom ivbandit import envs, kernels as k\n"
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+
+def python(code, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", PRELUDE + code],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+
+
+def test_importing_loads_nothing_heavy():
+    loaded = python("import sys; print(*sys.modules)").stdout.split()
+    assert "numpy" in loaded
+    assert not {"matplotlib", "rich", "pyarrow", "pandas", "scipy", "dask"} & set(loaded)
+
+
+@pytest.mark.parametrize("variant", _core._usable)
+def test_each_variant_can_be_chosen(variant):
+    code = "print(ivb._core.Kernel.__module__, k.RBF()([0.0], [2.0]).item())"
+    module, value = python(code, IVBANDIT_VARIANT=variant).stdout.split()
+    assert module == f"ivbandit._core_{variant}"
+    assert float(value) == pytest.approx(0.1353352832366127, rel=1e-14)
+
+
+def test_an_unknown_variant_is_refused():
+    assert "IVBANDIT_VARIANT is 'avx9'" in python("", IVBANDIT_VARIANT="avx9").stderr
+
+
+@posix_only
+def test_fork_after_a_threaded_call():
+    code = """
+import os
+run = lambda: ivb.simulate(envs.Cubic(), ivb.Uniform(), threads=2).final_regret.sum()
+before = run()
+if os.fork() == 0:
+    os._exit(int(run() != before))
+print(os.wait()[1])
+"""
+    assert python(code).stdout == "0\n"
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "call",
+    [
+        "ivb.simulate(envs.Cubic(), ivb.DIVELS(k.RBF(), k.RBF()), horizon=10**9, threads=2)",
+        "ivb.DualIV(k.Matern(), k.Matern(), 0.1, 0.1, solver='dense').fit(X, X[:, 0], Z=X)",
+    ],
+)
+def test_ctrl_c_stops_a_long_native_call(call):
+    """Left alone, each call would run for minutes."""
+    code = f"{PRELUDE}X = np.random.rand(14000, 9)\nprint(flush=True)\n{call}"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+
+    def hear_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen([sys.executable, "-c", code], preexec_fn=hear_ctrl_c, **pipes) as child:
+        child.stdout.readline()
+        time.sleep(0.7)
+        child.send_signal(signal.SIGINT)
+        try:
+            assert "KeyboardInterrupt" in child.communicate(timeout=20)[1]
+        finally:
+            child.kill()

@@ -1,0 +1,28 @@
+"""One of every policy, and a small world to play them in."""
+
+from functools import partial
+
+import numpy as np
+
+import ivbandit as ivb
+from ivbandit.kernels import RBF, Polynomial
+
+POLICIES = {
+    "Uniform": ivb.Uniform,
+    "DIVELS": partial(ivb.DIVELS, Polynomial(2), Polynomial(2)),
+    "DIVELS-RBF": partial(ivb.DIVELS, RBF(), RBF()),
+}
+
+ACTIONS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.5]])
+
+
+def play(policy, rounds, seed=0):
+    """Plays for clicks under a confounded context. Returns each round's arm and probabilities."""
+    rng = np.random.default_rng(seed)
+    seen = []
+    for _ in range(rounds):
+        z, e = rng.normal(size=2), rng.normal()
+        decision = policy.choose(z + e, ACTIONS, instrument=z)
+        policy.observe(decision.id, (z + e) @ ACTIONS[decision.arm] + e > 0)
+        seen.append([decision.arm, *decision.probabilities])
+    return np.array(seen)

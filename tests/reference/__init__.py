@@ -1,0 +1,1 @@
+"""The equations in plain NumPy, written for clarity. Nothing here imports ivbandit."""

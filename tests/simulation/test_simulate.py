@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from ivbandit import DIVELS, Uniform, envs, simulate
+from ivbandit.kernels import Polynomial
+
+
+def published(rho):
+    return DIVELS(Polynomial(3), Polynomial(3), eta=200 * rho**2)
+
+
+# Medians over 1,000 instances, from an independent NumPy implementation.
+@pytest.mark.parametrize(
+    ("arms", "rho", "median"), [(4, 0.01, 3172), (4, 0.5, 339), (10, 0.1, 2285), (10, 0.95, 441)]
+)
+def test_the_papers_experiment_is_reproduced(arms, rho, median):
+    regret = simulate(envs.Cubic(arms, rho), published(rho), horizon=1024, runs=1000).final_regret
+    assert np.isfinite(regret).all()
+    assert np.median(regret) == pytest.approx(median, rel=0.15)
+
+
+def test_a_run_depends_on_its_seed_and_number_alone():
+    def regret(**options):
+        return simulate(envs.Cubic(), published(0.5), horizon=300, **options).regret
+
+    expected = regret(runs=70, threads=1)
+    assert_array_equal(regret(runs=70, threads=3), expected)
+    assert_array_equal(regret(runs=5), expected[:5])
+    assert len(set(expected[:, -1])) == 70
+    assert not set(regret(runs=5, seed=1)[:, -1]) & set(expected[:, -1])
+
+
+def test_policies_meet_the_same_instances_and_noise():
+    """With no greed DIVELS is uniform play in other batches, so it must have the same regret."""
+    aimless = DIVELS(Polynomial(), Polynomial(), eta=1e-300, schedule=[7, 100])
+    uniform, other = (simulate(envs.Cubic(), p, horizon=500) for p in (Uniform(), aimless))
+    assert_array_equal(uniform.regret, other.regret)
+
+
+def test_regret_accumulates_at_the_checkpoints():
+    played = []
+    policy = Uniform()
+    result = simulate(envs.Cubic(), policy, 100, 3, checkpoints=[50, 10], progress=played.append)
+    assert list(result.checkpoints) == [10, 50, 100]
+    assert (np.diff(result.regret) > 0).all()
+    assert (sum(played), policy.rounds) == (300, 0)
+
+
+def test_the_cubic_world_follows_its_equations():
+    scene = envs.Cubic(n_arms=3, rho=0.25).sample(20_000)
+    e = scene["rewards"][:, 0] - scene["means"][:, 0]
+    assert e.var() == pytest.approx(0.1, rel=0.05)
+    assert_allclose(scene["contexts"], 0.25 * scene["instruments"] + 0.75 * e[:, None], atol=1e-12)
+    inputs = np.column_stack(
+        [scene["contexts"].repeat(3, axis=0), np.tile(scene["actions"], (20_000, 1))]
+    )
+    roots = np.cbrt(scene["means"]).ravel() - 1
+    alpha = np.linalg.lstsq(inputs, roots, rcond=None)[0]
+    assert_allclose(inputs @ alpha, roots, atol=1e-9)
+    assert ((alpha >= 0) & (alpha <= 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: envs.Cubic(rho=2), ValueError, "rho"),
+        (lambda: envs.Cubic(n_arms=0), ValueError, "n_arms"),
+        (lambda: simulate(envs.Cubic(), Uniform(), horizon=0), ValueError, "horizon"),
+        (lambda: simulate(envs.Cubic(), Uniform(), runs=2.5), TypeError, "runs"),
+        (lambda: simulate(envs.Cubic(), Uniform(), checkpoints=[5000]), ValueError, "checkpoints"),
+        (lambda: simulate(Uniform(), envs.Cubic()), TypeError, "env must be"),
+        (
+            lambda: simulate(envs.Cubic(), DIVELS(Polynomial().on([9]), Polynomial()), threads=2),
+            ValueError,
+            "column 9",
+        ),
+    ],
+)
+def test_bad_input_is_named(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
