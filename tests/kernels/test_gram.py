@@ -45,7 +45,7 @@ def test_a_large_offset_costs_no_accuracy(rng, columns):
 
 
 def test_distant_points_give_exactly_zero():
-    for kernel in (RBF(), Matern(0.5), Matern(2.5), RBF(1e-200)):
+    for kernel in (RBF(), Matern(0.5), Matern(2.5), RBF(1e-50)):
         assert_array_equal(kernel([[0.0], [1e90]]), np.eye(2))
 
 
@@ -103,3 +103,8 @@ def test_any_composite_is_positive_semi_definite_and_matches_its_features(kernel
 def test_bad_input_is_named(make, error, words):
     with pytest.raises(error, match=words):
         make()
+
+
+def test_the_exponential_is_accurate_over_its_whole_range():
+    distances = np.arange(345 * 512) / 512
+    assert_allclose(Matern(0.5)(distances, [0.0])[:, 0], np.exp(-distances), rtol=6e-16)

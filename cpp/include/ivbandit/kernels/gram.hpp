@@ -1,6 +1,7 @@
 // Gram matrices, a cache-sized tile at a time: distances, exponentials and products are fused.
 #pragma once
 
+#include "ivbandit/kernels/decay.hpp"
 #include "ivbandit/kernels/kernel.hpp"
 #include "ivbandit/linalg/products.hpp"
 
@@ -24,85 +25,82 @@ inline Matrix scaled_inputs(const Factor& factor, const MatrixIn& X, const Vecto
   return result;
 }
 
-// out(i, k) = |x_i - y_k|^2.  X: (n, d).  Y: (m, d).  out: (n, m).
-inline void squared_distances(const Matrix& X, const Matrix& Y, MatrixOut out) {
-  const Index d = X.cols();
-  if (d <= kDirectDistanceColumns) {
+// One column of a tile. It lives on the stack, and so in the first-level cache.
+using Strip = Eigen::Array<double, Eigen::Dynamic, 1, Eigen::ColMajor, kBlockRows, 1>;
+
+// squares(i) = |x_i - y_k|^2, by direct differences, four columns to a pass.
+inline void direct_distances(const Matrix& X, const Matrix& Y, Index k, Strip& squares) {
+  const auto gap = [&](Index j) { return (X.col(j).array() - Y(k, j)).square(); };
+  Index j = 0;
+  if (X.cols() >= 4) {
+    squares = gap(0) + gap(1) + gap(2) + gap(3);
+    j = 4;
+  } else {
+    squares.setZero(X.rows());
+  }
+  for (; j + 2 <= X.cols(); j += 2) squares += gap(j) + gap(j + 1);
+  if (j < X.cols()) squares += gap(j);
+}
+
+// Kernel values from squared distances, which are overwritten.
+inline void apply_profile(const Factor& factor, Strip& squares, VectorOut out) {
+  if (factor.shape == Shape::kRbf) {
+    squares = (0.5 * squares).min(kDecayCutoff);
+    decay(squares.data(), squares.size(), out.data());
+    return;
+  }
+  Strip& s = squares;
+  s = (2 * factor.nu * squares).sqrt().min(kDecayCutoff);
+  decay(s.data(), s.size(), out.data());
+  if (factor.nu == 0.5) return;
+  s = 1 + s + s.square() * (factor.nu == 2.5 ? 1.0 / 3 : 0.0);
+  out.array() *= s;
+}
+
+// X: (n, d) and Y: (m, d), both in length scales.  out: (n, m).
+inline void stationary_tile(const Factor& factor, const Matrix& X, const Matrix& Y, MatrixOut out) {
+  Strip squares;
+  if (X.cols() <= kDirectDistanceColumns) {
     for (Index k = 0; k < Y.rows(); ++k) {
-      const auto gap = [&](Index j) { return (X.col(j).array() - Y(k, j)).square(); };
-      auto sum = out.col(k).array();
-      if (d % 2 == 1) {
-        sum = gap(0);
-      } else {
-        sum.setZero();
-      }
-      for (Index j = d % 2; j < d; j += 2) sum += gap(j) + gap(j + 1);
+      direct_distances(X, Y, k, squares);
+      apply_profile(factor, squares, out.col(k));
     }
     return;
   }
-  const Vector norms = X.rowwise().squaredNorm();
+  const Strip norms = X.rowwise().squaredNorm();
   out.setZero();
-  add_product_transposed(X, Y, out);
+  add_product_transposed(X, Y, out, -2);
   for (Index k = 0; k < Y.rows(); ++k) {
     const double norm = Y.row(k).squaredNorm();
-    out.col(k) = (norms - 2 * out.col(k)).array() + norm;
+    squares = norms + out.col(k).array() + norm;
     // |x|^2 - 2 x.y + |y|^2 cancels for close points, so those few are done directly.
-    const double close = 1e-4 * norm;
-    if (out.col(k).minCoeff() > close) continue;
     for (Index i = 0; i < X.rows(); ++i) {
-      if (out(i, k) <= close) out(i, k) = (X.row(i) - Y.row(k)).squaredNorm();
+      if (squares[i] <= 1e-4 * norm) squares[i] = (X.row(i) - Y.row(k)).squaredNorm();
     }
-  }
-}
-
-// exp(-s), but exactly 0 below about 1e-150: subnormal numbers would slow every later product.
-template <typename Exponents>
-auto decay(const Exponents& s) {
-  return ((-s.min(346.0)).exp() - 1e-150).max(0.0);
-}
-
-// Turns squared distances into kernel values, in place.
-inline void apply_profile(const Factor& factor, Vector& values) {
-  auto v = values.array();
-  if (factor.shape == Shape::kRbf) {
-    v = decay(0.5 * v);
-    return;
-  }
-  v = (2 * factor.nu * v).sqrt().min(1e3);
-  if (factor.nu == 0.5) {
-    v = decay(v);
-  } else if (factor.nu == 1.5) {
-    v = (1 + v) * decay(v);
-  } else {
-    v = (1 + v + v.square() * (1.0 / 3)) * decay(v);
+    apply_profile(factor, squares, out.col(k));
   }
 }
 
 // Turns dot products into (x.x' + offset)^degree, in place.
-inline void apply_power(const Factor& factor, Vector& values) {
-  values.array() += factor.offset;
-  if (factor.degree == 1) return;
-  const Vector base = values;
-  for (Index power = 1; power < factor.degree; ++power) values.array() *= base.array();
+inline void apply_power(const Factor& factor, VectorOut values) {
+  for_blocks(values.size(), kBlockRows, [&](Index first, Index count) {
+    auto part = values.segment(first, count).array();
+    const Strip base = part + factor.offset;
+    part = base;
+    for (Index power = 1; power < factor.degree; ++power) part *= base;
+  });
 }
 
-// A tile is held flat, column by column, and padded to whole SIMD packets. Every entry then goes
-// through the same vectorised exp, so no result depends on where in memory it lands.
-inline void factor_tile(const Factor& factor, const MatrixIn& X, const MatrixIn& Y, Vector& tile) {
-  const Index entries = X.rows() * Y.rows();
-  tile.resize((entries + 7) / 8 * 8);
-  tile.tail(tile.size() - entries).setZero();
-  Eigen::Map<Matrix> out(tile.data(), X.rows(), Y.rows());
+inline void factor_tile(const Factor& factor, const MatrixIn& X, const MatrixIn& Y, MatrixOut out) {
   const Vector origin = Y.row(0);  // Differences from a nearby point lose no digits.
   const Matrix left = scaled_inputs(factor, X, origin);
   const Matrix right = scaled_inputs(factor, Y, origin);
   if (factor.stationary()) {
-    squared_distances(left, right, out);
-    apply_profile(factor, tile);
+    stationary_tile(factor, left, right, out);
   } else if (factor.shape == Shape::kPolynomial) {
     out.setZero();
     add_product_transposed(left, right, out);
-    apply_power(factor, tile);
+    for (Index k = 0; k < out.cols(); ++k) apply_power(factor, out.col(k));
   } else {
     out.setOnes();
     for (Index k = 0; k < out.cols(); ++k) {
@@ -114,37 +112,44 @@ inline void factor_tile(const Factor& factor, const MatrixIn& X, const MatrixIn&
   }
 }
 
-inline void kernel_tile(const Kernel& kernel, const MatrixIn& X, const MatrixIn& Y, Vector& tile) {
-  Vector later_term;
-  Vector later_factor;
-  for (const Term& term : kernel.terms()) {
-    Vector& value = &term == kernel.terms().data() ? tile : later_term;
-    factor_tile(term.factors.front(), X, Y, value);
-    for (std::size_t i = 1; i < term.factors.size(); ++i) {
-      factor_tile(term.factors[i], X, Y, later_factor);
-      value.array() *= later_factor.array();
-    }
-    if (term.scale != 1) value *= term.scale;
-    if (&value != &tile) tile += value;
+inline void term_tile(const Term& term, const MatrixIn& X, const MatrixIn& Y, MatrixOut out) {
+  factor_tile(term.factors.front(), X, Y, out);
+  for (std::size_t i = 1; i < term.factors.size(); ++i) {
+    Matrix next(out.rows(), out.cols());
+    factor_tile(term.factors[i], X, Y, next);
+    out.array() *= next.array();
+  }
+  if (term.scale != 1) out *= term.scale;
+}
+
+// X has at most kBlockRows rows.
+inline void kernel_tile(const Kernel& kernel, const MatrixIn& X, const MatrixIn& Y, MatrixOut out) {
+  term_tile(kernel.terms().front(), X, Y, out);
+  for (std::size_t i = 1; i < kernel.terms().size(); ++i) {
+    Matrix next(out.rows(), out.cols());
+    term_tile(kernel.terms()[i], X, Y, next);
+    out += next;
   }
 }
 
 // out(i, k) = kernel(x_i, y_k), unchecked.  X: (n, d).  Y: (m, d).  out: (n, m).
 inline void fill_gram(const Kernel& kernel, const MatrixIn& X, const MatrixIn& Y, MatrixOut out,
                       const Execution& execution = {}) {
-  constexpr Index kTileEntries = 12'288;
-  const Index tile_width = kTileEntries / std::clamp<Index>(X.rows(), 1, kBlockRows);
-  parallel_blocks(execution, Y.rows(), tile_width, [&](Index left, Index width) {
-    Vector tile;
+  constexpr Index kTileWidth = 56;
+  if (X.rows() == 0) return;
+  if (4 * X.rows() < std::min(Y.rows(), kBlockRows)) {
+    // Loops run down the columns, so the long side goes first.
+    parallel_blocks(execution, Y.rows(), kBlockRows, [&](Index left, Index width) {
+      Matrix flipped(width, X.rows());
+      kernel_tile(kernel, Y.middleRows(left, width), X, flipped);
+      out.middleCols(left, width) = flipped.transpose();
+    });
+    return;
+  }
+  parallel_blocks(execution, Y.rows(), kTileWidth, [&](Index left, Index width) {
     for_blocks(X.rows(), kBlockRows, [&](Index top, Index height) {
-      auto block = out.block(top, left, height, width);
-      if (4 * height >= width) {
-        kernel_tile(kernel, X.middleRows(top, height), Y.middleRows(left, width), tile);
-        block = Eigen::Map<Matrix>(tile.data(), height, width);
-      } else {  // Loops run down the columns, so the long side goes first.
-        kernel_tile(kernel, Y.middleRows(left, width), X.middleRows(top, height), tile);
-        block = Eigen::Map<Matrix>(tile.data(), width, height).transpose();
-      }
+      kernel_tile(kernel, X.middleRows(top, height), Y.middleRows(left, width),
+                  out.block(top, left, height, width));
     });
   });
 }

@@ -155,7 +155,10 @@ class Kernel {
 
   static Kernel stationary(detail::Shape shape, double nu, std::vector<double> lengthscales) {
     detail::require(!lengthscales.empty(), "lengthscale must hold at least one number");
-    for (const double value : lengthscales) detail::require_positive(value, "lengthscale");
+    for (const double value : lengthscales) {
+      // The lower bound keeps squared distances finite.
+      detail::require_between(value, 1e-50, std::numeric_limits<double>::max(), "lengthscale");
+    }
     return Kernel({shape, 0, 0, nu, std::move(lengthscales), {}});
   }
 

@@ -109,15 +109,22 @@ class MonomialFeatures {
 
   // X: (n, d).  out: (n, size).
   void transform(const MatrixIn& X, MatrixOut out) const {
+    const Index n = X.rows();
     for (Index j = 0; j < size(); ++j) {
       const Step& step = steps_[j];
-      auto feature = out.col(j).array();
+      double* feature = out.col(j).data();
+      const double scale = step.scale;
       if (step.parent >= 0) {
-        feature = step.scale * out.col(step.parent).array() * X.col(step.columns[0]).array();
+        const double* parent = out.col(step.parent).data();
+        const double* x = X.col(step.columns[0]).data();
+        for (Index i = 0; i < n; ++i) feature[i] = scale * parent[i] * x[i];
         continue;
       }
-      feature.setConstant(step.scale);
-      for (const Index column : step.columns) feature *= X.col(column).array();
+      std::fill_n(feature, n, scale);
+      for (const Index column : step.columns) {
+        const double* x = X.col(column).data();
+        for (Index i = 0; i < n; ++i) feature[i] *= x[i];
+      }
     }
   }
 
