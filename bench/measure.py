@@ -13,6 +13,7 @@ import numpy as np
 
 import ivbandit
 
+CORES = os.cpu_count() or 1
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 
 
@@ -40,6 +41,10 @@ print(time.perf_counter() - start, before, peak())
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     elapsed, before, after = map(float, printed.split()[-3:])
     return elapsed, before, after
+
+
+def mean_and_worst(values: np.ndarray) -> str:
+    return f"{values.mean():,.0f} ({values.max():,.0f})"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

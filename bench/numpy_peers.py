@@ -59,3 +59,44 @@ def divels_run(rng: np.random.Generator, arms: int, rho: float, horizon: int) ->
         beta = dual_iv(X[rows, chosen], y, np.column_stack([y, z]), rate)
         gamma = math.sqrt(200 * rho**2 * arms / math.log(2 * (m + 1) ** 2 / 0.1)) / rate
     return regret
+
+
+def gkb_run(gram: Array, clicks: Array) -> None:
+    """Default-mode GKB-UCB on fixed arms. clicks: (rounds, arms)."""
+    values, vectors = np.linalg.eigh(gram)
+    kept = values > 1e-3  # About as many features as a pivoted Cholesky to 1e-4 keeps.
+    Phi = np.column_stack([np.full(len(gram), 3.0), vectors[:, kept] * np.sqrt(values[kept])])
+    counts, sums, theta = np.zeros(len(Phi)), np.zeros(len(Phi)), np.zeros(Phi.shape[1])
+    A, z, v = np.eye(len(theta)), Phi @ theta, (Phi * Phi).sum(axis=1)
+    gain, refit_at = 0.0, 0
+    for t, row in enumerate(clicks, start=1):
+        a = int(np.argmax(z + 2 * np.sqrt(v)))
+        counts[a] += 1
+        sums[a] += row[a]
+        u = A @ Phi[a]
+        h = Phi @ u
+        mean = 1 / (1 + math.exp(-z[a]))
+        w = mean * (1 - mean)
+        j = 1 + w * h[a]
+        e = (row[a] - mean) / j
+        gain += math.log(j)
+        if gain > math.log(2) or t >= 2 * refit_at or abs(e * h[a]) > 0.5:
+            played = counts > 0
+            theta, A = _logistic_mode(Phi[played], counts[played], sums[played], theta)
+            z, v, gain, refit_at = Phi @ theta, (Phi @ A * Phi).sum(axis=1), 0.0, t
+        else:
+            theta += e * u
+            z += e * h
+            A -= np.outer(w / j * u, u)
+            v = np.maximum(v - w / j * h * h, 0)
+
+
+def _logistic_mode(Phi: Array, counts: Array, sums: Array, theta: Array) -> tuple[Array, Array]:
+    while True:
+        mean = 1 / (1 + np.exp(-Phi @ theta))
+        V = np.eye(len(theta)) + (Phi.T * (counts * mean * (1 - mean))) @ Phi
+        downhill = Phi.T @ (sums - counts * mean) - theta
+        step = np.linalg.solve(V, downhill)
+        theta = theta + step / max(1, np.abs(Phi @ step).max())
+        if downhill @ step < 1e-3:  # The tolerance that ivbandit uses.
+            return theta, np.linalg.inv(V)

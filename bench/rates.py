@@ -23,12 +23,12 @@ ESTIMATORS = {
 def error(name: str, n: int, penalty: float, seed: int) -> float:
     scene = envs.Cubic().sample(n + TEST_ROWS, seed=seed)
     played = np.arange(n + TEST_ROWS), np.random.default_rng(seed).integers(4, size=n + TEST_ROWS)
-    actions = scene["actions"][played[1]]
-    X, Z = (np.hstack([scene[part], actions]) for part in ("contexts", "instruments"))
+    actions = scene.actions[played[1]]
+    X, Z = (np.hstack([part, actions]) for part in (scene.contexts, scene.instruments))
     kernel, dual_kernel, dual, *_ = ESTIMATORS[name]
     model = ivb.DualIV(kernel, dual_kernel, 1e-3 / n, penalty / n, dual, "low_rank", rank=256)
-    model.fit(X[:n], scene["rewards"][played][:n], Z=Z[:n])
-    return float(np.sqrt(np.mean((model.predict(X[n:]) - scene["means"][played][n:]) ** 2)))
+    model.fit(X[:n], scene.rewards[played][:n], Z=Z[:n])
+    return float(np.sqrt(np.mean((model.predict(X[n:]) - scene.means[played][n:]) ** 2)))
 
 
 def curve(name: str) -> list[float]:

@@ -14,7 +14,8 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
     os.environ[variable] = "1"
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-BENCHMARKS = ("speed", "scaling", "rates")
+sys.path.append(str(DOCS.parent / "tests"))  # For the reference problems.
+BENCHMARKS = ("speed", "scaling", "paper", "rates", "regret", "worlds", "accuracy", "gkb")
 
 
 def publish(name: str, text: str) -> None:

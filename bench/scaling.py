@@ -7,6 +7,17 @@ from measure import alone, table
 CUBIC = "k = kernels.Polynomial(3); world = envs.Cubic()"
 WORK = {
     "DIVELS, rounds": (2**20, CUBIC, "ivb.simulate(world, ivb.DIVELS(k, k), {n}, 1)"),
+    "IVBandit, rounds": (2**17, CUBIC, "ivb.simulate(world, ivb.IVBandit(k), {n}, 1)"),
+    "GKBUCB, rounds": (
+        5000,
+        "policy = ivb.GKBUCB(kernels.RBF(0.2))",
+        "ivb.simulate(envs.RandomFunction(), policy, {n}, 5)",
+    ),
+    "GKBUCB with a context, rounds": (
+        10_000,
+        "world = envs.RandomFunction(n_arms=10, context_columns=1, lengthscale=0.4)",
+        "ivb.simulate(world, ivb.GKBUCB(kernels.RBF(0.4)), {n}, 1)",
+    ),
 }
 
 

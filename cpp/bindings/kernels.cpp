@@ -9,6 +9,18 @@ void bind_kernels(py::module_& module) {
       .def_static("rbf", &Kernel::rbf)
       .def_static("matern", &Kernel::matern)
       .def_static("delta", &Kernel::delta)
+      .def("terms",
+           [](const Kernel& kernel) {
+             py::list terms;
+             for (const detail::Term& term : kernel.terms()) {
+               py::list factors;
+               for (const detail::Factor& f : term.factors)
+                 factors.append(py::make_tuple(static_cast<int>(f.shape), f.degree, f.offset, f.nu,
+                                               f.lengthscales, f.columns));
+               terms.append(py::make_tuple(term.scale, factors));
+             }
+             return terms;
+           })
       .def("on", &Kernel::on)
       .def("plus", [](const Kernel& a, const Kernel& b) { return a + b; })
       .def("times", [](const Kernel& a, const Kernel& b) { return a * b; })

@@ -7,6 +7,8 @@ void bind_explore(py::module_& module);
 void bind_policies(py::module_& module);
 void bind_envs(py::module_& module);
 void bind_simulation(py::module_& module);
+void bind_theory(py::module_& module);
+void bind_saving(py::module_& module);
 }  // namespace ivbandit::bindings
 
 PYBIND11_MODULE(IVBANDIT_MODULE, module) {
@@ -17,4 +19,6 @@ PYBIND11_MODULE(IVBANDIT_MODULE, module) {
   bind_policies(module);
   bind_envs(module);
   bind_simulation(module);
+  bind_theory(module);
+  bind_saving(module);
 }

@@ -1,6 +1,5 @@
-#include "convert.hpp"
-#include "ivbandit/policies/divels.hpp"
-#include "ivbandit/policies/uniform.hpp"
+#include "ivbandit/saving/saving.hpp"
+#include "options.hpp"
 
 namespace ivbandit::bindings {
 
@@ -45,6 +44,14 @@ inline void bind_policy(py::module_& module) {
            [](Policy& policy, const py::tuple& parts) {
              return to_table(policy.predict(rounds_of(parts)));
            })
+      .def("warm_start",
+           [](Policy& policy, py::handle contexts, py::handle actions, py::handle rewards,
+              py::handle instruments, Index threads) {
+             const Log log{table(contexts), table(actions), span(rewards), table(instruments)};
+             released(threads, [&](const Execution& run) { policy.warm_start(log, run); });
+           })
+      .def("fresh", &Policy::fresh)
+      .def("counts_rewards", &Policy::counts_rewards)
       .def(
           "end_epoch",
           [](Policy& policy) { released(1, [&](const Execution& run) { policy.end_epoch(run); }); })
@@ -61,22 +68,77 @@ inline void bind_policy(py::module_& module) {
 void bind_policies(py::module_& module) {
   bind_class<Schedule>(module, "Schedule")
       .def_static("doubling", &Schedule::doubling)
-      .def_static("growth", &Schedule::growth)
+      .def_static("growth", [](double factor) { return Schedule::growth(factor); })
       .def_static("known_horizon", &Schedule::known_horizon)
       .def_static("at", &Schedule::at)
       .def("end_after", &Schedule::end_after);
-  bind_class<PolicyOptions>(module, "PolicyOptions").def(py::init<std::uint64_t, Index>());
   bind_policy(module);
+  bind_class<detail::GLMPolicy, Policy>(module, "GLMPolicy")
+      .def("interval", [](detail::GLMPolicy& policy, const py::tuple& parts, double width) {
+        const auto [low, high] = policy.interval(rounds_of(parts), width);
+        return py::make_tuple(to_table(low), to_table(high));
+      });
 
-  bind_class<Uniform, Policy>(module, "Uniform").def(py::init<const PolicyOptions&>());
-  bind_class<DIVELS, Policy>(module, "DIVELS")
-      .def(py::init([](const PolicyOptions& common, const Kernel& kernel, const Kernel& dual_kernel,
-                       double eta, double eta1, double eta2, double delta, const Schedule& schedule,
-                       std::optional<double> smoothness) {
-        return std::make_unique<DIVELS>(
-            kernel, dual_kernel,
-            DIVELSOptions{common, eta, eta1, eta2, delta, schedule, smoothness});
-      }));
+  const auto common = [](PolicyOptions& options, const auto& visit) {
+    IVBANDIT_FIELD(seed);
+    IVBANDIT_FIELD(max_pending);
+    IVBANDIT_FIELD(expire_after);
+    IVBANDIT_FIELD(default_reward);
+    IVBANDIT_FIELD(labels);
+    IVBANDIT_FIELD(min_probability);
+  };
+  const auto ridge = [common](KernelRidgeOptions& options, const auto& visit) {
+    common(options, visit);
+    IVBANDIT_FIELD(kernel);
+    IVBANDIT_FIELD(width);
+    IVBANDIT_FIELD(ridge);
+    IVBANDIT_FIELD(rank);
+  };
+  bind_with_options<Uniform, Policy>(module, "Uniform", common);
+  bind_with_options<KernelUCB, detail::GLMPolicy>(module, "KernelUCB", ridge);
+  bind_with_options<KernelTS, detail::GLMPolicy>(module, "KernelTS", ridge);
+  bind_with_options<DIVELS, Policy>(module, "DIVELS",
+                                    [common](DIVELSOptions& options, const auto& visit) {
+                                      common(options, visit);
+                                      IVBANDIT_FIELD(kernel);
+                                      IVBANDIT_FIELD(dual_kernel);
+                                      IVBANDIT_FIELD(eta);
+                                      IVBANDIT_FIELD(eta1);
+                                      IVBANDIT_FIELD(eta2);
+                                      IVBANDIT_FIELD(delta);
+                                      IVBANDIT_FIELD(schedule);
+                                      IVBANDIT_FIELD(smoothness);
+                                    });
+  bind_with_options<IVBandit, Policy>(module, "IVBandit",
+                                      [common](IVBanditOptions& options, const auto& visit) {
+                                        common(options, visit);
+                                        IVBANDIT_FIELD(kernel);
+                                        IVBANDIT_FIELD(dual_kernel);
+                                        IVBANDIT_FIELD(confounding);
+                                        IVBANDIT_FIELD(exogenous);
+                                        IVBANDIT_FIELD(half_life);
+                                        IVBANDIT_FIELD(rank);
+                                        IVBANDIT_FIELD(naive);
+                                      })
+      .def("overidentification_p_value", [](IVBandit& policy) {
+        return released(1, [&](const Execution&) { return policy.overidentification_p_value(); });
+      });
+  bind_with_options<GKBUCB, detail::GLMPolicy>(module, "GKBUCB",
+                                               [common](GKBUCBOptions& options, const auto& visit) {
+                                                 common(options, visit);
+                                                 IVBANDIT_FIELD(kernel);
+                                                 IVBANDIT_FIELD(family);
+                                                 IVBANDIT_FIELD(dispersion);
+                                                 IVBANDIT_FIELD(width);
+                                                 IVBANDIT_FIELD(ridge);
+                                                 IVBANDIT_FIELD(intercept);
+                                                 IVBANDIT_FIELD(offset);
+                                                 IVBANDIT_FIELD(rank);
+                                                 IVBANDIT_FIELD(certified);
+                                                 IVBANDIT_FIELD(norm_bound);
+                                                 IVBANDIT_FIELD(delta);
+                                               })
+      .def("width", &GKBUCB::width);
 }
 
 }  // namespace ivbandit::bindings

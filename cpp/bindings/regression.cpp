@@ -1,6 +1,7 @@
-#include "convert.hpp"
 #include "ivbandit/regression/dual_iv.hpp"
+#include "ivbandit/regression/kernel_glm.hpp"
 #include "ivbandit/regression/linear_effects.hpp"
+#include "options.hpp"
 
 namespace ivbandit::bindings {
 
@@ -8,26 +9,73 @@ inline Sample sample_of(py::handle X, py::handle y, py::handle Z, py::handle wei
   return {table(X), span(y), table(Z), span(weights)};
 }
 
+// Binds a method that maps rows to one number each.
+template <typename Model, typename Method>
+auto at_points(Method method) {
+  return [method](Model& model, py::handle X, Index threads) {
+    const MatrixView points = table(X);
+    return to_array(
+        released(threads, [&](const Execution& run) { return (model.*method)(points, run); }));
+  };
+}
+
 void bind_regression(py::module_& module) {
-  bind_class<DualIV>(module, "DualIV")
-      .def(py::init([](const Kernel& kernel, const Kernel& dual_kernel, double lambda_dual,
-                       double lambda_primal, int dual, int solver, std::optional<Index> rank) {
-        return DualIV({kernel, dual_kernel, lambda_dual, lambda_primal, static_cast<Dual>(dual),
-                       static_cast<Solver>(solver), rank.value_or(detail::kDefaultRank)});
+  const auto fitting = [](auto method) {
+    return [method](DualIV& model, py::handle X, py::handle y, py::handle Z, py::handle weights,
+                    Index threads) {
+      const Sample sample = sample_of(X, y, Z, weights);
+      released(threads, [&](const Execution& run) { (model.*method)(sample, run); });
+    };
+  };
+  bind_class<Family>(module, "Family")
+      .def(py::init([](int kind, double dispersion) {
+        return Family(static_cast<FamilyKind>(kind), dispersion);
       }))
+      .def("kind", [](const Family& family) { return static_cast<int>(family.kind()); })
+      .def("dispersion", &Family::dispersion);
+  bind_with_options<KernelGLM>(module, "KernelGLM",
+                               [](KernelGLMOptions& options, const auto& visit) {
+                                 IVBANDIT_FIELD(kernel);
+                                 IVBANDIT_FIELD(family);
+                                 IVBANDIT_FIELD(ridge);
+                                 IVBANDIT_FIELD(intercept);
+                                 IVBANDIT_FIELD(rank);
+                                 IVBANDIT_FIELD(column_names);
+                               })
       .def("fit",
-           [](DualIV& model, py::handle X, py::handle y, py::handle Z, py::handle weights,
-              Index threads) {
-             const Sample sample = sample_of(X, y, Z, weights);
-             released(threads, [&](const Execution& run) { model.fit(sample, run); });
+           [](KernelGLM& model, py::handle X, py::handle y, py::handle weights, Index threads) {
+             const Sample rows = sample_of(X, y, X, weights);
+             released(threads,
+                      [&](const Execution& run) { model.fit(rows.X, rows.y, rows.weights, run); });
            })
-      .def("predict",
-           [](const DualIV& model, py::handle X, Index threads) {
-             const MatrixView points = table(X);
-             return to_array(released(
-                 threads, [&](const Execution& run) { return model.predict(points, run); }));
-           })
-      .def("solver", [](const DualIV& model) { return static_cast<int>(model.solver()); });
+      .def("columns", &KernelGLM::columns)
+      .def("predict", at_points<KernelGLM>(&KernelGLM::predict))
+      .def("scores", at_points<KernelGLM>(&KernelGLM::scores))
+      .def("std_errors", at_points<KernelGLM>(&KernelGLM::std_errors));
+  bind_with_options<DualIV>(module, "DualIV",
+                            [](DualIVOptions& options, const auto& visit) {
+                              IVBANDIT_FIELD(kernel);
+                              IVBANDIT_FIELD(dual_kernel);
+                              IVBANDIT_FIELD(lambda_dual);
+                              IVBANDIT_FIELD(lambda_primal);
+                              IVBANDIT_FIELD(dual);
+                              IVBANDIT_FIELD(solver);
+                              IVBANDIT_FIELD(rank);
+                              IVBANDIT_FIELD(column_names);
+                              IVBANDIT_FIELD(instrument_names);
+                            })
+      .def("columns", &DualIV::columns)
+      .def("fit", fitting(&DualIV::fit))
+      .def("partial_fit", fitting(&DualIV::partial_fit))
+      .def("predict", at_points<DualIV>(&DualIV::predict))
+      .def("std_errors", at_points<DualIV>(&DualIV::std_errors))
+      .def("summary", [](DualIV& model, Index threads) {
+        const DualIVSummary summary =
+            released(threads, [&](const Execution& run) { return model.summary(run); });
+        return py::make_tuple(static_cast<int>(summary.solver), summary.lambda_dual,
+                              summary.lambda_primal, to_array(summary.lengthscales),
+                              to_array(summary.dual_lengthscales));
+      });
 
   module.def("linear_effects", [](py::handle X, py::handle y, py::handle Z, Index threads) {
     const Sample sample = sample_of(X, y, Z, py::none());

@@ -4,6 +4,17 @@
 namespace ivbandit::bindings {
 
 void bind_simulation(py::module_& module) {
+  module.def("run_seeds", [](std::uint64_t seed, Index run) {
+    const RunSeeds seeds(seed, run);
+    return std::make_pair(seeds.world, seeds.policy);
+  });
+  bind_class<Tally>(module, "Tally")
+      .def(py::init<std::vector<Index>>())
+      .def("wants_error", [](const Tally& tally) { return tally.wants_error(); })
+      .def("add", [](Tally& tally, py::handle means, py::handle values, Index arm,
+                     double estimate) { tally.add(span(means), span(values), arm, estimate); })
+      .def("regrets", [](const Tally& tally) { return to_array<double>(tally.regrets()); })
+      .def("errors", [](const Tally& tally) { return to_array<double>(tally.errors()); });
   bind_class<Simulation>(module, "Simulation")
       .def(py::init([](const Environment& environment, const Policy& policy,
                        std::vector<Index> checkpoints, std::uint64_t seed, Index first_run,
@@ -21,7 +32,7 @@ void bind_simulation(py::module_& module) {
            })
       .def("rounds_played", &Simulation::rounds_played)
       .def("done", &Simulation::done)
-      .def("regret", [](const Simulation& simulation) { return to_table(simulation.regret()); });
+      .def("tally", &Simulation::tally);
 }
 
 }  // namespace ivbandit::bindings

@@ -44,12 +44,27 @@ def table(values: Any, name: str) -> Floats:
     return array
 
 
+def upright(array: Floats, rows: int) -> Floats:
+    """Turns (1, rows) into the single column that it must mean."""
+    return array.reshape(rows, 1) if array.shape == (1, rows) else array
+
+
 def vector(values: Any, name: str) -> Floats:
     """(n,), from any array with at most one long axis."""
     array = floats(values, name)
     if array.ndim > 1 and array.size != max(array.shape):
         raise ValueError(f"{name} must have shape (n,), got {array.shape}")
     return array.reshape(-1)
+
+
+def optional_vector(values: Any, name: str) -> Floats | None:
+    return None if values is None else vector(values, name)
+
+
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
 
 
 def integers(values: Any, name: str) -> Ints:

@@ -1,6 +1,7 @@
 """Errors for misspelt names, which offer the nearest valid one."""
 
 import functools
+import typing
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
@@ -29,14 +30,20 @@ def position(kind: str, name: Any, valid: Sequence[str]) -> int:
     return valid.index(name)
 
 
+def keywords(function: Callable[..., Any]) -> dict[str, Any]:
+    """The names that a function takes, with the keys of a `**options: Unpack[...]`."""
+    function = getattr(function, "__wrapped__", function)
+    code = function.__code__
+    names = dict.fromkeys(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    names.pop("self", None)
+    for options in typing.get_args(function.__annotations__.get("options")):
+        names |= options.__annotations__
+    return names
+
+
 def suggests_keywords(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Makes a misspelt keyword argument name the nearest real one."""
-    code = function.__code__
-    valid = [
-        name
-        for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        if name != "self"
-    ]
+    valid = keywords(function)
 
     @functools.wraps(function)
     def checked(*args: _P.args, **kwargs: _P.kwargs) -> _T:

@@ -10,6 +10,8 @@ __all__ = ["At", "Doubling", "Growth", "KnownHorizon", "Schedule"]
 
 # A native call plays at most this many rounds of a run, which bounds its memory and time.
 _ROUNDS_A_CALL = 1 << 14
+# A batch is chosen in pieces this long, between which Ctrl-C is heard.
+_ROUNDS_A_BATCH = 1 << 10
 
 
 class Schedule(Settings):
@@ -74,10 +76,12 @@ def _before_choice(policy: _core.Policy, rounds: tuple[Any, ...]) -> None:
         policy.end_epoch()
 
 
-def _after_rewards(policy: _core.Policy) -> None:
-    """Ends a due epoch as soon as nothing more can join it, so that predictions are current."""
-    if policy.epoch_due() and policy.pending() == 0:
+def _after_rewards(policy: _core.Policy) -> bool:
+    """Ends a due epoch at once, so that predictions are current, unless late rewards may join it."""
+    ends = policy.epoch_due() and (policy.counts_rewards() or policy.pending() == 0)
+    if ends:
         policy.end_epoch()
+    return ends
 
 
 def _pieces(policy: _core.Policy, size: int) -> Iterator[tuple[int, int]]:
@@ -86,7 +90,8 @@ def _pieces(policy: _core.Policy, size: int) -> Iterator[tuple[int, int]]:
     while first < size:
         if policy.epoch_due():
             policy.end_epoch()
-        count = min(size - first, policy.rounds_left(), _ROUNDS_A_CALL)
+        left = size if policy.counts_rewards() else policy.rounds_left()
+        count = min(size - first, left, _ROUNDS_A_BATCH)
         yield first, count
         first += count
 

@@ -1,8 +1,11 @@
 """Kernels. Combine them with ``+``, ``*``, a positive factor and ``.on(columns)``."""
 
+import functools
+import itertools
 import math
 import numbers
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 
 from numpy.typing import ArrayLike
 
@@ -161,3 +164,32 @@ def _native(kernel: object, name: str) -> _core.Kernel:
     if not isinstance(kernel, Kernel):
         raise TypeError(f"{name} must be a kernel such as kernels.RBF(), got {kernel!r}")
     return kernel._core
+
+
+def _optional(kernel: object, name: str) -> _core.Kernel | None:
+    return None if kernel is None else _native(kernel, name)
+
+
+def _from_native(core: _core.Kernel | None) -> Kernel | None:
+    """The kernel of a loaded model, as a sum of products."""
+    if core is None:
+        return None
+    terms = []
+    for scale, factors in core.terms():
+        term = functools.reduce(operator.mul, itertools.starmap(_factor, factors))
+        terms.append(term if scale == 1 else scale * term)
+    total: Kernel = functools.reduce(operator.add, terms)
+    return total
+
+
+def _factor(
+    shape: int, degree: int, offset: float, nu: float, scales: list[float], columns: list[int]
+) -> Kernel:
+    makers: list[Callable[[], Kernel]] = [  # In the order of the core's enumeration.
+        lambda: Linear(offset) if degree == 1 else Polynomial(degree, offset),
+        Delta,
+        lambda: RBF(scales),
+        lambda: Matern(nu, scales),
+    ]
+    kernel = makers[shape]()
+    return kernel.on(columns) if columns else kernel

@@ -41,7 +41,10 @@ def _panel(axes: Axes, cells: "dict[Cell, SimulationResult]", bound: bool) -> No
         names = [cell.variant] if one_policy and cell.variant else [cell.policy, cell.variant]
         mean = result.regret.mean(axis=0)
         margin = 1.96 * result.regret.std(axis=0) / math.sqrt(max(len(result.regret) - 1, 1))
-        (line,) = axes.plot(result.checkpoints, mean, label=", ".join(filter(None, names)))
+        label = ", ".join(filter(None, names))
+        if not one_policy and np.isfinite(error := result.final_error.mean()):
+            label += f" (error of f {error:.2g})"
+        (line,) = axes.plot(result.checkpoints, mean, label=label)
         axes.fill_between(
             result.checkpoints,
             mean - margin,

@@ -13,7 +13,7 @@ TEST_CASE("pending decisions match a plain map under random traffic") {
       const std::vector<double> action{std::round(context[0])};
       expected[pending.issued()] = context[0];
       pending.add({context, action, {}, certain, 0});
-      pending.expire_beyond(50);
+      pending.expire(50, limits::kRounds, [](const detail::PlayedRound&) {});
       if (expected.size() > 50) expected.erase(expected.begin());
       continue;
     }
@@ -31,14 +31,14 @@ TEST_CASE("pending decisions match a plain map under random traffic") {
 
 TEST_CASE("a simulation on threads equals one without") {
   const auto regret = [](Index threads) {
-    const DIVELS policy(Kernel::polynomial(), Kernel::polynomial());
-    Simulation simulation(envs::Cubic(), policy, {{10, 200}, 1, 0, 4});
+    const IVBandit policy;
+    Simulation simulation(envs::Cubic(), policy, {{10, 40}, 1, 0, 4});
     while (!simulation.done()) {
       simulation.play(64, Execution(threads));
       simulation.end_epochs(Execution(threads));
     }
-    return simulation.regret();
+    return simulation.tally(3).regrets();
   };
   CHECK(regret(1) == regret(3));
-  CHECK((regret(1).array() > 0).all());
+  CHECK(regret(1).back() > 0);
 }

@@ -11,6 +11,14 @@ POLICIES = {
     "Uniform": ivb.Uniform,
     "DIVELS": partial(ivb.DIVELS, Polynomial(2), Polynomial(2)),
     "DIVELS-RBF": partial(ivb.DIVELS, RBF(), RBF()),
+    "IVBandit": ivb.IVBandit,
+    "IVBandit-cubic": partial(ivb.IVBandit, Polynomial(3)),
+    "IVBandit-forgetting": partial(ivb.IVBandit, RBF(2), RBF(), half_life=30),
+    "KernelIGW": partial(ivb.KernelIGW, Polynomial(2)),
+    "KernelUCB": partial(ivb.KernelUCB, Polynomial(2)),
+    "KernelTS": ivb.KernelTS,
+    "GKBUCB": ivb.GKBUCB,
+    "GKBUCB-certified": partial(ivb.GKBUCB, Polynomial(2), certified=True, norm_bound=2),
 }
 
 ACTIONS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.5]])

@@ -25,9 +25,8 @@ def test_a_batch_equals_single_calls(make, rng):
         assert_array_equal(many.arms, [d.arm for d in one])
         assert_allclose(many.probability, [d.probability for d in one], rtol=1e-6)
         order = rng.permutation(n)
-        for i in order:
-            single.observe(one[i].id, rewards[i])
-        batched.observe_batch(many.ids[order], rewards[order])
+        for policy in (single, batched):
+            policy.observe_batch(many.ids[order], rewards[order])
     assert_allclose(
         batched.predict_batch(contexts, ACTIONS)[0], single.predict(contexts[0], ACTIONS), rtol=1e-6
     )
@@ -111,8 +110,42 @@ def test_the_oldest_decisions_expire_past_the_cap(make):
     assert (policy.pending, policy.observed) == (0, 5)
 
 
+@pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
 def test_threads_may_share_a_policy(make):
     policy = make()
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: play(policy, 200), range(4)))
+        list(pool.map(lambda seed: play(policy, 200, seed), range(4)))
     assert (policy.rounds, policy.observed, policy.pending) == (800, 800, 0)
+
+
+def test_labels_name_the_arms(make):
+    policy = make(labels=["red", "green", "blue"])
+    decision = policy.choose(C, None, available={"green"})
+    assert (decision.arm, decision.label) == (1, "green")
+    policy.observe(decision.id, 1, taken="blue")
+    assert set(policy.choose_batch([C] * 9, 3, available=["red", "blue"]).labels) <= {"red", "blue"}
+    assert policy.choose(C, {"teal": [0, 1, 1]}).label == "teal"
+    with pytest.raises(ValueError, match="did you mean 'green'"):
+        policy.choose(C, 3, available=["gren"])
+    with pytest.raises(ValueError, match="3 labels but 2 arms"):
+        policy.choose(C, 2)
+
+
+def test_a_floor_holds_under_every_available_arm(make):
+    policy = make(min_probability=0.1)
+    assert play(policy, 60)[:, 1:].min() >= 0.1
+    probabilities = policy.choose(C, ACTIONS, Z, available=[1, 0, 1]).probabilities
+    assert (probabilities[1], probabilities.sum()) == (0, pytest.approx(1))
+    with pytest.raises(ValueError, match="more than 11 arms"):
+        policy.choose(C, np.ones((11, 2)), Z)
+
+
+def test_an_expired_decision_earns_the_default_reward(make):
+    silent, told = make(expire_after=3, default_reward=0), make()
+    for policy in (silent, told):
+        policy.choose_batch([C] * 3, ACTIONS, [Z] * 3)
+        policy.observe(1, 1)
+        policy.choose(C, ACTIONS, Z)
+    told.observe(0, 0)
+    assert (silent.expired, silent.observed, silent.pending) == (1, 2, 2)
+    assert_array_equal(*(policy.choose(C, ACTIONS, Z).probabilities for policy in (silent, told)))

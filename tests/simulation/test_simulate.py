@@ -49,13 +49,13 @@ def test_regret_accumulates_at_the_checkpoints():
 
 def test_the_cubic_world_follows_its_equations():
     scene = envs.Cubic(n_arms=3, rho=0.25).sample(20_000)
-    e = scene["rewards"][:, 0] - scene["means"][:, 0]
+    e = scene.rewards[:, 0] - scene.means[:, 0]
     assert e.var() == pytest.approx(0.1, rel=0.05)
-    assert_allclose(scene["contexts"], 0.25 * scene["instruments"] + 0.75 * e[:, None], atol=1e-12)
+    assert_allclose(scene.contexts, 0.25 * scene.instruments + 0.75 * e[:, None], atol=1e-12)
     inputs = np.column_stack(
-        [scene["contexts"].repeat(3, axis=0), np.tile(scene["actions"], (20_000, 1))]
+        [scene.contexts.repeat(3, axis=0), np.tile(scene.actions, (20_000, 1))]
     )
-    roots = np.cbrt(scene["means"]).ravel() - 1
+    roots = np.cbrt(scene.means).ravel() - 1
     alpha = np.linalg.lstsq(inputs, roots, rcond=None)[0]
     assert_allclose(inputs @ alpha, roots, atol=1e-9)
     assert ((alpha >= 0) & (alpha <= 1)).all()

@@ -11,7 +11,12 @@ from ivbandit.cli._terminal import print_table, progress_bar
 
 def declare(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(experiments.builtin_names())
-    parser.add_argument("experiment", nargs="?", default="paper", help=f"{names} or a TOML file")
+    parser.add_argument(
+        "experiment",
+        nargs="?",
+        default="instruments",
+        help=f"{names}, or a TOML file (default: instruments)",
+    )
     parser.add_argument("--out", type=Path, default="results", help="folder (default: results)")
     parser.add_argument("--runs", type=int, help="runs a cell, in place of the experiment's")
     parser.add_argument("--horizon", type=int, help="rounds a run, in place of the experiment's")
@@ -35,8 +40,10 @@ def execute(options: argparse.Namespace) -> None:
     for cell, result in results.cells.items():
         final = result.final_regret
         numbers = [f"{value:,.0f}" for value in (final.mean(), np.median(final), final.max())]
-        rows.append([cell.world, cell.variant, cell.policy, *numbers])
-    print_table(["world", "", "policy", "mean regret", "median", "worst"], rows, labels=3)
+        error = f"{result.final_error.mean():.3f}"
+        rows.append([cell.world, cell.variant, cell.policy, *numbers, error])
+    header = ["world", "", "policy", "mean regret", "median", "worst", "error of f"]
+    print_table(header, rows, labels=3)
 
     from ivbandit import plotting  # matplotlib is slow to import.
 

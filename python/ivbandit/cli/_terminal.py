@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 from rich import box, progress
 from rich.console import Console
@@ -14,10 +15,12 @@ from ivbandit._text import printable
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int) -> None:
     """The first `labels` columns hold text, and the rest numbers."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, name in enumerate(header):
-        table.add_column(Text(name), justify="left" if index < labels else "right", overflow="fold")
+    used = [index for index in range(len(header)) if any(row[index] for row in rows)]
+    for index in used:
+        side: Literal["left", "right"] = "left" if index < labels else "right"
+        table.add_column(Text(header[index]), justify=side, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+        table.add_row(*(Text(printable(row[index])) for index in used))
     console = Console()
     (console if console.is_terminal else Console(width=1000)).print(table)
 

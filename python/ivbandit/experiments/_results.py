@@ -18,7 +18,7 @@ class Results:
     cells: dict[Cell, SimulationResult]
 
     def curves(self) -> list[dict[str, Any]]:
-        """A row for each cell and checkpoint, with statistics of regret over the runs."""
+        """A row for each cell and checkpoint, with statistics of regret, and the mean error of f."""
         rows = []
         for cell, result in self.cells.items():
             regret = result.regret
@@ -29,6 +29,7 @@ class Results:
                 "std_error": spread / np.sqrt(len(regret)),
                 "median": np.median(regret, axis=0),
                 "worst": regret.max(axis=0),
+                "error": result.error.mean(axis=0),
             }
             labels = {"world": cell.world, "variant": cell.variant, "policy": cell.policy}
             for values in zip(*(column.tolist() for column in columns.values()), strict=True):

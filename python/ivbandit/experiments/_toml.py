@@ -1,19 +1,18 @@
 """Reads an experiment from TOML. Every error names the key that caused it."""
 
 import contextlib
-import inspect
 import itertools
 import math
 import operator
 import os
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from ivbandit import _inputs, envs, epochs, kernels, policies
-from ivbandit._names import unknown
+from ivbandit._names import keywords, unknown
 from ivbandit.experiments._experiment import Cell, Experiment
 
 Table = dict[str, Any]
@@ -57,10 +56,8 @@ def _cells(table: Table, horizon: int | None) -> Iterator[Cell]:
     for index, world in enumerate(_entries(table, "worlds")):
         with _at(f"worlds[{index}]"):
             name = str(world.get("name", world.get("type")))
-            rounds = (
-                world.get("horizon", table.get("horizon", 1024)) if horizon is None else horizon
-            )
-            rounds = _inputs.count(rounds, "horizon")
+            own_horizon = world.get("horizon", table.get("horizon", 1024))
+            rounds = _inputs.count(own_horizon if horizon is None else horizon, "horizon")
             variants = [
                 (variant, _build(envs, settings, own=("name", "horizon", "policies")))
                 for variant, settings in _grid(world)
@@ -98,14 +95,18 @@ def _grid(entry: Table) -> Iterator[tuple[str, Table]]:
 
 def _build(module: Any, table: Table, own: tuple[str, ...] = (), env: Any = None) -> Any:
     """Calls the class that `type` names with the other keys, except the table's `own`."""
-    bases = ("Environment", "Kernel", "Policy", "Schedule", "Decision", "Decisions")
-    kinds = [name for name in module.__all__ if name not in bases]
+    bases = (envs.Environment, kernels.Kernel, policies.Policy, epochs.Schedule)
+    kinds = [
+        name
+        for name in module.__all__
+        if any(base in getattr(module, name).__mro__[1:] for base in bases)
+    ]
     if "type" not in table:
         raise ValueError(f"type is missing; choose from: {', '.join(kinds)}")
     if table["type"] not in kinds:
         raise ValueError(unknown("type", table["type"], kinds))
-    kind: Callable[..., Any] = getattr(module, table["type"])
-    parameters = inspect.signature(kind).parameters
+    kind = getattr(module, table["type"])
+    parameters = keywords(kind.__init__)
     _only(table, [*parameters, *own, "type", "grid"])
     arguments = {}
     for key in parameters.keys() & table.keys():
@@ -125,7 +126,8 @@ def _value(key: str, value: Any, env: Any) -> Any:
     settings = {} if env is None else env._settings
     if value.get("world") not in settings:
         raise ValueError(unknown("world setting", value.get("world"), settings))
-    return value.get("times", 1) * settings[value["world"]] ** value.get("power", 1)
+    setting = settings[value["world"]]
+    return setting if len(value) == 1 else value.get("times", 1) * setting ** value.get("power", 1)
 
 
 def _kernel(table: Any) -> kernels.Kernel:

@@ -3,5 +3,19 @@
 from ivbandit.policies._base import Decision, Decisions, Policy
 from ivbandit.policies._baselines import Uniform
 from ivbandit.policies._divels import DIVELS
+from ivbandit.policies._iv_bandit import AssumptionWarning, IVBandit, KernelIGW
+from ivbandit.policies._online import GKBUCB, KernelTS, KernelUCB
 
-__all__ = ["DIVELS", "Decision", "Decisions", "Policy", "Uniform"]
+__all__ = [
+    "DIVELS",
+    "GKBUCB",
+    "AssumptionWarning",
+    "Decision",
+    "Decisions",
+    "IVBandit",
+    "KernelIGW",
+    "KernelTS",
+    "KernelUCB",
+    "Policy",
+    "Uniform",
+]

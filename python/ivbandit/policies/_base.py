@@ -1,7 +1,10 @@
 """The methods that every policy has."""
 
+import copy
+import math
 import threading
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +12,27 @@ from numpy.typing import ArrayLike
 from ivbandit import _core, _inputs, epochs
 from ivbandit._inputs import Floats, Ints
 from ivbandit._names import suggests_keywords
-from ivbandit._settings import describe
-from ivbandit.policies import _rounds
+from ivbandit._saving import Saveable
+from ivbandit.policies import _labels, _rounds
 
-MAX_PENDING = 1_000_000
+Actions = ArrayLike | Mapping[str, ArrayLike] | None
+
+
+class CommonOptions(TypedDict, total=False):
+    labels: Sequence[str] | None
+    min_probability: float
+    max_pending: int
+    expire_after: int | None
+    default_reward: float | None
+
+
+_CONVERTERS: dict[str, Callable[[Any, str], Any]] = {
+    "labels": lambda labels, _: _labels.checked(labels),
+    "min_probability": _inputs.number,
+    "max_pending": _inputs.integer,
+    "expire_after": _inputs.integer,
+    "default_reward": _inputs.number,
+}
 
 
 class Decision(NamedTuple):
@@ -22,6 +42,7 @@ class Decision(NamedTuple):
     arm: int
     probability: float
     probabilities: Floats
+    label: str | None = None
 
 
 class Decisions(NamedTuple):
@@ -31,52 +52,111 @@ class Decisions(NamedTuple):
     arms: Ints
     probability: Floats
     probabilities: Floats
+    labels: list[str] | None = None
 
 
-class Policy:
-    """The base of all policies. A call that raises changes nothing, and threads may share one."""
+class Policy(Saveable):
+    """The base of all policies. A call that raises changes nothing, and threads may share one.
 
-    def __init__(self, core: _core.Policy, settings: dict[str, Any]) -> None:
-        self._core = core
-        self._settings = settings
-        self._lock = threading.Lock()
+    Every policy takes these keyword options:
+
+    labels: a name for each arm. Decisions then carry it, `available` and `taken` accept it, and
+        `actions` may be None for one-hot arms.
+    min_probability: a floor under each available arm, for off-policy evaluation later.
+    max_pending: beyond this many decisions without a reward (1,000,000), the oldest expire.
+    expire_after: a decision also expires once this many others have followed it.
+    default_reward: what an expired decision is taken to have earned, such as 0 for no click.
+    """
+
+    _core: _core.Policy
+
+    def _create(
+        self, kind: Callable[[dict[str, Any]], Any], seed: int, common: CommonOptions, **own: Any
+    ) -> None:
+        given = {
+            name: _CONVERTERS[name](value, name)
+            for name, value in common.items()
+            if value is not None
+        }
+        self._restore(kind({"seed": _inputs.seed(seed), **given, **own}))
+
+    def _restore(self, core: _core.Policy) -> Self:
+        self._core, self._labels = core, tuple(core.options()["labels"])
+        self._lock = threading.RLock()
+        self._next_review: float = max(256, core.observed() + 1)
+        return self
+
+    def _to_bytes(self) -> bytes:
+        with self._lock:
+            return _core.to_bytes(self._core)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_core": self._to_bytes(), "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _core=_core.from_bytes(state["_core"]), _lock=threading.RLock())
+
+    def _fresh(self, seed: int) -> Self:
+        """A copy for one run of a simulation, which has seen nothing and gives no warnings."""
+        fresh = object.__new__(type(self))
+        vars(fresh).update(copy.deepcopy(vars(self) | {"_core": None, "_lock": None}))
+        fresh._restore(self._core.fresh(seed))._next_review = math.inf
+        return fresh
+
+    def _is_native(self) -> bool:
+        """False for a subclass that changes how rounds are played."""
+        return all(
+            getattr(type(self), name) is getattr(Policy, name) for name in ("choose", "observe")
+        )
+
+    def _after_rewards(self) -> None:
+        if epochs._after_rewards(self._core) and self._core.observed() >= self._next_review:
+            self._next_review = 2 * self._core.observed()
+            self._review()
+
+    def _review(self) -> None:
+        """Warns of broken assumptions. Called each time the rewards have doubled."""
 
     def __repr__(self) -> str:
-        return describe(self, self._settings)
+        return f"<{type(self).__name__}: {self.rounds} decisions, {self.observed} rewards>"
 
     @suggests_keywords
     def choose(
         self,
         context: ArrayLike | None,
-        actions: ArrayLike,
+        actions: Actions,
         instrument: ArrayLike | None = None,
         *,
         value: ArrayLike | None = None,
-        available: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
     ) -> Decision:
         """Picks an arm. The kernel sees arm k as ``[context, actions[k]]``.
 
         context: (dc,), or None.
-        actions: (K, da), or a number of arms, which stands for one-hot rows.
+        actions: (K, da), or a number of arms, which stands for one-hot rows, or a mapping from
+            labels to rows.
         instrument: (dz,), or (K, dz) where each arm has its own, or None.
         value: (K,). The policy then maximises ``value[k] * f``, such as price times units.
-        available: (K,), false for arms that cannot be played now.
+        available: (K,), false for arms that cannot be played now; or the labels of those that can.
         """
         core = self._core
         with self._lock:
-            rounds = _rounds.one(core, context, actions, instrument, value, available)
+            labels, rounds = _rounds.one(
+                core, self._labels, context, actions, instrument, value, available
+            )
             epochs._before_choice(core, rounds)
-            return Decision(*core.choose(rounds))
+            id, arm, probability, probabilities = core.choose(rounds)
+        return Decision(id, arm, probability, probabilities, labels[arm] if labels else None)
 
     @suggests_keywords
     def choose_batch(
         self,
         contexts: ArrayLike | None,
-        actions: ArrayLike,
+        actions: Actions,
         instruments: ArrayLike | None = None,
         *,
         value: ArrayLike | None = None,
-        available: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
         size: int | None = None,
     ) -> Decisions:
         """The same as n calls of `choose`, with a first axis of length n on each argument.
@@ -86,7 +166,9 @@ class Policy:
         """
         core = self._core
         with self._lock:
-            rounds = _rounds.many(core, contexts, actions, instruments, value, available, size)
+            labels, rounds = _rounds.many(
+                core, self._labels, contexts, actions, instruments, value, available, size
+            )
             core.check(rounds)
             n, n_arms = rounds[:2]
             ids = np.arange(core.rounds(), core.rounds() + n)
@@ -94,38 +176,71 @@ class Policy:
             for first, count in epochs._pieces(core, n):
                 piece = slice(first, first + count)
                 arms[piece], probabilities[piece] = core.choose_batch(rounds, first, count)
-        return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities)
+        names = [labels[arm] for arm in arms] if labels else None
+        return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
 
     @suggests_keywords
-    def observe(self, id: int, reward: float, *, taken: int | None = None) -> None:
+    def observe(self, id: int, reward: float, *, taken: int | str | None = None) -> None:
         """Gives a decision its reward, however late. `taken` is the arm really taken."""
         id, reward = _inputs.integer(id, "id"), _inputs.number(reward, "reward")
-        taken = None if taken is None else _inputs.integer(taken, "taken")
+        arm = None if taken is None else _inputs.integer(_labels.arm(self._labels, taken), "taken")
         with self._lock:
-            self._core.observe(id, reward, taken)
-            epochs._after_rewards(self._core)
+            self._core.observe(id, reward, arm)
+            self._after_rewards()
 
     @suggests_keywords
     def observe_batch(
         self, ids: ArrayLike, rewards: ArrayLike, *, taken: ArrayLike | None = None
     ) -> None:
-        """`observe` for many decisions. If one row is bad, none counts."""
+        """`observe` for many decisions. If one row is bad, none counts.
+
+        A refit that falls due within the batch waits for its end."""
+        if taken is not None and self._labels:
+            taken = [_labels.arm(self._labels, item) for item in np.ravel(taken).tolist()]
         arms = None if taken is None else _inputs.integers(taken, "taken")
         ids, rewards = _inputs.integers(ids, "ids"), _inputs.vector(rewards, "rewards")
         with self._lock:
             self._core.observe_batch(ids, rewards, arms)
-            epochs._after_rewards(self._core)
+            self._after_rewards()
 
-    def predict(self, context: ArrayLike | None, actions: ArrayLike) -> Floats:
+    @suggests_keywords
+    def warm_start(
+        self,
+        contexts: ArrayLike | None,
+        actions_taken: ArrayLike,
+        rewards: ArrayLike,
+        instruments: ArrayLike | None = None,
+    ) -> Self:
+        """Learns from a log whose actions may have followed the hidden variable.
+
+        contexts: (n, dc), or None. Exogenous, unless the policy's `exogenous` says otherwise.
+        actions_taken: (n, da) features, or n labels for one-hot arms.
+        instruments: (n, dz). They need not be those of live rounds. None trusts the log.
+        """
+        rewards = _inputs.vector(rewards, "rewards")
+        if self._labels and all(isinstance(item, str) for item in np.ravel(actions_taken)):
+            arms = [_labels.arm(self._labels, item) for item in np.ravel(actions_taken).tolist()]
+            actions_taken = np.eye(len(self._labels))[arms]
+        parts = {"contexts": contexts, "actions_taken": actions_taken, "instruments": instruments}
+        C, A, Z = (
+            None if part is None else _inputs.upright(_inputs.table(part, name), len(rewards))
+            for name, part in parts.items()
+        )
+        with self._lock:
+            self._core.warm_start(C, A, rewards, Z, _inputs.threads(None))
+            self._core.end_epoch()
+        return self
+
+    def predict(self, context: ArrayLike | None, actions: Actions) -> Floats:
         """The estimate of f for each arm: (K,)."""
         with self._lock:
-            rounds = _rounds.one(self._core, context, actions, None, None, None)
+            _, rounds = _rounds.one(self._core, self._labels, context, actions, None, None, None)
             return self._core.predict(rounds).reshape(-1)
 
-    def predict_batch(self, contexts: ArrayLike | None, actions: ArrayLike) -> Floats:
+    def predict_batch(self, contexts: ArrayLike | None, actions: Actions) -> Floats:
         """The estimate of f for each round and arm: (n, K)."""
         with self._lock:
-            return self._core.predict(_rounds.many(self._core, contexts, actions))
+            return self._core.predict(_rounds.many(self._core, self._labels, contexts, actions)[1])
 
     @property
     def rounds(self) -> int:
@@ -151,7 +266,3 @@ class Policy:
     def epoch(self) -> int:
         """The current epoch, from 1."""
         return self._core.epoch()
-
-
-def common_options(seed: int, max_pending: int) -> _core.PolicyOptions:
-    return _core.PolicyOptions(_inputs.seed(seed), _inputs.integer(max_pending, "max_pending"))

@@ -1,10 +1,11 @@
 """Gong and Zhang's policy."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from ivbandit import _core, _inputs, epochs, kernels
 from ivbandit._names import suggests_keywords
-from ivbandit.policies._base import MAX_PENDING, Policy, common_options
+from ivbandit.policies._base import CommonOptions, Policy
 
 
 class DIVELS(Policy):
@@ -19,7 +20,8 @@ class DIVELS(Policy):
     delta: the confidence parameter.
     schedule: one from `ivbandit.epochs`, or a list of epoch ends. By default epochs double.
     smoothness: nu for kernels of infinite rank, in place of the kernels' own.
-    max_pending: beyond this many decisions without a reward, the oldest expire.
+
+    `Policy` lists the options that every policy takes.
     """
 
     @suggests_keywords
@@ -35,17 +37,18 @@ class DIVELS(Policy):
         *,
         schedule: epochs.Schedule | Sequence[int] | None = None,
         smoothness: float | None = None,
-        max_pending: int = MAX_PENDING,
+        **options: Unpack[CommonOptions],
     ) -> None:
-        core = _core.DIVELS(
-            common_options(seed, max_pending),
-            kernels._native(kernel, "kernel"),
-            kernels._native(dual_kernel, "dual_kernel"),
-            _inputs.number(eta, "eta"),
-            _inputs.number(eta1, "eta1"),
-            _inputs.number(eta2, "eta2"),
-            _inputs.number(delta, "delta"),
-            epochs._schedule(schedule)._core,
-            _inputs.optional_number(smoothness, "smoothness"),
+        self._create(
+            _core.DIVELS,
+            seed,
+            options,
+            kernel=kernels._native(kernel, "kernel"),
+            dual_kernel=kernels._native(dual_kernel, "dual_kernel"),
+            eta=_inputs.number(eta, "eta"),
+            eta1=_inputs.number(eta1, "eta1"),
+            eta2=_inputs.number(eta2, "eta2"),
+            delta=_inputs.number(delta, "delta"),
+            schedule=epochs._schedule(schedule)._core,
+            smoothness=_inputs.optional_number(smoothness, "smoothness"),
         )
-        super().__init__(core, {"kernel": kernel, "dual_kernel": dual_kernel, "eta": eta})

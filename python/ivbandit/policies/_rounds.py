@@ -11,6 +11,8 @@ import numpy as np
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
+from ivbandit.policies import _labels
+from ivbandit.policies._labels import Labels
 
 Rounds = tuple[Any, ...]
 
@@ -19,8 +21,14 @@ _MOST_NUMBERED_ARMS = 4096
 
 
 def one(
-    policy: _core.Policy, context: Any, actions: Any, instrument: Any, value: Any, available: Any
-) -> Rounds:
+    policy: _core.Policy,
+    labels: Labels,
+    context: Any,
+    actions: Any,
+    instrument: Any,
+    value: Any,
+    available: Any,
+) -> tuple[Labels, Rounds]:
     if context is not None:
         context = _inputs.floats(context, "context")
         if context.ndim > 1 and context.shape[:-1] != (1,):
@@ -28,7 +36,7 @@ def one(
                 f"context must have shape (columns,), got {context.shape}; "
                 "for many rounds use the batch form"
             )
-    actions = _actions(policy, actions)
+    labels, actions = _actions(policy, labels, actions)
     if actions.ndim != 2:
         raise ValueError(f"actions must have shape (arms, columns), got {actions.shape}")
     by_arm = False
@@ -43,28 +51,27 @@ def one(
     if value is not None:
         value = _inputs.vector(value, "value")
     if available is not None:
-        available = _inputs.vector(available, "available")
-    return 1, len(actions), context, actions, instrument, by_arm, value, available
+        available = _inputs.vector(_labels.mask(labels, available), "available")
+    return labels, (1, len(actions), context, actions, instrument, by_arm, value, available)
 
 
 def many(
     policy: _core.Policy,
+    labels: Labels,
     contexts: Any,
     actions: Any,
     instruments: Any = None,
     values: Any = None,
     available: Any = None,
     size: int | None = None,
-) -> Rounds:
+) -> tuple[Labels, Rounds]:
     sizes = {} if size is None else {"size": _inputs.integer(size, "size")}
     if contexts is not None:
         contexts = _inputs.table(contexts, "contexts")
         sizes["contexts"] = len(contexts)
-    actions = _actions(policy, actions)
+    labels, actions = _actions(policy, labels, actions)
     if actions.ndim not in (2, 3):
-        raise ValueError(
-            f"actions must have shape (arms, columns) or (rounds, arms, columns), got {actions.shape}"
-        )
+        raise ValueError(f"actions must have shape ([rounds,] arms, columns), got {actions.shape}")
     arms = actions.shape[-2]
     if actions.ndim == 3:
         sizes["actions"] = len(actions)
@@ -80,18 +87,27 @@ def many(
     if len(set(sizes.values())) > 1:
         raise ValueError(f"the arguments disagree on the number of rounds: {sizes}")
     values = None if values is None else _inputs.floats(values, "value")
-    available = None if available is None else _inputs.floats(available, "available")
-    return max(sizes.values()), arms, contexts, actions, instruments, by_arm, values, available
+    available = (
+        None if available is None else _inputs.floats(_labels.mask(labels, available), "available")
+    )
+    n = max(sizes.values())
+    return labels, (n, arms, contexts, actions, instruments, by_arm, values, available)
 
 
-def _actions(policy: _core.Policy, actions: Any) -> Floats:
-    if type(actions) is not np.ndarray and isinstance(actions, numbers.Integral):
-        arms = _inputs.count(actions, "the number of arms")
-        return _one_hot(arms, policy.action_columns() or arms)
+def _actions(policy: _core.Policy, labels: Labels, actions: Any) -> tuple[Labels, Floats]:
+    if type(actions) is not np.ndarray:
+        labels, actions = _labels.unpack(labels, actions)
+        if isinstance(actions, numbers.Integral):
+            arms = _inputs.count(actions, "the number of arms")
+            actions = _one_hot(arms, policy.action_columns() or arms)
     array = _inputs.floats(actions, "actions")
-    if array.ndim == 0:
-        raise TypeError(f"actions must be an array or a whole number of arms, got {actions!r}")
-    return array[:, None] if array.ndim == 1 else array
+    if array.ndim < 2:
+        if array.ndim == 0:
+            raise TypeError(f"actions must be an array or a whole number of arms, got {actions!r}")
+        array = array[:, None]
+    if labels:
+        _labels.require_one_each(labels, array.shape[-2])
+    return labels, array
 
 
 @functools.lru_cache(maxsize=8)

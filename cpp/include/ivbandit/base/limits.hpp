@@ -7,6 +7,8 @@ namespace ivbandit::limits {
 
 inline constexpr Index kDenseRows = 16'384;
 inline constexpr Index kFeatures = 8'192;
+inline constexpr Index kStoredFeatures = 500'000'000;  // Rows times features, where all are held.
+inline constexpr Index kColumns = 1'000'000;
 inline constexpr Index kKernelTerms = 1'024;
 inline constexpr Index kPolynomialDegree = 64;
 inline constexpr Index kArms = 1'000'000;

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "ivbandit/base/archive.hpp"
+
 namespace ivbandit {
 
 namespace detail {
@@ -64,6 +66,11 @@ class Random {
       has_spare_ = true;
       return u * stretch;
     }
+  }
+
+  void serialize(detail::Archive& archive) {
+    archive(state_[0], state_[1], state_[2], state_[3], spare_, has_spare_);
+    archive.check((state_[0] | state_[1] | state_[2] | state_[3]) != 0);
   }
 
  private:

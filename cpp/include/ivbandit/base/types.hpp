@@ -86,6 +86,13 @@ inline double total(Span<double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
+// Infinity if no entry is positive.
+inline double least_positive(const Vector& values) {
+  double least = kInfinity;
+  for (const double value : values) least = value > 0 ? std::min(least, value) : least;
+  return least;
+}
+
 // Working memory that only ever grows, so that a warm loop allocates nothing.
 // A copy starts empty: the contents are never state.
 class Scratch {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "ivbandit/base/random.hpp"
@@ -17,7 +18,7 @@ struct Scenes {
   bool instruments_by_arm = false;
   RowMatrix values;
   RowMatrix means;    // (n, K): f.
-  RowMatrix rewards;  // (n, K): what choosing each arm would bring.
+  RowMatrix rewards;  // (n, K): what choosing each arm would bring. Read it by World::reward.
   // (n, K): the arm that would be taken after each choice. Empty if choices are followed.
   Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> taken;
 
@@ -28,10 +29,32 @@ struct Scenes {
     rewards.resize(n, arms);
   }
 
+  // Readies these scenes for another world, which sets only the optional parts that it uses.
+  void forget_options() {
+    instruments_by_arm = false;
+    values.resize(0, 0);
+    taken.resize(0, 0);
+  }
+
+  void set(Index round, Index arm, double mean, double noise) {
+    means(round, arm) = mean;
+    rewards(round, arm) = mean + noise;
+  }
+
   Rounds rounds() const {
     return {means.rows(), means.cols(),       contexts, actions,
             instruments,  instruments_by_arm, values,   {}};
   }
+};
+
+// A log that owns its rows.
+struct PastRounds {
+  RowMatrix contexts;
+  RowMatrix actions;
+  Vector rewards;
+  RowMatrix instruments;
+
+  Log view() const { return {contexts, actions, rewards, instruments}; }
 };
 
 // One instance of an environment, with its parameters drawn.
@@ -47,6 +70,14 @@ class World {
   // The next n rounds. They depend neither on how they are batched nor on any choice, so that
   // policies compared under one seed meet the same rounds and the same noise.
   virtual void draw(Index n, Scenes& scenes) = 0;
+
+  // What choosing that arm brings, in the scenes that were drawn last.
+  virtual double reward(const Scenes& scenes, Index round, Index arm) const {
+    return scenes.rewards(round, arm);
+  }
+
+  // What happened before the first round, for policies to start from. Usually nothing.
+  virtual PastRounds log() { return {}; }
 };
 
 // A family of worlds.
@@ -60,6 +91,22 @@ class Environment {
   virtual ~Environment() = default;
 
   virtual std::unique_ptr<World> world(std::uint64_t seed) const = 0;
+};
+
+// The environment of a kind of world, which is built from its Settings and a seed.
+template <typename Kind>
+class EnvironmentOf final : public Environment {
+ public:
+  explicit EnvironmentOf(typename Kind::Settings settings = {}) : settings_(std::move(settings)) {
+    settings_.check();
+  }
+
+  std::unique_ptr<World> world(std::uint64_t seed) const override {
+    return std::make_unique<Kind>(settings_, seed);
+  }
+
+ private:
+  typename Kind::Settings settings_;
 };
 
 namespace detail {

@@ -18,11 +18,16 @@ class ExactFeatures {
   using Category = std::vector<double>;
 
   ExactFeatures() = default;
-  ExactFeatures(const Polynomial& polynomial, std::vector<Index> key,
+  ExactFeatures(MonomialFeatures monomials, std::vector<Index> key,
                 std::vector<Category> sorted_categories)
-      : monomials_(polynomial), key_(std::move(key)), categories_(std::move(sorted_categories)) {}
+      : monomials_(std::move(monomials)),
+        key_(std::move(key)),
+        categories_(std::move(sorted_categories)) {}
 
   Index size() const { return monomials_.size() * length(categories_); }
+
+  void rescale(double factor) { monomials_.rescale(factor); }
+  bool has_categories() const { return !key_.empty(); }
 
   // X: (n, d).  out: (n, size).
   void transform(const MatrixIn& X, MatrixOut out) const {
@@ -37,6 +42,17 @@ class ExactFeatures {
       if (category > 0) out.row(i).segment(category * width, width) = out.row(i).head(width);
       out.row(i).head(width).setZero();
     }
+  }
+
+  void check(const Archive& archive, Index columns) const {
+    monomials_.check(archive, columns);
+    archive.check_below(key_, columns);
+  }
+
+  void serialize(Archive& archive) {
+    archive(monomials_, key_, categories_);
+    archive.check(!key_.empty() || categories_.size() == 1);
+    for (const Category& category : categories_) archive.check(category.size() == key_.size());
   }
 
  private:
@@ -106,7 +122,8 @@ inline ExactExpansion expand_exactly(const Kernel& kernel, MatrixView X) {
       Polynomial part = expanded(*term, X.cols());
       std::move(part.begin(), part.end(), std::back_inserter(sum));
     }
-    result.parts.emplace_back(collected(std::move(sum)), key, std::move(categories));
+    result.parts.emplace_back(MonomialFeatures(collected(std::move(sum))), key,
+                              std::move(categories));
     result.dimension += static_cast<double>(result.parts.back().size());
   }
   return result;

@@ -30,6 +30,9 @@ class FeatureMap {
 
   explicit FeatureMap(detail::Landmarks landmarks) : landmarks_(std::move(landmarks)) {}
 
+  FeatureMap(std::vector<detail::ExactFeatures> exact, std::optional<detail::Landmarks> landmarks)
+      : exact_(std::move(exact)), landmarks_(std::move(landmarks)) {}
+
   // For inputs like X. Delta factors get a feature for each category in it.
   static FeatureMap exact(const Kernel& kernel, MatrixView X) {
     detail::check_points(kernel, X, "X");
@@ -38,13 +41,22 @@ class FeatureMap {
 
   // At most `rank` features, on landmarks from X; fewer when those reproduce the kernel already.
   static FeatureMap low_rank(const Kernel& kernel, MatrixView X, Index rank,
-                             const Execution& execution = {}) {
+                             const Execution& execution = {}, double tolerance = 1e-12) {
     detail::require_between<Index>(rank, 1, limits::kFeatures, "rank");
     detail::check_points(kernel, X, "X");
     const Index candidates = std::clamp<Index>(4 * rank, 1024, limits::kDenseRows);
     const Matrix points =
         X.matrix()(detail::spread_rows(X.rows(), candidates), Eigen::indexing::all);
-    return FeatureMap(detail::choose_landmarks(kernel, points, {rank, 1e-12}, execution));
+    return FeatureMap(detail::choose_landmarks(kernel, points, {rank, tolerance}, execution));
+  }
+
+  // Exact features if there are at most `exact` of them, else at most `rank` from landmarks.
+  static FeatureMap within(const Kernel& kernel, MatrixView X, Index exact, Index rank,
+                           const Execution& execution = {}, double tolerance = 1e-12) {
+    detail::ExactExpansion expansion = detail::expand_exactly(kernel, X);
+    return expansion.dimension <= static_cast<double>(std::min(exact, limits::kFeatures))
+               ? FeatureMap(std::move(expansion))
+               : low_rank(kernel, X, rank, execution, tolerance);
   }
 
   Index size() const {
@@ -71,6 +83,40 @@ class FeatureMap {
     return result;
   }
 
+  // What the features F of X leave of k(x, x), where they come from landmarks: (n).
+  Vector residuals(const MatrixIn& X, const MatrixIn& F) const {
+    if (!landmarks_) return Vector::Zero(X.rows());
+    return landmarks_->residuals(X, F.rightCols(landmarks_->size()));
+  }
+
+  // Whether other data would have given another map.
+  bool depends_on_data() const {
+    return landmarks_ || std::any_of(exact_.begin(), exact_.end(),
+                                     [](const auto& part) { return part.has_categories(); });
+  }
+
+  const std::optional<detail::Landmarks>& landmarks() const { return landmarks_; }
+
+  // Multiplies each part of the map by the factor that stands at its first feature.
+  void rescale_parts(const Vector& factors) {
+    Index first = 0;
+    for (auto& part : exact_) {
+      part.rescale(factors[first]);
+      first += part.size();
+    }
+    if (!landmarks_) return;
+    landmarks_->kernel = (factors[first] * factors[first]) * landmarks_->kernel;
+    landmarks_->triangle *= factors[first];
+  }
+
+  // For a loaded map: that it can read points with this many columns.
+  void check(const detail::Archive& archive, Index columns) const {
+    for (const auto& part : exact_) part.check(archive, columns);
+    archive.check(!landmarks_ || landmarks_->points.cols() == columns);
+  }
+
+  void serialize(detail::Archive& archive) { archive(exact_, landmarks_); }
+
  private:
   friend class KernelFunction;
 
@@ -89,13 +135,15 @@ inline RowMatrix features(const Kernel& kernel, MatrixView X, MatrixView basis,
   return map(Matrix(X.matrix()), execution);
 }
 
-// f(x) = coefficients . features(x).  By default, 0.
+// f(x) = intercept + coefficients . features(x).  By default, 0.
 class KernelFunction {
  public:
   KernelFunction() = default;
 
-  KernelFunction(FeatureMap features, Vector coefficients)
-      : features_(std::move(features)), coefficients_(std::move(coefficients)) {
+  KernelFunction(FeatureMap features, Vector coefficients, double intercept = 0)
+      : features_(std::move(features)),
+        coefficients_(std::move(coefficients)),
+        intercept_(intercept) {
     // beta . L^-1 k = (L^-T beta) . k, so a prediction needs no triangular solve.
     auto& landmarks = features_.landmarks_;
     if (landmarks && landmarks->triangle.size() > 0) {
@@ -109,7 +157,7 @@ class KernelFunction {
     detail::for_blocks(X.rows(), detail::kBlockRows, [&](Index top, Index rows) {
       auto block = scratch.matrix(rows, coefficients_.size());
       features_.transform(X.middleRows(top, rows), block);
-      out.segment(top, rows).setZero();
+      out.segment(top, rows).setConstant(intercept_);
       detail::add_columns(block, coefficients_, out.segment(top, rows));
     });
   }
@@ -124,9 +172,17 @@ class KernelFunction {
     return result;
   }
 
+  const FeatureMap& features() const { return features_; }
+
+  void serialize(detail::Archive& archive) {
+    archive(features_, coefficients_, intercept_);
+    archive.check(coefficients_.size() == features_.size());
+  }
+
  private:
   FeatureMap features_;
   Vector coefficients_;
+  double intercept_ = 0;
 };
 
 }  // namespace ivbandit

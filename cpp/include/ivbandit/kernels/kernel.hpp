@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "ivbandit/base/archive.hpp"
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
 
@@ -33,17 +34,33 @@ struct Factor {
             lengthscales.size(), " length scales but acts on ", width(all),
             " columns; give one, or one a column");
   }
+
+  void serialize(Archive& archive) {
+    archive.choice(shape, Shape::kMatern);
+    archive(degree, offset, nu, lengthscales, columns);
+    archive.check(degree >= 0 && degree <= limits::kPolynomialDegree &&
+                  stationary() != lengthscales.empty());
+    archive.check_below(columns, limits::kRounds);
+    for (const double value : lengthscales) archive.check(value >= 1e-50);
+  }
 };
 
 struct Term {
   double scale = 1;
   std::vector<Factor> factors;
+
+  void serialize(Archive& archive) {
+    archive(scale, factors);
+    archive.check(!factors.empty());
+  }
 };
 
 }  // namespace detail
 
 class Kernel {
  public:
+  Kernel() : Kernel(linear()) {}
+
   // x.x' + offset
   static Kernel linear(double offset = 1) { return polynomial(1, offset); }
 
@@ -93,6 +110,7 @@ class Kernel {
   friend Kernel operator*(const Kernel& a, const Kernel& b) {
     check_terms(a.terms_.size() * b.terms_.size());
     Kernel result;
+    result.terms_.clear();
     for (const auto& left : a.terms_) {
       for (const auto& right : b.terms_) {
         detail::Term& term = result.terms_.emplace_back(left);
@@ -149,8 +167,12 @@ class Kernel {
 
   const std::vector<detail::Term>& terms() const { return terms_; }
 
+  void serialize(detail::Archive& archive) {
+    archive(terms_);
+    archive.check(!terms_.empty());
+  }
+
  private:
-  Kernel() = default;
   explicit Kernel(const detail::Factor& factor) : terms_{detail::Term{1, {factor}}} {}
 
   static Kernel stationary(detail::Shape shape, double nu, std::vector<double> lengthscales) {

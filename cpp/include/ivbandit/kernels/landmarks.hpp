@@ -20,6 +20,17 @@ struct Landmarks {
     fill_gram(kernel, X, points, out);
     if (triangle.size() > 0) whiten_rows(triangle, out);
   }
+
+  // What the features F of X leave of k(x, x): (n).
+  Vector residuals(const MatrixIn& X, const MatrixIn& F) const {
+    return (gram_diagonal(kernel, X) - F.rowwise().squaredNorm()).cwiseMax(0);
+  }
+
+  void serialize(Archive& archive) {
+    archive(kernel, points, triangle);
+    if (triangle.size() > 0) archive.check_shape(triangle, size(), size());
+    if (archive.loading()) kernel.check(points.cols());
+  }
 };
 
 // Greedy choice by pivoted Cholesky: each landmark is the candidate that is explained least so far.

@@ -88,43 +88,68 @@ inline double monomial_bound(const Term& term, Index columns) {
 class MonomialFeatures {
  public:
   MonomialFeatures() = default;
-  explicit MonomialFeatures(const Polynomial& polynomial) {
+
+  // Given a centre and a scale for each column, x stands for (x - centre) / scale.
+  explicit MonomialFeatures(const Polynomial& polynomial, Vector centre = {},
+                            const Vector& scale = {})
+      : centre_(std::move(centre)), per_scale_(scale.cwiseInverse()) {
     steps_.reserve(polynomial.size());
     for (const Monomial& monomial : polynomial) {
-      Step step{-1, std::sqrt(monomial.weight), monomial.columns};
-      if (monomial.columns.size() > 1) {
+      Step step{-1, std::sqrt(monomial.weight), length(columns_), length(monomial.columns)};
+      if (step.columns > 1) {
         const Monomial prefix{{monomial.columns.begin(), monomial.columns.end() - 1}};
         const auto found = std::lower_bound(polynomial.begin(), polynomial.end(), prefix);
         if (found->columns == prefix.columns) {
-          step = {std::distance(polynomial.begin(), found),
-                  std::sqrt(monomial.weight / found->weight),
-                  {monomial.columns.back()}};
+          step = {found - polynomial.begin(), std::sqrt(monomial.weight / found->weight),
+                  length(columns_), 1};
         }
       }
-      steps_.push_back(std::move(step));
+      columns_.insert(columns_.end(), monomial.columns.end() - step.columns,
+                      monomial.columns.end());
+      steps_.push_back(step);
     }
   }
 
   Index size() const { return length(steps_); }
+
+  void rescale(double factor) {
+    for (Step& step : steps_) step.scale *= step.parent < 0 ? factor : 1;
+  }
 
   // X: (n, d).  out: (n, size).
   void transform(const MatrixIn& X, MatrixOut out) const {
     const Index n = X.rows();
     for (Index j = 0; j < size(); ++j) {
       const Step& step = steps_[j];
-      double* feature = out.col(j).data();
-      const double scale = step.scale;
-      if (step.parent >= 0) {
-        const double* parent = out.col(step.parent).data();
-        const double* x = X.col(step.columns[0]).data();
-        for (Index i = 0; i < n; ++i) feature[i] = scale * parent[i] * x[i];
-        continue;
+      double* feature = out.data() + j * out.outerStride();
+      const double* from = step.parent < 0 ? nullptr : out.data() + step.parent * out.outerStride();
+      if (step.columns == 0) std::fill_n(feature, n, step.scale);
+      for (Index k = 0; k < step.columns; ++k, from = feature) {
+        const Index column = columns_[step.first_column + k];
+        const double* x = X.data() + column * X.outerStride();
+        const double centre = centre_.size() == 0 ? 0 : centre_[column];
+        const double scale =
+            (k == 0 ? step.scale : 1) * (centre_.size() == 0 ? 1 : per_scale_[column]);
+        if (from == nullptr) {
+          for (Index i = 0; i < n; ++i) feature[i] = scale * (x[i] - centre);
+        } else {
+          for (Index i = 0; i < n; ++i) feature[i] = scale * (x[i] - centre) * from[i];
+        }
       }
-      std::fill_n(feature, n, scale);
-      for (const Index column : step.columns) {
-        const double* x = X.col(column).data();
-        for (Index i = 0; i < n; ++i) feature[i] *= x[i];
-      }
+    }
+  }
+
+  void check(const Archive& archive, Index columns) const {
+    archive.check_below(columns_, columns);
+    archive.check(centre_.size() == 0 || centre_.size() == columns);
+  }
+
+  void serialize(Archive& archive) {
+    archive(steps_, columns_, centre_, per_scale_);
+    archive.check(centre_.size() == per_scale_.size());
+    for (Index j = 0; j < size(); ++j) {
+      const Step& step = steps_[j];
+      archive.check(step.parent < j && step.first_column + step.columns <= length(columns_));
     }
   }
 
@@ -132,10 +157,19 @@ class MonomialFeatures {
   struct Step {
     Index parent = -1;  // The feature to start from; -1 starts from 1.
     double scale = 1;
-    std::vector<Index> columns;
+    Index first_column = 0;  // In columns_.
+    Index columns = 0;
+
+    void serialize(Archive& archive) {
+      archive(parent, scale);
+      archive.counts(first_column, columns);
+    }
   };
 
   std::vector<Step> steps_;
+  std::vector<Index> columns_;
+  Vector centre_;
+  Vector per_scale_;
 };
 
 }  // namespace ivbandit::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ivbandit/base/execution.hpp"
+#include "ivbandit/linalg/tall_products.hpp"
 
 namespace ivbandit::detail {
 
@@ -57,6 +58,11 @@ inline Matrix product(const MatrixIn& A, const MatrixIn& B, const Execution& exe
 
 // S += the first q columns of A' A, on and below the diagonal.  A: (n, p).  S: (p, q), q <= p.
 inline void add_lower_products(const MatrixIn& A, MatrixOut S, const Execution& execution = {}) {
+  if (A.size() == 0) return;  // Eigen would divide by the depth.
+  if (A.rows() <= 2 * kBlockRows && A.cols() <= 256) {
+    add_tall_squares(A, S);
+    return;
+  }
   parallel_blocks(execution, S.cols(), kPanelWidth, [&](Index first, Index count) {
     const MatrixIn panel = A.middleCols(first, count);
     const Index below = A.cols() - first - count;
@@ -66,6 +72,20 @@ inline void add_lower_products(const MatrixIn& A, MatrixOut S, const Execution& 
   });
 }
 
+inline Matrix side_by_side(const MatrixIn& left, const MatrixIn& right) {
+  Matrix both(left.rows(), left.cols() + right.cols());
+  both.leftCols(left.cols()) = left;
+  both.rightCols(right.cols()) = right;
+  return both;
+}
+
+inline Matrix stacked(const MatrixIn& top, const MatrixIn& bottom) {
+  Matrix both(top.rows() + bottom.rows(), top.cols());
+  both.topRows(top.rows()) = top;
+  both.bottomRows(bottom.rows()) = bottom;
+  return both;
+}
+
 // Copies the lower triangle of a square matrix over its upper one.
 inline void mirror_lower(MatrixOut S) {
   for (Index j = 1; j < S.cols(); ++j) S.col(j).head(j) = S.row(j).head(j).transpose();
@@ -73,6 +93,7 @@ inline void mirror_lower(MatrixOut S) {
 
 // X <- X L^-T, which solves L x = row for every row.  L: (r, r) lower triangular.  X: (n, r).
 inline void whiten_rows(const MatrixIn& L, MatrixOut X, const Execution& execution = {}) {
+  if (X.size() == 0) return;
   parallel_blocks(execution, X.rows(), kPanelWidth, [&](Index first, Index count) {
     L.transpose().triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(
         X.middleRows(first, count));
@@ -81,6 +102,7 @@ inline void whiten_rows(const MatrixIn& L, MatrixOut X, const Execution& executi
 
 // X <- L^-1 X, and X <- L^-T X.  L: (r, r) lower triangular.  X: (r, q).
 inline void solve_lower(const MatrixIn& L, MatrixOut X) {
+  if (X.size() == 0) return;
   if (X.cols() == 1) {
     L.triangularView<Eigen::Lower>().solveInPlace(X.col(0));
   } else {
@@ -89,6 +111,7 @@ inline void solve_lower(const MatrixIn& L, MatrixOut X) {
 }
 
 inline void solve_lower_transposed(const MatrixIn& L, MatrixOut X) {
+  if (X.size() == 0) return;
   if (X.cols() == 1) {
     L.transpose().triangularView<Eigen::Upper>().solveInPlace(X.col(0));
   } else {

@@ -11,12 +11,19 @@
 namespace ivbandit {
 
 struct DIVELSOptions : PolicyOptions {
+  Kernel kernel;       // Reads [context, action].
+  Kernel dual_kernel;  // Reads [reward, instrument].
   double eta = 50;
   double eta1 = 1;
   double eta2 = 1;
   double delta = 0.1;
   Schedule schedule = Schedule::doubling();
   std::optional<double> smoothness;  // nu of Algorithm 3, in place of the kernels' own.
+
+  void serialize(detail::Archive& archive) {
+    PolicyOptions::serialize(archive);
+    archive(kernel, dual_kernel, eta, eta1, eta2, delta, schedule, smoothness);
+  }
 };
 
 // Epoch m fits dual IV, with the dual kernel on [y, z], to the n rows of epoch m - 1, and plays by
@@ -28,11 +35,10 @@ struct DIVELSOptions : PolicyOptions {
 //   r = (log n / n)^(nu / (2 nu + d))     either kernel of infinite rank       (Algorithm 3)
 class DIVELS final : public Policy {
  public:
-  DIVELS(Kernel kernel, Kernel dual_kernel, DIVELSOptions options = {})
-      : Policy(options, options.schedule,
-               {kernel.largest_input(), dual_kernel.largest_input(), dual_kernel.largest_input()}),
-        kernel_(std::move(kernel)),
-        dual_kernel_(std::move(dual_kernel)),
+  explicit DIVELS(DIVELSOptions options = {})
+      : Policy(options, options.schedule, Clock::kDecisions,
+               {options.kernel.largest_input(), options.dual_kernel.largest_input(),
+                options.dual_kernel.largest_input()}),
         options_(std::move(options)) {
     detail::require_positive(options_.eta, "eta");
     detail::require_non_negative(options_.eta1, "eta1");
@@ -43,27 +49,40 @@ class DIVELS final : public Policy {
   }
 
   std::unique_ptr<Policy> fresh(std::uint64_t seed) const override {
-    DIVELSOptions options = options_;
-    options.seed = seed;
-    return std::make_unique<DIVELS>(kernel_, dual_kernel_, std::move(options));
+    return reseeded<DIVELS>(options_, seed);
   }
 
   double gamma(Index arms) const {
     return gamma_per_root_arm_ ? *gamma_per_root_arm_ * std::sqrt(static_cast<double>(arms)) : 1;
   }
 
+  const DIVELSOptions& options() const override { return options_; }
+
  protected:
-  void check_layout(const detail::Layout& layout) const override {
-    kernel_.check(layout.inputs());
-    dual_kernel_.check(1 + layout.instrument);
+  void serialize_state(detail::Archive& archive, const detail::Layout& layout) override {
+    archive(rows_, sums_, function_, gamma_per_root_arm_);
+    function_.features().check(archive, layout.inputs());
+    if (sums_) sums_->check(archive, rows_.view());
+    const Sample rows = rows_.view();
+    archive.check(rounds() == 0
+                      ? !sums_ && rows.size() == 0
+                      : rows.X.cols() == layout.inputs() &&
+                            rows.Z.cols() == 1 + layout.instrument && rows.weights.empty());
+  }
+
+  void check_layout(const detail::Layout& layout, Index /*arms*/) const override {
+    options_.kernel.check(layout.inputs());
+    options_.dual_kernel.check(1 + layout.instrument);
   }
 
   void prepare(const detail::Layout& layout) override {
     rows_ = detail::SampleStore(layout.inputs(), 1 + layout.instrument);
     // Small polynomial maps need no data, so their rows can stream into sums.
-    if (kernel_.uses(detail::Shape::kDelta) || dual_kernel_.uses(detail::Shape::kDelta)) return;
-    auto primal = detail::expand_exactly(kernel_, rows_.view().X);
-    auto dual = detail::expand_exactly(dual_kernel_, rows_.view().Z);
+    if (options_.kernel.uses(detail::Shape::kDelta) ||
+        options_.dual_kernel.uses(detail::Shape::kDelta))
+      return;
+    auto primal = detail::expand_exactly(options_.kernel, rows_.view().X);
+    auto dual = detail::expand_exactly(options_.dual_kernel, rows_.view().Z);
     if (std::max(primal.dimension, dual.dimension) > detail::kDefaultRank) return;
     sums_.emplace(FeatureMap(std::move(primal)), FeatureMap(std::move(dual)));
   }
@@ -87,23 +106,27 @@ class DIVELS final : public Policy {
     if (sums_ && rows_.size() == detail::kBlockRows) fold_rows(*sums_);
   }
 
+  // The paper has no logs. One is treated as an epoch of its own, and forgotten like any other.
+  void learn_log(const Log& log, const Execution& execution) override {
+    check_layout(detail::Layout::of(log), 1);
+    const RowMatrix X = log.inputs();
+    const MatrixView Z(log.instruments.values().begin(), X.rows(), log.instruments.cols());
+    const RowMatrix W = detail::side_by_side(log.rewards.vector(), Z.matrix());
+    fit_rows({X, log.rewards, W, {}}, execution);
+  }
+
   void refit(const Execution& execution) override {
-    const double n = static_cast<double>(rows_.size()) + (sums_ ? sums_->weight() : 0);
-    if (n == 0) return;  // An empty epoch keeps the last fit.
-    const double r = rate(n);
-    const detail::Lambdas lambdas{options_.eta1 * r, options_.eta2 * r};
-    if (sums_) {
-      fold_rows(*sums_);
-      function_ = sums_->solve(lambdas, execution);
+    if (sums_) fold_rows(*sums_);
+    if (sums_ && sums_->weight() > 0) {
+      const auto features =
+          static_cast<double>(std::max(sums_->primal().size(), sums_->dual().size()));
+      const double r = rate(sums_->weight(), features);
+      adopt_fit(sums_->solve(lambdas(r), execution), r);
       sums_->clear();
-    } else {
-      auto plan = detail::plan_solver(kernel_, dual_kernel_, rows_.view(), Solver::kAuto,
-                                      detail::kDefaultRank, execution);
-      function_ = detail::run_plan(plan, kernel_, dual_kernel_, rows_.view(), lambdas, execution);
+    } else if (rows_.size() > 0) {  // An empty epoch keeps the last fit.
+      fit_rows(rows_.view(), execution);
       rows_.clear();
     }
-    const auto m = static_cast<double>(epoch() + 1);
-    gamma_per_root_arm_ = std::sqrt(options_.eta / std::log(2 * m * m / options_.delta)) / r;
   }
 
   void estimate(const MatrixIn& X, VectorOut out) override { function_.evaluate(X, out, scratch_); }
@@ -114,21 +137,35 @@ class DIVELS final : public Policy {
     rows_.clear();
   }
 
-  double rate(double n) const {
-    const Sample rows = rows_.view();
+  void fit_rows(const Sample& rows, const Execution& execution) {
     const double features =
-        sums_ ? static_cast<double>(std::max(sums_->primal().size(), sums_->dual().size()))
-              : std::max(dimension(kernel_, rows.X), dimension(dual_kernel_, rows.Z));
+        std::max(dimension(options_.kernel, rows.X), dimension(options_.dual_kernel, rows.Z));
+    const double r =
+        rate(static_cast<double>(rows.size()), features, static_cast<double>(rows.X.cols()));
+    auto plan = detail::plan_solver(options_.kernel, options_.dual_kernel, rows, Solver::kAuto,
+                                    detail::kDefaultRank, execution);
+    adopt_fit(
+        detail::run_plan(plan, options_.kernel, options_.dual_kernel, rows, lambdas(r), execution),
+        r);
+  }
+
+  void adopt_fit(KernelFunction function, double r) {
+    function_ = std::move(function);
+    const auto m = static_cast<double>(epoch() + 1);
+    gamma_per_root_arm_ = std::sqrt(options_.eta / std::log(2 * m * m / options_.delta)) / r;
+  }
+
+  detail::Lambdas lambdas(double r) const { return {options_.eta1 * r, options_.eta2 * r}; }
+
+  // d matters only where the features are infinitely many.
+  double rate(double n, double features, double d = 0) const {
     if (std::isfinite(features)) return std::sqrt(features / n);
-    const auto d = static_cast<double>(rows.X.cols());
     const double nu = options_.smoothness.value_or(
-        std::min(kernel_.roughest_nu(), dual_kernel_.roughest_nu()) + d / 2);
+        std::min(options_.kernel.roughest_nu(), options_.dual_kernel.roughest_nu()) + d / 2);
     const double guarded = std::max(n, 2.0);  // log 1 = 0 would make gamma infinite.
     return std::pow(std::log(guarded) / guarded, 1 / (2 + d / nu));
   }
 
-  Kernel kernel_;
-  Kernel dual_kernel_;
   DIVELSOptions options_;
   detail::SampleStore rows_;  // This epoch's rows that are not in sums_.
   std::optional<detail::FeatureSolver> sums_;

@@ -48,10 +48,13 @@ class Pending {
     --open_count_;
   }
 
-  // Drops the oldest decisions until at most `kept` are open.
-  void expire_beyond(Index kept) {
-    for (; open_count_ > kept; ++oldest_) {
+  // Drops the oldest decisions until at most `kept` are open, and none is followed by `age` others.
+  template <typename OnExpiry>
+  void expire(Index kept, Index age, const OnExpiry& on_expiry) {
+    for (; open_count_ > kept || (open_count_ > 0 && issued_ - tickets_[oldest_].id > age);
+         ++oldest_) {
       if (!tickets_[oldest_].open) continue;
+      on_expiry(log_[oldest_]);
       close(oldest_);
       last_expired_ = tickets_[oldest_].id;
       ++expired_;
@@ -74,10 +77,27 @@ class Pending {
     oldest_ = 0;
   }
 
+  const Layout& layout() const { return log_.layout(); }
+
+  void serialize(Archive& archive) {
+    archive(log_, tickets_, last_expired_);
+    archive.counts(issued_, expired_);
+    archive.check(log_.size() == length(tickets_));
+    if (!archive.loading()) return;
+    spare_ = RoundLog(log_.layout());
+    open_count_ = std::count_if(tickets_.begin(), tickets_.end(),
+                                [](const Ticket& ticket) { return ticket.open; });
+  }
+
  private:
   struct Ticket {
     Index id = 0;
     bool open = false;
+
+    void serialize(Archive& archive) {
+      archive.counts(id);
+      archive(open);
+    }
   };
 
   RoundLog log_;

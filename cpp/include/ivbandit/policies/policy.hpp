@@ -5,7 +5,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "ivbandit/base/execution.hpp"
 #include "ivbandit/explore/igw.hpp"
@@ -16,7 +18,15 @@ namespace ivbandit {
 
 struct PolicyOptions {
   std::uint64_t seed = 0;
-  Index max_pending = 1'000'000;  // Beyond this many open decisions, the oldest expire.
+  Index max_pending = 1'000'000;         // Beyond this many open decisions, the oldest expire.
+  Index expire_after = limits::kRounds;  // So does any that is followed by this many others.
+  std::optional<double> default_reward;  // What an expired decision is taken to have earned.
+  std::vector<std::string> labels;       // The arms' names, if they have any.
+  double min_probability = 0;  // A floor under each available arm, for off-policy evaluation later.
+
+  void serialize(detail::Archive& archive) {
+    archive(seed, max_pending, expire_after, default_reward, labels, min_probability);
+  }
 };
 
 // The loop is:  if (epoch_due()) end_epoch();  choose(...);  observe(...).
@@ -34,14 +44,18 @@ class Policy {
   // Throws what choose would throw.
   void check(const Rounds& rounds) const {
     detail::check_rounds(rounds, largest_.input, largest_.instrument);
-    detail::require(rounds.size <= max_pending_, "a batch of ", rounds.size,
-                    " rounds exceeds max_pending, ", max_pending_, "; split it or raise that");
+    detail::require(rounds.size <= longest_batch(), "a batch of ", rounds.size,
+                    " rounds would expire in part, as max_pending and expire_after allow ",
+                    longest_batch(), "; split it or raise them");
+    detail::require(min_probability_ * static_cast<double>(rounds.arms) <= 1, "min_probability is ",
+                    min_probability_, ", which is more than ", rounds.arms, " arms can each have");
+    check_round(rounds);
     const auto given = detail::Layout::of(rounds);
-    if (layout_) {
-      layout_->require_inputs(given);
+    if (layout_) layout_->require_inputs(given);
+    if (layout_ && pending_.issued() > 0) {
       layout_->require_instruments(given, rounds.arms);
     } else {
-      check_layout(given);
+      check_layout(given, rounds.arms);
     }
   }
 
@@ -53,17 +67,22 @@ class Policy {
     decisions.arms.resize(rounds.size);
     decisions.probabilities.resize(rounds.size * K);
     if (rounds.size == 0) return;
-    if (!layout_) adopt(detail::Layout::of(rounds));
+    if (pending_.issued() == 0) adopt(detail::Layout::of(rounds));
     detail::for_blocks(rounds.size, rounds_a_block(K), [&](Index first, Index count) {
       assign_probabilities(rounds.segment(first, count), &decisions.probabilities[first * K]);
     });
     for (Index i = 0; i < rounds.size; ++i) {
+      if (min_probability_ > 0) raise_to_floor(rounds, i, &decisions.probabilities[i * K]);
       const Span<double> probabilities(&decisions.probabilities[i * K], K);
       decisions.arms[i] = detail::draw_arm(probabilities, random_);
       pending_.add({rounds.context(i), rounds.actions_of(i), rounds.instruments_of(i),
                     probabilities, decisions.arms[i]});
     }
-    pending_.expire_beyond(max_pending_);
+    pending_.expire(max_pending_, expire_after_, [&](const detail::PlayedRound& round) {
+      if (!default_reward_) return;
+      learn(round, round.chosen, *default_reward_);
+      ++observed_;
+    });
   }
 
   Decisions choose(const Rounds& rounds) {
@@ -86,6 +105,17 @@ class Policy {
 
   void observe(Index id, double reward) { observe({&id, 1}, {&reward, 1}); }
 
+  // Learns from a log, and makes the epoch due. Its instruments need not be those of live rounds.
+  void warm_start(const Log& log, const Execution& execution = {}) {
+    detail::check_log(log, largest_.input, largest_.instrument);
+    detail::require_finite(log.rewards, "rewards", largest_.reward);
+    const auto given = detail::Layout::of(log);
+    if (layout_) layout_->require_inputs(given);
+    learn_log(log, execution);
+    if (!layout_) layout_ = given;
+    epoch_end_ = clock();
+  }
+
   // The estimate of f: (n, K). Instruments, values and availability play no part.
   RowMatrix predict(const Rounds& rounds) {
     detail::check_rounds(rounds, largest_.input, largest_.instrument);
@@ -103,6 +133,11 @@ class Policy {
   Index rounds_left() const { return std::max<Index>(epoch_end_ - clock(), 0); }
   bool epoch_due() const { return rounds_left() == 0; }
 
+  // Whether the schedule counts rewards. Otherwise it counts decisions.
+  bool counts_rewards() const { return clock_ == Clock::kRewards; }
+  // Whether every reward changes the next decision, so that batches cost regret.
+  virtual bool learns_every_round() const { return false; }
+
   void end_epoch(const Execution& execution = {}) {
     if (layout_) refit(execution);
     ++epoch_;
@@ -114,10 +149,21 @@ class Policy {
   Index observed() const { return observed_; }
   Index pending() const { return pending_.size(); }
   Index expired() const { return pending_.expired(); }
-  Index max_pending() const { return max_pending_; }
+  Index longest_batch() const { return std::min(max_pending_, expire_after_); }
+  virtual const PolicyOptions& options() const = 0;
   Index action_columns() const { return layout_ ? layout_->action : 0; }
 
+  void serialize(detail::Archive& archive) {
+    archive(random_, layout_, pending_);
+    archive.counts(epoch_, epoch_end_, observed_);
+    archive.check(rounds() == 0 ? pending() == 0 : layout_ && *layout_ == pending_.layout());
+    if (archive.loading() && layout_ && rounds() > 0) check_layout(*layout_, 1);
+    serialize_state(archive, layout_.value_or(detail::Layout()));
+  }
+
  protected:
+  enum class Clock : std::uint8_t { kDecisions, kRewards };
+
   // The sizes beyond which a policy's arithmetic would overflow.
   struct Largest {
     double input = detail::kLargestValue;
@@ -125,24 +171,43 @@ class Policy {
     double reward = detail::kLargestValue;
   };
 
-  Policy(const PolicyOptions& options, Schedule schedule, const Largest& largest)
+  Policy(const PolicyOptions& options, Schedule schedule, Clock clock, const Largest& largest)
       : schedule_(std::move(schedule)),
+        clock_(clock),
         largest_(largest),
         max_pending_(options.max_pending),
+        expire_after_(options.expire_after),
+        default_reward_(options.default_reward),
+        min_probability_(options.min_probability),
         random_(options.seed),
         epoch_end_(schedule_.end_after(0)) {
     detail::require_between<Index>(max_pending_, 1, limits::kPending, "max_pending");
+    detail::require_between<Index>(expire_after_, 1, limits::kRounds, "expire_after");
+    if (default_reward_)
+      detail::require_finite(Span<double>(&*default_reward_, 1), "default_reward", largest.reward);
+    detail::require_between(min_probability_, 0.0, 1.0, "min_probability");
   }
   Policy(const Policy&) = default;
 
-  // What the schedule counts.
-  virtual Index clock() const { return rounds(); }
+  // What fresh() returns, for a policy that is built from its options.
+  template <typename Kind, typename Options>
+  static std::unique_ptr<Policy> reseeded(Options options, std::uint64_t seed) {
+    options.seed = seed;
+    return std::make_unique<Kind>(std::move(options));
+  }
+  virtual void check_round(const Rounds& /*rounds*/) const {}
   // Both are called before the first round: one may throw, the other sets up.
-  virtual void check_layout(const detail::Layout& /*layout*/) const {}
+  virtual void check_layout(const detail::Layout& /*layout*/, Index /*arms*/) const {}
   virtual void prepare(const detail::Layout& /*layout*/) {}
   // out: (n, K), row-major.
   virtual void assign_probabilities(const Rounds& rounds, double* out) = 0;
+  // Called for every row of a batch before any is learnt.
+  virtual void check_feedback(const detail::PlayedRound& /*round*/, Index /*taken*/,
+                              double /*reward*/) const {}
   virtual void learn(const detail::PlayedRound& round, Index taken, double reward) = 0;
+  // Must change nothing if it throws.
+  virtual void learn_log(const Log& log, const Execution& execution) = 0;
+  virtual void serialize_state(detail::Archive& archive, const detail::Layout& layout) = 0;
   // Must leave the policy usable if the execution's checkpoint throws.
   virtual void refit(const Execution& execution) = 0;
   // X: (m, dc + da).  out: (m).
@@ -158,21 +223,26 @@ class Policy {
   // Turns estimates of f into probabilities by inverse gap weighting, in place: (n, K).
   static void weigh_gaps(const Rounds& rounds, double gamma, double* scores) {
     for (Index i = 0; i < rounds.size; ++i, scores += rounds.arms) {
-      apply_values(rounds, i, scores);
+      rounds.apply_values(i, scores);
       detail::inverse_gap_weights(scores, rounds.arms, gamma);
-    }
-  }
-
-  // Multiplies one round's scores by the arms' values, and marks the arms that cannot be played.
-  static void apply_values(const Rounds& rounds, Index i, double* scores) {
-    if (rounds.values.empty() && rounds.available.empty()) return;
-    for (Index a = 0; a < rounds.arms; ++a) {
-      scores[a] = rounds.is_available(i, a) ? rounds.value(i, a) * scores[a] : detail::kUnavailable;
     }
   }
 
  private:
   static Index rounds_a_block(Index arms) { return std::max<Index>(detail::kBlockRows / arms, 1); }
+
+  Index clock() const { return counts_rewards() ? observed_ : rounds(); }
+
+  // Mixes in just enough uniform play.
+  void raise_to_floor(const Rounds& rounds, Index i, double* probabilities) const {
+    double share = 1;
+    for (Index a = 0; a < rounds.arms; ++a)
+      share -= rounds.is_available(i, a) ? min_probability_ : 0;
+    for (Index a = 0; a < rounds.arms; ++a) {
+      if (rounds.is_available(i, a))
+        probabilities[a] = min_probability_ + std::max(share, 0.0) * probabilities[a];
+    }
+  }
 
   void adopt(const detail::Layout& layout) {
     prepare(layout);
@@ -190,8 +260,10 @@ class Policy {
     slots_.resize(ids.size());
     for (Index i = 0; i < ids.size(); ++i) {
       slots_[i] = pending_.slot_of(ids[i]);
-      if (taken.empty()) continue;
-      detail::require_between<Index>(taken[i], 0, pending_[slots_[i]].actions.rows() - 1, "taken");
+      const detail::PlayedRound round = pending_[slots_[i]];
+      const Index arm = taken.empty() ? round.chosen : taken[i];
+      detail::require_between<Index>(arm, 0, round.actions.rows() - 1, "taken");
+      check_feedback(round, arm, rewards[i]);
     }
     if (std::adjacent_find(ids.begin(), ids.end(), std::greater_equal<>()) == ids.end()) return;
     std::vector<Index> sorted(ids.begin(), ids.end());
@@ -201,8 +273,12 @@ class Policy {
   }
 
   Schedule schedule_;
+  Clock clock_;
   Largest largest_;
   Index max_pending_;
+  Index expire_after_;
+  std::optional<double> default_reward_;
+  double min_probability_;
   Random random_;
   std::optional<detail::Layout> layout_;
   detail::Pending pending_;

@@ -27,6 +27,7 @@ class RoundLog {
   explicit RoundLog(const Layout& layout) : layout_(layout) {}
 
   Index size() const { return length(entries_); }
+  Index stored() const { return length(values_); }
 
   void add(const PlayedRound& round) {
     const Span<double> actions = round.actions.values();
@@ -57,12 +58,28 @@ class RoundLog {
     values_.clear();
   }
 
+  const Layout& layout() const { return layout_; }
+
+  void serialize(Archive& archive) {
+    archive(layout_, entries_, values_);
+    for (const Entry& entry : entries_) {
+      const Index instruments = layout_.instrument * (layout_.instruments_by_arm ? entry.arms : 1);
+      archive.check(entry.actions + entry.arms * layout_.action <= stored() &&
+                    entry.rest + layout_.context + entry.arms + instruments <= stored());
+    }
+  }
+
  private:
   struct Entry {
     Index actions = 0;  // Where its actions start,
     Index rest = 0;     // and where its context, probabilities and instruments do.
     Index arms = 0;
     Index chosen = 0;
+
+    void serialize(Archive& archive) {
+      archive.counts(actions, rest, arms, chosen);
+      archive.check(chosen < arms && arms <= limits::kArms);
+    }
   };
 
   Index append(Span<double> values) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "ivbandit/base/archive.hpp"
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
 
@@ -35,10 +36,18 @@ struct Rounds {
   double value(Index i, Index a) const {
     return values.empty() ? 1 : values(values.rows() == 1 ? 0 : i, a);
   }
+  Span<double> values_of(Index i) const { return values.row(values.rows() == 1 ? 0 : i); }
   bool is_available(Index i, Index a) const {
     return available.empty() || available(available.rows() == 1 ? 0 : i, a) != 0;
   }
   Index instrument_rows() const { return instruments_by_arm ? arms : 1; }
+
+  // Multiplies round i's scores by the arms' values, and gives -infinity to those not available.
+  void apply_values(Index i, double* scores) const {
+    if (values.empty() && available.empty()) return;
+    for (Index a = 0; a < arms; ++a)
+      scores[a] = is_available(i, a) ? value(i, a) * scores[a] : -kInfinity;
+  }
 
   Rounds segment(Index first, Index count) const {
     const auto cut = [&](MatrixView table, Index rows_a_round) {
@@ -53,6 +62,22 @@ struct Rounds {
             instruments_by_arm,
             cut(values, 1),
             cut(available, 1)};
+  }
+};
+
+// n past rounds in which the actions may have followed the hidden variable.
+struct Log {
+  MatrixView contexts;     // (n, dc), optional.
+  MatrixView actions;      // (n, da): those taken.
+  Span<double> rewards;    // (n)
+  MatrixView instruments;  // (n, dz), optional.
+
+  // [context, action]: (n, dc + da).
+  RowMatrix inputs() const {
+    RowMatrix X(rewards.size(), contexts.cols() + actions.cols());
+    if (contexts.cols() > 0) X.leftCols(contexts.cols()) = contexts.matrix();
+    X.rightCols(actions.cols()) = actions.matrix();
+    return X;
   }
 };
 
@@ -77,6 +102,10 @@ struct Layout {
             rounds.instruments_by_arm};
   }
 
+  static Layout of(const Log& log) {
+    return {log.contexts.cols(), log.actions.cols(), log.instruments.cols(), false};
+  }
+
   Index inputs() const { return context + action; }
 
   void require_inputs(const Layout& given) const {
@@ -89,6 +118,16 @@ struct Layout {
     require(arms == 1 || given.instruments_by_arm == instruments_by_arm,
             "earlier rounds had one instrument for each ", instruments_by_arm ? "arm" : "round",
             ", and this one does not");
+  }
+
+  bool operator==(const Layout& other) const {
+    return context == other.context && action == other.action && instrument == other.instrument &&
+           instruments_by_arm == other.instruments_by_arm;
+  }
+
+  void serialize(Archive& archive) {
+    archive(context, action, instrument, instruments_by_arm);
+    archive.check_below(std::array{context, action, instrument}, limits::kColumns);
   }
 
  private:
@@ -130,6 +169,20 @@ inline void check_rounds(const Rounds& rounds, double largest_input, double larg
     require((mask == 0 || mask == 1).all(), "available must hold true or false for each arm");
     require(mask.sum() > 0, "no arm is available in round ", i, " of this call");
   }
+}
+
+inline void check_log(const Log& log, double largest_input, double largest_instrument) {
+  const Index n = log.rewards.size();
+  require(n > 0, "the log has no rows");
+  require(log.actions.cols() > 0, "the actions taken must have at least one column");
+  const auto check_part = [&](MatrixView table, const char* name, double largest) {
+    require(table.cols() == 0 || table.rows() == n, "the log has ", n, " rewards but ",
+            table.rows(), " rows of ", name);
+    require_finite(table, name, largest);
+  };
+  check_part(log.contexts, "contexts", largest_input);
+  check_part(log.actions, "actions", largest_input);
+  check_part(log.instruments, "instruments", largest_instrument);
 }
 
 // Writes [context, action] for every arm of every round.  out: (n K, dc + da), round by round.

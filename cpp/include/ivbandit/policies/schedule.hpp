@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "ivbandit/base/archive.hpp"
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
 
@@ -14,16 +15,18 @@ namespace ivbandit {
 // A list of ends, after which each end is a fixed factor beyond the last.
 class Schedule {
  public:
+  Schedule() : Schedule(doubling()) {}
+
   // 2, 4, 8, ...
   static Schedule doubling() { return {{2}, 2}; }
 
-  // 1, then `factor` times the last end, rounded down but at least one further.
-  static Schedule growth(double factor) {
-    detail::require(factor > 1 && factor <= 1024,
-                    "a schedule's growth factor must be above 1 and "
-                    "at most 1024, got ",
-                    factor);
-    return {{1}, factor};
+  // 1, then `factor` times the last end, rounded down but at least one further. No epoch
+  // is longer than `longest`.
+  static Schedule growth(double factor, Index longest = limits::kRounds) {
+    detail::require(factor >= 1.001 && factor <= 512,
+                    "a schedule's growth factor must be between 1.001 and 512, got ", factor);
+    detail::require_between<Index>(longest, 1, limits::kRounds, "the longest epoch");
+    return {{1}, factor, longest};
   }
 
   // floor(2 T^(1 - 2^-m)) for m = 1, 2, ..., cut off at T. Doubling takes over beyond T.
@@ -58,16 +61,27 @@ class Schedule {
     if (listed != ends_.end()) return *listed;
     Index end = ends_.back();
     while (end <= count) {
-      end = std::max(end + 1, static_cast<Index>(factor_ * static_cast<double>(end)));
+      const Index step = static_cast<Index>(factor_ * static_cast<double>(end)) - end;
+      if (step >= longest_) return end + ((count - end) / longest_ + 1) * longest_;
+      end += std::max<Index>(step, 1);
     }
     return end;
   }
 
+  void serialize(detail::Archive& archive) {
+    archive(ends_, factor_);
+    archive.counts(longest_);
+    if (archive.loading()) at(ends_);
+    archive.check(factor_ >= 1.001 && factor_ <= 512 && longest_ > 0);
+  }
+
  private:
-  Schedule(std::vector<Index> ends, double factor) : ends_(std::move(ends)), factor_(factor) {}
+  Schedule(std::vector<Index> ends, double factor, Index longest = limits::kRounds)
+      : ends_(std::move(ends)), factor_(factor), longest_(longest) {}
 
   std::vector<Index> ends_;
   double factor_;
+  Index longest_;
 };
 
 }  // namespace ivbandit

@@ -38,8 +38,6 @@ inline Matrix dual_projection(const Kernel& dual_kernel, const Sample& sample, d
 inline KernelFunction solve_dense(const Kernel& kernel, const Kernel& dual_kernel,
                                   const Sample& sample, const Lambdas& lambdas,
                                   const Execution& execution = {}) {
-  require(sample.size() <= limits::kDenseRows, "the dense solver takes at most ",
-          limits::kDenseRows, " rows, got ", sample.size(), "; use the low_rank solver");
   const Matrix X = sample.X.matrix();
   const Matrix Q = dual_projection(dual_kernel, sample, lambdas.dual, execution);
   Matrix KQ = Matrix::Zero(Q.rows(), Q.cols());

@@ -5,6 +5,7 @@
 
 #include "ivbandit/kernels/feature_map.hpp"
 #include "ivbandit/linalg/ridge.hpp"
+#include "ivbandit/regression/control_terms.hpp"
 #include "ivbandit/regression/sample.hpp"
 #include "ivbandit/regression/whitening.hpp"
 
@@ -28,31 +29,62 @@ class FeatureSolver {
         dual_(std::move(dual)),
         moments_(dual_.size() + primal_.size() + 1, dual_.size()) {}
 
+  // Keeps every second moment, and those of the control terms too, as tuning needs.
+  FeatureSolver(FeatureMap primal, FeatureMap dual, ControlTerms controls)
+      : primal_(std::move(primal)), dual_(std::move(dual)), controls_(std::move(controls)) {
+    const Index size = dual_.size() + controls_.size() + primal_.size() + 1;
+    moments_ = Moments(size, size);
+  }
+
+  // out: (n, moments().size()), as [psi, control terms, phi, y].
+  void write_rows(const Sample& rows, MatrixOut out) const {
+    const Matrix X = rows.X.matrix();
+    auto psi = out.leftCols(dual_.size());
+    dual_.transform(Matrix(rows.Z.matrix()), psi);
+    controls_.transform(psi, X, out.middleCols(dual_.size(), controls_.size()));
+    primal_.transform(X, out.middleCols(dual_.size() + controls_.size(), primal_.size()));
+    out.rightCols<1>() = rows.y.vector();
+  }
+
   void add(const Sample& sample, const Execution& execution = {}) {
-    const auto fill = [&](Index first, MatrixOut out) {  // [psi, phi, y]
-      const Sample rows = sample.segment(first, out.rows());
-      dual_.transform(Matrix(rows.Z.matrix()), out.leftCols(dual_.size()));
-      primal_.transform(Matrix(rows.X.matrix()), out.middleCols(dual_.size(), primal_.size()));
-      out.rightCols<1>() = rows.y.vector();
+    const auto fill = [&](Index first, MatrixOut out) {
+      write_rows(sample.segment(first, out.rows()), out);
     };
     accumulate(moments_, sample.size(), sample.weights, fill, execution);
   }
 
   KernelFunction solve(const Lambdas& lambdas, const Execution& execution = {}) const {
     const Whitening whitening(moments_, dual_.size(), lambdas.dual, execution);
-    const Matrix Ab = whitening.cross(moments_, execution).transpose();
+    const Matrix Ab =
+        whitening.cross(moments_, execution).bottomRows(primal_.size() + 1).transpose();
     return {primal_,
             solve_ridge(Ab.leftCols(primal_.size()), Ab.rightCols<1>(), lambdas.primal, execution)};
   }
 
   void clear() { moments_.clear(); }
+  const Moments& moments() const { return moments_; }
   double weight() const { return moments_.weight(); }
   const FeatureMap& primal() const { return primal_; }
   const FeatureMap& dual() const { return dual_; }
 
+  // For loaded sums: that they can read rows like these.
+  void check(const Archive& archive, const Sample& rows) const {
+    primal_.check(archive, rows.X.cols());
+    dual_.check(archive, rows.Z.cols());
+    archive.check(controls_.size() == 0 ||
+                  controls_.weights.rows() == dual_.size() + rows.X.cols());
+  }
+
+  void serialize(Archive& archive) {
+    archive(primal_, dual_, controls_, moments_);
+    archive.check(moments_.size() == dual_.size() + controls_.size() + primal_.size() + 1 &&
+                  moments_.leading() >= dual_.size());
+  }
+
  private:
   FeatureMap primal_;
   FeatureMap dual_;
+  ControlTerms controls_;
   Moments moments_;
 };
 

@@ -1,6 +1,7 @@
 // Streaming first and second moments of weighted rows.
 #pragma once
 
+#include "ivbandit/base/archive.hpp"
 #include "ivbandit/linalg/products.hpp"
 
 namespace ivbandit::detail {
@@ -51,6 +52,12 @@ class Moments {
     weight_ += other.weight_;
   }
 
+  // Makes every row so far count `factor` times as much.
+  void discount(double factor) {
+    weight_ *= factor;
+    scatter_ *= factor;
+  }
+
   void clear() {
     weight_ = 0;
     mean_.setZero();
@@ -62,6 +69,18 @@ class Moments {
   double weight() const { return weight_; }
   const Vector& mean() const { return mean_; }
   const Matrix& scatter() const { return scatter_; }
+
+  // S in full. Needs leading == size.
+  Matrix symmetric_scatter() const {
+    Matrix S = scatter_;
+    mirror_lower(S);
+    return S;
+  }
+
+  void serialize(Archive& archive) {
+    archive(weight_, mean_, scatter_);
+    archive.check(scatter_.rows() == size() && leading() <= size());
+  }
 
  private:
   double weight_ = 0;

@@ -3,7 +3,9 @@
 
 #include <vector>
 
+#include "ivbandit/base/archive.hpp"
 #include "ivbandit/base/checks.hpp"
+#include "ivbandit/base/limits.hpp"
 
 namespace ivbandit {
 
@@ -21,6 +23,12 @@ struct Sample {
   Vector weight_vector() const {
     return weights.empty() ? Vector(Vector::Ones(size())) : Vector(weights.vector());
   }
+  void require_same_columns(const Sample& more) const {
+    detail::require(more.X.cols() == X.cols(), "X has ", more.X.cols(),
+                    " columns, but earlier rows had ", X.cols());
+    detail::require(more.Z.cols() == Z.cols(), "Z has ", more.Z.cols(),
+                    " columns, but earlier rows had ", Z.cols());
+  }
   Sample segment(Index first, Index count) const {
     return {X.middle_rows(first, count), y.segment(first, count), Z.middle_rows(first, count),
             weights.empty() ? weights : weights.segment(first, count)};
@@ -33,6 +41,7 @@ inline void check_sample(const Sample& sample, double largest_x = kLargestValue,
                          double largest_z = kLargestValue) {
   const Index n = sample.size();
   require(n > 0, "X has no rows");
+  require(sample.X.cols() > 0 && sample.Z.cols() > 0, "X and Z each need at least one column");
   require(sample.y.size() == n, "X has ", n, " rows but y has ", sample.y.size());
   require(sample.Z.rows() == n, "X has ", n, " rows but Z has ", sample.Z.rows());
   require(sample.weights.empty() || sample.weights.size() == n, "X has ", n,
@@ -45,6 +54,14 @@ inline void check_sample(const Sample& sample, double largest_x = kLargestValue,
     require(sample.weights[i] >= 0, "sample_weight is negative at position ", i);
   }
   require(sample.total_weight() > 0, "sample_weight is 0 for every row");
+}
+
+// `columns` is 0 before the fit.
+inline void check_fitted_points(MatrixView X, Index columns, double largest) {
+  require(columns > 0, "the model has not been fitted");
+  require(X.cols() == columns, "the model was fitted on ", columns, " columns but X has ",
+          X.cols());
+  require_finite(X, "X", largest);
 }
 
 // A sample that owns its rows and grows.
@@ -64,6 +81,11 @@ class SampleStore {
     append(Z_, more_z);
   }
 
+  void add(const Sample& sample, Index i) {
+    add(sample.X.row(i), {}, sample.y[i], sample.Z.row(i), {});
+    weights_.push_back(sample.weight(i));
+  }
+
   void clear() {
     X_.clear();
     y_.clear();
@@ -75,6 +97,14 @@ class SampleStore {
     return {{X_.data(), size(), x_columns_}, y_, {Z_.data(), size(), z_columns_}, weights_};
   }
 
+  void serialize(Archive& archive) {
+    archive.counts(x_columns_, z_columns_);
+    archive(X_, y_, Z_, weights_);
+    archive.check_below(std::array{x_columns_, z_columns_}, limits::kColumns);
+    archive.check(length(X_) == size() * x_columns_ && length(Z_) == size() * z_columns_ &&
+                  (weights_.empty() || length(weights_) == size()));
+  }
+
  private:
   static void append(std::vector<double>& to, Span<double> values) {
     for (const double value : values) to.push_back(value);
@@ -83,6 +113,65 @@ class SampleStore {
   Index x_columns_ = 0;
   Index z_columns_ = 0;
   std::vector<double> X_, y_, Z_, weights_;
+};
+
+// `first` followed by `second`, copied into `store` only if there is a first.
+inline Sample joined(const Sample& first, const Sample& second, SampleStore& store) {
+  if (first.size() == 0) return second;
+  for (const Sample& part : {first, second}) {
+    for (Index i = 0; i < part.size(); ++i) store.add(part, i);
+  }
+  return store.view();
+}
+
+// At most `count` rows that have weight, spread over the sample.
+inline SampleStore spread_rows_of(const Sample& sample, Index count) {
+  std::vector<Index> weighted;
+  for (Index i = 0; i < sample.size(); ++i) {
+    if (sample.weight(i) > 0) weighted.push_back(i);
+  }
+  SampleStore result(sample.X.cols(), sample.Z.cols());
+  for (const Index pick : spread_rows(length(weighted), count)) result.add(sample, weighted[pick]);
+  return result;
+}
+
+// Every row of a stream until there are more than kCap, and after that a fair share of them.
+class KeptRows {
+ public:
+  static constexpr Index kCap = 16'384;
+
+  KeptRows() = default;
+  KeptRows(Index x_columns, Index z_columns) : rows_(x_columns, z_columns) {}
+
+  Sample view() const { return rows_.view(); }
+  Index seen() const { return seen_; }
+  bool complete() const { return seen_ <= kCap; }
+
+  void add(const Sample& sample) {
+    const Index before = seen_;
+    seen_ += sample.size();
+    while (!complete() && seen_ / stride_ > kCap) {
+      const Sample old = view();
+      SampleStore half(old.X.cols(), old.Z.cols());
+      for (const Index pick : spread_rows(old.size(), old.size() / 2)) half.add(old, pick);
+      rows_ = std::move(half);
+      stride_ *= 2;
+    }
+    const Index wanted = seen_ / stride_ - before / stride_;
+    for (const Index pick : spread_rows(sample.size(), wanted)) rows_.add(sample, pick);
+  }
+
+  void serialize(Archive& archive) {
+    archive(rows_);
+    archive.counts(seen_, stride_);
+    archive.check(stride_ > 0 && (!complete() || seen_ == rows_.size()) &&
+                  length(view().weights) == rows_.size());
+  }
+
+ private:
+  SampleStore rows_;
+  Index seen_ = 0;
+  Index stride_ = 1;  // One row is kept for this many seen.
 };
 
 }  // namespace detail

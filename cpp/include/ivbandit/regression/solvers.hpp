@@ -34,7 +34,15 @@ inline Solver cheapest_solver(double rows, double primal_features, double dual_f
   return features <= std::max(4 * dense, kNegligible) ? Solver::kFeatures : Solver::kDense;
 }
 
-// The solver for one sample, with its feature maps unless it is the dense one.
+// Empty sums over exact features where a kernel has at most `rank` of them, else over landmarks.
+inline FeatureSolver feature_solver(const Kernel& kernel, const Kernel& dual_kernel,
+                                    const Sample& sample, Index rank,
+                                    const Execution& execution = {}) {
+  return {FeatureMap::within(kernel, sample.X, rank, rank, execution),
+          FeatureMap::within(dual_kernel, sample.Z, rank, rank, execution)};
+}
+
+// The solver for one sample, with its empty sums unless it is the dense one.
 struct SolverPlan {
   Solver solver = Solver::kDense;
   std::optional<FeatureSolver> features;
@@ -47,13 +55,15 @@ inline SolverPlan plan_solver(const Kernel& kernel, const Kernel& dual_kernel, c
   if (solver == Solver::kAuto) {
     solver = cheapest_solver(static_cast<double>(sample.size()), primal.dimension, dual.dimension);
   }
-  if (solver == Solver::kDense) return {};
-  const auto map = [&](const Kernel& of, ExactExpansion& exact, MatrixView points) {
-    return solver == Solver::kFeatures || exact.dimension <= static_cast<double>(rank)
-               ? FeatureMap(std::move(exact))
-               : FeatureMap::low_rank(of, points, rank, execution);
-  };
-  return {solver, FeatureSolver(map(kernel, primal, sample.X), map(dual_kernel, dual, sample.Z))};
+  if (solver == Solver::kFeatures) {
+    return {solver, FeatureSolver(FeatureMap(std::move(primal)), FeatureMap(std::move(dual)))};
+  }
+  if (solver == Solver::kLowRank) {
+    return {solver, feature_solver(kernel, dual_kernel, sample, rank, execution)};
+  }
+  require(sample.size() <= limits::kDenseRows, "the dense solver takes at most ",
+          limits::kDenseRows, " rows, got ", sample.size(), "; use the low_rank solver");
+  return {};
 }
 
 // Adds the sample to the plan's sums, if it has any, and solves.

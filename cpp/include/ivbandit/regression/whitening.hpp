@@ -17,8 +17,10 @@ class Whitening {
  public:
   Whitening() = default;
 
-  // psi is the first `size` entries of the moments' rows.
-  Whitening(const Moments& moments, Index size, double lambda, const Execution& execution = {})
+  // psi is the first `size` entries of the moments' rows. `free_level` acts as one more constant
+  // feature, of infinite size.
+  Whitening(const Moments& moments, Index size, double lambda, const Execution& execution = {},
+            bool free_level = false)
       : mean_(moments.mean().head(size)) {
     Matrix second = moments.scatter().topLeftCorner(size, size) / moments.weight();
     double constant = 0;
@@ -30,6 +32,7 @@ class Whitening {
       constants.push_back(j);
     }
     shrink_ = constant > 0 ? lambda / (constant + lambda) : 1;
+    if (free_level) shrink_ = 0;
     add_outer(mean_, mean_, second, shrink_);
     second.diagonal().array() += lambda;
     for (const Index j : constants) second(j, j) = 0;  // Never a pivot.
@@ -51,6 +54,13 @@ class Whitening {
     Matrix products = moments.scatter().bottomLeftCorner(rest, mean_.size()) / moments.weight();
     add_outer(mean, mean_, products, shrink_);
     return with_level(mean, products, execution);
+  }
+
+  // The covariance of the q that vary. It is I but for the ridge.
+  Matrix squares(const Moments& moments) const {
+    Matrix S = moments.scatter().topLeftCorner(mean_.size(), mean_.size()) / moments.weight();
+    mirror_lower(S);
+    return cholesky_.whiten(cholesky_.whiten(S).transpose());
   }
 
  private:

@@ -8,45 +8,56 @@
 
 #include "ivbandit/envs/world.hpp"
 #include "ivbandit/policies/policy.hpp"
+#include "ivbandit/simulation/tally.hpp"
 
 namespace ivbandit {
 
 struct SimulationOptions {
-  std::vector<Index>
-      checkpoints;  // The rounds after which regret is kept. The last is the horizon.
+  std::vector<Index> checkpoints;  // The rounds at which results are kept. The last is the horizon.
   std::uint64_t seed = 0;
   Index first_run = 0;  // Run r is the same whichever simulation holds it.
   Index runs = 1;
 };
 
+struct RunSeeds {
+  std::uint64_t world;
+  std::uint64_t policy;
+
+  RunSeeds(std::uint64_t seed, Index run)
+      : world(detail::child_seed(detail::child_seed(seed, run), 0)),
+        policy(detail::child_seed(detail::child_seed(seed, run), 1)) {}
+};
+
 // The loop is:  while (!done()) { play(); end_epochs(); }
 class Simulation {
  public:
-  Simulation(const Environment& environment, const Policy& policy, SimulationOptions options)
-      : checkpoints_(std::move(options.checkpoints)) {
+  Simulation(const Environment& environment, const Policy& policy,
+             const SimulationOptions& options) {
     detail::require(options.runs > 0, "runs must be at least 1, got ", options.runs);
-    detail::require(!checkpoints_.empty() && checkpoints_.front() > 0 &&
-                        std::adjacent_find(checkpoints_.begin(), checkpoints_.end(),
-                                           std::greater_equal<>()) == checkpoints_.end(),
-                    "checkpoints must be positive and increasing");
-    regret_.setZero(options.runs, detail::length(checkpoints_));
     for (Index r = 0; r < options.runs; ++r) {
-      const std::uint64_t seed = detail::child_seed(options.seed, options.first_run + r);
-      runs_.push_back({environment.world(detail::child_seed(seed, 0)),
-                       policy.fresh(detail::child_seed(seed, 1))});
+      const RunSeeds seeds(options.seed, options.first_run + r);
+      runs_.push_back(
+          {environment.world(seeds.world), policy.fresh(seeds.policy), Tally(options.checkpoints)});
     }
   }
 
   // Plays every run to the end of its epoch, or for `most` rounds if that is sooner.
   void play(Index most = limits::kRounds, const Execution& execution = {}) {
     detail::parallel_for(execution, detail::length(runs_), [&](Index r, const Execution& inner) {
+      thread_local Batch batch;
       Run& run = runs_[r];
-      Batch batch;
-      Index left = std::min({most, run.policy->rounds_left(), horizon() - run.played});
+      if (!run.started) start(run, inner);
+      Index left = std::min({most, run.policy->rounds_left(), run.tally.rounds_left()});
       while (left > 0) {
         inner.checkpoint();
         const Index n = std::min(left, run.batch_rounds);
-        play_batch(run, n, batch, regret_.row(r).data());
+        batch.scenes.forget_options();
+        run.world->draw(n, batch.scenes);
+        const Index step = run.policy->learns_every_round() ? 1 : n;
+        for (Index first = 0; first < n; first += step) play_rounds(run, first, step, batch);
+        run.batch_rounds =
+            std::clamp<Index>(16'384 / batch.scenes.means.cols(), 1,
+                              std::min(detail::kBlockRows, run.policy->longest_batch()));
         left -= n;
       }
     });
@@ -56,71 +67,89 @@ class Simulation {
   void end_epochs(const Execution& execution = {}) {
     detail::parallel_for(execution, detail::length(runs_), [&](Index r, const Execution& inner) {
       Policy& policy = *runs_[r].policy;
-      if (policy.epoch_due() && runs_[r].played < horizon()) policy.end_epoch(inner);
+      if (policy.epoch_due() && runs_[r].tally.rounds_left() > 0) policy.end_epoch(inner);
     });
   }
 
   // Over all runs.
   Index rounds_played() const {
     Index total = 0;
-    for (const Run& run : runs_) total += run.played;
+    for (const Run& run : runs_) total += run.tally.played();
     return total;
   }
-  bool done() const { return rounds_played() == horizon() * detail::length(runs_); }
+  bool done() const {
+    return std::all_of(runs_.begin(), runs_.end(),
+                       [](const Run& run) { return run.tally.rounds_left() == 0; });
+  }
 
-  // (runs, checkpoints): the sum so far of  max_a value(a) f(a) - value(chosen) f(chosen).
-  const RowMatrix& regret() const { return regret_; }
+  const Tally& tally(Index run) const { return runs_.at(run).tally; }
 
  private:
   struct Run {
     std::unique_ptr<World> world;
     std::unique_ptr<Policy> policy;
-    Index played = 0;
-    Index next_checkpoint = 0;
+    Tally tally;
+    bool started = false;
     Index batch_rounds = 1;  // Until the number of arms is known.
-    double regret = 0;
   };
 
   struct Batch {
     Scenes scenes;
     Decisions decisions;
-    std::vector<Index> ids;
-    std::vector<Index> taken;
-    std::vector<double> rewards;
+    std::vector<Index> ids, taken, measured;
+    std::vector<double> rewards, estimates, contexts, actions;
   };
 
-  Index horizon() const { return checkpoints_.back(); }
-
-  void play_batch(Run& run, Index n, Batch& batch, double* curve) const {
-    auto& [scenes, decisions, ids, taken, rewards] = batch;
-    run.world->draw(n, scenes);
-    const Rounds rounds = scenes.rounds();
-    run.batch_rounds = std::clamp<Index>(16'384 / rounds.arms, 1, detail::kBlockRows);
-    run.batch_rounds = std::min(run.batch_rounds, run.policy->max_pending());
-    run.policy->choose(rounds, decisions);
-    ids.resize(n);
-    std::iota(ids.begin(), ids.end(), decisions.first_id);
-    rewards.resize(n);
-    taken.resize(scenes.taken.rows());
-    for (Index i = 0; i < n; ++i) {
-      const Index arm = decisions.arms[i];
-      rewards[i] = scenes.rewards(i, arm);
-      if (!taken.empty()) taken[i] = scenes.taken(i, arm);
-      double best = -kInfinity;
-      for (Index a = 0; a < rounds.arms; ++a) {
-        best = std::max(best, rounds.value(i, a) * scenes.means(i, a));
-      }
-      run.regret += best - rounds.value(i, arm) * scenes.means(i, arm);
-      if (++run.played == checkpoints_[run.next_checkpoint]) {
-        curve[run.next_checkpoint++] = run.regret;
-      }
-    }
-    run.policy->observe(ids, rewards, taken);
+  static void start(Run& run, const Execution& execution) {
+    const PastRounds past = run.world->log();
+    if (past.rewards.size() > 0) run.policy->warm_start(past.view(), execution);
+    run.started = true;
   }
 
-  std::vector<Index> checkpoints_;
+  // Plays n of the batch's scenes, from `first` on.
+  static void play_rounds(Run& run, Index first, Index n, Batch& batch) {
+    const Scenes& scenes = batch.scenes;
+    const Rounds rounds = scenes.rounds().segment(first, n);
+    run.policy->choose(rounds, batch.decisions);
+    estimate_chosen(run, rounds, batch);
+    batch.ids.resize(n);
+    std::iota(batch.ids.begin(), batch.ids.end(), batch.decisions.first_id);
+    batch.rewards.resize(n);
+    batch.taken.resize(scenes.taken.size() > 0 ? n : 0);
+    for (Index i = 0; i < n; ++i) {
+      const Index arm = batch.decisions.arms[i];
+      batch.rewards[i] = run.world->reward(scenes, first + i, arm);
+      if (!batch.taken.empty()) batch.taken[i] = scenes.taken(first + i, arm);
+      run.tally.add(MatrixView(scenes.means).row(first + i), rounds.values_of(i), arm,
+                    batch.estimates[i]);
+    }
+    run.policy->observe(batch.ids, batch.rewards, batch.taken);
+  }
+
+  // Fills in the estimates that the tally will read, as rounds with the chosen arm alone.
+  static void estimate_chosen(Run& run, const Rounds& rounds, Batch& batch) {
+    batch.estimates.resize(rounds.size);
+    batch.measured.clear();
+    batch.contexts.clear();
+    batch.actions.clear();
+    for (Index i = 0; i < rounds.size; ++i) {
+      if (!run.tally.wants_error(i)) continue;
+      batch.measured.push_back(i);
+      for (const double value : rounds.context(i)) batch.contexts.push_back(value);
+      for (const double value : rounds.actions_of(i).row(batch.decisions.arms[i]))
+        batch.actions.push_back(value);
+    }
+    Rounds chosen;
+    chosen.size = detail::length(batch.measured);
+    if (chosen.size == 0) return;
+    chosen.arms = 1;
+    chosen.contexts = {batch.contexts.data(), chosen.size, rounds.contexts.cols()};
+    chosen.actions = {batch.actions.data(), chosen.size, rounds.actions.cols()};
+    const RowMatrix estimates = run.policy->predict(chosen);
+    for (Index k = 0; k < chosen.size; ++k) batch.estimates[batch.measured[k]] = estimates(k, 0);
+  }
+
   std::vector<Run> runs_;
-  RowMatrix regret_;
 };
 
 }  // namespace ivbandit

@@ -1,0 +1,96 @@
+// A random function from an RBF kernel's space, seen through an exponential family.
+#pragma once
+
+#include "ivbandit/envs/reward_draws.hpp"
+#include "ivbandit/envs/world.hpp"
+#include "ivbandit/kernels/gram.hpp"
+
+namespace ivbandit::envs {
+
+// Fixed arms ~ U[0,1]^2, and each round a context ~ U[0,1]^dc. The score is 30 RBF bumps of normal
+// heights at uniform places, shifted and scaled so that the means span [low, high]: over the arms,
+// or with a context over 2,048 random points. Regret and error are in mean rewards.
+class RandomFunctionWorld final : public World {
+ public:
+  struct Settings {
+    Family family;
+    double low = 0.15;
+    double high = 0.85;
+    Index arms = 150;
+    Index context_columns = 0;
+    double lengthscale = 0.2;
+
+    void check() const {
+      detail::require_between<Index>(arms, 1, limits::kArms, "n_arms");
+      detail::require_between<Index>(context_columns, 0, 1000, "context_columns");
+      Kernel::rbf({lengthscale});
+      const bool clicks = family.is(FamilyKind::kBernoulli);
+      const double floor = family.is(FamilyKind::kGaussian) ? -1e12 : 0;
+      detail::require(floor < low && low <= high && high < (clicks ? 1 : 1e12),
+                      "means must satisfy ", floor, " < low <= high < ", clicks ? 1 : 1e12,
+                      ", got ", low, " and ", high);
+    }
+  };
+
+  RandomFunctionWorld(const Settings& settings, std::uint64_t seed)
+      : settings_(settings),
+        random_(seed),
+        actions_(uniforms(settings.arms, 2)),
+        centres_(uniforms(30, settings.context_columns + 2)),
+        heights_(detail::drawn(30, 1, [&] { return random_.normal(); })) {
+    const Vector scores =
+        bumps(settings.context_columns == 0 ? actions_ : uniforms(2048, centres_.cols()));
+    const double range = scores.maxCoeff() - scores.minCoeff();
+    const double low = settings.family.score(settings.low);
+    const double scale = range > 0 ? (settings.family.score(settings.high) - low) / range : 0;
+    heights_ *= scale;
+    level_ = low - scale * scores.minCoeff();
+    if (settings.context_columns == 0) fixed_means_ = means_at(actions_);
+  }
+
+  // Only the chosen arm's reward is drawn, from a generator that the round has fixed.
+  void draw(Index n, Scenes& scenes) override {
+    const Index dc = settings_.context_columns;
+    scenes.resize(n, settings_.arms, dc, 0);
+    scenes.actions = actions_;
+    seeds_.resize(n);
+    Matrix X = detail::side_by_side(Matrix(settings_.arms, dc), actions_);
+    for (Index i = 0; i < n; ++i) {
+      seeds_[i] = random_.bits();
+      for (Index j = 0; j < dc; ++j)
+        X.col(j).setConstant(scenes.contexts(i, j) = random_.uniform());
+      if (dc > 0) fixed_means_ = means_at(X);
+      scenes.means.row(i) = fixed_means_;
+    }
+  }
+
+  double reward(const Scenes& scenes, Index round, Index arm) const override {
+    Random random(seeds_[round]);
+    return detail::draw_reward(settings_.family, scenes.means(round, arm), random);
+  }
+
+ private:
+  RowMatrix uniforms(Index rows, Index cols) {
+    return detail::drawn(rows, cols, [&] { return random_.uniform(); });
+  }
+  Vector bumps(const Matrix& X) const {
+    return detail::product(detail::gram_of(Kernel::rbf({settings_.lengthscale}), X, centres_),
+                           heights_);
+  }
+  Vector means_at(const Matrix& X) const {
+    return bumps(X).unaryExpr([&](double z) { return settings_.family.mean(level_ + z); });
+  }
+
+  Settings settings_;
+  Random random_;
+  RowMatrix actions_;
+  Matrix centres_;
+  Vector heights_;
+  double level_ = 0;
+  Vector fixed_means_;
+  std::vector<std::uint64_t> seeds_;
+};
+
+using RandomFunction = EnvironmentOf<RandomFunctionWorld>;
+
+}  // namespace ivbandit::envs

@@ -1,0 +1,111 @@
+// The classical policies over kernel ridge regression. They trust their data, confounded or not.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "ivbandit/policies/glm/glm_policy.hpp"
+
+namespace ivbandit {
+
+struct KernelRidgeOptions : PolicyOptions {
+  // Used as given, on the raw rewards. Empty: one is chosen from the data, and rewards are
+  // standardised.
+  std::optional<Kernel> kernel;
+  double width = 3;
+  double ridge = 1;
+  Index rank = 512;  // The most landmarks for a kernel of infinite rank.
+
+  detail::OnlineSettings model() const {
+    detail::require_non_negative(width, "width");
+    return {kernel, Family(FamilyKind::kGaussian), ridge, kernel ? 0.0 : 3.0, 0, !kernel, false,
+            rank};
+  }
+
+  void serialize(detail::Archive& archive) {
+    PolicyOptions::serialize(archive);
+    archive(kernel, width, ridge, rank);
+  }
+};
+
+// Plays the highest  prediction + width sqrt(phi' (Phi' Phi + ridge I)^-1 phi).
+// With a kernel of finite rank this is LinUCB.
+class KernelUCB final : public detail::GLMPolicy {
+ public:
+  explicit KernelUCB(KernelRidgeOptions options = {})
+      : GLMPolicy(options, options.model()), options_(std::move(options)) {}
+
+  std::unique_ptr<Policy> fresh(std::uint64_t seed) const override {
+    return reseeded<KernelUCB>(options_, seed);
+  }
+
+  const KernelRidgeOptions& options() const override { return options_; }
+
+ protected:
+  void pick(const Rounds& round, double* out) override {
+    pick_optimistic(round, options_.width, out);
+  }
+
+ private:
+  KernelRidgeOptions options_;
+};
+
+// Thompson sampling, with the posterior's deviations multiplied by `width`. Each arm's probability
+// is its share of wins in kSamples draws. The arm is then drawn from those shares, so they are the
+// true probabilities of this decision, and the arm has exactly Thompson's distribution.
+class KernelTS final : public detail::GLMPolicy {
+ public:
+  static constexpr Index kSamples = 64;
+
+  explicit KernelTS(KernelRidgeOptions options = {})
+      : GLMPolicy(options, options.model()),
+        options_(std::move(options)),
+        random_(detail::child_seed(options_.seed, 1)) {}
+
+  std::unique_ptr<Policy> fresh(std::uint64_t seed) const override {
+    return reseeded<KernelTS>(options_, seed);
+  }
+
+  const KernelRidgeOptions& options() const override { return options_; }
+
+ protected:
+  void serialize_state(detail::Archive& archive, const detail::Layout& layout) override {
+    GLMPolicy::serialize_state(archive, layout);
+    archive(random_);
+  }
+
+  void pick(const Rounds& round, double* out) override {
+    const detail::Belief& belief = model().belief();
+    const Matrix& F = belief.features();
+    // A root of the arms' joint covariance, by way of whichever is smaller: arms or features.
+    Matrix root;
+    if (F.rows() < F.cols()) {
+      root = detail::PivotedCholesky(
+                 detail::product(detail::product(F, belief.covariance()), F.transpose()))
+                 .root();
+    } else {
+      root = detail::product(F, detail::PivotedCholesky(belief.covariance()).root());
+    }
+    Matrix normals(root.cols(), kSamples);
+    std::generate_n(normals.data(), normals.size(), [&] { return random_.normal(); });
+    Matrix draws = detail::product(root, normals);
+    const Vector unexplained = (model().residuals() / model().ridge()).cwiseSqrt();
+    for (Index k = 0; k < kSamples; ++k) {
+      for (Index a = 0; a < round.arms; ++a) {
+        const double error =
+            draws(a, k) + (unexplained[a] > 1e-6 ? unexplained[a] * random_.normal() : 0);
+        draws(a, k) =
+            model().offset() + belief.scores()[a] + options_.width * model().unit() * error;
+      }
+      round.apply_values(0, draws.col(k).data());
+    }
+    detail::share_of_wins(draws, out);
+  }
+
+ private:
+  KernelRidgeOptions options_;
+  Random random_;
+};
+
+}  // namespace ivbandit

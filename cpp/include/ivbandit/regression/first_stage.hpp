@@ -1,0 +1,61 @@
+// The dual side, chosen by how well z predicts x and y. The second stage's likelihood cannot choose
+// it, as richer dual features always fit better.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "ivbandit/regression/control_terms.hpp"
+#include "ivbandit/regression/lengthscales.hpp"
+#include "ivbandit/regression/sample.hpp"
+
+namespace ivbandit::detail {
+
+struct FirstStage {
+  FeatureMap map;
+  double ridge = 0;     // n lambda_dual. The prior does not change as rows arrive.
+  Vector lengthscales;  // Of the default kernel; empty for a given one.
+};
+
+// `rows` is a small part of `all`.
+inline FirstStage tune_first_stage(const std::optional<Kernel>& dual_kernel, const Sample& all,
+                                   const Sample& rows, Index rank, const Execution& execution) {
+  const Matrix X = rows.X.matrix();
+  const Matrix Z = rows.Z.matrix();
+  const RowSpace space(rows.weight_vector());
+  const Matrix squares = (X.rowwise() - X.colwise().mean()).cwiseAbs2();
+  RegressionEvidence evidence(
+      space, space.standardised(side_by_side(side_by_side(rows.y.vector(), X), squares)));
+
+  FirstStage result;
+  Basis basis;
+  if (dual_kernel) {
+    basis = kernel_basis(*dual_kernel, all.Z, rank, execution);
+  } else {
+    DefaultKernel kernel;
+    kernel.rescale(Z);
+    tune_lengthscales(kernel, Z, std::ref(evidence), 12, execution);
+    basis = kernel.basis(Z, rank, execution);
+    result.lengthscales = kernel.lengthscales();
+  }
+  const GaussianModel& model = evidence.fit(basis, basis(Z), 8);
+  const Vector deviations = basis.unit.array() * model.prior_precision().array().rsqrt();
+  result.map = std::move(basis.map);
+  // A smoothed first stage loses signal for good, whereas the bias from a noisy one is removed
+  // later. So the ridge is a fraction of the one that predicts best, unless features crowd the
+  // rows.
+  const double crowding = 4 * static_cast<double>(basis.size()) / static_cast<double>(all.size());
+  result.ridge = std::clamp(crowding * crowding, 0.03, 1.0) * model.sources[0].noise.value;
+  if (dual_kernel) {
+    // Features in small units would be shrunk away, though they may be the only instruments.
+    const Vector variances = space(result.map(Z)).colwise().squaredNorm() / space.weight();
+    const double cap = result.map.landmarks() ? kInfinity : least_positive(variances) * 10;
+    result.ridge =
+        deviations.size() == 0 ? 0 : std::min(result.ridge / (deviations[0] * deviations[0]), cap);
+  } else {
+    result.map.rescale_parts(deviations);
+  }
+  return result;
+}
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,102 @@
+// Saves and loads every policy and model. Loading runs no code from the file.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "ivbandit/policies/divels.hpp"
+#include "ivbandit/policies/gkb_ucb.hpp"
+#include "ivbandit/policies/iv_bandit.hpp"
+#include "ivbandit/policies/kernel_ridge.hpp"
+#include "ivbandit/policies/uniform.hpp"
+#include "ivbandit/regression/dual_iv.hpp"
+#include "ivbandit/regression/kernel_glm.hpp"
+#include "ivbandit/saving/container.hpp"
+
+namespace ivbandit {
+namespace detail {
+
+// Calls visit(name in the file, null pointer of that type) for every kind of policy.
+template <typename Visit>
+void each_policy_kind(const Visit& visit) {
+  visit("Uniform", static_cast<Uniform*>(nullptr));
+  visit("DIVELS", static_cast<DIVELS*>(nullptr));
+  visit("IVBandit", static_cast<IVBandit*>(nullptr));
+  visit("KernelUCB", static_cast<KernelUCB*>(nullptr));
+  visit("KernelTS", static_cast<KernelTS*>(nullptr));
+  visit("GKBUCB", static_cast<GKBUCB*>(nullptr));
+}
+
+// The payload is the kind, the options, and then the state.
+template <typename Kind>
+std::string written(std::string kind, const Kind& item) {
+  Archive archive;
+  auto options = item.options();
+  archive(kind, options, const_cast<Kind&>(item));  // Writing changes nothing.
+  return framed(archive.written());
+}
+
+// The options go through the constructor, and so through its checks.
+template <typename Kind>
+std::unique_ptr<Kind> read(Archive& archive) {
+  std::decay_t<decltype(std::declval<Kind>().options())> options;
+  archive(options);
+  auto item = std::make_unique<Kind>(std::move(options));
+  archive(*item);
+  archive.check(archive.exhausted());
+  return item;
+}
+
+}  // namespace detail
+
+inline std::string to_bytes(const DualIV& model) { return detail::written("DualIV", model); }
+inline std::string to_bytes(const KernelGLM& model) { return detail::written("KernelGLM", model); }
+
+inline std::string to_bytes(const Policy& policy) {
+  std::string bytes;
+  detail::each_policy_kind([&](const char* name, auto* type) {
+    using Kind = std::remove_pointer_t<decltype(type)>;
+    if (const auto* item = dynamic_cast<const Kind*>(&policy)) bytes = detail::written(name, *item);
+  });
+  detail::require(!bytes.empty(), "only the library's own policies can be saved");
+  return bytes;
+}
+
+// What a file holds: exactly one of these is set.
+struct Saved {
+  std::unique_ptr<Policy> policy;
+  std::unique_ptr<DualIV> dual_iv;
+  std::unique_ptr<KernelGLM> kernel_glm;
+};
+
+inline Saved from_bytes(std::string_view bytes) {
+  detail::Archive archive(detail::unframed(bytes));
+  std::string kind;
+  archive(kind);
+  Saved saved;
+  if (kind == "DualIV") saved.dual_iv = detail::read<DualIV>(archive);
+  if (kind == "KernelGLM") saved.kernel_glm = detail::read<KernelGLM>(archive);
+  detail::each_policy_kind([&](const char* name, auto* type) {
+    if (kind == name) saved.policy = detail::read<std::remove_pointer_t<decltype(type)>>(archive);
+  });
+  archive.check(saved.policy || saved.dual_iv || saved.kernel_glm);
+  return saved;
+}
+
+// Atomic: a crash leaves the old file whole. File errors are std::filesystem::filesystem_error.
+template <typename Item>
+void save(const Item& item, const std::filesystem::path& path) {
+  detail::replace_file(path, to_bytes(item));
+}
+
+inline Saved load(const std::filesystem::path& path) { return from_bytes(detail::read_file(path)); }
+
+inline std::unique_ptr<Policy> load_policy(const std::filesystem::path& path) {
+  Saved saved = load(path);
+  detail::require(saved.policy != nullptr, path.string(),
+                  " holds a regression model, not a policy");
+  return std::move(saved.policy);
+}
+
+}  // namespace ivbandit

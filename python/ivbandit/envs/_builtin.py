@@ -1,0 +1,136 @@
+"""The built-in environments. N is standard normal, U uniform, and e the hidden variable.
+
+`noise` is the deviation of further noise in the reward, which touches nothing else.
+"""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ivbandit import _core, _families, _inputs
+from ivbandit._names import suggests_keywords
+from ivbandit.envs._base import Environment
+
+
+class _ConfoundedContext(Environment):
+    @suggests_keywords
+    def __init__(self, n_arms: int = 4, rho: float = 0.5, *, noise: float = 0.0) -> None:
+        self._settings = {
+            "n_arms": _inputs.integer(n_arms, "n_arms"),
+            "rho": _inputs.number(rho, "rho"),
+            "noise": _inputs.number(noise, "noise"),
+        }
+        kind = _core.Cubic if isinstance(self, Cubic) else _core.Crossing
+        self._core = kind(self.n_arms, self.rho, self.noise)
+
+
+class Cubic(_ConfoundedContext):
+    """Gong and Zhang's world: y = (alpha . [c, a] + 1)^3 + e, with c = rho z + (1 - rho) e."""
+
+
+class Crossing(_ConfoundedContext):
+    """The best arm moves with the context: y = 2 c'Ma + |c|^2 - 0.3 |a|^2 + e/2."""
+
+
+class ConfoundedArms(Environment):
+    """Each arm has its own confounder: x = z + e v and y = beta . x + 2 e."""
+
+    @suggests_keywords
+    def __init__(self, n_arms: int = 5, *, noise: float = 0.0) -> None:
+        self._settings = {
+            "n_arms": _inputs.integer(n_arms, "n_arms"),
+            "noise": _inputs.number(noise, "noise"),
+        }
+        self._core = _core.ConfoundedArms(self.n_arms, self.noise)
+
+
+class NonCompliance(Environment):
+    """Three arms worth (0, 0.5, 0.2) + c. When e > 0.5 the third is taken, whatever was chosen."""
+
+    def __init__(self) -> None:
+        self._settings = {}
+        self._core = _core.NonCompliance()
+
+
+class UnequalNoise(Environment):
+    """The confounder acts more on one arm: y = (1 + a) (c + e), with c = z + e and a = 0 or 1."""
+
+    def __init__(self) -> None:
+        self._settings = {}
+        self._core = _core.UnequalNoise()
+
+
+class Pricing(Environment):
+    """Revenue is price x units, with units = 20 + 10 s - (3 - s) price + 4 e + N in season s.
+
+    Policies start from a log of `log_rows` rows in which price = 5 + 2 cost + e + 0.3 N.
+    """
+
+    @suggests_keywords
+    def __init__(self, log_rows: int = 0) -> None:
+        self._settings = {"log_rows": _inputs.integer(log_rows, "log_rows")}
+        self._core = _core.Pricing(self.log_rows)
+
+
+class Labelled(Environment):
+    """A labelled table as a bandit: an arm for each label, in sorted order, and 1 for the right one.
+
+    Each pass shows every row once, in a random order. Regret counts the mistakes.
+    """
+
+    @suggests_keywords
+    def __init__(self, X: ArrayLike, labels: ArrayLike) -> None:
+        if np.ndim(labels) != 1 or any(
+            label is None or label != label for label in np.asarray(labels)
+        ):
+            raise ValueError("labels must be one column with no missing value")
+        self._settings = {"X": _inputs.table(X, "X").copy(), "labels": np.array(labels)}
+        classes = np.unique(self.labels, return_inverse=True)[1]
+        self._core = _core.Labelled(self.X, classes.tolist())
+        self._digest = hashlib.sha256(self.X.tobytes() + classes.tobytes()).hexdigest()[:16]
+
+    def __repr__(self) -> str:
+        return f"Labelled(<table {self.X.shape}, digest {self._digest}>)"
+
+    def __eq__(self, other: object) -> bool:
+        return repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+
+class RandomFunction(Environment):
+    """30 random RBF bumps over [context, arm] in the unit cube, seen through an exponential family.
+
+    means: the range that the arms' mean rewards span. By default (0.15, 0.85) for "bernoulli",
+        (-1, 1) for "gaussian", and (0.5, 5) for "poisson", "gamma" and "exponential".
+    """
+
+    @suggests_keywords
+    def __init__(
+        self,
+        family: str = "bernoulli",
+        means: tuple[float, float] | None = None,
+        *,
+        n_arms: int = 150,
+        context_columns: int = 0,
+        lengthscale: float = 0.2,
+        dispersion: float = 1.0,
+    ) -> None:
+        native = _families.native(family, dispersion)
+        usual = {"bernoulli": (0.15, 0.85), "gaussian": (-1, 1)}.get(family, (0.5, 5))
+        span = _inputs.vector(usual if means is None else means, "means").tolist()
+        if len(span) != 2:
+            raise ValueError(f"means must be (low, high), got {means!r}")
+        self._settings = {
+            "family": family,
+            "means": tuple(span),
+            "n_arms": _inputs.integer(n_arms, "n_arms"),
+            "context_columns": _inputs.integer(context_columns, "context_columns"),
+            "lengthscale": _inputs.number(lengthscale, "lengthscale"),
+            "dispersion": dispersion,
+        }
+        self._core = _core.RandomFunction(
+            native, span[0], span[1], self.n_arms, self.context_columns, self.lengthscale
+        )

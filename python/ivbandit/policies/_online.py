@@ -1,0 +1,141 @@
+"""Policies that learn from each reward at once. They ignore instruments."""
+
+from typing import Unpack
+
+from numpy.typing import ArrayLike
+
+from ivbandit import _core, _families, _inputs, kernels
+from ivbandit._inputs import Floats
+from ivbandit._names import suggests_keywords
+from ivbandit.policies import _rounds
+from ivbandit.policies._base import Actions, CommonOptions, Policy
+
+
+class _OnlinePolicy(Policy):
+    _core: _core.GLMPolicy
+
+    @suggests_keywords
+    def interval(
+        self, context: ArrayLike | None, actions: Actions, *, width: float = 2.0
+    ) -> tuple[Floats, Floats]:
+        """Each arm's mean reward at its score less and plus `width` standard errors."""
+        with self._lock:
+            _, rounds = _rounds.one(self._core, self._labels, context, actions, None, None, None)
+            low, high = self._core.interval(rounds, _inputs.number(width, "width"))
+        return low[0], high[0]
+
+
+class GKBUCB(_OnlinePolicy):
+    """Optimism for clicks, counts and durations: plays the highest score + width * sigma.
+
+    `predict` gives mean rewards.
+
+    kernel: reads ``[context, action]``. None is an RBF kernel with length scales from the data.
+    family: "bernoulli", "gaussian", "poisson", "gamma" or "exponential".
+    width: 1 or less can lock onto a poor arm.
+    ridge: the penalty on f, which is 1 / amplitude^2. None learns it from the data.
+    dispersion: the variance for Gaussian rewards, which None standardises; 1 / shape for Gamma.
+    intercept: the size of a constant feature. None is 3, or 0 when certified.
+    offset: a known part of every score.
+    rank: the most landmarks for a kernel of infinite rank.
+    certified: use the published confidence set in place of `width`. It is far too wide for
+        ordinary horizons. It holds with probability 1 - `delta` if f's norm is within `norm_bound`.
+
+    `Policy` lists the options that every policy takes.
+    """
+
+    _core: _core.GKBUCB
+
+    @suggests_keywords
+    def __init__(
+        self,
+        kernel: kernels.Kernel | None = None,
+        family: str = "bernoulli",
+        width: float = 2.0,
+        seed: int = 0,
+        *,
+        ridge: float | None = None,
+        dispersion: float | None = None,
+        intercept: float | None = None,
+        offset: float = 0.0,
+        rank: int = 512,
+        certified: bool = False,
+        norm_bound: float | None = None,
+        delta: float = 0.05,
+        **options: Unpack[CommonOptions],
+    ) -> None:
+        if _inputs.flag(certified, "certified") != (norm_bound is not None):
+            raise ValueError("certified=True and norm_bound, a bound on f's RKHS norm, go together")
+        self._create(
+            _core.GKBUCB,
+            seed,
+            options,
+            kernel=kernels._optional(kernel, "kernel"),
+            family=_families.kind(family, dispersion),
+            width=_inputs.number(width, "width"),
+            ridge=_inputs.optional_number(ridge, "ridge"),
+            dispersion=_inputs.optional_number(dispersion, "dispersion"),
+            intercept=_inputs.optional_number(intercept, "intercept"),
+            offset=_inputs.number(offset, "offset"),
+            rank=_inputs.integer(rank, "rank"),
+            certified=bool(certified),
+            norm_bound=1.0 if norm_bound is None else _inputs.number(norm_bound, "norm_bound"),
+            delta=_inputs.number(delta, "delta"),
+        )
+
+    @property
+    def width(self) -> float:
+        """The standard errors that the last decision added to each score."""
+        return self._core.width()
+
+
+class KernelUCB(_OnlinePolicy):
+    """Plays the highest prediction + width * sqrt(phi' A^-1 phi): LinUCB, for a finite-rank kernel.
+
+    A given kernel is used as it is, on the raw rewards. With None, an RBF kernel is chosen from
+    the data and rewards are standardised. `Policy` lists the options that every policy takes.
+    """
+
+    @suggests_keywords
+    def __init__(
+        self,
+        kernel: kernels.Kernel | None = None,
+        width: float = 3.0,
+        ridge: float = 1.0,
+        seed: int = 0,
+        *,
+        rank: int = 512,
+        **options: Unpack[CommonOptions],
+    ) -> None:
+        self._create(_core.KernelUCB, seed, options, **_ridge_options(kernel, width, ridge, rank))
+
+
+class KernelTS(_OnlinePolicy):
+    """Thompson sampling on `KernelUCB`'s model, with its deviations multiplied by `width`.
+
+    Probabilities are each arm's share of wins in 64 draws, and the arm is drawn from them.
+    """
+
+    @suggests_keywords
+    def __init__(
+        self,
+        kernel: kernels.Kernel | None = None,
+        width: float = 1.0,
+        ridge: float = 1.0,
+        seed: int = 0,
+        *,
+        rank: int = 512,
+        **options: Unpack[CommonOptions],
+    ) -> None:
+        self._create(_core.KernelTS, seed, options, **_ridge_options(kernel, width, ridge, rank))
+
+
+def _ridge_options(
+    kernel: kernels.Kernel | None, width: float, ridge: float, rank: int
+) -> dict[str, object]:
+    return {
+        "kernel": kernels._optional(kernel, "kernel"),
+        "width": _inputs.number(width, "width"),
+        "ridge": _inputs.number(ridge, "ridge"),
+        "rank": _inputs.integer(rank, "rank"),
+    }

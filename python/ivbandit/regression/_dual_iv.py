@@ -1,0 +1,161 @@
+"""Dual instrumental-variable regression."""
+
+from typing import Any, Literal, Self, overload
+
+from numpy.typing import ArrayLike
+
+from ivbandit import _core, _inputs, kernels
+from ivbandit._inputs import Floats
+from ivbandit._names import position, suggests_keywords
+from ivbandit.regression._estimator import Estimator, column_names, in_order
+
+# In the order of the core's enumerations.
+_DUALS = ("instrument", "outcome_and_instrument")
+_SOLVERS = ("auto", "features", "dense", "low_rank")
+
+
+class DualIV(Estimator):
+    """Finds the f with E[y - f(x) | z] = 0, though something hidden moves both x and y.
+
+    What is None is chosen from the data. What is given is used as given, on the raw columns.
+
+    kernel, dual_kernel: read X and Z.
+    lambda_dual, lambda_primal: the two penalties; either may be 0. Left to the data, the first
+        also removes the bias of many instruments, and the second brings a free intercept.
+    dual: "instrument", or "outcome_and_instrument" as published, which is biased.
+    solver: "features" (exact, linear in the rows), "dense" (exact, for any kernel), "low_rank"
+        (at most `rank` landmarks), or "auto" to pick by cost.
+    threads: by default, every core.
+    """
+
+    @suggests_keywords
+    def __init__(
+        self,
+        kernel: kernels.Kernel | None = None,
+        dual_kernel: kernels.Kernel | None = None,
+        lambda_dual: float | None = None,
+        lambda_primal: float | None = None,
+        dual: str = "instrument",
+        solver: str = "auto",
+        *,
+        rank: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.kernel = kernel
+        self.dual_kernel = dual_kernel
+        self.lambda_dual = lambda_dual
+        self.lambda_primal = lambda_primal
+        self.dual = dual
+        self.solver = solver
+        self.rank = rank
+        self.threads = threads
+        self._unfitted([], [])  # A mistake should show where it was made.
+
+    @suggests_keywords
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        Z: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """X: every input of f. Z: every exogenous variable, instruments and controls alike.
+
+        Z=None says that X itself is exogenous. A weight of 2 acts as the row twice.
+        """
+        return self._start("fit", X, y, X if Z is None else Z, sample_weight)
+
+    @suggests_keywords
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        Z: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Adds rows to those seen so far, in bounded memory."""
+        Z = X if Z is None else Z
+        if self._model is None:
+            return self._start("partial_fit", X, y, Z, sample_weight)
+        with self._lock:
+            Z = in_order(Z, "Z", self._model.options()["instrument_names"])
+            self._model.partial_fit(*self._sample(self._points(X), y, Z, sample_weight))
+        return self
+
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> Floats: ...
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """f(X), and with `return_std` its standard errors, which allow for unequal noise."""
+        values = self._evaluate("predict", X)
+        return (values, self._evaluate("std_errors", X)) if return_std else values
+
+    @property
+    def solver_(self) -> str:
+        """The solver that the fit used."""
+        return _SOLVERS[self._summary()[0]]
+
+    @property
+    def lambda_dual_(self) -> float:
+        """The dual penalty that the fit used."""
+        return self._summary()[1]
+
+    @property
+    def lambda_primal_(self) -> float:
+        """The primal penalty that the fit used; for the default kernel, that of its RBF part."""
+        return self._summary()[2]
+
+    @property
+    def lengthscales_(self) -> Floats:
+        """One for each column of X, in its units. Empty if a kernel was given."""
+        return self._summary()[3]
+
+    @property
+    def dual_lengthscales_(self) -> Floats:
+        """One for each column that the dual kernel reads. Empty if one was given."""
+        return self._summary()[4]
+
+    def _summary(self) -> tuple[int, float, float, Floats, Floats]:
+        with self._lock:
+            model: _core.DualIV = self._fitted()
+            return model.summary(_inputs.threads(self.threads))
+
+    def _start(self, method: str, X: Any, y: Any, Z: Any, sample_weight: Any) -> Self:
+        model = self._unfitted(column_names(X), column_names(Z))
+        sample = self._sample(_inputs.table(X, "X"), y, _inputs.table(Z, "Z"), sample_weight)
+        getattr(model, method)(*sample)
+        self._adopt(model)
+        return self
+
+    def _sample(self, X: Floats, y: Any, Z: Floats, sample_weight: Any) -> tuple[Any, ...]:
+        y = _inputs.vector(y, "y")
+        X, Z = _inputs.upright(X, len(y)), _inputs.upright(Z, len(y))
+        weights = _inputs.optional_vector(sample_weight, "sample_weight")
+        return X, y, Z, weights, _inputs.threads(self.threads)
+
+    def _unfitted(self, x_names: list[str], z_names: list[str]) -> _core.DualIV:
+        return _core.DualIV(
+            {
+                "kernel": kernels._optional(self.kernel, "kernel"),
+                "dual_kernel": kernels._optional(self.dual_kernel, "dual_kernel"),
+                "lambda_dual": _inputs.optional_number(self.lambda_dual, "lambda_dual"),
+                "lambda_primal": _inputs.optional_number(self.lambda_primal, "lambda_primal"),
+                "dual": position("dual", self.dual, _DUALS),
+                "solver": position("solver", self.solver, _SOLVERS),
+                "rank": None if self.rank is None else _inputs.integer(self.rank, "rank"),
+                "column_names": x_names,
+                "instrument_names": z_names,
+            }
+        )
+
+    @staticmethod
+    def _arguments(options: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "kernel": kernels._from_native(options["kernel"]),
+            "dual_kernel": kernels._from_native(options["dual_kernel"]),
+            "dual": _DUALS[options["dual"]],
+            "solver": _SOLVERS[options["solver"]],
+            **{name: options[name] for name in ("lambda_dual", "lambda_primal", "rank")},
+        }

@@ -1,0 +1,66 @@
+"""One run, a round at a time, for an environment or a policy that is written in Python."""
+
+import copy
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ivbandit import _core, _inputs, envs
+from ivbandit.policies import Policy
+
+
+def play(env: Any, policy: Any, checkpoints: list[int], seed: int, run: int) -> _core.Tally:
+    world_seed, policy_seed = _core.run_seeds(seed, run)
+    player = _fresh(policy, policy_seed)
+    rounds: Iterator[envs.Round]
+    if isinstance(env, envs.Environment):
+        rounds, log = env._rounds(world_seed), env.log(seed=world_seed)
+        if log and hasattr(player, "warm_start"):
+            player.warm_start(*log[:3], instruments=log.instruments)
+    else:
+        rounds = iter(env(np.random.default_rng(world_seed)))
+    tally = _core.Tally(checkpoints)
+    for played in range(checkpoints[-1]):
+        scene = next(rounds, None)
+        if scene is None:
+            raise ValueError(f"the environment ended after {played} rounds, before the horizon")
+        if not isinstance(scene, envs.Round):
+            raise TypeError(f"an environment must yield envs.Round, got {scene!r}")
+        _play_round(scene, player, tally)
+    return tally
+
+
+def _fresh(policy: Any, seed: int) -> Any:
+    if isinstance(policy, Policy):
+        return policy._fresh(seed)
+    is_factory = isinstance(policy, type) or not hasattr(policy, "choose")
+    return policy(seed) if is_factory else copy.deepcopy(policy)
+
+
+def _play_round(scene: envs.Round, player: Any, tally: _core.Tally) -> None:
+    shown = {"instrument": scene.instrument, "value": scene.value, "available": scene.available}
+    options = {name: item for name, item in shown.items() if item is not None}
+    decision = player.choose(scene.context, scene.actions, **options)
+    arm = _inputs.integer(decision.arm, "the arm chosen")
+
+    means, rewards = _inputs.vector(scene.means, "means"), _inputs.vector(scene.rewards, "rewards")
+    arms = (
+        scene.actions if isinstance(scene.actions, int | np.integer) else np.shape(scene.actions)[0]
+    )
+    if not len(means) == len(rewards) == arms or not np.isfinite(means).all():
+        raise ValueError(f"a round with {arms} arms needs as many finite means and rewards")
+    playable = (
+        np.ones(len(means), bool) if scene.available is None else np.asarray(scene.available, bool)
+    )
+    if not (0 <= arm < len(means) and playable[arm]):
+        raise ValueError(f"the policy chose arm {arm}, which is not one of those available")
+
+    estimate = math.nan
+    if tally.wants_error() and hasattr(player, "predict"):
+        estimate = player.predict(scene.context, scene.actions)[arm]
+    values = None if scene.value is None else _inputs.vector(scene.value, "value")[playable]
+    tally.add(means[playable], values, int(playable[:arm].sum()), estimate)
+    taken = {} if scene.taken is None else {"taken": int(np.asarray(scene.taken)[arm])}
+    player.observe(decision.id, float(rewards[arm]), **taken)
