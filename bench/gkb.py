@@ -45,5 +45,5 @@ def report() -> str:
             row.append(mean_and_worst(regret) if runs else "refused")
         rows.append(row)
     header = ["Means", "GKBUCB", "GKBUCB, no kernel given", "KernelUCB", "Certified", "Uniform"]
-    width = f"After 5,000 rounds of the first problem, certified mode's width is {certified_width():,.0f} standard errors."
+    width = f"In the first problem, certified mode ends with a width of {certified_width():,.0f}."
     return f"{table(header, rows)}\n\n{width}"

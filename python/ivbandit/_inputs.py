@@ -31,7 +31,7 @@ def floats(values: Any, name: str) -> Floats:
     elif array.dtype.kind not in "biuf":
         found = "text" if array.dtype.kind in "UST" else array.dtype
         raise TypeError(f"{name} must hold real numbers, got {found}")
-    return np.require(array, np.float64, "CAE")
+    return np.require(array, np.float64, ["C", "A", "E"])
 
 
 def table(values: Any, name: str) -> Floats:
@@ -73,7 +73,7 @@ def integers(values: Any, name: str) -> Ints:
         raise TypeError(f"{name} must hold integers, got {array.dtype}")
     if array.ndim > 1 and array.size != max(array.shape):
         raise ValueError(f"{name} must have shape (n,), got {array.shape}")
-    return np.require(array.reshape(-1), np.int64, "CAE")
+    return np.require(array.reshape(-1), np.int64, ["C", "A", "E"])
 
 
 def integer(value: Any, name: str) -> int:

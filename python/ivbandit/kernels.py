@@ -66,7 +66,9 @@ class Kernel(Settings):
     def __mul__(self, other: "Kernel | float") -> "Kernel":
         if isinstance(other, Kernel):
             return _Product(self, other)
-        return _Scaled(float(other), self) if isinstance(other, numbers.Real) else NotImplemented
+        if not isinstance(other, numbers.Real):
+            return NotImplemented
+        return _Scaled(float(other), self)
 
     __rmul__ = __mul__
 

@@ -64,4 +64,4 @@ def _panel(axes: Axes, cells: "dict[Cell, SimulationResult]", bound: bool) -> No
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
     axes.grid(alpha=0.25)
-    axes.legend(axes.lines, [line.get_label() for line in axes.lines], fontsize="small")
+    axes.legend(axes.lines, [str(line.get_label()) for line in axes.lines], fontsize="small")

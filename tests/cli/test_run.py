@@ -66,3 +66,8 @@ def test_a_mistake_in_the_file_is_named(command, old, new, words):
 )
 def test_a_mistake_on_the_command_line_is_named(command, arguments, words):
     assert words in command(*arguments, fails=True)
+
+
+@pytest.mark.parametrize(("arguments", "policy"), [([], "IVBandit"), (["gkb"], "GKBUCB")])
+def test_the_other_built_in_experiments_run(command, arguments, policy):
+    assert command("run", *arguments, "--runs", 2, "--horizon", 40).count(policy) >= 6

@@ -74,7 +74,7 @@ class Pricing(Environment):
 
 
 class Labelled(Environment):
-    """A labelled table as a bandit: an arm for each label, in sorted order, and 1 for the right one.
+    """A labelled table as a bandit: an arm for each label, in sorted order; the right one earns 1.
 
     Each pass shows every row once, in a random order. Regret counts the mistakes.
     """

@@ -18,7 +18,7 @@ class Results:
     cells: dict[Cell, SimulationResult]
 
     def curves(self) -> list[dict[str, Any]]:
-        """A row for each cell and checkpoint, with statistics of regret, and the mean error of f."""
+        """A row for each cell and checkpoint: statistics of regret, and the mean error of f."""
         rows = []
         for cell, result in self.cells.items():
             regret = result.regret

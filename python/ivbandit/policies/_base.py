@@ -80,7 +80,7 @@ class Policy(Saveable):
         }
         self._restore(kind({"seed": _inputs.seed(seed), **given, **own}))
 
-    def _restore(self, core: _core.Policy) -> Self:
+    def _restore(self, core: Any) -> Self:
         self._core, self._labels = core, tuple(core.options()["labels"])
         self._lock = threading.RLock()
         self._next_review: float = max(256, core.observed() + 1)

@@ -71,9 +71,7 @@ def simulate(
     if isinstance(policy, type) and issubclass(policy, Policy):
         raise TypeError(f"policy must be an instance, such as {policy.__name__}()")
     if not (hasattr(policy, "choose") or callable(policy)):
-        raise TypeError(
-            f"policy must have choose and observe, or make one that has, got {policy!r}"
-        )
+        raise TypeError(f"policy must have choose and observe, or be a factory, got {policy!r}")
     marks = _checkpoints(_inputs.count(horizon, "horizon"), checkpoints)
     first = _inputs.integer(first_run, "first_run")
     numbers = range(first, first + _inputs.count(runs, "runs"))
