@@ -50,6 +50,42 @@ inline void bind_policy(py::module_& module) {
              const Log log{table(contexts), table(actions), span(rewards), table(instruments)};
              released(threads, [&](const Execution& run) { policy.warm_start(log, run); });
            })
+      .def("probabilities",
+           [](Policy& policy, const py::tuple& parts) {
+             const Rounds rounds = rounds_of(parts);
+             std::vector<double> out;
+             released(1, [&](const Execution&) { policy.probabilities(rounds, out); });
+             return to_table({out.data(), rounds.size, rounds.arms});
+           })
+      .def("schema",
+           [](Policy& policy) {
+             py::list context;
+             for (const Column& column : policy.schema().context)
+               context.append(py::make_tuple(column.name, column.categories));
+             return py::make_tuple(context, to_table(policy.schema().actions),
+                                   to_array(policy.schema().values));
+           })
+      .def("set_schema",
+           [](Policy& policy,
+              const std::vector<std::pair<std::string, std::vector<std::string>>>& context,
+              py::handle actions, py::handle values) {
+             Schema schema{{}, table(actions).matrix(), span(values).vector()};
+             for (const auto& [name, categories] : context)
+               schema.context.push_back({name, categories});
+             policy.schema() = std::move(schema);
+           })
+      // The list gets a tuple for each reward. It must outlive the policy's use of it.
+      .def(
+          "set_journal",
+          [](Policy& policy, py::handle entries) {
+            if (entries.is_none()) return policy.set_journal({});
+            policy.set_journal([entries](const JournalEntry& e) {
+              const py::gil_scoped_acquire gil;
+              entries.attr("append")(py::make_tuple(e.id, e.arm, e.probability, e.reward,
+                                                    to_array(e.context), to_array(e.instrument)));
+            });
+          },
+          py::keep_alive<1, 2>())
       .def("fresh", &Policy::fresh)
       .def("counts_rewards", &Policy::counts_rewards)
       .def(
@@ -62,6 +98,7 @@ inline void bind_policy(py::module_& module) {
       .def("observed", &Policy::observed)
       .def("pending", &Policy::pending)
       .def("expired", &Policy::expired)
+      .def("instrument_columns", &Policy::instrument_columns)
       .def("action_columns", &Policy::action_columns);
 }
 

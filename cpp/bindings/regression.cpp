@@ -1,6 +1,6 @@
 #include "ivbandit/regression/dual_iv.hpp"
 #include "ivbandit/regression/kernel_glm.hpp"
-#include "ivbandit/regression/linear_effects.hpp"
+
 #include "options.hpp"
 
 namespace ivbandit::bindings {
@@ -69,6 +69,13 @@ void bind_regression(py::module_& module) {
       .def("partial_fit", fitting(&DualIV::partial_fit))
       .def("predict", at_points<DualIV>(&DualIV::predict))
       .def("std_errors", at_points<DualIV>(&DualIV::std_errors))
+      .def("combination",
+           [](DualIV& model, py::handle X, py::handle weights) {
+             const MatrixView points = table(X);
+             const Span<double> by_row = span(weights);
+             return released(
+                 1, [&](const Execution& run) { return model.combination(points, by_row, run); });
+           })
       .def("summary", [](DualIV& model, Index threads) {
         const DualIVSummary summary =
             released(threads, [&](const Execution& run) { return model.summary(run); });
@@ -76,14 +83,6 @@ void bind_regression(py::module_& module) {
                               summary.lambda_primal, to_array(summary.lengthscales),
                               to_array(summary.dual_lengthscales));
       });
-
-  module.def("linear_effects", [](py::handle X, py::handle y, py::handle Z, Index threads) {
-    const Sample sample = sample_of(X, y, Z, py::none());
-    const LinearEffects effects =
-        released(threads, [&](const Execution& run) { return fit_linear_effects(sample, run); });
-    return py::make_tuple(to_array(effects.estimates), to_array(effects.std_errors),
-                          effects.identified);
-  });
 }
 
 }  // namespace ivbandit::bindings

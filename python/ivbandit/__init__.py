@@ -1,5 +1,8 @@
 """Kernel bandits that stay right when something hidden drives both what you see and earn."""
 
+import importlib
+from types import ModuleType
+
 from ivbandit import envs, epochs, kernels, theory
 from ivbandit._saving import load
 from ivbandit.explore import IGWSampler
@@ -20,6 +23,14 @@ from ivbandit.regression import DualIV, KernelGLM
 from ivbandit.simulation import SimulationResult, simulate
 
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> ModuleType:
+    """These load PyArrow or matplotlib, so they wait until they are used."""
+    if name in ("experiments", "logs", "plotting"):
+        return importlib.import_module(f"ivbandit.{name}")
+    raise AttributeError(f"module 'ivbandit' has no attribute {name!r}")
+
 
 __all__ = [
     "DIVELS",

@@ -40,3 +40,10 @@ def load(path: PathLike) -> Any:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
     name = "KernelIGW" if core.options().get("naive") else type(core).__name__
     return object.__new__(Saveable._kinds[name])._restore(core)
+
+
+def load_policy(path: PathLike) -> Any:
+    loaded = load(path)
+    if not hasattr(loaded, "choose"):
+        raise ValueError(f"{os.fspath(path)} holds a {type(loaded).__name__}, not a policy")
+    return loaded

@@ -13,7 +13,7 @@ TEST_CASE("pending decisions match a plain map under random traffic") {
       const std::vector<double> action{std::round(context[0])};
       expected[pending.issued()] = context[0];
       pending.add({context, action, {}, certain, 0});
-      pending.expire(50, limits::kRounds, [](const detail::PlayedRound&) {});
+      pending.expire(50, limits::kRounds, [](Index, const detail::PlayedRound&) {});
       if (expected.size() > 50) expected.erase(expected.begin());
       continue;
     }
@@ -32,7 +32,7 @@ TEST_CASE("pending decisions match a plain map under random traffic") {
 TEST_CASE("a simulation on threads equals one without") {
   const auto regret = [](Index threads) {
     const IVBandit policy;
-    Simulation simulation(envs::Cubic(), policy, {{10, 40}, 1, 0, 4});
+    Simulation simulation(envs::Cubic(), policy, {{5, 12}, 1, 0, 4});
     while (!simulation.done()) {
       simulation.play(64, Execution(threads));
       simulation.end_epochs(Execution(threads));

@@ -9,11 +9,17 @@ from typing import Any, NoReturn
 import ivbandit
 from ivbandit._names import unknown
 from ivbandit._text import printable
-from ivbandit.cli import _fit, _run
+from ivbandit.cli import _decide, _evaluate, _fit, _observe, _run
 
 __all__ = ["main"]
 
-_COMMANDS = {"run": _run, "fit": _fit}
+_COMMANDS = {
+    "run": _run,
+    "fit": _fit,
+    "evaluate": _evaluate,
+    "decide": _decide,
+    "observe": _observe,
+}
 
 
 class _Parser(argparse.ArgumentParser):

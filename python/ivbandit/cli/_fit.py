@@ -1,38 +1,76 @@
-"""Estimate the effect of a treatment from a confounded log."""
+"""Estimate the effect of a treatment from a confounded log, and start a policy from it."""
 
 import argparse
-import dataclasses
-import json
+from pathlib import Path
 
 from ivbandit import logs
-from ivbandit.cli._terminal import print_table
-
-
-def names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
+from ivbandit.cli import _common
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log", help="a CSV file")
-    parser.add_argument("--outcome", required=True)
-    parser.add_argument("--treatment", required=True, type=names)
-    parser.add_argument("--instruments", required=True, type=names)
-    parser.add_argument("--controls", type=names, default=[])
-    parser.add_argument("--kernel", choices=["linear"], default="linear")
+    parser.add_argument("log", type=Path)
+    parser.add_argument("--outcome", required=True, help="what was earned")
+    parser.add_argument("--treatment", required=True, type=_common.names, help="what was chosen")
+    parser.add_argument(
+        "--instruments",
+        required=True,
+        type=_common.names,
+        help="what moved the choice, and nothing else",
+    )
+    parser.add_argument(
+        "--controls", type=_common.names, default=[], help="other inputs, not confounded"
+    )
+    parser.add_argument("--cluster", help="errors may be correlated within this column's values")
+    parser.add_argument(
+        "--kernel",
+        choices=["linear", "auto"],
+        default="linear",
+        help="auto adds a nonlinear response curve",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--report", type=Path, help="write an HTML page")
+    policy = parser.add_argument_group("starting a policy")
+    policy.add_argument(
+        "--save", type=Path, help="write a policy, with the controls as its context"
+    )
+    _common.declare_actions(policy)
+    policy.add_argument("--revenue", action="store_true", help="maximise treatment times outcome")
+    policy.add_argument(
+        "--min-probability", type=float, default=0.0, help="a floor under each action"
+    )
+    policy.add_argument("--expire-after", type=int, help="decisions that one waits for its reward")
+    policy.add_argument("--default-reward", type=float, help="what an expired decision earned")
+    policy.add_argument("--seed", type=int, default=0)
+    _common.declare_reading(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
-    fit = logs.fit(
-        options.log,
-        outcome=options.outcome,
-        treatment=options.treatment,
-        instruments=options.instruments,
-        controls=options.controls,
-    )
-    if options.json:
-        print(json.dumps(dataclasses.asdict(fit), indent=2))
-        return
-    rows = [[name, f"{e.estimate:.7g}", f"{e.std_error:.6g}"] for name, e in fit.effects.items()]
-    print_table(["treatment", "effect", "std. error (HC1)"], rows, labels=1)
-    print(f"\n{fit.rows:,} rows", *fit.warnings, sep="\n")
+    _common.require_distinct(options.report, options.log, options.save)
+    _common.require_distinct(options.save, options.log)
+    roles = {
+        role: getattr(options, role) for role in ("outcome", "treatment", "instruments", "controls")
+    }
+    with _common.reading(options) as reading:
+        curves = bool(options.report) or options.kernel != "linear"
+        fit = logs.fit(
+            options.log,
+            **roles,
+            cluster=options.cluster,
+            kernel=options.kernel,
+            curves=curves,
+            reading=reading,
+        )
+        if options.save:
+            settings = (
+                "actions",
+                "revenue",
+                "seed",
+                "min_probability",
+                "expire_after",
+                "default_reward",
+            )
+            given = {name: getattr(options, name) for name in settings}
+            logs.start_policy(options.log, **roles, **given, reading=reading).save(options.save)
+    if options.report:
+        fit.write_report(options.report)
+    _common.show(fit, options.json)

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ivbandit import experiments
-from ivbandit.cli._terminal import print_table, progress_bar
+from ivbandit._text import aligned
+from ivbandit.cli._terminal import progress_bar
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -33,8 +34,10 @@ def execute(options: argparse.Namespace) -> None:
     )
     options.out.mkdir(parents=True, exist_ok=True)
     rounds = experiment.runs * sum(cell.horizon for cell in experiment.cells)
-    with progress_bar(experiment.name, rounds) as advance:
-        results = experiments.run(experiment, threads=options.threads, progress=advance)
+    with progress_bar(experiment.name) as advance:
+        results = experiments.run(
+            experiment, threads=options.threads, progress=lambda played: advance(played, rounds)
+        )
 
     rows = []
     for cell, result in results.cells.items():
@@ -43,7 +46,7 @@ def execute(options: argparse.Namespace) -> None:
         error = f"{result.final_error.mean():.3f}"
         rows.append([cell.world, cell.variant, cell.policy, *numbers, error])
     header = ["world", "", "policy", "mean regret", "median", "worst", "error of f"]
-    print_table(header, rows, labels=3)
+    print(*aligned([header, *rows], labels=2 + any(row[1] for row in rows)), sep="\n")
 
     from ivbandit import plotting  # matplotlib is slow to import.
 

@@ -1,5 +1,22 @@
-"""Logs of past decisions: reading them, and estimating effects from them."""
+"""From a log of past decisions to effects, a verdict, and a policy that goes on learning."""
 
-from ivbandit.logs._fit import Effect, Fit, fit
+from ivbandit.logs._evaluate import Evaluation, evaluate
+from ivbandit.logs._findings import Effect, Estimate, Fit, Test
+from ivbandit.logs._fit import fit
+from ivbandit.logs._running import decide, observe
+from ivbandit.logs._sources import ReadOptions
+from ivbandit.logs._start import start_policy
 
-__all__ = ["Effect", "Fit", "fit"]
+__all__ = [
+    "Effect",
+    "Estimate",
+    "Evaluation",
+    "Fit",
+    "ReadOptions",
+    "Test",
+    "decide",
+    "evaluate",
+    "fit",
+    "observe",
+    "start_policy",
+]

@@ -1,61 +1,153 @@
-"""Linear effects from a plain CSV file."""
+"""Estimates the effect of treatments from a confounded log."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ivbandit import _core, _inputs
-from ivbandit._inputs import Floats
-from ivbandit._names import unknown
+from ivbandit._names import position, suggests_keywords
+from ivbandit.logs import _models
+from ivbandit.logs._findings import Curve, Effect, Fit, Test, strength_warnings
+from ivbandit.logs._sources import ReadOptions
+from ivbandit.logs._table import GROUP, Batch, Names, Table, names_of
+
+KERNELS = ("linear", "auto")
+_FEW_CLUSTERS = 30
 
 
-@dataclass(frozen=True)
-class Effect:
-    estimate: float
-    std_error: float
-
-
-@dataclass(frozen=True)
-class Fit:
-    rows: int
-    effects: dict[str, Effect]
-    warnings: list[str]
-
-
+@suggests_keywords
 def fit(
-    log: str | os.PathLike[str],
+    log: Any,
     *,
     outcome: str,
-    treatment: Sequence[str],
-    instruments: Sequence[str],
-    controls: Sequence[str] = (),
+    treatment: Names,
+    instruments: Names,
+    controls: Names = (),
+    cluster: str | None = None,
+    kernel: str = "linear",
+    curves: bool = True,
+    reading: ReadOptions | None = None,
 ) -> Fit:
-    """Two-stage least squares with an intercept, and robust (HC1) errors."""
-    columns = _read(log, [outcome, *treatment, *instruments, *controls])
-    complete = ~np.isnan(np.column_stack(list(columns.values()))).any(axis=1)
-    X, Z = (
-        np.column_stack([columns[name][complete] for name in (*names, *controls)])
-        for names in (treatment, instruments)
+    """Two-stage least squares beside plain regression, with diagnostics and a verdict.
+
+    log: a CSV, TSV, Parquet, JSON Lines or xlsx file, or a data frame. Files are streamed.
+    cluster: a column within whose values errors may be correlated.
+    kernel: of the response curves: "linear", or "auto" for `DualIV`'s default. Effects and
+        diagnostics are always linear.
+    curves: False skips the response curves, and two passes over the log.
+    """
+    position("kernel", kernel, KERNELS)
+    treatments, instruments, controls = map(names_of, (treatment, instruments, controls))
+    table = open_by_roles(log, reading, outcome, treatments, instruments, controls, cluster)
+    labels = table.labels(treatments)
+    widths = [len(table.labels(names)) for names in (controls, instruments, treatments)]
+    if widths[1] < widths[2]:
+        raise ValueError(
+            f"{widths[2]} treatment columns need at least as many instruments, got {widths[1]}"
+        )
+    linear = _core.LinearIV(*widths)
+
+    def rows_of(batch: Batch) -> _inputs.Floats:
+        return batch.matrix([*controls, *instruments, *treatments, outcome], drop_first=True)
+
+    rows = 0
+    for batch in table.batches():
+        linear.add(rows_of(batch), _inputs.threads(None))
+        rows += len(batch)
+    if unidentified := [labels[index] for index in linear.solve()]:
+        raise ValueError(
+            f"the instruments do not identify the effect of {unidentified[0]!r}: once the controls "
+            "and other treatments are allowed for, they do not move it"
+        )
+    for batch in table.batches():
+        linear.add_scores(
+            rows_of(batch), batch.columns[GROUP].astype(np.int64) if cluster else None
+        )
+    slopes, endogeneity, overidentification, anderson_rubin = linear.diagnose()
+
+    effects = {label: _effect(*slope) for label, slope in zip(labels, slopes, strict=True)}
+    warnings = table.warnings() + strength_warnings(effects)
+    classical_agreement, agreement = (
+        Test(*test) if test[1] else None for test in overidentification
     )
-    estimates, errors, identified = _core.linear_effects(
-        X, columns[outcome][complete], Z, _inputs.threads(None)
+    if agreement and agreement.p_value < 0.05:
+        warnings.append(f"the over-identification test fails, with p = {agreement.p_value:.2g}")
+    if cluster and table.groups < _FEW_CLUSTERS:
+        warnings.append(f"with only {table.groups} clusters, the errors may be too small")
+    sample = table.sample(2000) if curves else batch.take(slice(0))
+    return Fit(
+        outcome=outcome,
+        rows=rows,
+        dropped=table.dropped,
+        errors=f"clustered (by {cluster})" if cluster else "robust (HC1)",
+        kernel=kernel,
+        effects=effects,
+        anderson_rubin=anderson_rubin[1] if len(labels) == 1 else None,
+        classical_anderson_rubin=anderson_rubin[0] if len(labels) == 1 else None,
+        endogeneity=Test(*endogeneity[1]),
+        classical_endogeneity=Test(*endogeneity[0]),
+        overidentification=agreement,
+        classical_overidentification=classical_agreement,
+        curves=_curves(table, sample, outcome, treatments, instruments, controls, kernel)
+        if curves
+        else {},
+        warnings=warnings,
+        _first_stage=linear.first_stage(rows_of(sample)),
     )
-    effects = {}
-    for index, name in enumerate(treatment):
-        if not identified[index]:
-            raise ValueError(f"the instruments do not identify the effect of {name!r}")
-        effects[name] = Effect(float(estimates[index]), float(errors[index]))
-    dropped = int((~complete).sum())
-    return Fit(len(X), effects, [f"dropped {dropped} rows with missing values"] if dropped else [])
 
 
-def _read(log: str | os.PathLike[str], names: list[str]) -> dict[str, Floats]:
-    from pyarrow import csv
+def open_by_roles(
+    log: Any,
+    reading: ReadOptions | None,
+    outcome: str,
+    treatments: list[str],
+    instruments: list[str],
+    controls: list[str],
+    cluster: str | None = None,
+) -> Table:
+    if not (treatments and instruments):
+        raise ValueError("name at least one treatment and one instrument")
+    others = [*treatments, *instruments, *controls]
+    table = Table(log, reading, numeric=[outcome], flexible=others, groups=cluster)
+    positions = [table.position(name) for name in (outcome, *others)]
+    for name in others:
+        if positions.count(table.position(name)) > 1:
+            raise ValueError(f"column {name!r} is named twice; each column has one role")
+    for name in treatments:
+        if not table.labels([name]):
+            raise ValueError(f"the treatment {name!r} never varies")
+    return table
 
-    table = csv.read_csv(log)
-    for name in names:
-        if name not in table.column_names:
-            raise ValueError(unknown("column", name, table.column_names))
-    return {name: _inputs.floats(table[name].to_numpy(), f"column {name!r}") for name in names}
+
+def _effect(
+    estimate: float, error: float, naive: float, naive_error: float, alone: Any, given: Any
+) -> Effect:
+    _, low, high = _core.normal_interval(estimate, error**2)
+    return Effect(estimate, error, low, high, naive, naive_error, *alone[::-1], *given[::-1])
+
+
+def _curves(
+    table: Table,
+    sample: Batch,
+    outcome: str,
+    treatments: Sequence[str],
+    instruments: Sequence[str],
+    controls: Sequence[str],
+    kernel: str,
+) -> dict[str, Curve]:
+    models = _models.iv_and_naive(
+        table, outcome, treatments, instruments, controls, linear=kernel == "linear"
+    )
+    curves, ones = {}, np.ones((len(sample), 1))
+    for name in (name for name in treatments if name not in table.categories):
+        levels = sample.levels(name, 21)
+        means = []
+        for level in levels:
+            moved = Batch(
+                sample.columns | {name: level * ones[:, 0]}, sample.rows, sample.categories
+            )
+            X = moved.matrix([*controls, *treatments])[:, None]
+            means.append([_models.mean_of(model, X, ones) for model in models])
+        curves[name] = Curve(levels.tolist(), *map(list, zip(*means, strict=True)))
+    return curves

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from ivbandit import _core, _inputs, epochs
 from ivbandit._inputs import Floats, Ints
 from ivbandit._names import suggests_keywords
-from ivbandit._saving import Saveable
+from ivbandit._saving import PathLike, Saveable
 from ivbandit.policies import _labels, _rounds
+from ivbandit.policies._journal import Journal
 
 Actions = ArrayLike | Mapping[str, ArrayLike] | None
 
@@ -83,6 +84,7 @@ class Policy(Saveable):
     def _restore(self, core: Any) -> Self:
         self._core, self._labels = core, tuple(core.options()["labels"])
         self._lock = threading.RLock()
+        self._journal: Journal | None = None
         self._next_review: float = max(256, core.observed() + 1)
         return self
 
@@ -91,7 +93,7 @@ class Policy(Saveable):
             return _core.to_bytes(self._core)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_core": self._to_bytes(), "_lock": None}
+        return vars(self) | {"_core": self._to_bytes(), "_lock": None, "_journal": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _core=_core.from_bytes(state["_core"]), _lock=threading.RLock())
@@ -99,7 +101,9 @@ class Policy(Saveable):
     def _fresh(self, seed: int) -> Self:
         """A copy for one run of a simulation, which has seen nothing and gives no warnings."""
         fresh = object.__new__(type(self))
-        vars(fresh).update(copy.deepcopy(vars(self) | {"_core": None, "_lock": None}))
+        vars(fresh).update(
+            copy.deepcopy(vars(self) | {"_core": None, "_lock": None, "_journal": None})
+        )
         fresh._restore(self._core.fresh(seed))._next_review = math.inf
         return fresh
 
@@ -109,7 +113,16 @@ class Policy(Saveable):
             getattr(type(self), name) is getattr(Policy, name) for name in ("choose", "observe")
         )
 
+    def _probabilities(self, contexts: Floats, actions: Floats, value: Floats | None) -> Floats:
+        """What `choose_batch` would use. Instruments are taken as 0; only values make them count."""
+        with self._lock:
+            instruments = np.zeros((len(contexts), self._core.instrument_columns()))
+            _, rounds = _rounds.many(self._core, (), contexts, actions, instruments, value)
+            return self._core.probabilities(rounds)
+
     def _after_rewards(self) -> None:
+        if self._journal:
+            self._journal.flush()
         if epochs._after_rewards(self._core) and self._core.observed() >= self._next_review:
             self._next_review = 2 * self._core.observed()
             self._review()
@@ -146,6 +159,8 @@ class Policy(Saveable):
             )
             epochs._before_choice(core, rounds)
             id, arm, probability, probabilities = core.choose(rounds)
+            if self._journal:
+                self._journal.flush()
         return Decision(id, arm, probability, probabilities, labels[arm] if labels else None)
 
     @suggests_keywords
@@ -176,6 +191,8 @@ class Policy(Saveable):
             for first, count in epochs._pieces(core, n):
                 piece = slice(first, first + count)
                 arms[piece], probabilities[piece] = core.choose_batch(rounds, first, count)
+            if self._journal:
+                self._journal.flush()
         names = [labels[arm] for arm in arms] if labels else None
         return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
 
@@ -241,6 +258,16 @@ class Policy(Saveable):
         """The estimate of f for each round and arm: (n, K)."""
         with self._lock:
             return self._core.predict(_rounds.many(self._core, self._labels, contexts, actions)[1])
+
+    def log_decisions(self, path: PathLike | None) -> None:
+        """Appends a CSV row for each reward from now on, for `logs.evaluate`. None stops it.
+
+        The columns are id, action, propensity, reward, the context and the instrument. A policy
+        that is saved and loaded does not go on logging by itself.
+        """
+        with self._lock:
+            self._core.set_journal(None)
+            self._journal = None if path is None else Journal(self._core, path)
 
     @property
     def rounds(self) -> int:

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "ivbandit/base/checks.hpp"
+#include "ivbandit/base/limits.hpp"
 
 namespace ivbandit::detail {
 
@@ -48,7 +49,7 @@ class Archive {
   template <typename... Counts>
   void counts(Counts&... values) {
     (*this)(values...);
-    check(((values >= 0 && values <= (Index{1} << 53)) && ...));
+    check(((values >= 0 && values <= limits::kRounds) && ...));
   }
 
   template <typename Enum>
@@ -61,6 +62,7 @@ class Archive {
 
  private:
   static constexpr std::size_t kWord = 8;
+  static constexpr Index kLongestSide = 2'000'000'000;
 
   void transfer(std::uint64_t& word) {
     std::array<char, kWord> bytes{};
@@ -130,7 +132,7 @@ class Archive {
     Index rows = table.rows();
     Index cols = table.cols();
     counts(rows, cols);
-    check(rows < (Index{1} << 31) && cols < (Index{1} << 31) && (Cols != 1 || cols == 1));
+    check(rows < kLongestSide && cols < kLongestSide && (Cols != 1 || cols == 1));
     check(static_cast<std::size_t>(rows * cols) <= unread_.size() / kWord);
     if (loading_) table.resize(rows, cols);
     for (Index i = 0; i < table.size(); ++i) transfer(table.data()[i]);

@@ -13,7 +13,7 @@ inline constexpr Index kKernelTerms = 1'024;
 inline constexpr Index kPolynomialDegree = 64;
 inline constexpr Index kArms = 1'000'000;
 inline constexpr Index kPending = 100'000'000;
-inline constexpr Index kRounds = Index{1} << 53;
+inline constexpr Index kRounds = 9'007'199'254'740'992;  // 2^53, up to which doubles count exactly.
 inline constexpr Index kThreads = 4'096;
 
 }  // namespace ivbandit::limits

@@ -30,7 +30,11 @@ inline double draw_poisson(double mean, Random& random) {
     mean -= draw_gamma(leap, random);
   }
   const double limit = std::exp(-mean);
-  for (double product = random.uniform(); product > limit; product *= random.uniform()) ++count;
+  double product = random.uniform();
+  while (product > limit) {
+    ++count;
+    product *= random.uniform();
+  }
   return count;
 }
 

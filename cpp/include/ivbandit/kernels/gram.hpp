@@ -44,13 +44,15 @@ inline void direct_distances(const Matrix& X, const Matrix& Y, Index k, Strip& s
 
 // Kernel values from squared distances, which are overwritten.
 inline void apply_profile(const Factor& factor, Strip& squares, VectorOut out) {
+  const auto cutoff =
+      Strip::Constant(squares.size(), kDecayCutoff);  // First, it also wins over a NaN.
   if (factor.shape == Shape::kRbf) {
-    squares = (0.5 * squares).min(kDecayCutoff);
+    squares = cutoff.min(0.5 * squares);
     decay(squares.data(), squares.size(), out.data());
     return;
   }
   Strip& s = squares;
-  s = (2 * factor.nu * squares).sqrt().min(kDecayCutoff);
+  s = cutoff.min((2 * factor.nu * squares).sqrt());
   decay(s.data(), s.size(), out.data());
   if (factor.nu == 0.5) return;
   s = 1 + s + s.square() * (factor.nu == 2.5 ? 1.0 / 3 : 0.0);

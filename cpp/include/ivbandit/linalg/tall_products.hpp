@@ -76,8 +76,9 @@ void multiply_strip_by_upper(const MatrixIn& A, const MatrixIn& R, MatrixOut& ou
     const double* left = A.data() + first;
     for (Index k = 0; k < std::min<Index>(j + kAcross, p); ++k, left += A.outerStride()) {
       unrolled<Height * kAcross>([&](std::size_t t) {
-        tile[t].sum = simd::pmadd(simd::ploadu<Packet>(left + t % Height * kLanes),
-                                  simd::pset1<Packet>(right[t / Height][k]), tile[t].sum);
+        tile[t].sum =
+            simd::pmadd(simd::ploadu<Packet>(left + static_cast<Index>(t % Height) * kLanes),
+                        simd::pset1<Packet>(right[t / Height][k]), tile[t].sum);
       });
     }
     unrolled<Height * kAcross>([&](std::size_t t) {

@@ -64,10 +64,9 @@ class DIVELS final : public Policy {
     function_.features().check(archive, layout.inputs());
     if (sums_) sums_->check(archive, rows_.view());
     const Sample rows = rows_.view();
-    archive.check(rounds() == 0
-                      ? !sums_ && rows.size() == 0
-                      : rows.X.cols() == layout.inputs() &&
-                            rows.Z.cols() == 1 + layout.instrument && rows.weights.empty());
+    archive.check(!playing() ? !sums_ && rows.size() == 0
+                             : rows.X.cols() == layout.inputs() &&
+                                   rows.Z.cols() == 1 + layout.instrument && rows.weights.empty());
   }
 
   void check_layout(const detail::Layout& layout, Index /*arms*/) const override {

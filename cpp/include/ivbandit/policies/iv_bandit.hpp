@@ -61,7 +61,7 @@ class IVBandit final : public Policy {
  protected:
   void serialize_state(detail::Archive& archive, const detail::Layout& layout) override {
     if (archive.loading() && layout.action > 0) check_inputs(layout);
-    if (archive.loading() && rounds() > 0) prepare(layout);
+    if (archive.loading() && playing()) prepare(layout);
     learner_.serialize(archive, layout);
   }
 

@@ -54,7 +54,7 @@ class Pending {
     for (; open_count_ > kept || (open_count_ > 0 && issued_ - tickets_[oldest_].id > age);
          ++oldest_) {
       if (!tickets_[oldest_].open) continue;
-      on_expiry(log_[oldest_]);
+      on_expiry(tickets_[oldest_].id, log_[oldest_]);
       close(oldest_);
       last_expired_ = tickets_[oldest_].id;
       ++expired_;

@@ -13,6 +13,7 @@
 #include "ivbandit/explore/igw.hpp"
 #include "ivbandit/policies/pending.hpp"
 #include "ivbandit/policies/schedule.hpp"
+#include "ivbandit/policies/schema.hpp"
 
 namespace ivbandit {
 
@@ -28,6 +29,17 @@ struct PolicyOptions {
     archive(seed, max_pending, expire_after, default_reward, labels, min_probability);
   }
 };
+
+// A decision with its reward, as off-policy evaluation needs it. The spans last for the call only.
+struct JournalEntry {
+  Index id = 0;
+  Index arm = 0;
+  double probability = 0;
+  double reward = 0;
+  Span<double> context;
+  Span<double> instrument;
+};
+using Journal = std::function<void(const JournalEntry&)>;
 
 // The loop is:  if (epoch_due()) end_epoch();  choose(...);  observe(...).
 // A call that rejects its input changes nothing. One thread at a time may use a policy.
@@ -52,36 +64,41 @@ class Policy {
     check_round(rounds);
     const auto given = detail::Layout::of(rounds);
     if (layout_) layout_->require_inputs(given);
-    if (layout_ && pending_.issued() > 0) {
+    if (layout_ && playing_) {
       layout_->require_instruments(given, rounds.arms);
     } else {
       check_layout(given, rounds.arms);
     }
   }
 
-  // Reusing `decisions` from call to call avoids allocation.
-  void choose(const Rounds& rounds, Decisions& decisions) {
+  // The probabilities that choose would use, (n, K) row-major, without making any decision.
+  void probabilities(const Rounds& rounds, std::vector<double>& out) {
     check(rounds);
     const Index K = rounds.arms;
+    out.resize(rounds.size * K);
+    if (rounds.size == 0) return;
+    if (!playing_) adopt(detail::Layout::of(rounds));
+    detail::for_blocks(rounds.size, rounds_a_block(K), [&](Index first, Index count) {
+      assign_probabilities(rounds.segment(first, count), &out[first * K]);
+    });
+    for (Index i = 0; i < rounds.size && min_probability_ > 0; ++i)
+      raise_to_floor(rounds, i, &out[i * K]);
+  }
+
+  // Reusing `decisions` from call to call avoids allocation.
+  void choose(const Rounds& rounds, Decisions& decisions) {
+    const Index K = rounds.arms;
+    probabilities(rounds, decisions.probabilities);
     decisions.first_id = pending_.issued();
     decisions.arms.resize(rounds.size);
-    decisions.probabilities.resize(rounds.size * K);
-    if (rounds.size == 0) return;
-    if (pending_.issued() == 0) adopt(detail::Layout::of(rounds));
-    detail::for_blocks(rounds.size, rounds_a_block(K), [&](Index first, Index count) {
-      assign_probabilities(rounds.segment(first, count), &decisions.probabilities[first * K]);
-    });
     for (Index i = 0; i < rounds.size; ++i) {
-      if (min_probability_ > 0) raise_to_floor(rounds, i, &decisions.probabilities[i * K]);
       const Span<double> probabilities(&decisions.probabilities[i * K], K);
       decisions.arms[i] = detail::draw_arm(probabilities, random_);
       pending_.add({rounds.context(i), rounds.actions_of(i), rounds.instruments_of(i),
                     probabilities, decisions.arms[i]});
     }
-    pending_.expire(max_pending_, expire_after_, [&](const detail::PlayedRound& round) {
-      if (!default_reward_) return;
-      learn(round, round.chosen, *default_reward_);
-      ++observed_;
+    pending_.expire(max_pending_, expire_after_, [&](Index id, const detail::PlayedRound& round) {
+      if (default_reward_) credit(id, round, round.chosen, *default_reward_);
     });
   }
 
@@ -96,10 +113,10 @@ class Policy {
     find_slots(ids, rewards, taken);
     for (Index i = 0; i < ids.size(); ++i) {
       const detail::PlayedRound round = pending_[slots_[i]];
-      learn(round, taken.empty() ? round.chosen : taken[i], rewards[i]);
+      credit(ids[i], round, taken.empty() ? round.chosen : taken[i], rewards[i]);
       pending_.close(slots_[i]);
     }
-    observed_ += ids.size();
+
     pending_.tidy();
   }
 
@@ -151,13 +168,19 @@ class Policy {
   Index expired() const { return pending_.expired(); }
   Index longest_batch() const { return std::min(max_pending_, expire_after_); }
   virtual const PolicyOptions& options() const = 0;
+
+  // Saved with the policy, which itself makes no use of it.
+  Schema& schema() { return schema_; }
+  // Told of every reward, default ones included. It must not throw, and is not saved.
+  void set_journal(Journal journal) { journal_ = std::move(journal); }
+  Index instrument_columns() const { return layout_ && playing_ ? layout_->instrument : 0; }
   Index action_columns() const { return layout_ ? layout_->action : 0; }
 
   void serialize(detail::Archive& archive) {
-    archive(random_, layout_, pending_);
+    archive(random_, layout_, playing_, schema_, pending_);
     archive.counts(epoch_, epoch_end_, observed_);
-    archive.check(rounds() == 0 ? pending() == 0 : layout_ && *layout_ == pending_.layout());
-    if (archive.loading() && layout_ && rounds() > 0) check_layout(*layout_, 1);
+    archive.check(playing_ ? layout_ && *layout_ == pending_.layout() : pending() == 0);
+    if (archive.loading() && layout_ && playing_) check_layout(*layout_, 1);
     serialize_state(archive, layout_.value_or(detail::Layout()));
   }
 
@@ -188,6 +211,8 @@ class Policy {
     detail::require_between(min_probability_, 0.0, 1.0, "min_probability");
   }
   Policy(const Policy&) = default;
+
+  bool playing() const { return playing_; }
 
   // What fresh() returns, for a policy that is built from its options.
   template <typename Kind, typename Options>
@@ -233,6 +258,14 @@ class Policy {
 
   Index clock() const { return counts_rewards() ? observed_ : rounds(); }
 
+  void credit(Index id, const detail::PlayedRound& round, Index taken, double reward) {
+    learn(round, taken, reward);
+    ++observed_;
+    if (journal_)
+      journal_({id, round.chosen, round.probabilities[round.chosen], reward, round.context,
+                round.instrument(round.chosen)});
+  }
+
   // Mixes in just enough uniform play.
   void raise_to_floor(const Rounds& rounds, Index i, double* probabilities) const {
     double share = 1;
@@ -248,6 +281,7 @@ class Policy {
     prepare(layout);
     pending_ = detail::Pending(layout);
     layout_ = layout;
+    playing_ = true;
   }
 
   // Checks a whole batch of feedback, and leaves the slots of its decisions in slots_.
@@ -281,6 +315,9 @@ class Policy {
   double min_probability_;
   Random random_;
   std::optional<detail::Layout> layout_;
+  bool playing_ = false;  // Whether a round has fixed the layout of the instruments too.
+  Schema schema_;
+  Journal journal_;
   detail::Pending pending_;
   Index epoch_ = 1;
   Index epoch_end_;

@@ -90,8 +90,18 @@ class DualIV {
   // Standard errors of f(X). They allow for unequal noise, and for what the penalty leaves open.
   Vector std_errors(MatrixView X, const Execution& execution = {}) {
     check_points(X);
-    if (!errors_) errors_ = error_model(execution);
-    return (*errors_)(X, execution);
+    return errors(execution)(X, execution);
+  }
+
+  // sum_i weights_i f(x_i) and its variance: a mean, say, or a difference.
+  std::pair<double, double> combination(MatrixView X, Span<double> weights,
+                                        const Execution& execution = {}) {
+    detail::require(weights.size() == X.rows(), "X has ", X.rows(), " rows but there are ",
+                    weights.size(), " weights");
+    detail::require_finite(weights, "weights");
+    const Vector values = predict(X, execution);
+    return {std::inner_product(weights.begin(), weights.end(), values.data(), 0.0),
+            errors(execution).variance_of_sum(X, weights, execution)};
   }
 
   const DualIVSummary& summary(const Execution& execution = {}) {
@@ -205,6 +215,10 @@ class DualIV {
         Solution{fit.function(),
                  {solver_, fit.lambda_dual(), fit.lambda_primal(),
                   design_.default_kernel.lengthscales(), design_.first_stage.lengthscales}});
+  }
+
+  const detail::ErrorModel& errors(const Execution& execution) {
+    return errors_ ? *errors_ : errors_.emplace(error_model(execution));
   }
 
   detail::ErrorModel error_model(const Execution& execution) const {

@@ -73,14 +73,15 @@ inline Mode maximise_likelihood(const Likelihood& likelihood, Vector theta,
     }
     double share =
         std::min(1.0, kLongestMove / product(likelihood.features, step).lpNorm<Eigen::Infinity>());
-    for (; share > 1e-30; share /= 2) {
-      const double lower = likelihood.value(theta + share * step);
-      if (!(lower <= value - 1e-4 * share * decrement)) continue;
-      value = lower;
-      theta += share * step;
-      break;
+    double lower = likelihood.value(theta + share * step);
+    while (!(lower <= value - 1e-4 * share * decrement)) {
+      share /= 2;
+      if (!(share > 1e-30))
+        return {std::move(theta), std::move(root)};  // Rounding allows no better.
+      lower = likelihood.value(theta + share * step);
     }
-    if (share <= 1e-30) return {std::move(theta), std::move(root)};  // Rounding allows no better.
+    value = lower;
+    theta += share * step;
   }
   throw std::runtime_error("the likelihood did not converge; try a larger ridge");
 }

@@ -106,7 +106,7 @@ void accumulate(Moments& moments, Index n, Span<double> weights, const Fill& fil
     add_stripe(moments, 0, n, execution);
     return;
   }
-  constexpr Index kWaveEntries = Index{1} << 20;
+  constexpr Index kWaveEntries = 1'048'576;
   const Index per_thread = std::clamp<Index>(kWaveEntries / (moments.scatter().size() + 1), 1, 8);
   for_blocks(n, kStripeRows * per_thread * execution.threads(), [&](Index first, Index count) {
     std::vector<Moments> sums((count + kStripeRows - 1) / kStripeRows,

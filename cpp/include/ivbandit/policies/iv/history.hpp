@@ -68,7 +68,7 @@ class History {
   };
 
   static constexpr Index kRounds = 8'192;
-  static constexpr Index kNumbers = Index{1} << 22;
+  static constexpr Index kNumbers = 4'194'304;
 
   Half older_;
   Half newer_;

@@ -1,0 +1,85 @@
+// The value of a policy, from a log that recorded the probability of each action.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "ivbandit/regression/moments.hpp"
+
+namespace ivbandit {
+
+// An estimate with a 95% interval.
+struct Estimate {
+  double estimate = 0;
+  double low = 0;
+  double high = 0;
+
+  static Estimate normal(double value, double variance) {
+    const double margin = 1.959963984540054 * std::sqrt(std::max(variance, 0.0));
+    return {value, value - margin, value + margin};
+  }
+};
+
+struct OffPolicyValue {
+  Estimate ips;            // mean(w r),  with  w = target probability / logged probability
+  Estimate snips;          // mean(w r) / mean(w)
+  Estimate doubly_robust;  // mean(model's value of the target + w (r - model's r))
+  Estimate mean_weight;    // 1, if the log covers the target and its probabilities are right.
+  double effective_sample_size = 0;
+  double largest_weight = 0;
+};
+
+class OffPolicy {
+ public:
+  // For n rows and K arms.  arms, rewards, propensities: (n).  target: (n, K) probabilities.
+  // model: (n, K) predicted rewards, from a fit that has not seen these rows.
+  void add(Span<Index> arms, Span<double> rewards, Span<double> propensities, MatrixView target,
+           MatrixView model) {
+    const Index n = arms.size();
+    detail::require(rewards.size() == n && propensities.size() == n && target.rows() == n &&
+                        model.rows() == n && model.cols() == target.cols(),
+                    "the parts of the log differ in size");
+    detail::require_finite(rewards, "rewards", 1e50);
+    detail::require_finite(model, "the model's rewards", 1e50);
+    detail::require_finite(target, "the target's probabilities", 1 + 1e-9);
+    for (Index i = 0; i < n; ++i) {
+      detail::require_between<Index>(arms[i], 0, target.cols() - 1, "an arm");
+      detail::require_between(propensities[i], 1e-50, 1.0, "a logged probability");
+    }
+    detail::accumulate(moments_, n, {}, [&](Index first, MatrixOut out) {
+      for (Index i = first; i < first + out.rows(); ++i) {
+        const double weight = target(i, arms[i]) / propensities[i];
+        const double modelled = std::inner_product(target.row(i).begin(), target.row(i).end(),
+                                                   model.row(i).begin(), 0.0);
+        out.row(i - first) << weight, weight * rewards[i],
+            modelled + weight * (rewards[i] - model(i, arms[i]));
+        largest_weight_ = std::max(largest_weight_, weight);
+      }
+    });
+  }
+
+  OffPolicyValue value() const {
+    const double n = moments_.weight();
+    detail::require(n >= 2, "an evaluation needs at least two complete rows");
+    detail::require(
+        largest_weight_ > 0,
+        "the policy never takes an action that the log took, so the log says nothing of it");
+    const Vector& mean = moments_.mean();
+    const Matrix V = moments_.scatter() / (n * (n - 1));  // Of the means.
+    const double ratio = mean[1] / mean[0];
+    const double ratio_variance =
+        (V(1, 1) - 2 * ratio * V(1, 0) + ratio * ratio * V(0, 0)) / (mean[0] * mean[0]);
+    return {Estimate::normal(mean[1], V(1, 1)),
+            Estimate::normal(ratio, ratio_variance),
+            Estimate::normal(mean[2], V(2, 2)),
+            Estimate::normal(mean[0], V(0, 0)),
+            n / (1 + (n - 1) * V(0, 0) / (mean[0] * mean[0])),
+            largest_weight_};
+  }
+
+ private:
+  detail::Moments moments_{3, 3};  // Of [w, w r, the doubly robust term].
+  double largest_weight_ = 0;
+};
+
+}  // namespace ivbandit

@@ -1,0 +1,85 @@
+"""Arguments and steps that the commands on logs share."""
+
+import argparse
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ivbandit import logs
+from ivbandit._saving import load_policy
+from ivbandit._text import printable
+from ivbandit.cli._terminal import progress_bar
+from ivbandit.policies import Policy
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def actions(text: str) -> list[float] | int:
+    """2,3,5 is a list; 2:9:15 is 15 levels from 2 to 9; a lone whole number counts one-hot arms."""
+    if text.isdecimal():
+        return int(text)
+    if ":" not in text:
+        return [float(word) for word in names(text)]
+    low, high, count = text.split(":")
+    return list(np.linspace(float(low), float(high), min(int(count), 1_000_001)))
+
+
+def declare_actions(parser: Any) -> None:
+    parser.add_argument(
+        "--actions", type=actions, help="such as 2,3,5, or 2:9:15 for 15 from 2 to 9"
+    )
+
+
+def declare_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a CSV, TSV, Parquet, JSON Lines or xlsx file")
+    group.add_argument("--decimal", choices=[".", ","], help="where the numbers do not show it")
+    group.add_argument("--encoding", help="default: UTF-8, UTF-16 or Windows-1252, as fits")
+    group.add_argument("--sheet", help="default: the first that has the columns")
+    group.add_argument(
+        "--categorical", type=names, default=[], help="columns of numbered categories"
+    )
+
+
+@contextlib.contextmanager
+def reading(options: argparse.Namespace) -> Iterator[logs.ReadOptions]:
+    with progress_bar("reading", quiet_below=500_000) as advance:
+        yield logs.ReadOptions(
+            decimal=options.decimal,
+            encoding=options.encoding,
+            sheet=options.sheet,
+            categorical=options.categorical,
+            progress=advance,
+        )
+
+
+def show(result: logs.Fit | logs.Evaluation, as_json: bool) -> None:
+    text = json.dumps(result.to_dict(), indent=2) if as_json else result.summary()
+    print(*map(printable, text.split("\n")), sep="\n")
+
+
+def require_distinct(output: Path | None, *others: Path | None) -> None:
+    if output and output.resolve() in [other.resolve() for other in others if other]:
+        raise ValueError(f"writing to {output} would destroy another file of this command")
+
+
+@contextlib.contextmanager
+def updating(path: Path, decision_log: Path | None) -> Iterator[Policy]:
+    """Loads a policy, and saves it if all went well. Other commands on the file wait their turn."""
+    with contextlib.ExitStack() as stack:
+        if os.name == "posix":
+            import fcntl
+
+            folder = os.open(path.resolve().parent, os.O_RDONLY)  # The file itself gets replaced.
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        policy = load_policy(path)
+        policy.log_decisions(decision_log)
+        yield policy
+        policy.save(path)

@@ -1,0 +1,72 @@
+"""A fit as one self-contained HTML page."""
+
+import base64
+import io
+from html import escape
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from ivbandit import plotting
+from ivbandit._saving import PathLike
+from ivbandit.logs._findings import Fit
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+body {{ font: 16px/1.5 system-ui, sans-serif; color: #1c2128; background: #fff; }}
+main {{ max-width: 58rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }}
+table {{ border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums; }}
+th, td {{ padding: .3rem .8rem; border-bottom: 1px solid #d0d7de; text-align: right; }}
+th:first-child, td:first-child {{ text-align: left; padding-left: 0; }}
+.verdict, .warning {{ padding: .7rem 1rem; border-left: 4px solid #1f77b4; background: #eef5fb; }}
+.warning {{ border-color: #b35900; background: #fff4e5; }}
+img {{ max-width: 100%; }}
+</style>
+<main>
+<h1>{title}</h1>
+{body}
+</main>
+</html>
+"""
+
+
+def write(fit: Fit, path: PathLike) -> None:
+    header, *effects = fit._effect_rows()
+    parts = [
+        f"<p>{fit.rows:,} rows, with {escape(fit.errors)} errors.</p>",
+        f'<p class="verdict">{escape(fit.verdict)}</p>',
+        *(f'<p class="warning">Warning: {escape(warning)}.</p>' for warning in fit.warnings),
+        f"<h2>Linear effects</h2><table>{_row(header, 'th')}{''.join(map(_row, effects))}</table>",
+        "<p>F is the instruments' strength. Below 10 they are weak.</p>",
+        f"<table>{''.join(map(_row, fit._test_rows()))}</table>",
+    ]
+    if fit.curves:
+        parts += [
+            "<h2>Response</h2><p>The mean outcome if every row had had each level of the treatment.",
+            "The bands are 95% intervals, which take rows to be independent.</p>",
+            _image(plotting.response(fit), "Response curves, by instruments and by regression"),
+        ]
+    if len(fit._first_stage):
+        parts += [
+            "<h2>First stage</h2><p>Each treatment against what the instruments predict of it, with",
+            "the controls taken out of both. Strong instruments spread the points along the line.</p>",
+            _image(plotting.first_stage(fit), "The first stage"),
+        ]
+    page = _PAGE.format(title=escape(f"Effect on {fit.outcome}"), body="\n".join(parts))
+    Path(path).write_text(page, encoding="utf-8")
+
+
+def _row(cells: list[str], tag: str = "td") -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+
+def _image(figure: Figure, description: str) -> str:
+    data = io.BytesIO()
+    figure.savefig(data, format="png", dpi=110, metadata={"Software": None})
+    encoded = base64.b64encode(data.getvalue()).decode()
+    return f'<img alt="{description}" src="data:image/png;base64,{encoded}">'

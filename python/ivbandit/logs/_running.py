@@ -1,0 +1,65 @@
+"""Runs a policy on tables: decisions for contexts, and rewards for decisions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ivbandit._names import suggests_keywords
+from ivbandit.logs._sources import ReadOptions
+from ivbandit.logs._start import Schema
+from ivbandit.logs._table import Names, Table, joined, names_of
+from ivbandit.policies import Policy
+
+_ARM_NUMBERS = [str(arm) for arm in range(4096)]
+
+
+@suggests_keywords
+def decide(
+    policy: Policy,
+    contexts: Any,
+    *,
+    context: Names | None = None,
+    actions: ArrayLike | None = None,
+    instruments: Names = (),
+    reading: ReadOptions | None = None,
+) -> dict[str, list[Any]]:
+    """One decision for each row: the columns row, id, action and propensity.
+
+    A policy from `start_policy` knows its `context` columns and its `actions`; others need them.
+    """
+    schema, instruments = Schema.of(policy, context, actions), names_of(instruments)
+    table = Table(contexts, reading, numeric=instruments, known=schema.context)
+    batch = joined(list(table.batches(missing_is_error=True)))
+    decisions = policy.choose_batch(
+        batch.matrix(schema.context), schema.actions, batch.matrix(instruments), value=schema.value
+    )
+    return {
+        "row": batch.rows.tolist(),
+        "id": decisions.ids.tolist(),
+        "action": [schema.labels[arm] for arm in decisions.arms],
+        "propensity": decisions.probability.tolist(),
+    }
+
+
+@suggests_keywords
+def observe(
+    policy: Policy,
+    rewards: Any,
+    *,
+    id: str = "id",
+    reward: str = "reward",
+    taken: str | None = None,
+    reading: ReadOptions | None = None,
+) -> list[str]:
+    """Gives decisions the rewards in a table, all or none. Returns warnings.
+
+    A row with a missing reward stays open. `taken` is a column of the actions really taken.
+    """
+    table = Table(rewards, reading, numeric=[id, reward], flexible=names_of(taken))
+    batch = joined(list(table.batches()))
+    ids = batch.columns[id]
+    batch.require(id, (ids % 1 == 0) & (np.abs(ids) < 2**53), "is not a decision's id")
+    arms = None if taken is None else batch.arms(taken, policy._labels or _ARM_NUMBERS)
+    policy.observe_batch(ids.astype(np.int64), batch.columns[reward], taken=arms)
+    return table.warnings()
