@@ -5,7 +5,23 @@ import numpy as np
 from measure import alone, table
 
 CUBIC = "k = kernels.Polynomial(3); world = envs.Cubic()"
+PARQUET = """
+import atexit, shutil, tempfile, pyarrow as pa, pyarrow.parquet as pq
+atexit.register(shutil.rmtree, folder := tempfile.mkdtemp())
+names = ["season", "price", "units", "cost"]
+with pq.ParquetWriter(folder + "/log", pa.schema(dict.fromkeys(names, "float64"))) as file:
+    for seed in range({n} // 100_000):
+        log = envs.Pricing(100_000).log(seed=seed)
+        file.write_table(pa.table([part.ravel() for part in log], names))
+roles = dict(outcome="units", treatment="price", instruments="cost", controls="season")
+fit = ivb.logs.fit
+"""
 WORK = {
+    "Linear fit of a Parquet log, rows": (
+        10**6,
+        PARQUET,
+        "fit(folder + '/log', **roles, curves=False)",
+    ),
     "DIVELS, rounds": (2**20, CUBIC, "ivb.simulate(world, ivb.DIVELS(k, k), {n}, 1)"),
     "IVBandit, rounds": (2**17, CUBIC, "ivb.simulate(world, ivb.IVBandit(k), {n}, 1)"),
     "GKBUCB, rounds": (

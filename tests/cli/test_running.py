@@ -27,7 +27,7 @@ FIT = [
 
 @pytest.fixture
 def customers(command, rng):
-    """The offer named like a formula is worth 1 more, though keen customers mostly had the other."""
+    """The offer named like a formula is worth 1 more, but keen customers got the other."""
     mail, keen, age = rng.normal(size=(3, 3000))
     formula = mail - keen > 0
     frame = pd.DataFrame(

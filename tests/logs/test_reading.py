@@ -1,6 +1,7 @@
 """Files as people save them."""
 
 import gzip
+import re
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,7 @@ SPELLINGS = {
     "german": lambda f: (
         text(grouped(f, "{:_.2f}"), sep=";").replace(".", ",").replace("_", ".").encode()
     ),
+    "trailing minus": lambda f: re.sub(r"-([\d.]+)", r"\1-", text(f)).encode(),
     "json lines": lambda f: f.to_json(orient="records", lines=True).encode(),
 }
 
@@ -108,6 +110,11 @@ def test_a_stray_cell_is_an_error_with_its_row(tmp_path, frame, column, cell, wo
     (path := tmp_path / "log.csv").write_text(text(frame).replace('"', ""), encoding="utf-8")
     with pytest.raises(ValueError, match=words):
         found(path)
+
+
+def test_numbers_with_units_are_no_categories(frame):
+    with pytest.raises(ValueError, match="column 'cost', row 1: .* kg' is not a number"):
+        found(frame.assign(cost=frame.cost.map("{} kg".format)))
 
 
 def test_an_ambiguous_mark_needs_an_option(tmp_path, frame):

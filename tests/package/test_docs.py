@@ -1,6 +1,7 @@
 """Runs the manual. The Python blocks of a page run in order, in one namespace."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -18,10 +19,20 @@ def pages_with(language):
 
 
 @pytest.mark.parametrize("page", pages_with("python"))
-def test_python_blocks(page, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(page, "python")), {"__name__": "__main__"})
-    assert "nan" not in capsys.readouterr().out.split()
+def test_python_and_console_blocks(page, command, capsys):
+    """In a console block, a command must print the lines below it, spacing aside."""
+    namespace = {"__name__": "__main__"}
+    for language, block in re.findall(
+        r"```(python|console)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL
+    ):
+        if language == "python":
+            exec(block, namespace)
+            assert "nan" not in capsys.readouterr().out.split()
+            continue
+        for entry in block.replace("\\\n", "").split("$ ivbandit ")[1:]:
+            arguments, *shown = entry.splitlines()
+            printed = [line.split() for line in command(*shlex.split(arguments)).splitlines()]
+            assert [line for line in shown if line.split() not in printed] == []
 
 
 @pytest.mark.parametrize("page", pages_with("toml"))

@@ -10,8 +10,10 @@ from ivbandit._inputs import Floats
 from ivbandit._text import FORMULA_START
 
 _MISSING = pa.array(
-    ["", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "#n/a", "<na>", "\\n"]
-    + [".", "..", "-", "--", "\u2013", "\u2014", "?"]
+    [
+        *("", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "#n/a", "<na>", "\\n"),
+        *(".", "..", "-", "--", "\u2013", "\u2014", "?"),
+    ]
 )
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _SPACES = " '\u2019\u00a0\u202f"
@@ -46,6 +48,7 @@ def numbers(text: pa.Array, decimal: str) -> Floats:
     text = pc.replace_substring(pc.utf8_lower(text), "\u2212", "-")
     text = pc.replace_substring_regex(text, "[\\s\u00a0]*[$\u20ac\u00a3\u00a5][\\s\u00a0]*", "")
     text = pc.replace_substring_regex(text, r"^\((.*)\)$", r"-\1")  # An accountant's minus.
+    text = pc.replace_substring_regex(text, r"^(\d.*)-$", r"-\1")
     for word, digit in _TRUTHS.items():
         text = pc.if_else(pc.equal(text, word), digit, text)
     percent = pc.fill_null(pc.ends_with(text, "%"), False).to_numpy(zero_copy_only=False)
@@ -60,7 +63,9 @@ def numbers(text: pa.Array, decimal: str) -> Floats:
 class Survey:
     """What a column of text holds. Examples are (row, cell)."""
 
-    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys([".", ",", "all"], 0))
+    counts: dict[str, int] = field(
+        default_factory=lambda: dict.fromkeys([".", ",", "fraction", "all"], 0)
+    )
     not_a_number: dict[str, tuple[int, str]] = field(default_factory=dict)  # By decimal mark.
     ambiguous: tuple[int, str] | None = None  # Such as 1,234.
     categories: set[str] = field(default_factory=set)  # Stops growing past the limit.
@@ -73,6 +78,9 @@ class Survey:
         readings = {".": numbers(text, ".")}
         settled = point_is_certain and np.isfinite(readings["."][present]).all()
         readings[","] = readings["."] if settled else numbers(text, ",")
+
+        if not settled:  # Such as "5.2 kg": no number, but surely no category either.
+            self.counts["fraction"] += pc.match_substring_regex(text, r"\d[.,]\d").true_count
 
         def first(mask: np.ndarray) -> tuple[int, str]:
             return first_row + int(mask.argmax()), text[int(mask.argmax())].as_py()
@@ -93,7 +101,7 @@ class Survey:
 
     @property
     def mostly_numbers(self) -> bool:
-        return 2 * max(self.counts["."], self.counts[","]) >= self.counts["all"]
+        return 2 * max(self.counts[kind] for kind in (".", ",", "fraction")) >= self.counts["all"]
 
     def sorted_categories(self, name: str) -> list[str]:
         if len(self.categories) > _MOST_CATEGORIES:

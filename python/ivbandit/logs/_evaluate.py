@@ -91,7 +91,7 @@ def evaluate(
     revenue: bool = False,
     reading: ReadOptions | None = None,
 ) -> Evaluation:
-    """Give `propensity`, the logged probability of each action, or for a confounded log `instruments`.
+    """Give `propensity`, each action's logged probability, or a confounded log's `instruments`.
 
     policy: "uniform", a policy, or a saved one. It is valued as it stands, and is not changed.
     context: the columns that the policy and the reward model read.
@@ -207,7 +207,7 @@ def _by_probabilities(
 def _reward_model(
     sample: Batch, schema: Schema, action: str, reward: str
 ) -> Callable[[Batch], Floats]:
-    """A ridge regression for each arm around a shared one. Even rows are predicted from odd ones."""
+    """A ridge regression for each arm around a shared one. Odd rows predict the even ones."""
     contexts = sample.matrix(schema.context)
     centre, spread, width = contexts.mean(axis=0), contexts.std(axis=0), contexts.shape[1]
     spread[spread == 0] = 1

@@ -36,6 +36,9 @@ class Test:
     freedom: int
     p_value: float
 
+    def __str__(self) -> str:
+        return "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.2g}"
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -91,15 +94,16 @@ class Fit:
         """What the diagnostics amount to."""
         if any(effect.conditional_f < WEAK_F for effect in self.effects.values()):
             advice = (
-                "Use the Anderson-Rubin set"
-                if self.anderson_rubin is not None
-                else "Do not rely on it"
+                "Use the Anderson-Rubin set" if self.anderson_rubin is not None else "Find more"
             )
-            return f"The instruments are too weak for the IV estimate and its error. {advice}, or find stronger ones."
+            return f"The instruments are too weak to trust the IV estimate or its error. {advice}."
         if self.overidentification and self.overidentification.p_value < 0.05:
-            return "The instruments are strong but disagree, so one may be invalid, or the effect may vary."
+            return "The instruments are strong but disagree: one is invalid, or the effect varies."
         if self.endogeneity.p_value < 0.05:
-            return "The instruments are strong, and the naive answer is biased. If they are valid, use the IV answer."
+            return (
+                "The instruments are strong, and the naive answer is biased. "
+                "If they are valid, use the IV answer."
+            )
         return (
             "The instruments are strong, and the data do not show that the naive answer is biased. "
             "If they are valid, the IV answer is the safer and the naive one the more precise."
@@ -143,9 +147,9 @@ class Fit:
         return rows
 
     def _test_rows(self) -> list[list[str]]:
-        rows = [["Is the naive answer unbiased?", f"p = {self.endogeneity.p_value:.3g}"]]
+        rows = [["Is the naive answer unbiased?", str(self.endogeneity)]]
         if self.overidentification:
-            rows.append(["Do the instruments agree?", f"p = {self.overidentification.p_value:.3g}"])
+            rows.append(["Do the instruments agree?", str(self.overidentification)])
         if self.anderson_rubin is not None:
             pieces = " or ".join(f"[{low:.4g}, {high:.4g}]" for low, high in self.anderson_rubin)
             rows.append(

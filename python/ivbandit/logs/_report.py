@@ -15,7 +15,8 @@ _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>
 body {{ font: 16px/1.5 system-ui, sans-serif; color: #1c2128; background: #fff; }}
@@ -47,14 +48,15 @@ def write(fit: Fit, path: PathLike) -> None:
     ]
     if fit.curves:
         parts += [
-            "<h2>Response</h2><p>The mean outcome if every row had had each level of the treatment.",
+            "<h2>Response</h2><p>The mean outcome, had every row had each level of treatment.",
             "The bands are 95% intervals, which take rows to be independent.</p>",
             _image(plotting.response(fit), "Response curves, by instruments and by regression"),
         ]
     if len(fit._first_stage):
         parts += [
-            "<h2>First stage</h2><p>Each treatment against what the instruments predict of it, with",
-            "the controls taken out of both. Strong instruments spread the points along the line.</p>",
+            "<h2>First stage</h2><p>Each treatment against what the instruments predict of it,",
+            "with the controls taken out of both. Strong instruments spread the points along",
+            "the line.</p>",
             _image(plotting.first_stage(fit), "The first stage"),
         ]
     page = _PAGE.format(title=escape(f"Effect on {fit.outcome}"), body="\n".join(parts))

@@ -177,7 +177,8 @@ def _delimited(path: Path, encoding: str, head: str, wanted: Sequence[str]) -> S
             if not row.text.strip(f" \t{delimiter}\x1a"):
                 return "skip"
             ragged.append(
-                f"row {row.number} has {row.actual_columns} cells, but the header has {len(names)}: {row.text[:80]!r}"
+                f"row {row.number} has {row.actual_columns} cells, "
+                f"but the header has {len(names)}: {row.text[:80]!r}"
             )
             return "error"
 

@@ -114,7 +114,7 @@ class Policy(Saveable):
         )
 
     def _probabilities(self, contexts: Floats, actions: Floats, value: Floats | None) -> Floats:
-        """What `choose_batch` would use. Instruments are taken as 0; only values make them count."""
+        """What `choose_batch` would use. Instruments, which count only with values, are 0."""
         with self._lock:
             instruments = np.zeros((len(contexts), self._core.instrument_columns()))
             _, rounds = _rounds.many(self._core, (), contexts, actions, instruments, value)

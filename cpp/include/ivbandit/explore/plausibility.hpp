@@ -16,7 +16,7 @@ struct Doubt {
 
 // The leader has weight 1. Another arm, z standard errors behind, has
 //
-//   (variance / largest variance) / (1 + (z / width)^5)  +  caution untested^2 / (1 + z^2)
+//   (variance / largest variance) / (1 + (z / width)^5)  +  caution untested^2 / (1 + z)
 //
 // The first part is like Thompson sampling, tilted towards the arms that would teach the most. The
 // second guards against a prior scale that a few alike arms have set far too low: it keeps coming
@@ -40,10 +40,10 @@ inline void plausible_probabilities(double* scores, const Doubt* doubts, Index a
     if (gap == 0) {
       scores[a] = 1;
     } else if (gap * gap < kHopeless * kHopeless * variance) {
-      const double z2 = gap * gap / variance;
-      const double scaled = z2 / (width * width);
-      scores[a] = variance / largest / (1 + scaled * scaled * std::sqrt(scaled)) +
-                  caution * untested * untested / (1 + z2);
+      const double z = gap / std::sqrt(variance);
+      const double square = z * z / (width * width);
+      scores[a] = variance / largest / (1 + square * square * z / width) +
+                  caution * untested * untested / (1 + z);
     } else {
       scores[a] = 0;
     }
