@@ -1,5 +1,6 @@
 """Reads cells of text as numbers, as people write them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -63,9 +64,7 @@ def numbers(text: pa.Array, decimal: str) -> Floats:
 class Survey:
     """What a column of text holds. Examples are (row, cell)."""
 
-    counts: dict[str, int] = field(
-        default_factory=lambda: dict.fromkeys([".", ",", "fraction", "all"], 0)
-    )
+    counts: Counter[str] = field(default_factory=Counter)  # By mark, "fraction" and "all".
     not_a_number: dict[str, tuple[int, str]] = field(default_factory=dict)  # By decimal mark.
     ambiguous: tuple[int, str] | None = None  # Such as 1,234.
     categories: set[str] = field(default_factory=set)  # Stops growing past the limit.

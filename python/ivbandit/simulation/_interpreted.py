@@ -46,9 +46,8 @@ def _play_round(scene: envs.Round, player: Any, tally: _core.Tally) -> None:
     arm = _inputs.integer(decision.arm, "the arm chosen")
 
     means, rewards = _inputs.vector(scene.means, "means"), _inputs.vector(scene.rewards, "rewards")
-    arms = (
-        scene.actions if isinstance(scene.actions, int | np.integer) else np.shape(scene.actions)[0]
-    )
+    actions: Any = scene.actions
+    arms = actions if isinstance(actions, int | np.integer) else len(actions)
     if not len(means) == len(rewards) == arms or not np.isfinite(means).all():
         raise ValueError(f"a round with {arms} arms needs as many finite means and rewards")
     playable = (
