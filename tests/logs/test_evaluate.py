@@ -89,3 +89,22 @@ def test_instruments_rank_the_prices_where_regression_does_not():
     )
     assert list(np.argsort(iv)) == list(np.argsort(truth)) != list(np.argsort(naive))
     assert result.iv.low < truth.mean() < result.iv.high
+
+
+def test_a_policys_own_decision_log_can_be_evaluated(tmp_path, rng):
+    policy = ivb.IVBandit(ivb.kernels.Linear(), min_probability=0.1)
+    policy.log_decisions(path := tmp_path / "decided.csv")
+    for _ in range(20):
+        chosen = policy.choose_batch(rng.normal(size=(100, 2)), 3)
+        policy.observe_batch(chosen.ids, chosen.arms + rng.normal(size=100))
+    assert list(pd.read_csv(path)) == [
+        "id",
+        "action",
+        "propensity",
+        "reward",
+        "context_0",
+        "context_1",
+    ]
+    uniform = logs.evaluate(path, action="action", reward="reward", propensity="propensity")
+    assert uniform.rows == 2000
+    assert uniform.snips.estimate == pytest.approx(1, abs=0.15)

@@ -87,6 +87,13 @@ def test_non_compliance_gives_the_right_ranking(kernel):
     assert naive.predict([0], 3).argmax() == 2
 
 
+def test_confounded_arms_may_start_with_a_single_arm(rng):
+    policy = IVBandit(confounding="arm")
+    for arms in (1, 3, 1, 2):
+        policy.observe(policy.choose(None, *rng.normal(size=(2, arms, 2))).id, rng.normal())
+    assert policy.observed == 4
+
+
 def test_noise_that_differs_by_arm_draws_a_warning():
     with pytest.warns(AssumptionWarning, match="over-identification"):
         play(IVBandit(Polynomial(2)), envs.UnequalNoise().sample(20_000))

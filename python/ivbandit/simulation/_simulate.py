@@ -55,7 +55,8 @@ def simulate(
     """Plays `runs` runs, each with a fresh copy of the policy and a fresh instance of `env`.
 
     Run r depends only on `seed` and r. Policies compared under one seed therefore meet the same
-    instances and noise, and the number of threads changes nothing.
+    instances and noise, and the number of threads changes nothing. A built-in policy lends only
+    its settings: what it has learnt, also from a log, is not copied.
 
     env: a built-in one, or a generator function that takes a NumPy generator and yields
         `envs.Round`s.

@@ -74,7 +74,7 @@ void multiply_strip_by_upper(const MatrixIn& A, const MatrixIn& R, MatrixOut& ou
                                                    column(j + 3)};
     std::array<Accumulator, Height * kAcross> tile;
     const double* left = A.data() + first;
-    for (Index k = 0; k < std::min<Index>(j + kAcross, p); ++k, left += A.outerStride()) {
+    for (Index k = 0; k < std::min(j + Index{kAcross}, p); ++k, left += A.outerStride()) {
       unrolled<Height * kAcross>([&](std::size_t t) {
         tile[t].sum =
             simd::pmadd(simd::ploadu<Packet>(left + static_cast<Index>(t % Height) * kLanes),

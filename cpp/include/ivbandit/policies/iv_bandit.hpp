@@ -65,10 +65,14 @@ class IVBandit final : public Policy {
     learner_.serialize(archive, layout);
   }
 
+  bool needs_instruments_by_arm() const override {
+    return options_.confounding == Confounding::kArm;
+  }
+
   void check_layout(const detail::Layout& layout, Index arms) const override {
     check_inputs(layout);
     if (options_.naive || layout.instrument == 0) return;
-    const bool by_arm = options_.confounding == Confounding::kArm;
+    const bool by_arm = needs_instruments_by_arm();
     detail::require(arms == 1 || layout.instruments_by_arm == by_arm,
                     by_arm ? "with confounded arms, each arm needs its own row of instruments"
                            : "got an instrument for each arm, which needs confounding set to arm");

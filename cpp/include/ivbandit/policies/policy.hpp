@@ -220,6 +220,7 @@ class Policy {
     options.seed = seed;
     return std::make_unique<Kind>(std::move(options));
   }
+  virtual bool needs_instruments_by_arm() const { return false; }
   virtual void check_round(const Rounds& /*rounds*/) const {}
   // Both are called before the first round: one may throw, the other sets up.
   virtual void check_layout(const detail::Layout& /*layout*/, Index /*arms*/) const {}
@@ -277,7 +278,9 @@ class Policy {
     }
   }
 
-  void adopt(const detail::Layout& layout) {
+  void adopt(detail::Layout layout) {
+    // A round with one arm does not show whose instrument it has.
+    layout.instruments_by_arm |= layout.instrument > 0 && needs_instruments_by_arm();
     prepare(layout);
     pending_ = detail::Pending(layout);
     layout_ = layout;
