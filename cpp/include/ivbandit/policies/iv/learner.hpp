@@ -18,7 +18,6 @@ struct LearnerSettings {
 
 // Features are chosen anew when the data have doubled, for as long as every row is still kept, and
 // whenever arms appear that the features do not cover. Between those times rounds stream into sums.
-
 class Learner {
  public:
   explicit Learner(LearnerSettings settings) : settings_(std::move(settings)) {}
@@ -30,7 +29,7 @@ class Learner {
 
   void add(const PlayedRound& round, Index taken, double reward) {
     if (history_.full()) {  // Old rounds are about to go, so they must be in the sums by now.
-      if (!live_ || due_for_features()) refit({});
+      if (!live_ || due_for_features() || due_for_sums()) refit({});
       fold();
     }
     history_.add(round, taken, reward);
@@ -40,12 +39,11 @@ class Learner {
   }
 
   void add_log(const Sample& sample, bool instrumented, const Execution& execution) {
-    LogSums log = log_ ? *log_
-                       : LogSums({settings_.kernel,
-                                  instrumented ? settings_.dual_kernel : settings_.kernel,
-                                  {},
-                                  {}},
-                                 sample, std::min(settings_.rank, kTunedRank));
+    // In a log without instruments, the inputs stand in for them.
+    const auto& dual_kernel = instrumented ? settings_.dual_kernel : settings_.kernel;
+    const IVSettings log_settings{settings_.kernel, dual_kernel, {}, {}};
+    LogSums log =
+        log_ ? *log_ : LogSums(log_settings, sample, std::min(settings_.rank, kTunedRank));
     // Whichever source is the larger chooses the features.
     const bool leads = log.kept().complete() && history_.complete() &&
                        (!live_ || log.kept().seen() + sample.size() > rewards_);
@@ -119,13 +117,13 @@ class Learner {
   bool due_for_features() const {
     const bool kept = history_.complete() && (!log_ || log_->kept().complete());
     return chosen_at_ == 0 || (kept && rows() >= 2 * chosen_at_ &&
-                               (primal_.map.depends_on_data() || rows() < kSettled));
+                               (primal_.map.depends_on_data() || chosen_at_ < kSettled));
   }
 
   // The scales of the controls come from live rounds alone.
   bool due_for_sums() const {
     return (disobeyed_ && live_->blocks().chosen == 0) ||
-           (history_.complete() && rewards_ >= 2 * summed_at_ && rewards_ < kSettled);
+           (history_.complete() && rewards_ >= 2 * summed_at_ && summed_at_ < kSettled);
   }
 
   Matrix offered_inputs(Index from, Index count) const {
@@ -180,7 +178,7 @@ class Learner {
                         const Execution& execution) const {
     const Index count = std::max(3 * settings_.rank, kScaleRows);
     const bool fixed = settings_.kernel && primal_.size() > 0 && !primal_.map.depends_on_data();
-    Matrix points = offered_inputs(0, fixed ? kSettled : 256);
+    Matrix points = offered_inputs(0, fixed ? 2 * kSettled : 256);
     if (!fixed) points = stacked(points, played_inputs(spread_rows(history_.size(), count)));
     if (log_) points = stacked(points, spread_sample(log_->kept().view().X, count / 2));
     if (fixed) return {primal_.map, primal_.groups, points};
@@ -219,8 +217,8 @@ class Learner {
     unfolded_ = 0;
   }
 
-  // After this many rows, scales and centres are known well enough to keep.
-  static constexpr Index kSettled = 300;
+  // Scales and centres that come from this many rows are good enough to keep.
+  static constexpr Index kSettled = 150;
 
   LearnerSettings settings_;
   Roles roles_;
