@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ivbandit import logs
 from ivbandit.cli import _common
+from ivbandit.logs._fit import KERNELS
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cluster", help="errors may be correlated within this column's values")
     parser.add_argument(
         "--kernel",
-        choices=["linear", "auto"],
+        choices=KERNELS,
         default="linear",
         help="auto adds a nonlinear response curve",
     )

@@ -113,7 +113,7 @@ def evaluate(
         flexible=[action, *names_of(instruments), *([] if schema else names_of(context))],
         known=schema.context if schema else None,
     )
-    sample = table.sample(20_000)
+    sample = table.sample()
     if schema is None:
         labels, arms = (
             _logged_arms(table, action, actions) if propensity else arms_of(sample, action, actions)

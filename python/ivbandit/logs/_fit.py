@@ -35,7 +35,7 @@ def fit(
     cluster: a column within whose values errors may be correlated.
     kernel: of the response curves: "linear", or "auto" for `DualIV`'s default. Effects and
         diagnostics are always linear.
-    curves: False skips the response curves, and two passes over the log.
+    curves: False skips the response curves, and three passes over the log.
     """
     position("kernel", kernel, KERNELS)
     treatments, instruments, controls = map(names_of, (treatment, instruments, controls))

@@ -97,7 +97,7 @@ def start_policy(
     if len(treatments) != 1:
         raise ValueError(f"a policy chooses one treatment, got {len(treatments)}")
     table = open_by_roles(log, reading, outcome, treatments, instruments, controls)
-    labels, arms = arms_of(table.sample(20_000), treatments[0], actions)
+    labels, arms = arms_of(table.sample(), treatments[0], actions)
     options.setdefault("labels", labels)
     policy = IVBandit(seed=seed, **options)
     context = [(name, table.categories.get(name, [])) for name in controls]

@@ -115,6 +115,7 @@ class Table:
         self.categories = {name: levels for name, levels in known.items() if levels}
         self.dropped = 0  # Rows with a missing value, in the last pass.
         self._marks: dict[str, str] = {}
+        self._samples: dict[int, Batch] = {}
         self._survey(must_be_numbers={*numeric, *known})
 
     @property
@@ -168,14 +169,19 @@ class Table:
 
     def large_batches(self) -> Iterator[Batch]:
         """For models that tune themselves on their first batch: a fair sample, then the rest."""
-        first = self.sample(20_000)
+        first = self.sample()
         yield first
         for batch in self.batches():
             if len(rest := batch.take(~np.isin(batch.rows, first.rows))):
                 yield rest
 
-    def sample(self, size: int) -> Batch:
+    def sample(self, size: int = 20_000) -> Batch:
         """At most that many rows, the same ones each time, in their order."""
+        if size not in self._samples:
+            self._samples[size] = self._draw(size)
+        return self._samples[size]
+
+    def _draw(self, size: int) -> Batch:
         rng, kept, keys = np.random.default_rng(0), None, np.empty(0)
         for batch in self.batches():
             drawn = rng.random(len(batch))

@@ -40,7 +40,6 @@ class PivotedCholesky {
         }
       }
       if (pivot < 0) break;
-      smallest_share_ = share;
       if (rank - applied == kPivotsPerUpdate) {
         update_trailing(applied, rank, execution);
         applied = rank;
@@ -64,8 +63,6 @@ class PivotedCholesky {
 
   Index rank() const { return factor_.cols(); }
   bool full_rank() const { return rank() == factor_.rows(); }
-  // About the reciprocal of the condition number, once the columns are scaled alike.
-  double smallest_share() const { return smallest_share_; }
   Span<Index> pivots() const { return {order_.data(), rank()}; }
   // L, with S[pivots, pivots] = L L'.
   MatrixIn triangle() const { return factor_.topRows(rank()); }
@@ -123,7 +120,6 @@ class PivotedCholesky {
 
   Matrix factor_;
   std::vector<Index> order_;
-  double smallest_share_ = 1;
 };
 
 }  // namespace ivbandit::detail
