@@ -22,17 +22,18 @@ void bind_simulation(py::module_& module) {
         return std::make_unique<Simulation>(
             environment, policy, SimulationOptions{std::move(checkpoints), seed, first_run, runs});
       }))
-      .def("play",
-           [](Simulation& simulation, Index most, Index threads) {
-             released(threads, [&](const Execution& run) { simulation.play(most, run); });
+      .def("advance",
+           [](Simulation& simulation, Index most, Index threads, py::handle poll) {
+             released(
+                 threads,
+                 [&](const Execution& run) {
+                   simulation.end_epochs(run);
+                   simulation.play(most, run);
+                 },
+                 poll);
+             return simulation.rounds_played();
            })
-      .def("end_epochs",
-           [](Simulation& simulation, Index threads) {
-             released(threads, [&](const Execution& run) { simulation.end_epochs(run); });
-           })
-      .def("rounds_played", &Simulation::rounds_played)
-      .def("done", &Simulation::done)
-      .def("tally", &Simulation::tally);
+      .def("tally", &Simulation::tally, py::return_value_policy::reference_internal);
 }
 
 }  // namespace ivbandit::bindings

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
+_MOST_THREADS = 4096
 _FLOAT64 = np.dtype(np.float64)
 
 
@@ -77,6 +78,8 @@ def integers(values: Any, name: str) -> Ints:
 
 
 def integer(value: Any, name: str) -> int:
+    if type(value) is int and 0 <= value < 2**63:
+        return value
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be an integer, got {value!r}")
     whole = operator.index(value)
@@ -93,7 +96,7 @@ def count(value: Any, name: str) -> int:
 
 
 def number(value: Any, name: str) -> float:
-    if isinstance(value, numbers.Real):
+    if isinstance(value, (float, numbers.Real)):  # The first is far quicker to test.
         return float(value)
     if value is None or isinstance(value, str):
         raise TypeError(f"{name} must be a number, got {value!r}")
@@ -118,7 +121,9 @@ def seed(value: Any) -> int:
 def threads(value: int | None) -> int:
     """None means OMP_NUM_THREADS if that is set, else every core that the process may use."""
     if value is not None:
-        return count(value, "threads")
+        if not 1 <= integer(value, "threads") <= _MOST_THREADS:
+            raise ValueError(f"threads must be between 1 and {_MOST_THREADS}, got {value}")
+        return int(value)
     limit = os.environ.get("OMP_NUM_THREADS", "")
     if limit.isdecimal() and int(limit) > 0:
         return int(limit)

@@ -70,6 +70,11 @@ def _schedule(schedule: Any) -> Schedule:
     return schedule if isinstance(schedule, Schedule) else At(schedule)
 
 
+def _from_native(core: _core.Schedule) -> Schedule:
+    ends, factor = core.listed_ends(), core.factor()
+    return Growth(factor) if factor != 2 else Doubling() if ends == [2] else At(ends)
+
+
 def _before_choice(policy: _core.Policy, rounds: tuple[Any, ...]) -> None:
     if policy.epoch_due():
         policy.check(rounds)  # Bad input must not end the epoch.
@@ -96,12 +101,12 @@ def _pieces(policy: _core.Policy, size: int) -> Iterator[tuple[int, int]]:
         first += count
 
 
-def _run(simulation: _core.Simulation, threads: int, progress: Callable[[int], None]) -> None:
-    """Plays every run to its horizon, and reports each increase in the rounds played."""
+def _run(
+    simulation: _core.Simulation, rounds: int, threads: int, report: Callable[[int], None]
+) -> None:
+    """Plays all `rounds` of the runs. `report` hears of each increase, and may raise to stop."""
     reported = 0
-    while not simulation.done():
-        simulation.play(_ROUNDS_A_CALL, threads)
-        simulation.end_epochs(threads)
-        played = simulation.rounds_played()
-        progress(played - reported)
+    while reported < rounds:
+        played = simulation.advance(_ROUNDS_A_CALL, threads, lambda: report(0))
+        report(played - reported)
         reported = played

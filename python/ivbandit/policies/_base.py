@@ -3,37 +3,25 @@
 import copy
 import math
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self, TypedDict
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Never, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit import _core, _inputs, epochs
 from ivbandit._inputs import Floats, Ints
-from ivbandit._names import suggests_keywords
+from ivbandit._names import keywords, reject_keywords, suggests_keywords
 from ivbandit._saving import PathLike, Saveable
-from ivbandit.policies import _labels, _rounds
+from ivbandit._settings import describe
+from ivbandit.policies import _labels, _options, _rounds
 from ivbandit.policies._journal import Journal
+from ivbandit.policies._options import CommonOptions
 
 Actions = ArrayLike | Mapping[str, ArrayLike] | None
 
 
-class CommonOptions(TypedDict, total=False):
-    labels: Sequence[str] | None
-    min_probability: float
-    max_pending: int
-    expire_after: int | None
-    default_reward: float | None
-
-
-_CONVERTERS: dict[str, Callable[[Any, str], Any]] = {
-    "labels": lambda labels, _: _labels.checked(labels),
-    "min_probability": _inputs.number,
-    "max_pending": _inputs.integer,
-    "expire_after": _inputs.integer,
-    "default_reward": _inputs.number,
-}
+_new_tuple = tuple.__new__  # Makes a named tuple in half the time.
 
 
 class Decision(NamedTuple):
@@ -74,12 +62,7 @@ class Policy(Saveable):
     def _create(
         self, kind: Callable[[dict[str, Any]], Any], seed: int, common: CommonOptions, **own: Any
     ) -> None:
-        given = {
-            name: _CONVERTERS[name](value, name)
-            for name, value in common.items()
-            if value is not None
-        }
-        self._restore(kind({"seed": _inputs.seed(seed), **given, **own}))
+        self._restore(kind({"seed": _inputs.seed(seed), **_options.native(common), **own}))
 
     def _restore(self, core: Any) -> Self:
         self._core, self._labels = core, tuple(core.options()["labels"])
@@ -101,11 +84,20 @@ class Policy(Saveable):
     def _fresh(self, seed: int) -> Self:
         """A copy for one run of a simulation, which has seen nothing and gives no warnings."""
         fresh = object.__new__(type(self))
-        vars(fresh).update(
-            copy.deepcopy(vars(self) | {"_core": None, "_lock": None, "_journal": None})
-        )
+        vars(fresh).update(copy.deepcopy(self._own_attributes()))
         fresh._restore(self._core.fresh(seed))._next_review = math.inf
         return fresh
+
+    def _own_attributes(self) -> dict[str, Any]:
+        """Those that a user's subclass has added."""
+        ours = ("_core", "_labels", "_lock", "_journal", "_next_review")
+        return {name: value for name, value in vars(self).items() if name not in ours}
+
+    def _describe(self) -> str:
+        """The call that makes a policy with these settings. A simulation sets the seed itself."""
+        kind = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("ivbandit."))
+        settings = _options.as_arguments(self._core.options(), keywords(kind.__init__))  # type: ignore[misc]
+        return describe(self, settings | self._own_attributes())
 
     def _is_native(self) -> bool:
         """False for a subclass that changes how rounds are played."""
@@ -133,7 +125,7 @@ class Policy(Saveable):
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.rounds} decisions, {self.observed} rewards>"
 
-    @suggests_keywords
+    # `choose` and `observe` catch misspelt keywords themselves, as the decorator is too slow.
     def choose(
         self,
         context: ArrayLike | None,
@@ -142,6 +134,7 @@ class Policy(Saveable):
         *,
         value: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
+        **misspelt: Never,
     ) -> Decision:
         """Picks an arm. The kernel sees arm k as ``[context, actions[k]]``.
 
@@ -152,16 +145,21 @@ class Policy(Saveable):
         value: (K,). The policy then maximises ``value[k] * f``, such as price times units.
         available: (K,), false for arms that cannot be played now; or the labels of those that can.
         """
-        core = self._core
+        if misspelt:
+            reject_keywords(Policy.choose, misspelt)
+        core, labels = self._core, self._labels
         with self._lock:
-            labels, rounds = _rounds.one(
-                core, self._labels, context, actions, instrument, value, available
-            )
-            epochs._before_choice(core, rounds)
-            id, arm, probability, probabilities = core.choose(rounds)
+            plain = value is None and available is None and not labels
+            fields = core.choose_at_once(context, actions, instrument) if plain else None
+            if fields is None:
+                labels, rounds = _rounds.one(
+                    core, labels, context, actions, instrument, value, available
+                )
+                epochs._before_choice(core, rounds)
+                fields = core.choose(rounds)
             if self._journal:
                 self._journal.flush()
-        return Decision(id, arm, probability, probabilities, labels[arm] if labels else None)
+        return Decision(*fields[:4], labels[fields[1]]) if labels else _new_tuple(Decision, fields)
 
     @suggests_keywords
     def choose_batch(
@@ -196,14 +194,17 @@ class Policy(Saveable):
         names = [labels[arm] for arm in arms] if labels else None
         return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
 
-    @suggests_keywords
-    def observe(self, id: int, reward: float, *, taken: int | str | None = None) -> None:
+    def observe(
+        self, id: int, reward: float, *, taken: int | str | None = None, **misspelt: Never
+    ) -> None:
         """Gives a decision its reward, however late. `taken` is the arm really taken."""
+        if misspelt:
+            reject_keywords(Policy.observe, misspelt)
         id, reward = _inputs.integer(id, "id"), _inputs.number(reward, "reward")
         arm = None if taken is None else _inputs.integer(_labels.arm(self._labels, taken), "taken")
         with self._lock:
-            self._core.observe(id, reward, arm)
-            self._after_rewards()
+            if self._core.observe(id, reward, arm) or self._journal:
+                self._after_rewards()
 
     @suggests_keywords
     def observe_batch(

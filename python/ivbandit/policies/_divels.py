@@ -5,7 +5,8 @@ from typing import Unpack
 
 from ivbandit import _core, _inputs, epochs, kernels
 from ivbandit._names import suggests_keywords
-from ivbandit.policies._base import CommonOptions, Policy
+from ivbandit.policies._base import Policy
+from ivbandit.policies._options import CommonOptions
 
 
 class DIVELS(Policy):

@@ -1,15 +1,17 @@
 """The default policy, and the rival that shows what its instruments buy."""
 
+import itertools
 import math
+import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 from typing import Unpack
 
 from ivbandit import _core, _inputs, kernels
 from ivbandit._names import position, suggests_keywords
-from ivbandit.policies._base import CommonOptions, Policy
-
-_CONFOUNDINGS = ("context", "arm")  # In the order of the core's enumeration.
+from ivbandit.policies._base import Policy
+from ivbandit.policies._options import CONFOUNDINGS, CommonOptions
 
 
 class AssumptionWarning(UserWarning):
@@ -52,7 +54,7 @@ class IVBandit(Policy):
             options,
             kernel=kernels._optional(kernel, "kernel"),
             dual_kernel=kernels._optional(dual_kernel, "dual_kernel"),
-            confounding=position("confounding", confounding, _CONFOUNDINGS),
+            confounding=position("confounding", confounding, CONFOUNDINGS),
             exogenous=None
             if exogenous is None
             else _inputs.integers(exogenous, "exogenous").tolist(),
@@ -77,7 +79,7 @@ class IVBandit(Policy):
                 "on different arms, or the kernel is too simple, so predictions may be biased. If "
                 "it is the former, give each arm its own instrument and use confounding='arm'",
                 AssumptionWarning,
-                stacklevel=5,
+                stacklevel=_callers_level(),
             )
 
 
@@ -106,6 +108,13 @@ class KernelIGW(Policy):
             rank=_inputs.integer(rank, "rank"),
             naive=True,
         )
+
+
+def _callers_level() -> int:
+    """The stack level, for the caller of this, of the first code outside the package."""
+    frames = traceback.walk_stack(sys._getframe(1))
+    inside = (frame.f_globals.get("__name__", "").startswith("ivbandit.") for frame, _ in frames)
+    return 1 + len(list(itertools.takewhile(bool, inside)))
 
 
 def _half_life(value: float | None) -> float:

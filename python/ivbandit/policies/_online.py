@@ -8,7 +8,8 @@ from ivbandit import _core, _families, _inputs, kernels
 from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit.policies import _rounds
-from ivbandit.policies._base import Actions, CommonOptions, Policy
+from ivbandit.policies._base import Actions, Policy
+from ivbandit.policies._options import CommonOptions
 
 
 class _OnlinePolicy(Policy):

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,14 @@ from ivbandit import _core, _inputs, envs
 from ivbandit.policies import Policy
 
 
-def play(env: Any, policy: Any, checkpoints: list[int], seed: int, run: int) -> _core.Tally:
+def play(
+    env: Any,
+    policy: Any,
+    checkpoints: list[int],
+    seed: int,
+    run: int,
+    report: Callable[[int], None],
+) -> _core.Tally:
     world_seed, policy_seed = _core.run_seeds(seed, run)
     player = _fresh(policy, policy_seed)
     rounds: Iterator[envs.Round]
@@ -29,6 +36,7 @@ def play(env: Any, policy: Any, checkpoints: list[int], seed: int, run: int) -> 
         if not isinstance(scene, envs.Round):
             raise TypeError(f"an environment must yield envs.Round, got {scene!r}")
         _play_round(scene, player, tally)
+        report(1)
     return tally
 
 

@@ -1,5 +1,6 @@
 """The front of the simulator."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,10 +11,12 @@ from ivbandit import _core, _inputs, envs, epochs
 from ivbandit._inputs import Floats, Ints
 from ivbandit._names import suggests_keywords
 from ivbandit.policies import Policy
-from ivbandit.simulation import _interpreted
+from ivbandit.simulation import _interpreted, _threads
 
-# Runs advance in groups of this many a thread, so memory does not grow with their number.
-_RUNS_A_THREAD = 16
+# A thread advances this many runs together: enough to share the cost of a native call, and few
+# enough to stay in its cache. So memory does not grow with the runs, and no thread awaits another.
+_RUNS_A_GROUP = 8
+_MOST_RESULTS = 500_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,52 +68,61 @@ def simulate(
     first_run: the number of the first run, for work that is split into parts.
     checkpoints: the rounds after which results are kept, besides the horizon. By default, the
         powers of two and 64 evenly spaced rounds.
-    progress: called with the number of rounds played since its last call.
+    progress: called, on this thread, with the number of rounds played since its last call.
     """
+    check_sides(env, policy)
+    marks = checkpoints_for(_inputs.count(horizon, "horizon"), checkpoints)
+    first, runs = _inputs.integer(first_run, "first_run"), _inputs.count(runs, "runs")
+    seed, threads = _inputs.seed(seed), _inputs.threads(threads)
+    result = blank_result(runs, marks)
+    native = is_native(env, policy)
+    size = min(_RUNS_A_GROUP, math.ceil(runs / threads / 4)) if native else 1
+    workers = min(threads, runs) if native else 1
+
+    def play(start: int, report: Callable[[int], None]) -> None:
+        count = min(size, runs - start)
+        if native:
+            group = _core.Simulation(env._core, policy._core, listed, seed, first + start, count)  # type: ignore[union-attr]
+            epochs._run(group, count * listed[-1], threads // workers, report)
+            tallies = [group.tally(run) for run in range(count)]
+        else:
+            tallies = [_interpreted.play(env, policy, listed, seed, first + start, report)]
+        for row, tally in enumerate(tallies, start):
+            result.regret[row], result.error[row] = tally.regrets(), tally.errors()
+
+    listed = marks.tolist()
+    _threads.share(play, range(0, runs, size), workers, progress or (lambda _: None))
+    return result
+
+
+def check_sides(env: object, policy: object) -> None:
     if not (isinstance(env, envs.Environment) or callable(env)) or isinstance(env, type):
         raise TypeError(f"env must be such as envs.Cubic(), or a generator function, got {env!r}")
     if isinstance(policy, type) and issubclass(policy, Policy):
         raise TypeError(f"policy must be an instance, such as {policy.__name__}()")
     if not (hasattr(policy, "choose") or callable(policy)):
         raise TypeError(f"policy must have choose and observe, or be a factory, got {policy!r}")
-    marks = _checkpoints(_inputs.count(horizon, "horizon"), checkpoints)
-    first = _inputs.integer(first_run, "first_run")
-    numbers = range(first, first + _inputs.count(runs, "runs"))
-    regret, error = np.empty((2, runs, len(marks)))
-    arguments = marks.tolist(), _inputs.seed(seed), _inputs.threads(threads), progress or _ignore
-    for row, tally in enumerate(_tallies(env, policy, numbers, *arguments)):
-        regret[row], error[row] = tally.regrets(), tally.errors()
-    return SimulationResult(marks, regret, error)
 
 
-def _tallies(
-    env: Any,
-    policy: Any,
-    runs: range,
-    marks: list[int],
-    seed: int,
-    threads: int,
-    progress: Callable[[int], None],
-) -> Iterator[_core.Tally]:
-    if not (
-        isinstance(env, envs.Environment) and isinstance(policy, Policy) and policy._is_native()
-    ):
-        for run in runs:
-            yield _interpreted.play(env, policy, marks, seed, run)
-            progress(marks[-1])
-        return
-    for first in runs[:: _RUNS_A_THREAD * threads]:
-        size = min(_RUNS_A_THREAD * threads, runs.stop - first)
-        simulation = _core.Simulation(env._core, policy._core, marks, seed, first, size)
-        epochs._run(simulation, threads, progress)
-        yield from map(simulation.tally, range(size))
+def is_native(env: object, policy: object) -> bool:
+    """Whether no round passes through Python."""
+    return isinstance(env, envs.Environment) and isinstance(policy, Policy) and policy._is_native()
 
 
-def _ignore(rounds: int) -> None:
-    pass
+def require_room(results: int) -> None:
+    if results > _MOST_RESULTS:
+        raise ValueError(
+            f"runs times checkpoints is {results:,} and the limit is {_MOST_RESULTS:,}; "
+            "give fewer checkpoints, or split the work"
+        )
 
 
-def _checkpoints(horizon: int, given: Sequence[int] | None) -> Ints:
+def blank_result(runs: int, checkpoints: Ints) -> SimulationResult:
+    require_room(runs * len(checkpoints))
+    return SimulationResult(checkpoints, *np.empty((2, runs, len(checkpoints))))
+
+
+def checkpoints_for(horizon: int, given: Sequence[int] | None) -> Ints:
     if given is None:
         given = [1 << power for power in range(horizon.bit_length())]
         given += [max(horizon * step // 64, 1) for step in range(1, 64)]

@@ -18,12 +18,12 @@ std::string message(const Parts&... parts) {
 }
 
 template <typename... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
+[[noreturn]] EIGEN_DONT_INLINE void fail(const Parts&... parts) {
   throw std::invalid_argument(message(parts...));
 }
 
 template <typename... Parts>
-void require(bool condition, const Parts&... parts) {
+EIGEN_ALWAYS_INLINE void require(bool condition, const Parts&... parts) {
   if (!condition) fail(parts...);
 }
 
@@ -44,18 +44,22 @@ void require_between(Number value, Number low, Number high, const char* name) {
 // Sums of squares of numbers up to this size cannot overflow.
 inline constexpr double kLargestValue = 1e100;
 
+[[noreturn]] inline void fail_on_entry(MatrixView table, Index i, const char* name,
+                                       double largest) {
+  const double value = table.values()[i];
+  const std::string place =
+      table.rows() == 1 || table.cols() == 1
+          ? message(" at position ", i)
+          : message(" at row ", i / table.cols(), ", column ", i % table.cols());
+  require(!std::isnan(value), name, " has a NaN", place, "; every value must be finite");
+  require(!std::isinf(value), name, " has an infinity", place, "; every value must be finite");
+  fail(name, " has ", value, place, "; sizes above ", largest, " overflow, so rescale it");
+}
+
 inline void require_finite(MatrixView table, const char* name, double largest = kLargestValue) {
   const Span<double> values = table.values();
   for (Index i = 0; i < values.size(); ++i) {
-    if (std::abs(values[i]) <= largest) continue;
-    const std::string place =
-        table.rows() == 1 || table.cols() == 1
-            ? message(" at position ", i)
-            : message(" at row ", i / table.cols(), ", column ", i % table.cols());
-    require(!std::isnan(values[i]), name, " has a NaN", place, "; every value must be finite");
-    require(!std::isinf(values[i]), name, " has an infinity", place,
-            "; every value must be finite");
-    fail(name, " has ", values[i], place, "; sizes above ", largest, " overflow, so rescale it");
+    if (!(std::abs(values[i]) <= largest)) fail_on_entry(table, i, name, largest);
   }
 }
 

@@ -19,6 +19,11 @@ inline std::uint64_t scramble(std::uint64_t x) {
   return x ^ (x >> 31U);
 }
 
+// From random bits to [0, 1).
+inline double unit_interval(std::uint64_t bits) {
+  return static_cast<double>(bits >> 11U) * 0x1.0p-53;
+}
+
 // The seed of an independent stream, named by a number, below `seed`.
 inline std::uint64_t child_seed(std::uint64_t seed, std::uint64_t stream) {
   return scramble(scramble(seed) ^ stream);
@@ -47,7 +52,7 @@ class Random {
   }
 
   // On [0, 1).
-  double uniform() { return static_cast<double>(bits() >> 11U) * 0x1.0p-53; }
+  double uniform() { return detail::unit_interval(bits()); }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
 
   // Marsaglia's polar method. It yields two values; the second waits for the next call.

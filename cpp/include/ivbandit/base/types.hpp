@@ -93,31 +93,6 @@ inline double least_positive(const Vector& values) {
   return least;
 }
 
-// Working memory that only ever grows, so that a warm loop allocates nothing.
-// A copy starts empty: the contents are never state.
-class Scratch {
- public:
-  Scratch() = default;
-  Scratch(const Scratch& /*other*/) {}
-  Scratch(Scratch&&) noexcept = default;
-  Scratch& operator=(Scratch other) noexcept {
-    storage_.swap(other.storage_);
-    return *this;
-  }
-  ~Scratch() = default;
-
-  Eigen::Map<Matrix> matrix(Index rows, Index cols) { return {reserve(rows * cols), rows, cols}; }
-  Eigen::Map<Vector> vector(Index size) { return {reserve(size), size}; }
-
- private:
-  double* reserve(Index size) {
-    if (storage_.size() < size) storage_.resize(size);
-    return storage_.data();
-  }
-
-  Vector storage_;
-};
-
 // `count` of the rows, evenly spread, or all of them when there are no more than that.
 inline std::vector<Index> spread_rows(Index rows, Index count) {
   // Golden-ratio jitter inside each stride keeps periodic data from aliasing.

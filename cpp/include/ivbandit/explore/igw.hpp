@@ -16,13 +16,19 @@ inline constexpr double kUnavailable = -kInfinity;
 // p(a) = 1 / (K + gamma (best - score(a)))  over the K arms that can be played, and the best arms
 // share the rest equally. In place: scores in, probabilities out.
 inline void inverse_gap_weights(double* scores, Index arms, double gamma) {
-  const double best = *std::max_element(scores, scores + arms);
-  const auto playable = static_cast<double>(arms - std::count(scores, scores + arms, kUnavailable));
-  const auto leaders = static_cast<double>(std::count(scores, scores + arms, best));
+  double best = kUnavailable;
+  double playable = 0;
+  for (Index a = 0; a < arms; ++a) {
+    best = std::max(best, scores[a]);
+    playable += scores[a] == kUnavailable ? 0 : 1;
+  }
   constexpr double kLeader = -1;
+  Index leaders = 0;
+  Index first_leader = 0;
   double rest = 1;
   for (Index a = 0; a < arms; ++a) {
     if (scores[a] == best) {
+      if (leaders++ == 0) first_leader = a;
       scores[a] = kLeader;
       continue;
     }
@@ -31,7 +37,11 @@ inline void inverse_gap_weights(double* scores, Index arms, double gamma) {
     scores[a] = scores[a] == kUnavailable ? 0 : 1 / (playable + 2 * (gamma * half_gap));
     rest -= scores[a];
   }
-  std::replace(scores, scores + arms, kLeader, rest / leaders);
+  if (leaders == 1) {
+    scores[first_leader] = rest;
+  } else {
+    std::replace(scores, scores + arms, kLeader, rest / static_cast<double>(leaders));
+  }
 }
 
 // Spends exactly one number of the generator, and never returns an arm of probability 0.

@@ -27,6 +27,7 @@ class ExactFeatures {
   Index size() const { return monomials_.size() * length(categories_); }
 
   void rescale(double factor) { monomials_.rescale(factor); }
+  const MonomialFeatures& monomials() const { return monomials_; }
   bool has_categories() const { return !key_.empty(); }
 
   // X: (n, d).  out: (n, size).

@@ -97,6 +97,11 @@ class FeatureMap {
 
   const std::optional<detail::Landmarks>& landmarks() const { return landmarks_; }
 
+  // Null unless the map is one set of monomials and nothing else.
+  const detail::MonomialFeatures* plain_monomials() const {
+    return exact_.size() == 1 && !depends_on_data() ? &exact_[0].monomials() : nullptr;
+  }
+
   // Multiplies each part of the map by the factor that stands at its first feature.
   void rescale_parts(const Vector& factors) {
     Index first = 0;
@@ -173,6 +178,8 @@ class KernelFunction {
   }
 
   const FeatureMap& features() const { return features_; }
+  const Vector& coefficients() const { return coefficients_; }
+  double intercept() const { return intercept_; }
 
   void serialize(detail::Archive& archive) {
     archive(features_, coefficients_, intercept_);

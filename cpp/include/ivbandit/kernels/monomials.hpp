@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "ivbandit/base/simd.hpp"
 #include "ivbandit/kernels/kernel.hpp"
 
 namespace ivbandit::detail {
@@ -27,8 +28,9 @@ using Polynomial = std::vector<Monomial>;
 
 // Sorts by degree and merges like monomials.
 inline Polynomial collected(Polynomial terms) {
-  std::sort(terms.begin(), terms.end());
+  if (!std::is_sorted(terms.begin(), terms.end())) std::sort(terms.begin(), terms.end());
   Polynomial result;
+  result.reserve(terms.size());
   for (Monomial& term : terms) {
     if (!result.empty() && result.back().columns == term.columns) {
       result.back().weight += term.weight;
@@ -54,15 +56,39 @@ inline Polynomial multiplied(const Polynomial& a, const Polynomial& b) {
   return collected(std::move(result));
 }
 
+// (offset + the sum of the factor's columns)^degree, by the multinomial theorem.
+inline Polynomial expanded(const Factor& factor, Index columns) {
+  Polynomial base;
+  for (Index j = 0; j < factor.width(columns); ++j) base.push_back({{factor.column(j)}, 1});
+  base = collected(std::move(base));
+  Polynomial result{{{}, 1}};
+  for (Index parent = 0; parent < length(result); ++parent) {
+    const Index to_come = factor.degree - length(result[parent].columns);
+    for (const Monomial& single : base) {
+      const Index column = single.columns[0];
+      const std::vector<Index>& earlier = result[parent].columns;
+      if (to_come == 0 || (!earlier.empty() && column < earlier.back())) continue;
+      Monomial child{std::vector<Index>(earlier.size() + 1, column), result[parent].weight};
+      std::copy(earlier.begin(), earlier.end(), child.columns.begin());
+      const Index repeats = std::count(child.columns.begin(), child.columns.end(), column);
+      child.weight *= single.weight * static_cast<double>(to_come) / static_cast<double>(repeats);
+      result.push_back(std::move(child));
+    }
+    for (Index power = 0; power < to_come; ++power) result[parent].weight *= factor.offset;
+  }
+  return collected(std::move(result));
+}
+
 // The polynomial factors of a term, multiplied out, on inputs with `columns` columns.
 inline Polynomial expanded(const Term& term, Index columns) {
-  Polynomial result{{{}, term.scale}};
+  Polynomial result{{{}, 1}};
+  bool first = true;
   for (const Factor& factor : term.factors) {
     if (factor.shape != Shape::kPolynomial) continue;
-    Polynomial base{{{}, factor.offset}};
-    for (Index j = 0; j < factor.width(columns); ++j) base.push_back({{factor.column(j)}, 1});
-    for (Index power = 0; power < factor.degree; ++power) result = multiplied(result, base);
+    result = first ? expanded(factor, columns) : multiplied(result, expanded(factor, columns));
+    first = false;
   }
+  for (Monomial& monomial : result) monomial.weight *= term.scale;
   return result;
 }
 
@@ -119,24 +145,38 @@ class MonomialFeatures {
   // X: (n, d).  out: (n, size).
   void transform(const MatrixIn& X, MatrixOut out) const {
     const Index n = X.rows();
-    for (Index j = 0; j < size(); ++j) {
-      const Step& step = steps_[j];
-      double* feature = out.data() + j * out.outerStride();
+
+    const bool shifted = centre_.size() > 0;
+    double* feature = out.data();
+    for (const Step& step : steps_) {
       const double* from = step.parent < 0 ? nullptr : out.data() + step.parent * out.outerStride();
       if (step.columns == 0) std::fill_n(feature, n, step.scale);
       for (Index k = 0; k < step.columns; ++k, from = feature) {
         const Index column = columns_[step.first_column + k];
         const double* x = X.data() + column * X.outerStride();
-        const double centre = centre_.size() == 0 ? 0 : centre_[column];
-        const double scale =
-            (k == 0 ? step.scale : 1) * (centre_.size() == 0 ? 1 : per_scale_[column]);
+        const double centre = shifted ? centre_[column] : 0;
+        const double scale = (k == 0 ? step.scale : 1) * (shifted ? per_scale_[column] : 1);
         if (from == nullptr) {
           for (Index i = 0; i < n; ++i) feature[i] = scale * (x[i] - centre);
         } else {
-          for (Index i = 0; i < n; ++i) feature[i] = scale * (x[i] - centre) * from[i];
+          multiply(from, x, centre, scale, n, feature);
         }
       }
+      feature += out.outerStride();
     }
+  }
+
+  // Calls link(j, parent, column, scale) where feature j is scale times an earlier feature times
+  // an input column; -1 stands for 1 in place of either. Returns false if some feature is not.
+  template <typename Link>
+  bool each_link(const Link& link) const {
+    if (centre_.size() > 0) return false;
+    for (Index j = 0; j < size(); ++j) {
+      const Step& step = steps_[j];
+      if (step.columns > 1) return false;
+      link(j, step.parent, step.columns == 0 ? -1 : columns_[step.first_column], step.scale);
+    }
+    return true;
   }
 
   void check(const Archive& archive, Index columns) const {
@@ -154,6 +194,23 @@ class MonomialFeatures {
   }
 
  private:
+  // By hand, as a compiler's loop would first check these short columns for overlap.
+  static void multiply(const double* from, const double* x, double centre, double scale, Index n,
+                       double* out) {
+    const auto packet = [&](Index i) {
+      const simd::Packet shifted = simd::psub(simd::load(x + i), simd::all(centre));
+      simd::store(out + i, simd::pmul(simd::pmul(simd::all(scale), shifted), simd::load(from + i)));
+    };
+    constexpr Index kLanes = simd::kLanes;
+    Index i = 0;
+    for (; i + 4 * kLanes <= n; i += 4 * kLanes) {
+      IVBANDIT_UNROLL
+      for (int k = 0; k < 4; ++k) packet(i + k * kLanes);
+    }
+    for (; i + kLanes <= n; i += kLanes) packet(i);
+    for (; i < n; ++i) out[i] = scale * (x[i] - centre) * from[i];
+  }
+
   struct Step {
     Index parent = -1;  // The feature to start from; -1 starts from 1.
     double scale = 1;

@@ -34,10 +34,9 @@ class PivotedCholesky {
       Index pivot = -1;
       double share = stop.relative;
       for (Index i = rank; i < n; ++i) {
-        if (left[i] * per_diagonal[i] > share && left[i] > stop.absolute) {
-          share = left[i] * per_diagonal[i];
-          pivot = i;
-        }
+        const double own = left[i] > stop.absolute ? left[i] * per_diagonal[i] : 0;
+        pivot = own > share ? i : pivot;
+        share = std::max(share, own);
       }
       if (pivot < 0) break;
       if (rank - applied == kPivotsPerUpdate) {
@@ -102,10 +101,10 @@ class PivotedCholesky {
   // Exchanges variables i <= j of a symmetric matrix held in its lower triangle.
   void swap(Index i, Index j) {
     if (i == j) return;
-    const Index below = factor_.rows() - j - 1;
+
     std::swap(order_[i], order_[j]);
-    factor_.row(i).head(i).swap(factor_.row(j).head(i));
-    factor_.col(i).tail(below).swap(factor_.col(j).tail(below));
+    for (Index k = 0; k < i; ++k) std::swap(factor_(i, k), factor_(j, k));
+    for (Index k = j + 1; k < factor_.rows(); ++k) std::swap(factor_(k, i), factor_(k, j));
     for (Index k = i + 1; k < j; ++k) std::swap(factor_(k, i), factor_(j, k));
   }
 

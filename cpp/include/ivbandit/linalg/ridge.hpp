@@ -45,6 +45,12 @@ inline Matrix solve_ridge(const MatrixIn& A, const MatrixIn& B, double lambda,
   // The normal equations are quicker, but square the condition number.
   constexpr double kWellConditioned = 1e-6;
   const Index p = A.cols();
+  if (A.rows() < p && lambda > 0) {  // X = A' (A A' + lambda I)^-1 B is the smaller system.
+    Matrix outer = lambda * Matrix::Identity(A.rows(), A.rows());
+    add_lower_products(A.transpose(), outer, execution);
+    const PivotedCholesky cholesky(std::move(outer), {p, kWellConditioned}, execution);
+    if (cholesky.full_rank()) return inner_products(A, cholesky.solve(B), execution);
+  }
   Matrix normal = lambda * Matrix::Identity(p, p);
   add_lower_products(A, normal, execution);
   const PivotedCholesky cholesky(std::move(normal), {p, kWellConditioned}, execution);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ivbandit/base/chi_square.hpp"
-#include "ivbandit/linalg/inverse.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/ridge.hpp"
 
 namespace ivbandit {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "ivbandit/kernels/split_features.hpp"
 #include "ivbandit/policies/policy.hpp"
 #include "ivbandit/regression/solvers.hpp"
 
@@ -87,22 +88,22 @@ class DIVELS final : public Policy {
   }
 
   void assign_probabilities(const Rounds& rounds, double* out) override {
-    const Index K = rounds.arms;
-    estimate(inputs_of(rounds), Eigen::Map<Vector>(out, rounds.size * K));
-    if (rounds.available.empty()) {
-      weigh_gaps(rounds, gamma(K), out);
-      return;
-    }
-    for (Index i = 0; i < rounds.size; ++i) {
-      const Rounds round = rounds.segment(i, 1);
-      weigh_gaps(round, gamma(static_cast<Index>(round.available.matrix().sum())), out + i * K);
-    }
+    estimate(inputs_of(rounds), Eigen::Map<Vector>(out, rounds.size * rounds.arms));
+    explore(rounds, out);
+  }
+
+  bool assign_for_shared_arms(const Rounds& rounds, double* out) override {
+    if (!split_.write(function_.features(), rounds.contexts, rounds.size, rounds.actions))
+      return false;
+    split_.evaluate(function_.coefficients(), function_.intercept(), out);
+    explore(rounds, out);
+    return true;
   }
 
   void learn(const detail::PlayedRound& round, Index taken, double reward) override {
     rows_.add(round.context, round.actions.row(taken), reward, {&reward, 1},
               round.instrument(taken));
-    if (sums_ && rows_.size() == detail::kBlockRows) fold_rows(*sums_);
+    if (sums_ && rows_.size() >= 4 * detail::kBlockRows) fold_rows(*sums_);
   }
 
   // The paper has no logs. One is treated as an epoch of its own, and forgotten like any other.
@@ -131,6 +132,16 @@ class DIVELS final : public Policy {
   void estimate(const MatrixIn& X, VectorOut out) override { function_.evaluate(X, out, scratch_); }
 
  private:
+  // In place: estimates (n, K) in, probabilities out.
+  void explore(const Rounds& rounds, double* scores) const {
+    if (rounds.available.empty()) return weigh_gaps(rounds, gamma(rounds.arms), scores);
+    for (Index i = 0; i < rounds.size; ++i) {
+      const Rounds round = rounds.segment(i, 1);
+      const auto playable = static_cast<Index>(round.available.matrix().sum());
+      weigh_gaps(round, gamma(playable), scores + i * rounds.arms);
+    }
+  }
+
   void fold_rows(detail::FeatureSolver& sums) {
     sums.add(rows_.view());
     rows_.clear();
@@ -171,6 +182,7 @@ class DIVELS final : public Policy {
   KernelFunction function_;
   std::optional<double> gamma_per_root_arm_;
   detail::Scratch scratch_;
+  detail::SplitFeatures split_;
 };
 
 }  // namespace ivbandit

@@ -8,6 +8,7 @@
 
 #include "ivbandit/policies/iv/overidentification.hpp"
 #include "ivbandit/policies/iv/scorer.hpp"
+#include "ivbandit/policies/iv/split_scorer.hpp"
 #include "ivbandit/policies/policy.hpp"
 
 namespace ivbandit {
@@ -118,7 +119,7 @@ class IVBandit final : public Policy {
     if (fit.mean.size() == 0) {
       scores.setZero();
       weigh_gaps(rounds, 0, out);
-    } else if (options_.naive || learner_.roles().confounded_arms) {
+    } else if (weighs_gaps()) {
       // Importance weights need every probability positive, so no arm is ever ruled out.
       estimate(inputs_of(rounds), scores);
       const auto K = static_cast<double>(rounds.arms);
@@ -134,7 +135,14 @@ class IVBandit final : public Policy {
     }
   }
 
+  bool assign_for_shared_arms(const Rounds& rounds, double* out) override {
+    return learner_.fit().mean.size() > 0 && !weighs_gaps() &&
+           split_scorer_.assign_probabilities(learner_, rounds, out);
+  }
+
  private:
+  bool weighs_gaps() const { return options_.naive || learner_.roles().confounded_arms; }
+
   static Schedule schedule_for(double half_life) {
     detail::require(half_life >= 1, "half_life must be at least 1, got ", half_life);
     return Schedule::growth(1.1, static_cast<Index>(std::min(half_life / 8 + 1, 1e15)));
@@ -157,6 +165,7 @@ class IVBandit final : public Policy {
   IVBanditOptions options_;
   detail::Learner learner_;
   detail::Scorer scorer_;
+  detail::SplitScorer split_scorer_;
 };
 
 }  // namespace ivbandit

@@ -77,20 +77,15 @@ class KernelTS final : public detail::GLMPolicy {
 
   void pick(const Rounds& round, double* out) override {
     const detail::Belief& belief = model().belief();
-    const Matrix& F = belief.features();
-    // A root of the arms' joint covariance, by way of whichever is smaller: arms or features.
-    Matrix root;
-    if (F.rows() < F.cols()) {
-      root = detail::PivotedCholesky(
-                 detail::product(detail::product(F, belief.covariance()), F.transpose()))
-                 .root();
-    } else {
-      root = detail::product(F, detail::PivotedCholesky(belief.covariance()).root());
-    }
-    Matrix normals(root.cols(), kSamples);
-    std::generate_n(normals.data(), normals.size(), [&] { return random_.normal(); });
-    Matrix draws = detail::product(root, normals);
-    const Vector unexplained = (model().residuals() / model().ridge()).cwiseSqrt();
+    const auto root = arms_root();
+    auto normals = normals_.matrix(root.cols(), kSamples);
+    for (Index k = 0; k < kSamples; ++k)
+      std::generate_n(normals.col(k).data(), normals.rows(), [&] { return random_.normal(); });
+    auto draws = draws_.matrix(round.arms, kSamples);
+    draws.setZero();
+    detail::add_product(root, normals, draws);
+    auto unexplained = work_.vector(round.arms);
+    unexplained = (model().residuals() / model().ridge()).cwiseSqrt();
     for (Index k = 0; k < kSamples; ++k) {
       for (Index a = 0; a < round.arms; ++a) {
         const double error =
@@ -104,8 +99,27 @@ class KernelTS final : public detail::GLMPolicy {
   }
 
  private:
+  // A root of the arms' joint covariance F A F', by way of whichever is smaller: arms or features.
+  detail::Scratch::Block arms_root() {
+    const Matrix& F = model().belief().features();
+    auto A = covariance_.matrix(F.cols(), F.cols());
+    model().belief().write_covariance(A, work_);
+    const bool by_arms = F.rows() < F.cols();
+    if (!by_arms) detail::factor_semidefinite(A);
+    auto FA = products_.matrix(F.rows(), F.cols());
+    FA.setZero();
+    detail::add_product(F, A, FA);
+    if (!by_arms) return FA;
+    auto joint = covariance_.matrix(F.rows(), F.rows());
+    joint.setZero();
+    detail::add_product_transposed(FA, F, joint);
+    detail::factor_semidefinite(joint);
+    return joint;
+  }
+
   KernelRidgeOptions options_;
   Random random_;
+  detail::Scratch covariance_, products_, normals_, draws_, work_;
 };
 
 }  // namespace ivbandit

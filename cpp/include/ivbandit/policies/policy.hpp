@@ -78,8 +78,13 @@ class Policy {
     out.resize(rounds.size * K);
     if (rounds.size == 0) return;
     if (!playing_) adopt(detail::Layout::of(rounds));
-    detail::for_blocks(rounds.size, rounds_a_block(K), [&](Index first, Index count) {
-      assign_probabilities(rounds.segment(first, count), &out[first * K]);
+    detail::for_blocks(rounds.size, detail::kBlockRows, [&](Index top, Index size) {
+      if (rounds.actions.rows() == K &&
+          assign_for_shared_arms(rounds.segment(top, size), &out[top * K]))
+        return;
+      detail::for_blocks(size, rounds_a_block(K), [&](Index first, Index count) {
+        assign_probabilities(rounds.segment(top + first, count), &out[(top + first) * K]);
+      });
     });
     for (Index i = 0; i < rounds.size && min_probability_ > 0; ++i)
       raise_to_floor(rounds, i, &out[i * K]);
@@ -227,6 +232,8 @@ class Policy {
   virtual void prepare(const detail::Layout& /*layout*/) {}
   // out: (n, K), row-major.
   virtual void assign_probabilities(const Rounds& rounds, double* out) = 0;
+  // The same by a shortcut, for rounds that share their actions. False if there is none.
+  virtual bool assign_for_shared_arms(const Rounds& /*rounds*/, double* /*out*/) { return false; }
   // Called for every row of a batch before any is learnt.
   virtual void check_feedback(const detail::PlayedRound& /*round*/, Index /*taken*/,
                               double /*reward*/) const {}
@@ -240,7 +247,7 @@ class Policy {
   virtual void estimate(const MatrixIn& X, VectorOut out) = 0;
 
   // [context, action] for every arm: (n K, dc + da). Valid until the next call.
-  Eigen::Map<Matrix> inputs_of(const Rounds& rounds) {
+  detail::Scratch::Block inputs_of(const Rounds& rounds) {
     auto X = inputs_.matrix(rounds.size * rounds.arms, detail::Layout::of(rounds).inputs());
     detail::write_inputs(rounds, X);
     return X;
@@ -255,7 +262,8 @@ class Policy {
   }
 
  private:
-  static Index rounds_a_block(Index arms) { return std::max<Index>(detail::kBlockRows / arms, 1); }
+  // The features of this many rounds fit in the first-level cache.
+  static Index rounds_a_block(Index arms) { return std::max<Index>(96 / arms, 1); }
 
   Index clock() const { return counts_rewards() ? observed_ : rounds(); }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "ivbandit/base/buffers.hpp"
 #include "ivbandit/policies/rounds.hpp"
 
 namespace ivbandit::detail {
@@ -27,17 +28,19 @@ class RoundLog {
   explicit RoundLog(const Layout& layout) : layout_(layout) {}
 
   Index size() const { return length(entries_); }
-  Index stored() const { return length(values_); }
+  Index stored() const { return values_.size(); }
 
   void add(const PlayedRound& round) {
     const Span<double> actions = round.actions.values();
     const bool repeats =
         !entries_.empty() && entries_.back().arms == round.actions.rows() &&
         std::equal(actions.begin(), actions.end(), values_.data() + entries_.back().actions);
-    const Index actions_at = repeats ? entries_.back().actions : append(actions);
-    entries_.push_back({actions_at, append(round.context), round.actions.rows(), round.chosen});
-    append(round.probabilities);
-    append(round.instruments.values());
+    const Index actions_at = repeats ? entries_.back().actions : values_.append(actions);
+    Entry& entry = entries_.emplace_back();
+    entry.actions = actions_at;
+    entry.rest = values_.append(round.context, round.probabilities, round.instruments.values());
+    entry.arms = round.actions.rows();
+    entry.chosen = round.chosen;
   }
 
   // Valid until the log next changes.
@@ -82,15 +85,9 @@ class RoundLog {
     }
   };
 
-  Index append(Span<double> values) {
-    const Index start = length(values_);
-    for (const double value : values) values_.push_back(value);
-    return start;
-  }
-
   Layout layout_;
   std::vector<Entry> entries_;
-  std::vector<double> values_;
+  Tape values_;
 };
 
 }  // namespace ivbandit::detail

@@ -189,15 +189,15 @@ inline void check_log(const Log& log, double largest_input, double largest_instr
 inline void write_inputs(const Rounds& rounds, MatrixOut out) {
   const Index K = rounds.arms;
   const Index dc = rounds.contexts.cols();
-  for (Index j = 0; j < dc; ++j) {
-    double* column = out.col(j).data();
-    for (Index i = 0; i < rounds.size; ++i) std::fill_n(column + i * K, K, rounds.contexts(i, j));
-  }
-  for (Index j = 0; j < rounds.actions.cols(); ++j) {
-    double* column = out.col(dc + j).data();
-    for (Index i = 0; i < rounds.size; ++i) {
-      const MatrixView actions = rounds.actions_of(i);
-      for (Index a = 0; a < K; ++a) column[i * K + a] = actions(a, j);
+  const Index da = rounds.actions.cols();
+  const Index stride = out.outerStride();
+  for (Index i = 0; i < rounds.size; ++i) {
+    const Span<double> context = rounds.context(i);
+    const MatrixView actions = rounds.actions_of(i);
+    for (Index a = 0; a < K; ++a) {
+      double* row = out.data() + i * K + a;
+      for (Index j = 0; j < dc; ++j) row[j * stride] = context[j];
+      for (Index j = 0; j < da; ++j) row[(dc + j) * stride] = actions(a, j);
     }
   }
 }

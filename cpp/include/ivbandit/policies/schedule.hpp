@@ -55,6 +55,9 @@ class Schedule {
     return {std::move(ends), 2};
   }
 
+  const std::vector<Index>& listed_ends() const { return ends_; }
+  double factor() const { return factor_; }
+
   // The first end beyond `count`.
   Index end_after(Index count) const {
     const auto listed = std::upper_bound(ends_.begin(), ends_.end(), count);

@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "ivbandit/kernels/gram.hpp"
-#include "ivbandit/linalg/inverse.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/pivoted_cholesky.hpp"
 #include "ivbandit/regression/family.hpp"
 
 namespace ivbandit::theory {

@@ -1,8 +1,10 @@
 // Dual IV on Gram matrices: exact for any kernel, and at worst cubic in the rows.
 #pragma once
 
+#include <optional>
 #include <utility>
 
+#include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/regression/feature_solver.hpp"
 
 namespace ivbandit::detail {
@@ -30,14 +32,14 @@ inline Matrix dual_projection(const Kernel& dual_kernel, const Sample& sample, d
          PivotedCholesky(std::move(second), {}, execution).whiten(psi, execution);
 }
 
-// (Q Q' K + lambda_primal I) theta = Q Q' y  is solved in its symmetric form
+// (Q Q' K + lambda_primal I) theta = Q Q' y  in its symmetric form
 //
-//   theta = Q (Q' K Q + lambda_primal I)^+ Q' y,      f(x) = sum_i theta_i k(x_i, x)
+//   theta = Q (Q' K Q + lambda_primal I)^+ Q' y
 //
 // which stays sound when K is singular. K is made a panel at a time and never stored.
-inline KernelFunction solve_dense(const Kernel& kernel, const Kernel& dual_kernel,
+inline Vector solve_by_projection(const Kernel& kernel, const Kernel& dual_kernel,
                                   const Sample& sample, const Lambdas& lambdas,
-                                  const Execution& execution = {}) {
+                                  const Execution& execution) {
   const Matrix X = sample.X.matrix();
   const Matrix Q = dual_projection(dual_kernel, sample, lambdas.dual, execution);
   Matrix KQ = Matrix::Zero(Q.rows(), Q.cols());
@@ -53,7 +55,60 @@ inline KernelFunction solve_dense(const Kernel& kernel, const Kernel& dual_kerne
   const Matrix weights =
       cholesky.full_rank() ? cholesky.solve(target)
                            : cholesky.unwhiten(solve_ridge(cholesky.root(), target, 0, execution));
-  return {FeatureMap(Landmarks{kernel, X, {}}), product(Q, weights)};
+  return product(Q, weights);
+}
+
+// The same system, multiplied out so that it takes a fifth of the work where Q has full rank:
+//
+//   (L + lambda_dual lambda_primal S^-1) S theta = L y,      S = K + lambda_primal I
+//
+// Here K, L, y and theta carry the roots of the rows' shares of the weight. The two condition
+// numbers multiply, so this gives up when the penalties are too small to hold them down.
+inline std::optional<Vector> solve_by_inverse(const Kernel& kernel, const Kernel& dual_kernel,
+                                              const Sample& sample, const Lambdas& lambdas,
+                                              const Execution& execution) {
+  constexpr double kWorstCondition = 1e10;
+  const Vector roots = (sample.weight_vector() / sample.total_weight()).cwiseSqrt();
+  // Each also gives a bound on its largest eigenvalue.
+  const auto weighted_gram = [&](const Kernel& of, const Matrix& points) {
+    std::pair<Matrix, double> result(gram_of(of, points, points, execution), 0);
+    for (Index j = 0; j < roots.size(); ++j) {
+      result.first.col(j).array() *= roots[j] * roots.array();
+      result.second = std::max(result.second, result.first.col(j).lpNorm<1>());
+    }
+    return result;
+  };
+  auto [S, primal_norm] = weighted_gram(kernel, sample.X.matrix());
+  auto [L, dual_norm] = weighted_gram(dual_kernel, sample.Z.matrix());
+  const double condition = 1 + primal_norm / lambdas.primal;
+  if (!(condition * std::max(condition, dual_norm / lambdas.dual) < kWorstCondition)) return {};
+  S.diagonal().array() += lambdas.primal;
+  if (!factor_definite(S, execution)) return {};
+  Vector theta = product(L, roots.cwiseProduct(sample.y.vector()));
+  L += lambdas.dual * lambdas.primal * times_own_transpose(inverse_root(S, execution), execution);
+  if (!factor_definite(L, execution)) return {};
+  solve_definite(L, theta);
+  solve_definite(S, theta);
+  return roots.cwiseProduct(theta);
+}
+
+// Whether the dual Gram matrix has a rank above a quarter of its rows, judged on that many of them.
+inline bool has_high_rank(const Kernel& dual_kernel, MatrixView Z, const Execution& execution) {
+  const Matrix some = Z.matrix()(spread_rows(Z.rows(), Z.rows() / 4), Eigen::indexing::all);
+  return PivotedCholesky(gram_of(dual_kernel, some, some, execution), {}, execution).full_rank();
+}
+
+// f(x) = sum_i theta_i k(x_i, x).
+inline KernelFunction solve_dense(const Kernel& kernel, const Kernel& dual_kernel,
+                                  const Sample& sample, const Lambdas& lambdas,
+                                  const Execution& execution = {}) {
+  std::optional<Vector> theta;
+  if (lambdas.dual > 0 && lambdas.primal > 0 && !dual_kernel.finite_rank() &&
+      has_high_rank(dual_kernel, sample.Z, execution)) {
+    theta = solve_by_inverse(kernel, dual_kernel, sample, lambdas, execution);
+  }
+  if (!theta) theta = solve_by_projection(kernel, dual_kernel, sample, lambdas, execution);
+  return {FeatureMap(Landmarks{kernel, sample.X.matrix(), {}}), std::move(*theta)};
 }
 
 }  // namespace ivbandit::detail

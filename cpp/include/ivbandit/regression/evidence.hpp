@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "ivbandit/base/archive.hpp"
-#include "ivbandit/linalg/inverse.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/picks.hpp"
 
 namespace ivbandit::detail {
 
@@ -84,21 +85,21 @@ struct GaussianModel {
   // The sum of normal / noise over the sources.
   Matrix information() const {
     Matrix total = Matrix::Zero(size() + targets, size() + targets);
-    for (const Source& source : sources) total += source.normal / source.noise.value;
+    for (const Source& source : sources) total += (1 / source.noise.value) * source.normal;
     return total;
   }
 
   Posterior posterior() const {
     const Index P = size();
-    const Matrix total = information();
+    Matrix total = information();
     const Vector prior = prior_precision();
-    Matrix precision = total.topLeftCorner(P, P);
-    precision.diagonal() += prior;
-    const Matrix L = definite_root(precision);
+    total.diagonal().head(P) += prior;
+    const Matrix L = definite_root(total.topLeftCorner(P, P));
     Posterior result{total.topRightCorner(P, targets), inverse_root(L), {}, Vector(length(groups))};
-    solve_lower(L, result.mean);
-    solve_lower_transposed(L, result.mean);
-    const Vector determined = 1 - prior.array() * result.root.rowwise().squaredNorm().array();
+    solve_definite(L, result.mean);
+    Vector determined = Vector::Zero(P);
+    for (Index j = 0; j < P; ++j) determined += result.root.col(j).cwiseAbs2();
+    determined = 1 - prior.array() * determined.array();
     for (Index g = 0, first = 0; g < length(groups); first += groups[g++].size) {
       result.freedom[g] = determined.segment(first, groups[g].size).sum();
     }

@@ -3,7 +3,7 @@
 
 #include <Eigen/Eigenvalues>
 
-#include "ivbandit/linalg/inverse.hpp"
+#include "ivbandit/linalg/products.hpp"
 
 namespace ivbandit::detail {
 

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "ivbandit/linalg/inverse.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/regression/family.hpp"
 
 namespace ivbandit::detail {

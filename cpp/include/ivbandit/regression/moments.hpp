@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ivbandit/base/archive.hpp"
-#include "ivbandit/linalg/products.hpp"
+#include "ivbandit/linalg/picks.hpp"
 
 namespace ivbandit::detail {
 
@@ -16,7 +16,7 @@ class Moments {
       : mean_(Vector::Zero(size)), scatter_(Matrix::Zero(size, leading)) {}
 
   // rows: (n + 1, size), with the data in the first n. All of it is overwritten.
-  // weights: (n), or empty for ones.
+  // weights: (n), or empty for ones. It is fastest when n + 1 is a multiple of 16.
   void add(MatrixOut rows, Span<double> weights = {}, const Execution& execution = {}) {
     const Index n = rows.rows() - 1;
     const double added = weights.empty() ? static_cast<double>(n) : total(weights);
@@ -24,20 +24,22 @@ class Moments {
     const Vector roots = weights.vector().cwiseSqrt();
     const double pull = std::sqrt(weight_ * added / (weight_ + added));
     weight_ += added;
+    const double per_added = 1 / added;
+    const double share = added / weight_;
     for (Index j = 0; j < rows.cols(); ++j) {
       auto column = rows.col(j).head(n).array();
       // Measured from one of its own values, a constant column has exactly no scatter.
       const double anchor = column[0];
       double mean = anchor;
       if (weights.empty()) {
-        mean += (column - anchor).sum() / added;
+        mean += sum_from(anchor, column.data(), n) * per_added;
         column -= mean;
       } else {
         mean += ((column - anchor) * weights.vector().array()).sum() / added;
         column = (column - mean) * roots.array();
       }
       rows(n, j) = pull * (mean - mean_[j]);
-      mean_[j] += (mean - mean_[j]) * (added / weight_);
+      mean_[j] += (mean - mean_[j]) * share;
     }
     add_lower_products(rows, scatter_, execution);
   }
@@ -50,6 +52,15 @@ class Moments {
     add_outer(gap, gap.head(leading()), scatter_, weight_ * share);
     mean_ += share * gap;
     weight_ += other.weight_;
+  }
+
+  // The moments of these entries of the rows. Needs leading == size.
+  Moments picked(const Picks& entries) const {
+    Moments result;
+    result.weight_ = weight_;
+    result.mean_ = mean_(Span<Index>(entries));
+    result.scatter_ = detail::picked(symmetric_scatter(), entries);
+    return result;
   }
 
   // Makes every row so far count `factor` times as much.
@@ -83,6 +94,24 @@ class Moments {
   }
 
  private:
+  // sum_i (values[i] - anchor), in four chains so that the additions overlap.
+  static double sum_from(double anchor, const double* values, Index n) {
+    constexpr Index kLanes = simd::kLanes;
+    simd::Packet sums[4] = {simd::all(0), simd::all(0), simd::all(0), simd::all(0)};
+    Index i = 0;
+    for (; i + 4 * kLanes <= n; i += 4 * kLanes) {
+      IVBANDIT_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        sums[k] =
+            simd::padd(sums[k], simd::psub(simd::load(values + i + k * kLanes), simd::all(anchor)));
+      }
+    }
+    double sum =
+        simd::predux(simd::padd(simd::padd(sums[0], sums[1]), simd::padd(sums[2], sums[3])));
+    for (; i < n; ++i) sum += values[i] - anchor;
+    return sum;
+  }
+
   double weight_ = 0;
   Vector mean_;
   Matrix scatter_;
@@ -94,7 +123,7 @@ void accumulate(Moments& moments, Index n, Span<double> weights, const Fill& fil
                 const Execution& execution = {}) {
   const auto add_stripe = [&](Moments& sum, Index first, Index count, const Execution& inner) {
     Scratch scratch;
-    for_blocks(count, kBlockRows, [&](Index offset, Index rows) {
+    for_blocks(count, kBlockRows - 1, [&](Index offset, Index rows) {
       auto block = scratch.matrix(rows + 1, sum.size());
       fill(first + offset, MatrixOut(block.topRows(rows)));
       sum.add(block, weights.empty() ? weights : weights.segment(first + offset, rows), inner);

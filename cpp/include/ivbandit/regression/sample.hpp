@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ivbandit/base/archive.hpp"
+#include "ivbandit/base/buffers.hpp"
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
 
@@ -74,11 +74,9 @@ class SampleStore {
 
   // Each of x and z comes in two parts, which are laid side by side.
   void add(Span<double> x, Span<double> more_x, double y, Span<double> z, Span<double> more_z) {
-    append(X_, x);
-    append(X_, more_x);
+    X_.append(x, more_x);
     y_.push_back(y);
-    append(Z_, z);
-    append(Z_, more_z);
+    Z_.append(z, more_z);
   }
 
   void add(const Sample& sample, Index i) {
@@ -106,13 +104,10 @@ class SampleStore {
   }
 
  private:
-  static void append(std::vector<double>& to, Span<double> values) {
-    for (const double value : values) to.push_back(value);
-  }
-
   Index x_columns_ = 0;
   Index z_columns_ = 0;
-  std::vector<double> X_, y_, Z_, weights_;
+  Tape X_, Z_;
+  std::vector<double> y_, weights_;
 };
 
 // `first` followed by `second`, copied into `store` only if there is a first.

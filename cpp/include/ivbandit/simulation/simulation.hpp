@@ -97,7 +97,8 @@ class Simulation {
     Scenes scenes;
     Decisions decisions;
     std::vector<Index> ids, taken, measured;
-    std::vector<double> rewards, estimates, contexts, actions;
+    std::vector<double> rewards, estimates;
+    detail::Tape contexts, actions;
   };
 
   static void start(Run& run, const Execution& execution) {
@@ -132,13 +133,11 @@ class Simulation {
     batch.measured.clear();
     batch.contexts.clear();
     batch.actions.clear();
-    for (Index i = 0; i < rounds.size; ++i) {
-      if (!run.tally.wants_error(i)) continue;
+    run.tally.each_wanting_error(rounds.size, [&](Index i) {
       batch.measured.push_back(i);
-      for (const double value : rounds.context(i)) batch.contexts.push_back(value);
-      for (const double value : rounds.actions_of(i).row(batch.decisions.arms[i]))
-        batch.actions.push_back(value);
-    }
+      batch.contexts.append(rounds.context(i));
+      batch.actions.append(rounds.actions_of(i).row(batch.decisions.arms[i]));
+    });
     Rounds chosen;
     chosen.size = detail::length(batch.measured);
     if (chosen.size == 0) return;

@@ -21,19 +21,24 @@ class Tally {
                     "checkpoints must be positive and increasing");
     regrets_.reserve(checkpoints_.size());
     errors_.reserve(checkpoints_.size());
+    window_ = window_of(0);
   }
 
   Index played() const { return played_; }
   Index rounds_left() const { return checkpoints_.back() - played_; }
 
-  // Whether the round that many from now counts towards the error. Only a window before each
-  // checkpoint does, since predictions take time: a quarter of its interval, from 8 to 256 rounds.
-  bool wants_error(Index ahead = 0) const {
-    const Index round = played_ + ahead;
-    auto next = checkpoints_.begin() + detail::length(regrets_);
-    while (*next <= round) ++next;
-    const Index interval = *next - (next == checkpoints_.begin() ? 0 : *(next - 1));
-    return *next - round <= std::clamp<Index>(interval / 4, 8, 256);
+  // Only a window before each checkpoint counts towards the error, since predictions take time: a
+  // quarter of its interval, from 8 to 256 rounds.
+  bool wants_error() const { return played_ >= window_; }
+
+  // Calls visit(i) for each i below `rounds` such that the i-th round from now is in a window.
+  template <typename Visit>
+  void each_wanting_error(Index rounds, const Visit& visit) const {
+    const Index end = played_ + rounds;
+    for (Index k = detail::length(regrets_); window_of(k) < end; ++k) {
+      for (Index t = std::max(window_of(k), played_); t < std::min(checkpoints_[k], end); ++t)
+        visit(t - played_);
+    }
   }
 
   // Counts a round. means: (K), f. values: (K), or empty for ones. `estimate` is the policy's f for
@@ -51,6 +56,7 @@ class Tally {
     regrets_.push_back(regret_);
     errors_.push_back(std::sqrt(squared_errors_ / measured_));
     squared_errors_ = measured_ = 0;
+    window_ = window_of(detail::length(regrets_));
   }
 
   // The sum so far of  max_a value(a) f(a) - value(chosen) f(chosen).
@@ -59,8 +65,17 @@ class Tally {
   const std::vector<double>& errors() const { return errors_; }
 
  private:
+  // The first round of the window before checkpoint k.
+  Index window_of(Index k) const {
+    if (k == detail::length(checkpoints_)) return std::numeric_limits<Index>::max();
+    const Index previous = k == 0 ? 0 : checkpoints_[k - 1];
+    const Index rounds = std::clamp<Index>((checkpoints_[k] - previous) / 4, 8, 256);
+    return std::max(checkpoints_[k] - rounds, previous);
+  }
+
   std::vector<Index> checkpoints_;
   Index played_ = 0;
+  Index window_ = 0;
   double regret_ = 0;
   double squared_errors_ = 0;
   double measured_ = 0;

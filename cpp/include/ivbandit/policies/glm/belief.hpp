@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ivbandit/base/archive.hpp"
-#include "ivbandit/linalg/inverse.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
 
 namespace ivbandit::detail {
 
@@ -43,11 +43,10 @@ class Belief {
   const Vector& scores() const { return scores_; }
   const Vector& variances() const { return variances_; }
 
-  // A, without changing how later updates round.
-  Matrix covariance() const {
-    Belief copy = *this;
-    copy.catch_up();
-    return std::move(copy.covariance_);
+  // out = A, without changing how later updates round.
+  void write_covariance(MatrixOut out, Scratch& scratch) const {
+    out = covariance_;
+    apply_owed(out, scratch);
   }
 
   // Begins an update at a watched arm, or at any features if `arm` is -1. Returns h.
@@ -139,15 +138,19 @@ class Belief {
   }
 
   void catch_up() {
-    for (Favourite& favourite : favourites_) {
+    apply_owed(covariance_, scratch_);
+    for (Favourite& favourite : favourites_) favourite.owed = 0;
+  }
+
+  void apply_owed(MatrixOut A, Scratch& scratch) const {
+    for (const Favourite& favourite : favourites_) {
       if (favourite.owed == 0) continue;
-      auto both = scratch_.matrix(size(), 2);
+      auto both = scratch.matrix(size(), 2);
       both.col(0) = features_.row(favourite.arm);
       both.col(1).setZero();
-      add_columns(covariance_, both.col(0), both.col(1));
+      add_columns(A, both.col(0), both.col(1));
       const double h = std::max(both.col(0).dot(both.col(1)), 0.0);
-      add_outer(both.col(1), both.col(1), covariance_, -favourite.owed / (1 + favourite.owed * h));
-      favourite.owed = 0;
+      add_outer(both.col(1), both.col(1), A, -favourite.owed / (1 + favourite.owed * h));
     }
   }
 

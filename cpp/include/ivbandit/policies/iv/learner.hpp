@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "ivbandit/base/random.hpp"
+#include "ivbandit/explore/two_coins.hpp"
 #include "ivbandit/policies/iv/log_sums.hpp"
 #include "ivbandit/policies/iv/reward_model.hpp"
 
@@ -27,10 +29,15 @@ class Learner {
     history_ = History(roles.layout);
   }
 
-  void add(const PlayedRound& round, Index taken, double reward) {
+  void add(PlayedRound round, Index taken, double reward) {
     if (history_.full()) {  // Old rounds are about to go, so they must be in the sums by now.
       if (!live_ || due_for_features() || due_for_sums()) refit({});
       fold();
+    }
+    if (roles_.confounded_context) {
+      const double uniform = unit_interval(scramble(rewards_));
+      second_coin(round.probabilities, round.chosen, uniform, probabilities_);
+      round.probabilities = probabilities_;
     }
     history_.add(round, taken, reward);
     disobeyed_ = disobeyed_ || taken != round.chosen;
@@ -236,6 +243,7 @@ class Learner {
   Index reviewed_at_ = 0;  // and when the trust in the control function was tested.
   bool doubting_ = false;
   RewardFit fit_;
+  std::vector<double> probabilities_;  // Working memory.
 };
 
 }  // namespace ivbandit::detail

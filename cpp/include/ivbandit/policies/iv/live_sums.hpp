@@ -22,6 +22,7 @@ struct Blocks {
   Index nuisance() const { return controls + duals + expected; }
   Index first_taken() const { return nuisance() + chosen; }
   Index size() const { return first_taken() + taken + 1; }
+  Blocks without_expected() const { return {controls, duals, 0, chosen, taken}; }
 };
 
 // Up to `count` rows, written by write(round, arm, out, row) for arms on offer in the history.
@@ -75,64 +76,74 @@ class LiveSums {
   // Adds the history's rounds from `from` on.
   void add(const Basis& primal, const History& history, Index from,
            const Execution& execution = {}) {
-    in_blocks(history, from, [&](Index first, Index count) {
-      execution.checkpoint();
-      auto rows = rows_.matrix(count + 1, blocks_.size());
-      write_rows(primal, history, first, rows.topRows(count));
-      add_rows(history, first, rows);
-    });
+    constexpr Index kWorthMerging = 48;
+    age_by(history.size() - from);
+    certain_.clear();
+    others_.clear();
+    const bool apart = blocks_.expected > 0 && history.size() - from >= kWorthMerging;
+    for (Index i = from; i < history.size(); ++i) {
+      const RewardedRound round = history[i];
+      (apart && round.probabilities[round.chosen] == 1 ? certain_ : others_).push_back(i);
+    }
+    add_rounds(primal, history, others_, blocks_, played_, execution);
+    if (certain_.empty()) return;
+    // Where the choice was certain, the expected features repeat those of the arm chosen.
+    const Blocks narrow = blocks_.without_expected();
+    Moments sums(narrow.size(), narrow.size());
+    add_rounds(primal, history, certain_, narrow, sums, execution);
+    played_.merge(sums.picked(Picks()
+                                  .run(0, blocks_.nuisance())
+                                  .run(narrow.nuisance(), narrow.size() - narrow.nuisance())));
   }
 
-  // Calls body(first, count) for runs of rounds whose arms' features fit in the cache together.
+  // Calls body(rounds, their places in the history) for as many of these rounds at a time as fit in
+  // the cache with their arms.
   template <typename Body>
-  static void in_blocks(const History& history, Index from, const Body& body) {
-    while (from < history.size()) {
-      const Index count = std::min(history.size() - from,
-                                   std::clamp<Index>(1024 / history[from].actions.rows(), 1, 128));
-      body(from, count);
-      from += count;
+  void in_blocks(const History& history, Span<Index> rounds, const Body& body) {
+    for (Index first = 0; first < rounds.size(); first += length(block_)) {
+      const Index count = std::clamp<Index>(1024 / history[rounds[first]].actions.rows(), 1, 127);
+      block_.clear();
+      for (const Index i : rounds.segment(first, std::min(count, rounds.size() - first)))
+        block_.push_back(history[i]);
+      body(Span<RewardedRound>(block_), rounds.segment(first, length(block_)));
     }
   }
 
-  // The rows of consecutive rounds, in standard units.  out: (count, blocks().size()).
-  void write_rows(const Basis& primal, const History& history, Index first, MatrixOut out) {
-    const Index count = out.rows();
-    const Index D = primal.size();
-    const auto chosen_features = [&](const Basis& basis, Index columns, Index at,
-                                     const auto& write) {
-      MatrixOut points = points_.matrix(count, columns);
-      for (Index i = 0; i < count; ++i) write(history[first + i], points, i);
+  // One row for each round, in standard units. `blocks` is blocks(), with or without the expected
+  // features.
+  void write_rows(const Basis& primal, Span<RewardedRound> rounds, const Blocks& blocks,
+                  MatrixOut out) {
+    const auto write = [&](const Basis& basis, Index columns, Index at, const auto& write_point) {
+      MatrixOut points = points_.matrix(rounds.size(), columns);
+      for (Index i = 0; i < rounds.size(); ++i) write_point(rounds[i], points, i);
       basis.transform(points, out.middleCols(at, basis.size()));
     };
-    chosen_features(primal, roles_.layout.inputs(), blocks_.first_taken(),
-                    [&](const RewardedRound& round, MatrixOut& points, Index i) {
-                      Roles::write_input(round, round.taken, points, i);
-                      out(i, blocks_.size() - 1) = round.reward;
-                    });
-    if (blocks_.chosen > 0) {
-      chosen_features(primal, roles_.layout.inputs(), blocks_.nuisance(),
-                      [](const RewardedRound& round, MatrixOut& points, Index i) {
-                        Roles::write_input(round, round.chosen, points, i);
-                      });
+    write(primal, roles_.layout.inputs(), blocks.first_taken(),
+          [&](const RewardedRound& round, MatrixOut& points, Index i) {
+            Roles::write_input(round, round.taken, points, i);
+            out(i, blocks.size() - 1) = round.reward;
+          });
+    if (blocks.chosen > 0) {
+      write(primal, roles_.layout.inputs(), blocks.nuisance(),
+            [](const RewardedRound& round, MatrixOut& points, Index i) {
+              Roles::write_input(round, round.chosen, points, i);
+            });
     }
-    if (blocks_.controls > 0) {
-      chosen_features(controls_, roles_.control_columns(), 0,
-                      [](const RewardedRound& round, MatrixOut& points, Index i) {
-                        Roles::write_controls(round, round.chosen, points, i);
-                      });
+    if (blocks.controls > 0) {
+      write(controls_, roles_.control_columns(), 0,
+            [](const RewardedRound& round, MatrixOut& points, Index i) {
+              Roles::write_controls(round, round.chosen, points, i);
+            });
     }
-    if (blocks_.duals > 0) {
-      chosen_features(duals_, roles_.dual_columns(), blocks_.controls,
-                      [&](const RewardedRound& round, MatrixOut& points, Index i) {
-                        roles_.write_duals(round, round.chosen, points, i);
-                      });
+    if (blocks.duals > 0) {
+      write(duals_, roles_.dual_columns(), blocks.controls,
+            [&](const RewardedRound& round, MatrixOut& points, Index i) {
+              roles_.write_duals(round, round.chosen, points, i);
+            });
     }
-    if (blocks_.expected > 0) {
-      auto expected = out.middleCols(blocks_.controls + blocks_.duals, D);
-      expected = out.middleCols(blocks_.nuisance(), D);  // Right if the choice was certain.
-      average_over_arms(primal, history, first, expected);
-    }
-    if (roles_.confounded_arms) write_offered(primal, history, first, count);
+    if (blocks.expected > 0)
+      write_expected(primal, rounds,
+                     out.middleCols(blocks.controls + blocks.duals, blocks.expected));
   }
 
   // h, and psi if `out` has room, for rounds about to be played, in standard units.
@@ -185,89 +196,94 @@ class LiveSums {
                disobeyed ? D : 0, D};
   }
 
-  // Overwrites the rows of rounds whose choice was left to chance.
-  void average_over_arms(const Basis& primal, const History& history, Index first, MatrixOut out) {
-    const auto each_possible_arm = [&](const auto& visit) {
-      Index row = 0;
-      for (Index i = 0; i < out.rows(); ++i) {
-        const RewardedRound round = history[first + i];
-        if (round.probabilities[round.chosen] == 1) continue;
-        for (Index a = 0; a < round.actions.rows(); ++a) {
-          if (round.probabilities[a] > 0) visit(round, i, a, row++);
-        }
-      }
-      return row;
-    };
-    const Index count =
-        each_possible_arm([&](const auto&, Index i, Index, Index) { out.row(i).setZero(); });
-    MatrixOut points = points_.matrix(count, roles_.layout.inputs());
-    each_possible_arm([&](const auto& round, Index, Index a, Index row) {
-      Roles::write_input(round, a, points, row);
-    });
-    auto F = arm_rows_.matrix(count, primal.size());
-    primal.transform(points, F);
-    each_possible_arm([&](const auto& round, Index i, Index a, Index row) {
-      out.row(i) += round.probabilities[a] * F.row(row);
-    });
-  }
-
-  // Leaves [psi, phi] of every arm that could be played in arm_rows_, and weights in arm_weights_.
-  void write_offered(const Basis& primal, const History& history, Index first, Index count) {
-    Index arms = 0;
-    for (Index i = 0; i < count; ++i) arms += history[first + i].actions.rows();
-    MatrixOut inputs = points_.matrix(arms, roles_.layout.inputs());
-    MatrixOut duals = more_points_.matrix(arms, roles_.dual_columns());
-    arm_weights_.clear();
-    for (Index i = 0; i < count; ++i) {
-      const RewardedRound round = history[first + i];
-      const double weight = age_weight(count - 1 - i) / playable(round);
-      for (Index a = 0; a < round.actions.rows(); ++a) {
-        Roles::write_input(round, a, inputs, length(arm_weights_));
-        roles_.write_duals(round, a, duals, length(arm_weights_));
-        arm_weights_.push_back(round.probabilities[a] > 0 ? weight : 0);
+  // The s-th possible arm of every round stands in the s-th run of rows, so that loops vectorise
+  // across rounds. A round with fewer is padded with its chosen arm, at probability 0.
+  void write_expected(const Basis& primal, Span<RewardedRound> rounds, MatrixOut out) {
+    const Index n = out.rows();
+    Index slots = 0;
+    for (const RewardedRound& round : rounds) slots = std::max(slots, playable(round));
+    MatrixOut points = points_.matrix(slots * n, roles_.layout.inputs());
+    auto shares = more_points_.vector(slots * n);
+    for (Index i = 0; i < n; ++i) {
+      const RewardedRound& round = rounds[i];
+      for (Index row = i, a = 0; row < slots * n; row += n, ++a) {
+        while (a < round.actions.rows() && !(round.probabilities[a] > 0)) ++a;
+        const bool padding = a >= round.actions.rows();
+        Roles::write_input(round, padding ? round.chosen : a, points, row);
+        shares[row] = padding ? 0 : round.probabilities[a];
       }
     }
-    auto rows = arm_rows_.matrix(arms + 1, offered_.size());
-    duals_.transform(duals, rows.topLeftCorner(arms, blocks_.duals));
-    primal.transform(inputs, rows.topRightCorner(arms, blocks_.taken));
+    auto F = arm_rows_.matrix(slots * n, primal.size());
+    primal.map.transform(points, F);
+    for (Index j = 0; j < F.cols(); ++j) {
+      out.col(j).setZero();
+      for (Index top = 0; top < F.rows(); top += n) {
+        out.col(j).array() += shares.segment(top, n).array() * primal.unit[j] *
+                              (F.col(j).segment(top, n).array() - primal.centre[j]);
+      }
+    }
   }
 
-  void add_rows(const History& history, Index first, MatrixOut rows) {
-    const Index count = rows.rows() - 1;
-    if (retention_ == 1 && !roles_.confounded_arms) {
-      rounds_ += static_cast<double>(count);
-      played_.add(rows);
-      return;
-    }
-    const double kept = age_weight(count);
+  void age_by(Index rounds) {
+    if (retention_ == 1) return;
+    const double kept = age_weight(rounds);
     played_.discount(kept);
     offered_.discount(kept);
     rounds_ *= kept;
     squared_weights_ *= kept;
     inverse_arms_ *= kept;
-    weights_.resize(count);
-    for (Index i = 0; i < count; ++i) {
-      const RewardedRound round = history[first + i];
-      const double age = age_weight(count - 1 - i);
-      const double inverse =
-          roles_.confounded_arms ? 1 / (playable(round) * round.probabilities[round.chosen]) : 1;
-      weights_[i] = age * inverse;
-      rounds_ += age;
-      inverse_arms_ += age / playable(round);
-      squared_weights_ += age * inverse * inverse;
+  }
+
+  void add_rounds(const Basis& primal, const History& history, Span<Index> which,
+                  const Blocks& blocks, Moments& sums, const Execution& execution) {
+    in_blocks(history, which, [&](Span<RewardedRound> rounds, Span<Index> places) {
+      execution.checkpoint();
+      auto rows = rows_.matrix(rounds.size() + 1, blocks.size());
+      write_rows(primal, rounds, blocks, rows.topRows(rounds.size()));
+      if (retention_ == 1 && !roles_.confounded_arms) {
+        rounds_ += static_cast<double>(rounds.size());
+        return sums.add(rows);
+      }
+      weights_.clear();
+      for (const Index i : places) weights_.push_back(age_weight(history.size() - 1 - i));
+      rounds_ += total(weights_);
+      if (roles_.confounded_arms) add_offered(primal, rounds);
+      sums.add(rows, weights_);
+    });
+  }
+
+  // Adds [psi, phi] of every arm that could be played, and divides weights_ by K p.
+  void add_offered(const Basis& primal, Span<RewardedRound> rounds) {
+    Index arms = 0;
+    for (const RewardedRound& round : rounds) arms += round.actions.rows();
+    MatrixOut inputs = points_.matrix(arms, roles_.layout.inputs());
+    MatrixOut duals = more_points_.matrix(arms, roles_.dual_columns());
+    arm_weights_.clear();
+    for (Index i = 0; i < rounds.size(); ++i) {
+      const RewardedRound& round = rounds[i];
+      const auto K = static_cast<double>(playable(round));
+      for (Index a = 0; a < round.actions.rows(); ++a) {
+        Roles::write_input(round, a, inputs, length(arm_weights_));
+        roles_.write_duals(round, a, duals, length(arm_weights_));
+        arm_weights_.push_back(round.probabilities[a] > 0 ? weights_[i] / K : 0);
+      }
+      const double inverse = 1 / (K * round.probabilities[round.chosen]);
+      inverse_arms_ += weights_[i] / K;
+      squared_weights_ += weights_[i] * inverse * inverse;
+      weights_[i] *= inverse;
     }
-    played_.add(rows, weights_);
-    if (roles_.confounded_arms) {
-      offered_.add(arm_rows_.matrix(length(arm_weights_) + 1, offered_.size()), arm_weights_);
-    }
+    auto rows = arm_rows_.matrix(arms + 1, offered_.size());
+    duals_.transform(duals, rows.topLeftCorner(arms, blocks_.duals));
+    primal.transform(inputs, rows.topRightCorner(arms, blocks_.taken));
+    offered_.add(rows, arm_weights_);
   }
 
   double age_weight(Index age) const {
     return retention_ == 1 ? 1 : std::pow(retention_, static_cast<double>(age));
   }
 
-  static double playable(const PlayedRound& round) {
-    return static_cast<double>((round.probabilities.vector().array() > 0).count());
+  static Index playable(const PlayedRound& round) {
+    return (round.probabilities.vector().array() > 0).count();
   }
 
   Roles roles_;
@@ -282,6 +298,8 @@ class LiveSums {
   double inverse_arms_ = 0;
   Scratch rows_, points_, more_points_, arm_rows_;
   std::vector<double> weights_, arm_weights_;
+  std::vector<Index> certain_, others_;
+  std::vector<RewardedRound> block_;
 };
 
 }  // namespace ivbandit::detail

@@ -25,23 +25,28 @@ inline double overidentification_p_value(Learner& learner) {
           .colwise()
           .mean();
 
+  const Blocks all = live->blocks();
+  const Blocks blocks = nuisance == all.controls ? all.without_expected() : all;
+  const Picks kept = Picks().run(0, history.size());
+
   // Calls visit(x, w, residuals) for blocks of rounds.
   const auto each_block = [&](const auto& visit) {
-    LiveSums::in_blocks(history, 0, [&](Index first, Index count) {
-      Matrix rows(count, live->blocks().size());
-      live->write_rows(learner.primal(), history, first, rows);
+    live->in_blocks(history, kept, [&](Span<RewardedRound> rounds, Span<Index> /*places*/) {
+      const Index count = rounds.size();
+      Matrix rows(count, blocks.size());
+      live->write_rows(learner.primal(), rounds, blocks, rows);
       Matrix x(count, fit.mean.size());
       x << rows.leftCols(nuisance).rowwise() - fit.nuisance_centre.transpose(), Vector::Ones(count),
-          rows.middleCols(live->blocks().first_taken(), D);
+          rows.middleCols(blocks.first_taken(), D);
       Matrix w(count, m);
       for (Index i = 0; i < count; ++i) {
-        const RewardedRound round = history[first + i];
-        const Vector surprise =
-            round.actions.row(round.chosen).vector() -
-            inner_products(round.actions.matrix(), round.probabilities.vector());
+        const RewardedRound& round = rounds[i];
         for (Index k = 0; k < m; ++k) {
-          const Index j = k / layout.action;
-          w(i, k) = surprise[k % layout.action] * (round.instrument(0)[j] - origin[j]);
+          const Index column = k % layout.action;
+          double surprise = round.actions(round.chosen, column);
+          for (Index a = 0; a < round.actions.rows(); ++a)
+            surprise -= round.probabilities[a] * round.actions(a, column);
+          w(i, k) = surprise * (round.instrument(0)[k / layout.action] - origin[k / layout.action]);
         }
       }
       const Vector y = (rows.rightCols<1>().array() - fit.centre) / fit.deviation;

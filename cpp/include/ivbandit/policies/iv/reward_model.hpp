@@ -57,7 +57,8 @@ class RewardModel {
       const Moments& played = live->played();
       const Index y = played.size() - 1;
       pool(live->rounds(), played.mean()[y], played.scatter()(y, y) / played.weight());
-      scatter_ = played.symmetric_scatter() * (live->rounds() / played.weight());
+      scatter_ = played.symmetric_scatter();
+      if (live->rounds() != played.weight()) scatter_ *= live->rounds() / played.weight();
     }
     deviation_ = std::sqrt(squares / rows);
     if (deviation_ <= std::max(1e-14 * std::abs(centre_), 1e-140)) deviation_ = 0;

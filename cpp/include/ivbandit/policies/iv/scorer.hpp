@@ -48,32 +48,28 @@ class Scorer {
     const Index shared = rounds.values.empty() ? 0 : fit.mean.size() - D;
     auto common = common_.matrix(rounds.size, shared);
     if (shared > 0) add_shared_part(learner, rounds, F, common, scores);
-    auto gaps = gaps_.matrix(std::max(rounds.size * (K - 1), kLanes), shared + D);
-    if (gaps.rows() == kLanes) gaps.setZero();  // Padded to one SIMD strip.
+    auto gaps = gaps_.matrix(simd::padded(rounds.size * (K - 1)), shared + D);
     write_gaps(rounds, common, F, out, gaps);
 
     // A gap's variance is the square of its features' length, under the posterior's root.
-    auto loadings = loadings_.matrix(gaps.rows(), gaps.cols());
-    multiply_by_upper(gaps, fit.root.bottomRightCorner(shared + D, shared + D), loadings);
     auto variances = variances_.matrix(gaps.rows(), 2);  // Posterior and prior.
-    variances.setZero();
-    for (Index j = 0; j < shared + D; ++j) variances.col(0) += loadings.col(j).cwiseAbs2();
+    tiles::squared_lengths(gaps, fit.root.bottomRightCorner(shared + D, shared + D),
+                           variances.col(0));
+    variances.col(1).setZero();
     for (Index j = 0; j < D; ++j)
       variances.col(1) += fit.prior[j] * gaps.col(shared + j).cwiseAbs2();
 
-    doubts_.resize(K);
+    doubts_.assign(X.rows(), {});
     for (Index i = 0, row = 0; i < rounds.size; ++i) {
       for (Index a = 0; a < K; ++a) {
-        doubts_[a] = {};
         if (a == leaders_[i]) continue;
         const double extra = rounds.value(i, a) * rounds.value(i, a) * unknown[i * K + a];
         const double variance = variances(row, 0) + extra;
         const double prior = variances(row++, 1) + extra;
-        if (rounds.is_available(i, a))
-          doubts_[a] = {variance, variance < prior ? variance / prior : 1};
+        if (rounds.is_available(i, a)) doubts_[i * K + a] = Doubt::of(variance, prior);
       }
-      plausible_probabilities(out + i * K, doubts_.data(), K, fit.freedom);
     }
+    plausible_probabilities(out, doubts_.data(), rounds.size, K, fit.freedom);
   }
 
  private:
@@ -97,16 +93,18 @@ class Scorer {
               {i * K + a, i * K + leader, rounds.value(i, a), rounds.value(i, leader)});
       }
     }
-    for (Index j = 0; j < gaps.cols(); ++j) {
+    pairs_.resize(gaps.rows(), {0, 0, 0, 0});  // Padding.
+    for (Index j = 0; j < common.cols(); ++j) {
       double* gap = gaps.col(j).data();
-      if (j < common.cols()) {
-        for (const Pair& pair : pairs_)
-          *gap++ = (pair.value - pair.leader_value) * common(pair.row / K, j);
-        continue;
-      }
-      const double* feature = F.col(j - common.cols()).data();
       for (const Pair& pair : pairs_)
-        *gap++ = pair.value * feature[pair.row] - pair.leader_value * feature[pair.leader];
+        *gap++ = (pair.value - pair.leader_value) * common(pair.row / K, j);
+    }
+    double* gap = gaps.data() + common.cols() * gaps.outerStride();
+    for (const Pair pair : pairs_) {
+      const double* feature = F.data();
+      double* to = gap++;
+      for (Index j = 0; j < F.cols(); ++j, feature += F.outerStride(), to += gaps.outerStride())
+        *to = pair.value * feature[pair.row] - pair.leader_value * feature[pair.leader];
     }
   }
 
@@ -142,7 +140,7 @@ class Scorer {
     double leader_value;
   };
 
-  Scratch features_, unknown_, common_, gaps_, loadings_, variances_;
+  Scratch features_, unknown_, common_, gaps_, variances_;
   std::vector<Index> leaders_;
   std::vector<Pair> pairs_;
   std::vector<Doubt> doubts_;

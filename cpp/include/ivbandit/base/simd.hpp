@@ -1,0 +1,35 @@
+// The widest vector of doubles that the build targets, by way of Eigen's portable wrappers.
+#pragma once
+
+#include "ivbandit/base/types.hpp"
+
+// Before a short loop of fixed length, so that the small arrays it indexes stay in registers.
+#if defined(__GNUC__)
+#define IVBANDIT_UNROLL _Pragma("GCC unroll 16")
+#else
+#define IVBANDIT_UNROLL
+#endif
+
+namespace ivbandit::detail::simd {
+
+using Packet = Eigen::internal::packet_traits<double>::type;
+inline constexpr int kLanes = Eigen::internal::packet_traits<double>::size;
+
+using Eigen::internal::padd;
+using Eigen::internal::pmadd;
+using Eigen::internal::pmul;
+using Eigen::internal::predux;
+using Eigen::internal::psub;
+
+EIGEN_ALWAYS_INLINE Packet all(double value) { return Eigen::internal::pset1<Packet>(value); }
+EIGEN_ALWAYS_INLINE Packet load(const double* from) {
+  return Eigen::internal::ploadu<Packet>(from);
+}
+EIGEN_ALWAYS_INLINE void store(double* to, const Packet& value) {
+  Eigen::internal::pstoreu(to, value);
+}
+
+// The least multiple of kLanes that holds `rows`.
+inline Index padded(Index rows) { return (rows + kLanes - 1) / kLanes * kLanes; }
+
+}  // namespace ivbandit::detail::simd

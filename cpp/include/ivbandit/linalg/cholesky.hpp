@@ -1,0 +1,94 @@
+// Factors and inverses of positive definite matrices.
+#pragma once
+
+#include "ivbandit/linalg/products.hpp"
+
+namespace ivbandit::detail {
+
+// Panels skip the zero half of a triangle. Narrow ones skip more, and wide ones multiply faster.
+inline Index triangle_panel(Index n) { return n <= 2 * tiles::kMostColumns ? 12 : 96; }
+
+// S <- L, lower triangular with L L' = S, from the lower triangle of S and in the order given.
+// Returns false if S is not definite.
+inline bool factor_definite(MatrixOut S, const Execution& execution = {}) {
+  const Index n = S.rows();
+  const Index width = triangle_panel(n);
+  for (Index first = 0; first < n; first += width) {
+    const Index count = std::min(width, n - first);
+    auto corner = S.block(first, first, count, count);
+    parallel_blocks(execution, n - first, 4 * kPanelWidth, [&](Index top, Index rows) {
+      add_product_transposed(S.block(first + top, 0, rows, first), S.block(first, 0, count, first),
+                             S.block(first + top, first, rows, count), -1);
+    });
+    for (Index j = 0; j < count; ++j) {
+      double* column = corner.col(j).data();
+      for (Index k = 0; k < j; ++k) {
+        const double* earlier = corner.col(k).data();
+        const double factor = earlier[j];
+        for (Index i = j; i < count; ++i) column[i] -= factor * earlier[i];
+      }
+      if (!(column[j] > 0 && column[j] < kInfinity)) return false;
+      const double per_root = 1 / std::sqrt(column[j]);
+      for (Index i = j; i < count; ++i) column[i] *= per_root;
+      S.col(first + j).head(first + j).setZero();
+    }
+    whiten_rows(corner, S.block(first + count, first, n - first - count, count), execution);
+  }
+  return true;
+}
+
+// The same. Where rounding has left S short of definite, its diagonal is stretched until the
+// factor exists.
+inline Matrix definite_root(const MatrixIn& S, const Execution& execution = {}) {
+  double stretch = 1e-13;
+  for (int attempt = 0; attempt < 8; ++attempt, stretch *= 100) {
+    Matrix L = S;
+    L.diagonal() *= 1 + stretch;
+    if (factor_definite(L, execution)) return L;
+  }
+  fail("the fit overflowed; rescale the inputs or the rewards");
+}
+
+// S <- L for a covariance that may be singular, in place and without allocating. A variable that
+// the earlier ones explain gets a zero column. Good enough to draw from, but not to solve with.
+inline void factor_semidefinite(MatrixOut S) {
+  constexpr double kSpent = 1e-10;
+  for (Index j = 0; j < S.cols(); ++j) {
+    const double whole = S(j, j);
+    auto column = S.col(j).tail(S.rows() - j);
+    for (Index k = 0; k < j; ++k) column -= S(j, k) * S.col(k).tail(column.size());
+    column *= column[0] > kSpent * std::abs(whole) ? 1 / std::sqrt(column[0]) : 0;
+    S.col(j).head(j).setZero();
+  }
+}
+
+// Upper triangular R = L^-T, so that S^-1 = R R' and x' S^-1 x = |R' x|^2.
+inline Matrix inverse_root(const MatrixIn& L, const Execution& execution = {}) {
+  const Index n = L.rows();
+  Matrix R = Matrix::Identity(n, n);
+  parallel_blocks(execution, n, triangle_panel(n), [&](Index first, Index count) {
+    whiten_rows(L.bottomRightCorner(n - first, n - first), R.block(first, first, count, n - first));
+  });
+  return R;
+}
+
+// R R' for upper triangular R.
+inline Matrix times_own_transpose(const MatrixIn& R, const Execution& execution = {}) {
+  const Index n = R.rows();
+  Matrix S = Matrix::Zero(n, n);
+  parallel_blocks(execution, n, triangle_panel(n), [&](Index first, Index count) {
+    add_product_transposed(R.block(first, first, count, n - first),
+                           R.topRightCorner(first + count, n - first),
+                           S.block(first, 0, count, first + count));
+  });
+  mirror_lower(S);
+  return S;
+}
+
+// X <- (L L')^-1 X.
+inline void solve_definite(const MatrixIn& L, MatrixOut X) {
+  solve_lower(L, X);
+  solve_lower_transposed(L, X);
+}
+
+}  // namespace ivbandit::detail
