@@ -16,8 +16,8 @@ class SquareCB:
         self.rng, self.scale = np.random.default_rng(seed), scale
 
     def choose(self, context: np.ndarray, actions: np.ndarray, instrument: object = None) -> Choice:
-        lines = [f"shared |c {_features('c', context / self.scale)}"]
-        lines += [f"|a {_features('a', action)}" for action in actions]
+        lines = [f"shared |c {vw_features('c', context / self.scale)}"]
+        lines += [f"|a {vw_features('a', action)}" for action in actions]
         probabilities = self.model.predict(lines)
         cumulative = np.cumsum(probabilities)
         arm = int(cumulative.searchsorted(self.rng.random() * cumulative[-1]))
@@ -29,7 +29,7 @@ class SquareCB:
         self.model.learn(lines)
 
 
-def _features(prefix: str, values: np.ndarray) -> str:
+def vw_features(prefix: str, values: np.ndarray) -> str:
     return " ".join(f"{prefix}{i}:{value:.6g}" for i, value in enumerate(values.tolist()) if value)
 
 

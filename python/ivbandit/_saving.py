@@ -1,7 +1,10 @@
 """Saving and loading. The core reads and writes the format; this only finds the Python class."""
 
 import abc
+import contextlib
+import errno
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -30,6 +33,20 @@ class Saveable(abc.ABC):
     @abc.abstractmethod
     def _restore(self, core: Any) -> Self:
         """Fills in an object that has not been initialised."""
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yields a draft to write, which takes the file's place only if all goes well."""
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
+    draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def load(path: PathLike) -> Any:

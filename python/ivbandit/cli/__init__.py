@@ -60,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.cmake_dir:
             print(_cmake_dir())
         elif options.command:
-            _COMMANDS[options.command].execute(options)
+            return _COMMANDS[options.command].execute(options) or 0
         else:
             parser.print_help()
     except (ValueError, TypeError, OSError, MemoryError) as error:

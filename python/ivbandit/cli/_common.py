@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ivbandit import logs
+from ivbandit._progress import progress_bar
 from ivbandit._saving import load_policy
 from ivbandit._text import printable
-from ivbandit.cli._terminal import progress_bar
 from ivbandit.policies import Policy
 
 

@@ -1,13 +1,18 @@
-"""Run an experiment: print a table, and write a figure and a CSV file."""
+"""Run an experiment, or go on with one that was stopped. Prints a table and writes files."""
 
 import argparse
+import contextlib
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from ivbandit import experiments
-from ivbandit._text import aligned
-from ivbandit.cli._terminal import progress_bar
+from ivbandit import _inputs, experiments
+from ivbandit._saving import replacing
+from ivbandit._text import printable
+from ivbandit.cli._cluster import dask_client
+from ivbandit.experiments._results import require_policy
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -22,35 +27,87 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--runs", type=int, help="runs a cell, in place of the experiment's")
     parser.add_argument("--horizon", type=int, help="rounds a run, in place of the experiment's")
     parser.add_argument("--seed", type=int, help="seed, in place of the experiment's")
-    parser.add_argument("--threads", type=int, help="default: every core")
-    parser.add_argument(
+    where = parser.add_argument_group("where to run").add_mutually_exclusive_group()
+    where.add_argument("--threads", type=int, help="default: every core")
+    where.add_argument("--workers", type=int, help="start a Dask cluster of this many processes")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="use a running Dask cluster")
+    figure = parser.add_argument_group("the figure")
+    figure.add_argument(
+        "--quantiles", action="store_true", help="show the median run and the spread, not the mean"
+    )
+    figure.add_argument("--log-axes", choices=["x", "y", "xy"], help="make these logarithmic")
+    figure.add_argument(
+        "--baseline", metavar="POLICY", help="also show paired differences from this policy"
+    )
+    figure.add_argument(
         "--bound", action="store_true", help="overlay the growth rate of DIV-ELS's regret bound"
     )
 
 
-def execute(options: argparse.Namespace) -> None:
+def execute(options: argparse.Namespace) -> int:
     experiment = experiments.load(
         options.experiment, runs=options.runs, horizon=options.horizon, seed=options.seed
     )
-    options.out.mkdir(parents=True, exist_ok=True)
-    rounds = experiment.runs * sum(cell.horizon for cell in experiment.cells)
-    with progress_bar(experiment.name) as advance:
-        results = experiments.run(
-            experiment, threads=options.threads, progress=lambda played: advance(played, rounds)
+    if options.baseline is not None:
+        require_policy(experiment, options.baseline)
+    stem = options.out / Path(options.experiment).stem
+    results = _run(experiment, Path(f"{stem}.runs"), options)
+    if results.cells:
+        print(results.summary(baseline=options.baseline))
+        print("\nWrote", ", ".join(map(printable, _write(results, stem, options))))
+    for cell, error in results.failures.items():
+        failure = f"{cell.policy_label} failed in {cell.world_label}: {str(error) or repr(error)}"
+        print(f"ivbandit: {printable(failure)}", file=sys.stderr)
+    return 1 if results.failures else 0
+
+
+def _run(
+    experiment: experiments.Experiment, store: Path, options: argparse.Namespace
+) -> experiments.Results:
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_notes_shown())
+        client = None
+        if options.scheduler or options.workers is not None:
+            workers = None if options.scheduler else _inputs.count(options.workers, "workers")
+            client = stack.enter_context(dask_client(options.scheduler, workers))
+        return experiments.run(
+            experiment, store=store, threads=options.threads, executor=client, progress=True
         )
 
-    rows = []
-    for cell, result in results.cells.items():
-        final = result.final_regret
-        numbers = [f"{value:,.0f}" for value in (final.mean(), np.median(final), final.max())]
-        error = f"{result.final_error.mean():.3f}"
-        rows.append([cell.world, cell.variant, cell.policy, *numbers, error])
-    header = ["world", "", "policy", "mean regret", "median", "worst", "error of f"]
-    print(*aligned([header, *rows], labels=2 + any(row[1] for row in rows)), sep="\n")
+
+@contextlib.contextmanager
+def _notes_shown() -> Iterator[None]:
+    """Prints the runner's notes. Failed cells wait for the end, below the table."""
+    logger, handler = logging.getLogger("ivbandit"), logging.StreamHandler()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings(action="ignore", category=experiments.CellWarning):
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def _write(results: experiments.Results, stem: Path, options: argparse.Namespace) -> Iterator[str]:
+    """Yields the names of the files. The tables come first, as they cannot be too large to draw."""
+    for name, by_run in ((f"{stem}.csv", False), (f"{stem}.parquet", True)):
+        results.write(name, by_run=by_run)
+        yield name
 
     from ivbandit import plotting  # matplotlib is slow to import.
 
-    table, figure = (options.out / f"{experiment.name}.{kind}" for kind in ("csv", "png"))
-    results.write_csv(table)
-    plotting.regret(results, bound=options.bound).savefig(figure)
-    print(f"\nWrote {figure} and {table}")
+    style = {"quantiles": options.quantiles, "log_axes": options.log_axes}
+    try:
+        figures = {f"{stem}.png": plotting.regret(results, bound=options.bound, **style)}
+        if options.baseline is not None:
+            figure = plotting.differences(results, options.baseline, **style)
+            figures[f"{stem}-differences.png"] = figure
+    except ValueError as error:
+        print(f"No figure: {printable(str(error))}", file=sys.stderr)
+        return
+    for name, figure in figures.items():
+        with replacing(name) as draft:
+            figure.savefig(draft, format="png")
+        yield name

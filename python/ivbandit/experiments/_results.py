@@ -1,44 +1,95 @@
 """What an experiment found."""
 
-import csv
-import os
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ivbandit._text import spreadsheet_safe
+from ivbandit._inputs import Floats
+from ivbandit._names import suggests_keywords, unknown
+from ivbandit._saving import PathLike
+from ivbandit._text import aligned
+from ivbandit.experiments import _tables
 from ivbandit.experiments._experiment import Cell, Experiment
 from ivbandit.simulation import SimulationResult
+from ivbandit.simulation._statistics import margin
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Results:
+    """cells: the curves of each cell that finished.  failures: what stopped each of the others."""
+
     experiment: Experiment
     cells: dict[Cell, SimulationResult]
+    failures: dict[Cell, Exception]
 
-    def curves(self) -> list[dict[str, Any]]:
-        """A row for each cell and checkpoint: statistics of regret, and the mean error of f."""
-        rows = []
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def differences(self, baseline: str) -> dict[Cell, Floats]:
+        """Each cell's regret less that of the policy `baseline`, run by run: (runs, checkpoints).
+
+        Both met the same instance and noise in each run, so luck largely cancels. A world without
+        that policy is left out.
+        """
+        require_policy(self.experiment, baseline)
+        baselines = {
+            cell.world_label: result
+            for cell, result in self.cells.items()
+            if cell.policy_label == baseline
+        }
+        return {
+            cell: result.regret - other.regret
+            for cell, result in self.cells.items()
+            if (other := baselines.get(cell.world_label, result)) is not result
+            and np.array_equal(other.checkpoints, result.checkpoints)
+        }
+
+    @suggests_keywords
+    def summary(self, *, baseline: str | None = None) -> str:
+        """A line for each cell at its horizon; with `baseline`, also the paired difference."""
+        differences = {} if baseline is None else self.differences(baseline)
+        rows = [["world", "policy", "mean regret", "median", "worst", "error of f", ""]]
+        if differences:
+            rows[0][-1] = f"less {baseline} (95%)"
         for cell, result in self.cells.items():
-            regret = result.regret
-            spread = regret.std(axis=0, ddof=1) if len(regret) > 1 else np.zeros(regret.shape[1])
-            columns = {
-                "round": result.checkpoints,
-                "mean": regret.mean(axis=0),
-                "std_error": spread / np.sqrt(len(regret)),
-                "median": np.median(regret, axis=0),
-                "worst": regret.max(axis=0),
-                "error": result.error.mean(axis=0),
-            }
-            labels = {"world": cell.world, "variant": cell.variant, "policy": cell.policy}
-            for values in zip(*(column.tolist() for column in columns.values()), strict=True):
-                rows.append(labels | dict(zip(columns, values, strict=True)))
-        return rows
+            final, error, paired = result.final_regret, result.final_error.mean(), ""
+            if cell in differences:
+                gaps = differences[cell][:, -1]
+                paired = f"{_rounded(gaps.mean(), '+')} +/- {_rounded(margin(gaps))}"
+            regrets = map(_rounded, (final.mean(), np.median(final), final.max()))
+            shown = "" if np.isnan(error) else f"{error:.3f}"
+            rows.append([cell.world_label, cell.policy_label, *regrets, shown, paired])
+        return "\n".join(aligned(rows, labels=2))
 
-    def write_csv(self, path: str | os.PathLike[str]) -> None:
-        rows = self.curves()
-        with open(path, "w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
-            writer.writerow(rows[0])
-            writer.writerows(map(spreadsheet_safe, row.values()) for row in rows)
+    @suggests_keywords
+    def to_arrow(self, *, by_run: bool = True) -> "pa.Table":
+        """A tidy table, in which each row carries its configuration and the version.
+
+        It has a row for each cell, run and checkpoint. With ``by_run=False`` it has one for each
+        cell and checkpoint, with statistics over the runs.
+        """
+        return _tables.reader(self.experiment, self.cells, by_run).read_all()
+
+    @suggests_keywords
+    def to_pandas(self, *, by_run: bool = True) -> Any:
+        """`to_arrow` as a pandas data frame."""
+        return self.to_arrow(by_run=by_run).to_pandas()
+
+    @suggests_keywords
+    def write(self, path: PathLike, *, by_run: bool = True) -> None:
+        """`to_arrow` as a .csv or .parquet file. A crash leaves the old file whole."""
+        _tables.write(_tables.reader(self.experiment, self.cells, by_run), path)
+
+
+def require_policy(experiment: Experiment, label: str) -> None:
+    labels = dict.fromkeys(cell.policy_label for cell in experiment.cells)
+    if label not in labels:
+        raise ValueError(unknown("policy", label, labels))
+
+
+def _rounded(value: float, sign: str = "") -> str:
+    return f"{value:{sign},.0f}" if abs(value) >= 10 else f"{value:{sign}.2g}"

@@ -1,29 +1,162 @@
-"""Runs every cell of an experiment."""
+"""Runs an experiment: whatever of it a store does not hold already."""
 
-from collections.abc import Callable
+import contextlib
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
-from ivbandit.experiments._experiment import Experiment
+import numpy as np
+
+from ivbandit import _inputs
+from ivbandit._inputs import Floats
+from ivbandit._names import suggests_keywords
+from ivbandit._progress import progress_bar
+from ivbandit._saving import PathLike
+from ivbandit.experiments import _identity, _parts
+from ivbandit.experiments._experiment import Cell, Experiment
 from ivbandit.experiments._results import Results
-from ivbandit.simulation import simulate
+from ivbandit.experiments._store import Store
+from ivbandit.simulation._simulate import blank_result, is_native, require_room
+from ivbandit.simulation._threads import Relay
+
+_LOG = logging.getLogger("ivbandit")
 
 
+class CellWarning(UserWarning):
+    """A cell of an experiment failed, and its results are left out."""
+
+
+@suggests_keywords
 def run(
     experiment: Experiment,
     *,
+    store: PathLike | None = None,
     threads: int | None = None,
-    progress: Callable[[int], None] | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
 ) -> Results:
-    """`progress` is called with the number of rounds played since its last call."""
-    outcomes = {
-        cell: simulate(
-            cell.env,
-            cell.player,
-            cell.horizon,
-            experiment.runs,
-            experiment.seed,
-            threads,
-            progress=progress,
+    """Plays every cell. The results are bit-equal however the work is shared or interrupted.
+
+    store: a file that keeps finished runs. A later call plays only those that it lacks, and uses
+        none from a world, policy, seed or version that has changed.
+    threads: by default, every core.
+    executor: any `concurrent.futures` executor, in place of threads, or a Dask client.
+    progress: draws a bar with the time left.
+
+    A cell that fails gives a `CellWarning` and an entry in `Results.failures`. The rest go on.
+    """
+    if not isinstance(experiment, Experiment):
+        raise TypeError(f"expected an Experiment, such as load('paper') gives, got {experiment!r}")
+    with contextlib.ExitStack() as stack:
+        workers = _Workers(experiment, threads, executor)
+        ledger = _Ledger(experiment, None if store is None else stack.enter_context(Store(store)))
+        advance = stack.enter_context(progress_bar(experiment.title, shown=progress))
+        start = stack.enter_context(workers.running())
+        total = sum(int(left.sum()) * cell.horizon for cell, left in ledger.missing.items())
+        events = _parts.as_finished(_parts.cut(ledger.missing), start)
+        for event in stack.enter_context(contextlib.closing(events)):
+            if event:
+                total -= ledger.record(*event)
+            advance(workers.rounds_played(event[0] if event else None), total)
+            ledger.save_if_due()
+    for cell, error in ledger.failures.items():
+        warnings.warn(f"{cell!r} failed: {error!r}", CellWarning, stacklevel=3)
+    return ledger.results()
+
+
+class _Workers:
+    """The caller's executor, or threads of our own, which can also report within a part."""
+
+    def __init__(self, experiment: Experiment, threads: int | None, executor: object) -> None:
+        if hasattr(executor, "get_executor"):  # A Dask client.
+            executor = executor.get_executor(pure=False)
+        if not isinstance(executor, Executor | None):
+            raise TypeError(f"executor must be a concurrent.futures executor, got {executor!r}")
+        if executor and threads is not None:
+            raise ValueError("give threads or an executor, not both")
+        self._experiment, self._executor, self._relay = experiment, executor, Relay()
+        self._threads = _inputs.threads(threads)
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[Callable[[_parts.Part], Future[Floats]]]:
+        experiment, executor = self._experiment, self._executor
+        if executor:
+            yield lambda part: _parts.submit(executor, part, experiment.seed)
+            return
+        threads_a_part = max(self._threads // (len(experiment.cells) * experiment.runs), 1)
+
+        def start(part: _parts.Part) -> Future[Floats]:
+            # A user's own code gains nothing from threads, and may not be safe on them.
+            pool = many if is_native(part.cell.env, part.cell.player) else one
+            return _parts.submit(pool, part, experiment.seed, threads_a_part, self._relay.report)
+
+        with (
+            ThreadPoolExecutor(self._threads) as many,
+            ThreadPoolExecutor(1) as one,
+            self._relay.stopping_after(),
+        ):
+            yield start
+
+    def rounds_played(self, finished: _parts.Part | None) -> int:
+        """Since the last call."""
+        return finished.rounds if self._executor and finished else self._relay.collect()
+
+
+class _Ledger:
+    """Which runs are done, with their results."""
+
+    def __init__(self, experiment: Experiment, store: Store | None) -> None:
+        cells, runs = experiment.cells, experiment.runs
+        require_room(runs * sum(len(cell.checkpoints) for cell in cells))
+        self._experiment, self._store = experiment, store
+        self._curves = {cell: blank_result(runs, cell.checkpoints) for cell in cells}
+        self.missing = {cell: np.ones(runs, bool) for cell in cells}
+        self.failures: dict[Cell, Exception] = {}
+        if store:
+            self._digests = {cell: _identity.digest(cell, experiment.seed) for cell in cells}
+            self._resume(store)
+
+    def record(self, part: _parts.Part, outcome: Floats | Exception) -> int:
+        """Returns the number of rounds that will now never be played."""
+        if isinstance(outcome, Exception):
+            self.failures[part.cell] = outcome
+            return int(self.missing[part.cell].sum()) * part.cell.horizon
+        self._fill(part.cell, part.runs.start, outcome)
+        if self._store:
+            self._store.add(self._digests[part.cell], part.runs.start, outcome)
+        return 0
+
+    def save_if_due(self) -> None:
+        if self._store:
+            self._store.commit_if_due()
+
+    def results(self) -> Results:
+        cells = self._experiment.cells
+        return Results(
+            self._experiment,
+            {cell: self._curves[cell] for cell in cells if cell not in self.failures},
+            {cell: self.failures[cell] for cell in cells if cell in self.failures},
         )
-        for cell in experiment.cells
-    }
-    return Results(experiment, outcomes)
+
+    def _fill(self, cell: Cell, first: int, curves: Floats) -> None:
+        regret, error = curves[:, : max(self._experiment.runs - first, 0)]
+        rows = slice(first, first + len(regret))
+        self._curves[cell].regret[rows], self._curves[cell].error[rows] = regret, error
+        self.missing[cell][rows] = False
+
+    def _resume(self, store: Store) -> None:
+        stored = store.cells()
+        for cell, digest in self._digests.items():
+            for first, curves in store.read(digest, len(cell.checkpoints)):
+                self._fill(cell, first, curves)
+        wanted = set(self._digests.values())
+        if stored - wanted and wanted - stored:
+            _LOG.warning(
+                "The configuration or the version has changed: %s of %s cells start anew.",
+                sum(digest not in stored for digest in self._digests.values()),
+                len(self._digests),
+            )
+        runs = len(self._digests) * self._experiment.runs
+        if done := runs - sum(int(left.sum()) for left in self.missing.values()):
+            _LOG.info(f"Resuming: {done:,} of {runs:,} runs are stored already.")

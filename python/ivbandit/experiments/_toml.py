@@ -2,23 +2,21 @@
 
 import contextlib
 import itertools
-import math
 import operator
 import os
 import tomllib
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
 from ivbandit import _inputs, envs, epochs, kernels, policies
-from ivbandit._names import keywords, unknown
-from ivbandit.experiments._experiment import Cell, Experiment
+from ivbandit._names import keywords, suggests_keywords, unknown
+from ivbandit.experiments._experiment import Experiment, Grid, PerWorld
 
 Table = dict[str, Any]
 
 _BUILTIN = Path(__file__).parent / "builtin"
-_MOST_CELLS = 100_000
 
 
 def builtin_names() -> list[str]:
@@ -26,6 +24,7 @@ def builtin_names() -> list[str]:
     return sorted(path.stem for path in _BUILTIN.glob("*.toml"))
 
 
+@suggests_keywords
 def load(
     source: str | os.PathLike[str],
     *,
@@ -39,38 +38,30 @@ def load(
         raise ValueError(unknown("experiment", str(source), builtin_names()))
     with _at(path.name):
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        _only(table, ["title", "horizon", "runs", "seed", "worlds", "policies"])
-        cells = tuple(itertools.islice(_cells(table, horizon), _MOST_CELLS + 1))
-        if len(cells) > _MOST_CELLS:
-            raise ValueError(f"an experiment can have at most {_MOST_CELLS} cells")
-        return Experiment(
-            path.stem,
-            str(table.get("title", path.stem)),
-            cells,
-            _inputs.count(table.get("runs", 20) if runs is None else runs, "runs"),
-            _inputs.seed(table.get("seed", 0) if seed is None else seed),
+        _only(table, ["title", "horizon", "checkpoints", "runs", "seed", "worlds", "policies"])
+        given = {"runs": runs, "horizon": horizon, "seed": seed}
+        overrides = {key: value for key, value in given.items() if value is not None}
+        shared: Table = {"title": str(table.get("title", path.stem))} | _picked(
+            table, "runs", "seed"
         )
+        parts = []
+        for name, place, world in _named(table, "worlds"):
+            own = ("name", "horizon", "checkpoints", "policies")
+            settings: Table = shared | _picked(table | world, "horizon", "checkpoints") | overrides
+            if horizon is not None and isinstance(marks := settings.get("checkpoints"), list):
+                settings["checkpoints"] = [mark for mark in marks if mark <= horizon]
+            worlds = {name: _grid(place, world, partial(_build, envs, own=own))}
+            owner, prefix = (world, f"{place}.") if "policies" in world else (table, "")
+            players = {
+                label: _grid(prefix + where, entry, partial(_policy, prefix + where))
+                for label, where, entry in _named(owner, "policies")
+            }
+            parts.append(Experiment(worlds, players, **settings))
+        return reduce(operator.add, parts)
 
 
-def _cells(table: Table, horizon: int | None) -> Iterator[Cell]:
-    for index, world in enumerate(_entries(table, "worlds")):
-        with _at(f"worlds[{index}]"):
-            name = str(world.get("name", world.get("type")))
-            own_horizon = world.get("horizon", table.get("horizon", 1024))
-            rounds = _inputs.count(own_horizon if horizon is None else horizon, "horizon")
-            variants = [
-                (variant, _build(envs, settings, own=("name", "horizon", "policies")))
-                for variant, settings in _grid(world)
-            ]
-        entries = _entries(world if "policies" in world else table, "policies")
-        for variant, env in variants:
-            for place, entry in enumerate(entries):
-                with _at(f"policies[{place}]"):
-                    for point, settings in _grid(entry):
-                        label = str(entry.get("name", entry.get("type")))
-                        label = f"{label}, {point}" if point else label
-                        player = _build(policies, settings, own=("name",), env=env)
-                        yield Cell(name, variant, label, env, player, rounds)
+def _picked(table: Table, *keys: str) -> Table:
+    return {key: table[key] for key in keys if key in table}
 
 
 def _entries(table: Table, key: str) -> list[Table]:
@@ -80,17 +71,38 @@ def _entries(table: Table, key: str) -> list[Table]:
     return entries
 
 
-def _grid(entry: Table) -> Iterator[tuple[str, Table]]:
-    """A label and the settings for each combination in the entry's grid."""
-    grid = entry.get("grid", {})
-    if not (isinstance(grid, dict) and all(v and isinstance(v, list) for v in grid.values())):
-        raise ValueError("grid must give a list of values for each key, as in { rho = [0.1, 0.5] }")
-    if math.prod(map(len, grid.values())) > _MOST_CELLS:
-        raise ValueError(f"an experiment can have at most {_MOST_CELLS} cells")
+def _named(table: Table, key: str) -> Iterator[tuple[str, str, Table]]:
+    """Yields (name, place in the file, entry). A name that repeats gets a number."""
+    taken: set[str] = set()
+    for index, entry in enumerate(_entries(table, key)):
+        base = str(entry.get("name", entry.get("type", "")))
+        names = (f"{base} ({count})" if count > 1 else base for count in itertools.count(1))
+        taken.add(name := next(name for name in names if name not in taken))
+        yield name, f"{key}[{index}]", entry
+
+
+def _grid(place: str, entry: Table, build: Callable[[Table], Any]) -> Grid:
     fixed = {key: value for key, value in entry.items() if key != "grid"}
-    for values in itertools.product(*grid.values()):
-        point = dict(zip(grid, values, strict=True))
-        yield ", ".join(f"{key} = {value}" for key, value in point.items()), fixed | point
+
+    def make(**point: Any) -> Any:
+        with _at(place):
+            return build(fixed | point)
+
+    with _at(place):
+        grid = entry.get("grid", {})
+        if not isinstance(grid, dict):
+            raise ValueError("grid must be a table, such as { rho = [0.1, 0.5] }")
+        for key in grid.keys() & {"name", "horizon", "checkpoints", "policies"}:
+            raise ValueError(f"{key} cannot vary in a grid; give each value an entry of its own")
+        return Grid(make, **grid)
+
+
+def _policy(place: str, table: Table) -> PerWorld:
+    def make(env: Any) -> Any:
+        with _at(place):
+            return _build(policies, table, own=("name",), env=env)
+
+    return PerWorld(make)
 
 
 def _build(module: Any, table: Table, own: tuple[str, ...] = (), env: Any = None) -> Any:
@@ -107,9 +119,9 @@ def _build(module: Any, table: Table, own: tuple[str, ...] = (), env: Any = None
         raise ValueError(unknown("type", table["type"], kinds))
     kind = getattr(module, table["type"])
     parameters = keywords(kind.__init__)
-    _only(table, [*parameters, *own, "type", "grid"])
+    _only(table, [*parameters, *own, "type", *(["grid"] if "name" in own else [])])
     arguments = {}
-    for key in parameters.keys() & table.keys():
+    for key in (key for key in table if key in parameters):
         with _at(key):
             arguments[key] = _value(key, table[key], env)
     return kind(**arguments)

@@ -14,7 +14,7 @@ from ivbandit.logs._fit import open_by_roles
 from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._table import Batch, Names, names_of
 from ivbandit.policies import IVBandit, Policy
-from ivbandit.policies._base import CommonOptions
+from ivbandit.policies._options import CommonOptions
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,180 @@
+"""A store lets an experiment go on, and never mixes two experiments up."""
+
+import contextlib
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import ivbandit as ivb
+from experiments import small
+from ivbandit import envs, experiments
+from ivbandit.experiments import Experiment, _identity, _parts
+from ivbandit.experiments._store import Store
+
+
+@pytest.fixture
+def played(monkeypatch):
+    """A list that gets the number of each run as it is played."""
+    runs, play = [], _parts.play
+
+    def counted(*arguments):
+        runs.extend(arguments[3])
+        return play(*arguments)
+
+    monkeypatch.setattr(_parts, "play", counted)
+    return runs
+
+
+@pytest.mark.parametrize(
+    ("change", "new_runs", "noticed"),
+    [
+        ({}, 0, False),
+        ({"title": "Renamed"}, 0, False),
+        ({"runs": 4}, 0, False),
+        ({"runs": 9}, 12, False),
+        ({"rho": [0.2, 0.8, 0.9]}, 21, False),
+        ({"rho": [0.2, 0.7]}, 21, True),
+        ({"seed": 4}, 42, True),
+        ({"horizon": 151}, 42, True),
+        ({"checkpoints": [10]}, 42, True),
+    ],
+)
+def test_only_what_is_missing_is_played(tmp_path, played, caplog, change, new_runs, noticed):
+    experiments.run(small.experiment(), store=tmp_path / "runs")
+    played.clear()
+    resumed = experiments.run(small.experiment(**change), store=tmp_path / "runs")
+    assert (len(played), "has changed" in caplog.text) == (new_runs, noticed)
+    small.assert_same(resumed, experiments.run(small.experiment(**change)))
+
+
+def test_another_version_starts_anew(tmp_path, played, monkeypatch):
+    experiments.run(small.experiment(), store=tmp_path / "runs")
+    monkeypatch.setattr(ivb, "__version__", "99")
+    experiments.run(small.experiment(), store=tmp_path / "runs")
+    assert len(played) == 2 * 42
+
+
+SCRIPT = """
+import numpy as np
+import ivbandit as ivb
+from ivbandit.experiments import Experiment
+NOISE = np.array([0.5])
+def noise(rng, times=2):
+    return times * NOISE[0] * rng.normal()
+def make_world(arms):
+    def world(rng):
+        while True:
+            yield ivb.envs.Round(actions=arms, means=[1] * arms, rewards=[noise(rng)] * arms)
+    return world
+class Shifted(ivb.KernelUCB):
+    shift = 10
+    def observe(self, id, reward):
+        super().observe(id, reward + self.shift)
+policy = Shifted(width=1.5)
+policy.note = "a"
+cell, = Experiment({"w": make_world(3)}, {"p": policy}).cells
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("0.5", "0.6"),
+        ("times=2", "times=3"),
+        ("normal", "uniform"),
+        ("world(3)", "world(4)"),
+        ("shift = 10", "shift = 11"),
+        ("reward + self", "reward - self"),
+        ("1.5", "2.5"),
+        ('"a"', '"b"'),
+    ],
+)
+def test_an_edit_to_a_users_code_is_noticed(old, new):
+    def digest(text):
+        kept = {"__name__": "__main__"}
+        exec(compile(text, "script.py", "exec"), kept)
+        return _identity.digest(kept["cell"], 0)
+
+    assert digest(SCRIPT) == digest(f"# A comment.\n{SCRIPT}") != digest(SCRIPT.replace(old, new))
+
+
+def test_a_users_code_keeps_its_digest_from_process_to_process():
+    code = SCRIPT + "print(ivb.experiments._identity.digest(cell, 0))"
+    assert len({subprocess.check_output([sys.executable, "-c", code]) for _ in range(2)}) == 1
+
+
+def test_what_cannot_be_compared_is_not_stored(tmp_path):
+    policy = ivb.Uniform()
+    policy.guard = threading.Lock()
+    with pytest.raises(ValueError, match="a change to it would go unnoticed"):
+        experiments.run(Experiment({"w": envs.Cubic()}, {"p": policy}), store=tmp_path / "runs")
+
+
+def stored_runs(path):
+    with (
+        contextlib.suppress(sqlite3.OperationalError),
+        contextlib.closing(sqlite3.connect(f"file:{path}?mode=rw", uri=True)) as database,
+    ):
+        return database.execute("SELECT total(runs) FROM runs").fetchone()[0]
+    return 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize(("stop", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
+def test_the_same_command_finishes_after_a_stop(command, played, stop, status):
+    arguments = ["run", "paper", "--runs", "400", "--threads", "1"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "ivbandit", *arguments],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        while not stored_runs("results/paper.runs") and child.poll() is None:
+            time.sleep(0.02)
+        child.send_signal(getattr(signal, stop))
+    assert child.returncode == status
+    kept = stored_runs("results/paper.runs")
+    command(*arguments[:4])
+    assert 0 < len(played) == 13 * 400 - kept < 13 * 400
+    command(*arguments[:4], "--out", "unbroken")
+    assert Path("results/paper.csv").read_text() == Path("unbroken/paper.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        ("UPDATE runs SET curves = x'00'", "wrong length"),
+        ("PRAGMA application_id = 7", "another program"),
+        ("PRAGMA user_version = 2", "newer ivbandit"),
+        (None, "not a database"),
+    ],
+)
+def test_a_damaged_store_is_refused_and_left_alone(tmp_path, damage, words):
+    path = tmp_path / "runs"
+    experiments.run(small.experiment(runs=1), store=path)
+    if damage:
+        with contextlib.closing(sqlite3.connect(path)) as database, database:
+            database.execute(damage)
+    else:
+        path.write_text("My notes. " * 50)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match=words):
+        experiments.run(small.experiment(runs=1), store=path)
+    assert path.read_bytes() == before
+
+
+def test_a_store_of_version_1_opens_whole(tmp_path):
+    fixture = Path(__file__).with_name("version-1.runs")
+    with Store(shutil.copy(fixture, tmp_path)) as store:
+        assert store.cells() == {"a cell"}
+        ((first, curves),) = store.read("a cell", 4)
+    assert first == 5
+    assert_array_equal(curves, np.arange(24).reshape(2, 3, 4) / 8)
