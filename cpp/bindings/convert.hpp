@@ -34,29 +34,6 @@ inline MatrixView table(py::handle object) {
           array.ndim() == 0 ? 1 : array.shape(array.ndim() - 1)};
 }
 
-// Recognises the arrays that need no cleaning, which spares the commonest calls that step.
-class CleanArrays {
- public:
-  // Whether the object is one, with that many axes. If so, `view` is set to it.
-  bool read(py::handle object, Index axes, MatrixView& view) const {
-    if (!py::type::handle_of(object).is(type_)) return false;
-    const auto array = py::reinterpret_borrow<py::array>(object);
-    if (array.ndim() != axes || !array.dtype().is(float64_) ||
-        (array.flags() & py::array::c_style) == 0 ||
-        reinterpret_cast<std::uintptr_t>(array.data()) % alignof(double) != 0) {
-      return false;
-    }
-    view = {static_cast<const double*>(array.data()), axes == 1 ? 1 : array.shape()[0],
-            array.shape()[axes - 1]};
-    return true;
-  }
-
- private:
-  // NumPy keeps both alive.
-  py::handle type_ = py::type::handle_of(py::array_t<double>(0));
-  py::handle float64_ = py::dtype::of<double>().release();
-};
-
 template <typename T = double>
 Span<T> span(py::handle object) {
   if (object.is_none()) return {};

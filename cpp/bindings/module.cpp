@@ -5,6 +5,7 @@ void bind_kernels(py::module_& module);
 void bind_regression(py::module_& module);
 void bind_explore(py::module_& module);
 void bind_policies(py::module_& module);
+void bind_shortcuts(py::module_& module);
 void bind_envs(py::module_& module);
 void bind_simulation(py::module_& module);
 void bind_theory(py::module_& module);
@@ -18,6 +19,7 @@ PYBIND11_MODULE(IVBANDIT_MODULE, module) {
   bind_regression(module);
   bind_explore(module);
   bind_policies(module);
+  bind_shortcuts(module);
   bind_envs(module);
   bind_simulation(module);
   bind_theory(module);

@@ -9,32 +9,16 @@ inline Rounds rounds_of(const py::tuple& parts) {
           table(parts[4]),        parts[5].cast<bool>(),  table(parts[6]), table(parts[7])};
 }
 
-// The fields of Python's Decision, with no label.
-inline py::object decide(Policy& policy, const Rounds& round) {
-  thread_local Decisions decisions;
-  policy.choose(round, decisions);
-  const Index arm = decisions.arms.at(0);
-  return py::make_tuple(decisions.first_id, arm, decisions.probabilities[arm],
-                        to_array<double>(decisions.probabilities), py::none());
-}
-
 inline void bind_policy(py::module_& module) {
   bind_class<Policy>(module, "Policy")
       .def("check",
            [](const Policy& policy, const py::tuple& parts) { policy.check(rounds_of(parts)); })
       .def("choose",
-           [](Policy& policy, const py::tuple& parts) { return decide(policy, rounds_of(parts)); })
-      // None, and no decision, if an argument needs cleaning or the epoch must end first.
-      .def("choose_at_once",
-           [clean = CleanArrays()](Policy& policy, py::handle context, py::handle actions,
-                                   py::handle instrument) -> py::object {
-             MatrixView c;
-             MatrixView a;
-             MatrixView z;
-             const bool ready = !policy.epoch_due() && clean.read(actions, 2, a) &&
-                                (context.is_none() || clean.read(context, 1, c)) &&
-                                (instrument.is_none() || clean.read(instrument, 1, z));
-             return ready ? decide(policy, Rounds::one(c, a, z)) : py::none();
+           [](Policy& policy, const py::tuple& parts) {
+             const Decisions decisions = policy.choose(rounds_of(parts));
+             const Index arm = decisions.arms.at(0);
+             return py::make_tuple(decisions.first_id, arm, decisions.probabilities[arm],
+                                   to_array<double>(decisions.probabilities));
            })
       .def("choose_batch",
            [](Policy& policy, const py::tuple& parts, Index first, Index count) {
@@ -46,12 +30,11 @@ inline void bind_policy(py::module_& module) {
              return py::make_tuple(to_array<Index>(decisions.arms),
                                    to_table({decisions.probabilities.data(), count, all.arms}));
            })
-      // Returns whether the epoch is due.
+
       .def("observe",
            [](Policy& policy, Index id, double reward, std::optional<Index> taken) {
              policy.observe({&id, 1}, {&reward, 1},
                             taken ? Span<Index>(&*taken, 1) : Span<Index>());
-             return policy.epoch_due();
            })
       .def("observe_batch",
            [](Policy& policy, py::handle ids, py::handle rewards, py::handle taken) {

@@ -3,7 +3,7 @@
 import functools
 import typing
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NoReturn, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -41,18 +41,15 @@ def keywords(function: Callable[..., Any]) -> dict[str, Any]:
     return names
 
 
-def reject_keywords(function: Callable[..., Any], misspelt: Iterable[str]) -> NoReturn:
-    raise TypeError(unknown("option", next(iter(misspelt)), keywords(function)))
-
-
 def suggests_keywords(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Makes a misspelt keyword argument name the nearest real one."""
     valid = keywords(function)
 
     @functools.wraps(function)
     def checked(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-        if not kwargs.keys() <= valid.keys():
-            reject_keywords(function, [name for name in kwargs if name not in valid])
+        for name in kwargs:
+            if name not in valid:
+                raise TypeError(unknown("option", name, valid))
         return function(*args, **kwargs)
 
     return checked

@@ -4,14 +4,14 @@ import copy
 import math
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Never, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit import _core, _inputs, epochs
 from ivbandit._inputs import Floats, Ints
-from ivbandit._names import keywords, reject_keywords, suggests_keywords
+from ivbandit._names import keywords, suggests_keywords
 from ivbandit._saving import PathLike, Saveable
 from ivbandit._settings import describe
 from ivbandit.policies import _labels, _options, _rounds
@@ -19,9 +19,6 @@ from ivbandit.policies._journal import Journal
 from ivbandit.policies._options import CommonOptions
 
 Actions = ArrayLike | Mapping[str, ArrayLike] | None
-
-
-_new_tuple = tuple.__new__  # Makes a named tuple in half the time.
 
 
 class Decision(NamedTuple):
@@ -57,7 +54,7 @@ class Policy(Saveable):
     default_reward: what an expired decision is taken to have earned, such as 0 for no click.
     """
 
-    _core: _core.Policy
+    _core: "_core.Policy"
 
     def _create(
         self, kind: Callable[[dict[str, Any]], Any], seed: int, common: CommonOptions, **own: Any
@@ -67,19 +64,25 @@ class Policy(Saveable):
     def _restore(self, core: Any) -> Self:
         self._core, self._labels = core, tuple(core.options()["labels"])
         self._lock = threading.RLock()
-        self._journal: Journal | None = None
+        self._set_journal(None)
         self._next_review: float = max(256, core.observed() + 1)
         return self
+
+    def _set_journal(self, journal: Journal | None) -> None:
+        self._journal = journal
+        needs_python = journal or self._labels
+        self._route = None if needs_python else _core.route(self._core, self._lock, Decision)
 
     def _to_bytes(self) -> bytes:
         with self._lock:
             return _core.to_bytes(self._core)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_core": self._to_bytes(), "_lock": None, "_journal": None}
+        return self._own_attributes() | {"_core": self._to_bytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _core=_core.from_bytes(state["_core"]), _lock=threading.RLock())
+        vars(self).update(state)
+        self._restore(_core.from_bytes(state["_core"]))
 
     def _fresh(self, seed: int) -> Self:
         """A copy for one run of a simulation, which has seen nothing and gives no warnings."""
@@ -90,7 +93,7 @@ class Policy(Saveable):
 
     def _own_attributes(self) -> dict[str, Any]:
         """Those that a user's subclass has added."""
-        ours = ("_core", "_labels", "_lock", "_journal", "_next_review")
+        ours = ("_core", "_labels", "_lock", "_journal", "_route", "_next_review")
         return {name: value for name, value in vars(self).items() if name not in ours}
 
     def _describe(self) -> str:
@@ -112,9 +115,12 @@ class Policy(Saveable):
             _, rounds = _rounds.many(self._core, (), contexts, actions, instruments, value)
             return self._core.probabilities(rounds)
 
-    def _after_rewards(self) -> None:
+    def _flush_journal(self) -> None:
         if self._journal:
             self._journal.flush()
+
+    def _after_rewards(self) -> None:
+        self._flush_journal()
         if epochs._after_rewards(self._core) and self._core.observed() >= self._next_review:
             self._next_review = 2 * self._core.observed()
             self._review()
@@ -125,7 +131,8 @@ class Policy(Saveable):
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.rounds} decisions, {self.observed} rewards>"
 
-    # `choose` and `observe` catch misspelt keywords themselves, as the decorator is too slow.
+    @_core.choose_shortcut
+    @suggests_keywords
     def choose(
         self,
         context: ArrayLike | None,
@@ -134,7 +141,6 @@ class Policy(Saveable):
         *,
         value: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
-        **misspelt: Never,
     ) -> Decision:
         """Picks an arm. The kernel sees arm k as ``[context, actions[k]]``.
 
@@ -145,21 +151,15 @@ class Policy(Saveable):
         value: (K,). The policy then maximises ``value[k] * f``, such as price times units.
         available: (K,), false for arms that cannot be played now; or the labels of those that can.
         """
-        if misspelt:
-            reject_keywords(Policy.choose, misspelt)
-        core, labels = self._core, self._labels
+        core = self._core
         with self._lock:
-            plain = value is None and available is None and not labels
-            fields = core.choose_at_once(context, actions, instrument) if plain else None
-            if fields is None:
-                labels, rounds = _rounds.one(
-                    core, labels, context, actions, instrument, value, available
-                )
-                epochs._before_choice(core, rounds)
-                fields = core.choose(rounds)
-            if self._journal:
-                self._journal.flush()
-        return Decision(*fields[:4], labels[fields[1]]) if labels else _new_tuple(Decision, fields)
+            labels, rounds = _rounds.one(
+                core, self._labels, context, actions, instrument, value, available
+            )
+            epochs._before_choice(core, rounds)
+            id, arm, probability, probabilities = core.choose(rounds)
+            self._flush_journal()
+        return Decision(id, arm, probability, probabilities, labels[arm] if labels else None)
 
     @suggests_keywords
     def choose_batch(
@@ -189,22 +189,19 @@ class Policy(Saveable):
             for first, count in epochs._pieces(core, n):
                 piece = slice(first, first + count)
                 arms[piece], probabilities[piece] = core.choose_batch(rounds, first, count)
-            if self._journal:
-                self._journal.flush()
+            self._flush_journal()
         names = [labels[arm] for arm in arms] if labels else None
         return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
 
-    def observe(
-        self, id: int, reward: float, *, taken: int | str | None = None, **misspelt: Never
-    ) -> None:
+    @_core.observe_shortcut
+    @suggests_keywords
+    def observe(self, id: int, reward: float, *, taken: int | str | None = None) -> None:
         """Gives a decision its reward, however late. `taken` is the arm really taken."""
-        if misspelt:
-            reject_keywords(Policy.observe, misspelt)
         id, reward = _inputs.integer(id, "id"), _inputs.number(reward, "reward")
         arm = None if taken is None else _inputs.integer(_labels.arm(self._labels, taken), "taken")
         with self._lock:
-            if self._core.observe(id, reward, arm) or self._journal:
-                self._after_rewards()
+            self._core.observe(id, reward, arm)
+            self._after_rewards()
 
     @suggests_keywords
     def observe_batch(
@@ -268,7 +265,7 @@ class Policy(Saveable):
         """
         with self._lock:
             self._core.set_journal(None)
-            self._journal = None if path is None else Journal(self._core, path)
+            self._set_journal(None if path is None else Journal(self._core, path))
 
     @property
     def rounds(self) -> int:

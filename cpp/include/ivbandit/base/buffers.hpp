@@ -1,6 +1,8 @@
 // Memory that only ever grows, so that a warm loop allocates nothing.
 #pragma once
 
+#include <cstring>
+#include <utility>
 #include <vector>
 
 #include "ivbandit/base/archive.hpp"
@@ -30,6 +32,7 @@ class Scratch {
     return {reserve(stride * cols), rows, cols, Eigen::OuterStride<>(stride)};
   }
   Eigen::Map<Vector> vector(Index size) { return {reserve(size), size}; }
+  bool empty() const { return storage_.size() == 0; }
 
  private:
   double* reserve(Index size) {
@@ -43,6 +46,17 @@ class Scratch {
 // Numbers that arrive a few at a time, which a vector takes several times slower.
 class Tape {
  public:
+  Tape() = default;
+  Tape(const Tape& other) : storage_(other.storage_.head(other.size_)), size_(other.size_) {}
+  Tape(Tape&& other) noexcept { *this = std::move(other); }
+  Tape& operator=(const Tape& other) { return *this = Tape(other); }
+  Tape& operator=(Tape&& other) noexcept {
+    storage_.swap(other.storage_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Tape() = default;
+
   Index size() const { return size_; }
   const double* data() const { return storage_.data(); }
   void clear() { size_ = 0; }
@@ -52,7 +66,7 @@ class Tape {
   Index append(const Parts&... parts) {
     const Index start = size_;
     size_ += (parts.size() + ...);
-    if (size_ > storage_.size()) storage_.conservativeResize(2 * size_ + 64);
+    if (size_ > storage_.size()) grow();
     double* to = storage_.data() + start;
     const auto copy = [&](Span<double> part) {
       Index i = 0;
@@ -73,6 +87,9 @@ class Tape {
   }
 
  private:
+  // Pages cost nothing until they are touched, so long strides save copies and waste little.
+  void grow() { storage_.conservativeResize(size_ * (size_ < 100'000 ? 8 : 2)); }
+
   Vector storage_;
   Index size_ = 0;
 };

@@ -77,7 +77,16 @@ struct Basis {
 
   // Turns rows of raw features into standard units, in place.
   void standardise(MatrixOut F) const {
-    for (Index j = 0; j < size(); ++j) F.col(j) = (F.col(j).array() - centre[j]) * unit[j];
+    const Index n = F.rows();
+    for (Index j = 0; j < size(); ++j) {
+      double* feature = F.data() + j * F.outerStride();
+      const simd::Packet from = simd::all(centre[j]);
+      const simd::Packet times = simd::all(unit[j]);
+      Index i = 0;
+      for (; i + simd::kLanes <= n; i += simd::kLanes)
+        simd::store(feature + i, simd::pmul(simd::psub(simd::load(feature + i), from), times));
+      for (; i < n; ++i) feature[i] = (feature[i] - centre[j]) * unit[j];
+    }
   }
 
   // X: (n, d).  out: (n, size), in standard units.

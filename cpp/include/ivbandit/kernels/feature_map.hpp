@@ -97,6 +97,9 @@ class FeatureMap {
 
   const std::optional<detail::Landmarks>& landmarks() const { return landmarks_; }
 
+  // Makes the landmarks' features k(U, x) themselves, and returns the L that whitened them.
+  Matrix take_triangle() { return landmarks_ ? std::exchange(landmarks_->triangle, {}) : Matrix(); }
+
   // Null unless the map is one set of monomials and nothing else.
   const detail::MonomialFeatures* plain_monomials() const {
     return exact_.size() == 1 && !depends_on_data() ? &exact_[0].monomials() : nullptr;
@@ -123,8 +126,6 @@ class FeatureMap {
   void serialize(detail::Archive& archive) { archive(exact_, landmarks_); }
 
  private:
-  friend class KernelFunction;
-
   std::vector<detail::ExactFeatures> exact_;
   std::optional<detail::Landmarks> landmarks_;
 };
@@ -150,11 +151,8 @@ class KernelFunction {
         coefficients_(std::move(coefficients)),
         intercept_(intercept) {
     // beta . L^-1 k = (L^-T beta) . k, so a prediction needs no triangular solve.
-    auto& landmarks = features_.landmarks_;
-    if (landmarks && landmarks->triangle.size() > 0) {
-      detail::solve_lower_transposed(landmarks->triangle, coefficients_.tail(landmarks->size()));
-      landmarks->triangle.resize(0, 0);
-    }
+    const Matrix L = features_.take_triangle();
+    detail::solve_lower_transposed(L, coefficients_.tail(L.rows()));
   }
 
   // Unchecked.  X: (n, d).  out: (n).

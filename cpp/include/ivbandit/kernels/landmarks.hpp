@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ivbandit/kernels/gram.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/pivoted_cholesky.hpp"
 
 namespace ivbandit::detail {
@@ -24,6 +25,11 @@ struct Landmarks {
   // What the features F of X leave of k(x, x): (n).
   Vector residuals(const MatrixIn& X, const MatrixIn& F) const {
     return (gram_diagonal(kernel, X) - F.rowwise().squaredNorm()).cwiseMax(0);
+  }
+
+  // How much L^-1 magnifies the rounding in sums of squares of k(U, x).
+  double magnification() const {
+    return inverse_root(triangle).squaredNorm() * gram_diagonal(kernel, points).maxCoeff();
   }
 
   void serialize(Archive& archive) {

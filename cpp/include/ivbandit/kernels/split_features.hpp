@@ -2,68 +2,94 @@
 //
 //   phi_j([c_i, a_k]) = contexts(i, base(j)) arms(k, j)
 //
-// Far fewer monomials of the context exist than features, and they are made once for all arms.
+// The context has far fewer monomials than there are features, and all arms share them.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "ivbandit/kernels/feature_map.hpp"
 
 namespace ivbandit::detail {
 
-// It holds working memory only.
+// It holds working memory only. The order is set_arms, set_coefficients, set_contexts, evaluate;
+// the last two may repeat.
 class SplitFeatures {
  public:
-  // contexts: (n, dc).  actions: (K, da).  Returns false for a map that does not split.
-  bool write(const FeatureMap& map, MatrixView contexts, Index n, MatrixView actions) {
+  // actions: (K, da).  Returns false for a map that does not split.
+  bool set_arms(const FeatureMap& map, Index context_columns, MatrixView actions) {
+    forget();
     const MonomialFeatures* monomials = map.plain_monomials();
     if (monomials == nullptr) return false;
-    const Index dc = contexts.cols();
-    rounds_ = n;
     arm_count_ = actions.rows();
-    bases_ = 1;  // The first is the constant.
     base_.resize(monomials->size());
-    auto inputs = inputs_.matrix(n, dc);
-    if (dc > 0) inputs = contexts.matrix();
-    auto by_context = contexts_.matrix(n, 1 + monomials->size());
+    context_links_.clear();
     auto by_arm = arms();
-    by_context.col(0).setOnes();
-    return monomials->each_link([&](Index j, Index parent, Index column, double scale) {
-      const Index from = parent < 0 ? 0 : base_[parent];
-      const bool of_context = column >= 0 && column < dc;
-      base_[j] = of_context ? bases_++ : from;
-      if (of_context)
-        by_context.col(base_[j]) = by_context.col(from).cwiseProduct(inputs.col(column));
-      for (Index k = 0; k < arm_count_; ++k) {
-        by_arm(k, j) = scale * (parent < 0 ? 1 : by_arm(k, parent)) *
-                       (column < dc ? 1 : actions(k, column - dc));
-      }
-    });
+    const bool splits =
+        monomials->each_link([&](Index j, Index parent, Index column, double scale) {
+          base_[j] = parent < 0 ? 0 : base_[parent];
+          if (column >= 0 && column < context_columns) {
+            context_links_.emplace_back(base_[j], column);
+            base_[j] = length(context_links_);
+          }
+          for (Index k = 0; k < arm_count_; ++k) {
+            by_arm(k, j) = scale * (parent < 0 ? 1 : by_arm(k, parent)) *
+                           (column < context_columns ? 1 : actions(k, column - context_columns));
+          }
+        });
+    if (splits) actions_.append(actions.values());
+    return splits;
   }
 
-  Index base(Index feature) const { return base_[feature]; }
-  Scratch::Block contexts() { return contexts_.matrix(rounds_, bases_); }    // (n, bases)
-  Scratch::Block arms() { return arms_.matrix(arm_count_, length(base_)); }  // (K, features)
-
-  // out = intercept + coefficients . phi: (n, K), row-major.
-  void evaluate(const VectorIn& coefficients, double intercept, double* out) {
+  void set_coefficients(const VectorIn& coefficients) {
     const auto by_arm = arms();
-    auto weights = weights_.matrix(arm_count_, bases_);
+    auto weights = weights_.matrix(arm_count_, bases());
     weights.setZero();
     for (Index j = 0; j < by_arm.cols(); ++j) {
       for (Index k = 0; k < arm_count_; ++k) weights(k, base_[j]) += coefficients[j] * by_arm(k, j);
     }
-    Eigen::Map<Matrix> values(out, arm_count_, rounds_);
-    values.setConstant(intercept);
-    add_product_transposed(weights, contexts(), values);
   }
 
+  // Whether the first two steps were last taken for these arms. forget() when they are out of date.
+  bool has_arms(MatrixView actions) const {
+    const Span<double> values = actions.values();
+    return !weights_.empty() && values.size() == actions_.size() &&
+           std::equal(values.begin(), values.end(), actions_.data());
+  }
+  void forget() { actions_.clear(); }
+
+  // given: (n, dc), or empty.
+  void set_contexts(MatrixView given, Index n) {
+    rounds_ = n;
+    auto monomials = contexts();
+    double* to = std::fill_n(monomials.data(), monomials.outerStride(), 1.0);
+    for (const auto& [base, column] : context_links_) {
+      const double* from = &monomials(0, base);
+      for (Index i = 0; i < n; ++i) to[i] = from[i] * given(i, column);
+      to += monomials.outerStride();
+    }
+  }
+
+  // out = intercept + coefficients . phi: (n, K), row-major.
+  void evaluate(double intercept, double* out) {
+    std::fill_n(out, rounds_ * arm_count_, intercept);
+    add_product_transposed(weights_.matrix(arm_count_, bases()), contexts(),
+                           Eigen::Map<Matrix>(out, arm_count_, rounds_));
+  }
+
+  Index base(Index feature) const { return base_[feature]; }
+  Scratch::Block contexts() { return contexts_.matrix(rounds_, bases()); }   // (n, bases)
+  Scratch::Block arms() { return arms_.matrix(arm_count_, length(base_)); }  // (K, features)
+
  private:
+  Index bases() const { return 1 + length(context_links_); }  // The first is the constant.
+
   Index rounds_ = 0;
   Index arm_count_ = 0;
-  Index bases_ = 0;
   std::vector<Index> base_;
-  Scratch inputs_, contexts_, arms_, weights_;
+  std::vector<std::pair<Index, Index>> context_links_;  // Each is an earlier base times a column.
+  Tape actions_;
+  Scratch contexts_, arms_, weights_;
 };
 
 }  // namespace ivbandit::detail

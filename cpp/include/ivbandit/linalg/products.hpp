@@ -13,7 +13,7 @@ inline constexpr Index kPanelWidth = 192;
 // to the build of whoever includes these headers.
 
 inline bool suits_tiles(const MatrixIn& A, const MatrixOut& out) {
-  return A.rows() >= simd::kLanes && out.cols() > 1 &&
+  return A.rows() >= simd::kLanes && (out.cols() > 1 || A.size() <= 64) &&
          A.cols() * out.cols() <= tiles::kMostColumns * tiles::kMostColumns / 2;
 }
 

@@ -103,30 +103,30 @@ inline void add_squares(const MatrixIn& A, MatrixOut S) {
 // out += sign A B, where B(k, j) is right[k down + j across].  A: (n, p), with n >= kLanes.
 inline void add_product(const MatrixIn& A, const double* right, Index down, Index across,
                         MatrixOut out, double sign) {
-  // `done` rows at the top of the strip have had their share already.
-  const auto strip = [&](auto height, Index first, Index done = 0) {
+  const auto strip = [&](auto height, Index first, const Packet& signs) {
     constexpr int kHeight = decltype(height)::value;
+    const Index stride = out.outerStride();
     for (Index j = 0; j < out.cols(); j += 4) {
       const Lines<4> columns(right, across, j, out.cols());
       const Tile<kHeight> tile(A.data() + first, A.outerStride(), columns.at, down, A.cols());
+      double* const corner = &out(first, j);
+      const Index width = out.cols() - j;
       IVBANDIT_UNROLL
       for (int t = 0; t < 4 * kHeight; ++t) {
-        if (j + t / kHeight >= out.cols()) continue;
-        double* to = &out(first + Index{t % kHeight} * kLanes, j + t / kHeight);
-        const Packet sum =
-            simd::pmadd(simd::all(sign), tile.sum[t / kHeight][t % kHeight], simd::load(to));
-        if (done == 0) {
-          simd::store(to, sum);
-          continue;
-        }
-        double lanes[kLanes];
-        simd::store(lanes, sum);
-        for (Index lane = done; lane < kLanes; ++lane) to[lane] = lanes[lane];
+        if (t / kHeight >= width) continue;
+        double* to = corner + t / kHeight * stride + Index{t % kHeight} * kLanes;
+        simd::store(to, simd::pmadd(signs, tile.sum[t / kHeight][t % kHeight], simd::load(to)));
       }
     }
   };
-  const Index left = A.rows() - for_strips(A.rows(), strip);
-  if (left > 0) strip(std::integral_constant<int, 1>(), A.rows() - kLanes, kLanes - left);
+  const Index whole = for_strips(
+      A.rows(), [&](auto height, Index first) { strip(height, first, simd::all(sign)); });
+  if (whole == A.rows()) return;
+  // The last strip overlaps rows that have had their share, and adds 0 to those.
+  double signs[kLanes];
+  for (Index lane = 0; lane < kLanes; ++lane)
+    signs[lane] = A.rows() - kLanes + lane < whole ? 0 : sign;
+  strip(std::integral_constant<int, 1>(), A.rows() - kLanes, simd::load(signs));
 }
 
 inline constexpr Index kFewRows = 24;

@@ -93,9 +93,13 @@ class DIVELS final : public Policy {
   }
 
   bool assign_for_shared_arms(const Rounds& rounds, double* out) override {
-    if (!split_.write(function_.features(), rounds.contexts, rounds.size, rounds.actions))
-      return false;
-    split_.evaluate(function_.coefficients(), function_.intercept(), out);
+    if (!split_.has_arms(rounds.actions)) {
+      if (!split_.set_arms(function_.features(), rounds.contexts.cols(), rounds.actions))
+        return false;
+      split_.set_coefficients(function_.coefficients());
+    }
+    split_.set_contexts(rounds.contexts, rounds.size);
+    split_.evaluate(function_.intercept(), out);
     explore(rounds, out);
     return true;
   }
@@ -161,6 +165,7 @@ class DIVELS final : public Policy {
 
   void adopt_fit(KernelFunction function, double r) {
     function_ = std::move(function);
+    split_.forget();
     const auto m = static_cast<double>(epoch() + 1);
     gamma_per_root_arm_ = std::sqrt(options_.eta / std::log(2 * m * m / options_.delta)) / r;
   }

@@ -46,11 +46,27 @@ class FeatureSolver {
     out.rightCols<1>() = rows.y.vector();
   }
 
+  // Whitening landmark features takes as long as summing them. So where there are many rows, and
+  // the digits allow, their sums are whitened instead.
   void add(const Sample& sample, const Execution& execution = {}) {
-    const auto fill = [&](Index first, MatrixOut out) {
-      write_rows(sample.segment(first, out.rows()), out);
+    const auto can_wait = [&](const FeatureMap& map, bool squared) {
+      constexpr double kMostMagnification = 1e7;
+      const auto& landmarks = map.landmarks();
+      return landmarks && landmarks->triangle.size() > 0 && sample.size() >= 8 * moments_.size() &&
+             (!squared || landmarks->magnification() <= kMostMagnification);
     };
-    accumulate(moments_, sample.size(), sample.weights, fill, execution);
+    const bool dual_waits = controls_.size() == 0 && can_wait(dual_, true);
+    const bool primal_waits = can_wait(primal_, moments_.leading() > dual_.size());
+    if (!dual_waits && !primal_waits) return add_rows(sample, execution);
+
+    FeatureSolver raw = *this;
+    raw.clear();
+    const Matrix dual_triangle = dual_waits ? raw.dual_.take_triangle() : Matrix();
+    const Matrix primal_triangle = primal_waits ? raw.primal_.take_triangle() : Matrix();
+    raw.add_rows(sample, execution);
+    raw.moments_.whiten(dual_.size() - dual_triangle.rows(), dual_triangle);
+    raw.moments_.whiten(moments_.size() - 1 - primal_triangle.rows(), primal_triangle);
+    moments_.merge(raw.moments_);
   }
 
   KernelFunction solve(const Lambdas& lambdas, const Execution& execution = {}) const {
@@ -78,10 +94,17 @@ class FeatureSolver {
   void serialize(Archive& archive) {
     archive(primal_, dual_, controls_, moments_);
     archive.check(moments_.size() == dual_.size() + controls_.size() + primal_.size() + 1 &&
-                  moments_.leading() >= dual_.size());
+                  (moments_.leading() == dual_.size() || moments_.leading() == moments_.size()));
   }
 
  private:
+  void add_rows(const Sample& sample, const Execution& execution) {
+    const auto fill = [&](Index first, MatrixOut out) {
+      write_rows(sample.segment(first, out.rows()), out);
+    };
+    accumulate(moments_, sample.size(), sample.weights, fill, execution);
+  }
+
   FeatureMap primal_;
   FeatureMap dual_;
   ControlTerms controls_;

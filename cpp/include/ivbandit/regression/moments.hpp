@@ -63,6 +63,15 @@ class Moments {
     return result;
   }
 
+  // As if entries [first, first + r) of every row had been multiplied by L^-1.  L: (r, r) lower
+  // triangular. They must all be among the leading entries, or none.
+  void whiten(Index first, const Matrix& L) {
+    mirror_lower(scatter_.topRows(leading()));
+    solve_lower(L, mean_.segment(first, L.rows()));
+    solve_lower(L, scatter_.middleRows(first, L.rows()));
+    if (first < leading()) whiten_rows(L, scatter_.middleCols(first, L.rows()));
+  }
+
   // Makes every row so far count `factor` times as much.
   void discount(double factor) {
     weight_ *= factor;

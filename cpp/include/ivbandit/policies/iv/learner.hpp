@@ -36,8 +36,7 @@ class Learner {
     }
     if (roles_.confounded_context) {
       const double uniform = unit_interval(scramble(rewards_));
-      second_coin(round.probabilities, round.chosen, uniform, probabilities_);
-      round.probabilities = probabilities_;
+      round.probabilities = second_coin(round.probabilities, round.chosen, uniform, probabilities_);
     }
     history_.add(round, taken, reward);
     disobeyed_ = disobeyed_ || taken != round.chosen;

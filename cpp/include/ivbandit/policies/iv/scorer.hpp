@@ -55,9 +55,14 @@ class Scorer {
     auto variances = variances_.matrix(gaps.rows(), 2);  // Posterior and prior.
     tiles::squared_lengths(gaps, fit.root.bottomRightCorner(shared + D, shared + D),
                            variances.col(0));
-    variances.col(1).setZero();
-    for (Index j = 0; j < D; ++j)
-      variances.col(1) += fit.prior[j] * gaps.col(shared + j).cwiseAbs2();
+    for (Index row = 0; row < gaps.rows(); row += simd::kLanes) {
+      simd::Packet sum = simd::all(0);
+      for (Index j = 0; j < D; ++j) {
+        const simd::Packet gap = simd::load(&gaps(row, shared + j));
+        sum = simd::pmadd(simd::pmul(simd::all(fit.prior[j]), gap), gap, sum);
+      }
+      simd::store(&variances(row, 1), sum);
+    }
 
     doubts_.assign(X.rows(), {});
     for (Index i = 0, row = 0; i < rounds.size; ++i) {

@@ -22,12 +22,14 @@ class SplitScorer {
     const Index K = rounds.arms;
     const Index D = basis.size();
     if (rounds.size < kRoundsAnArm * K || !rounds.values.empty() || !rounds.available.empty() ||
-        !split_.write(basis.map, rounds.contexts, rounds.size, rounds.actions)) {
+        !split_.set_arms(basis.map, rounds.contexts.cols(), rounds.actions)) {
       return false;
     }
     auto by_arm = split_.arms();
     for (Index j = 0; j < D; ++j) by_arm.col(j) *= basis.unit[j];
-    split_.evaluate(fit.mean.tail(D), 0, out);  // Only gaps matter.
+    split_.set_coefficients(fit.mean.tail(D));
+    split_.set_contexts(rounds.contexts, rounds.size);
+    split_.evaluate(0, out);  // Only gaps matter.
 
     leaders_.resize(rounds.size);
     for (Index i = 0; i < rounds.size; ++i)
@@ -62,7 +64,7 @@ class SplitScorer {
       if (a == leader) continue;
       const auto form = form_of(fit, a, leader, G);
       pushed.setZero();
-      add_product(M, form.leftCols(G), pushed);
+      add_product(M, form.topLeftCorner(G, G), pushed);
       sums.setZero();
       for (Index g = 0; g < G; ++g) {
         sums.col(0) += pushed.col(g).cwiseProduct(M.col(g));
@@ -77,14 +79,14 @@ class SplitScorer {
     return true;
   }
 
-  // [Q, q]: (G, G + 1).  With m the context's monomials, the gap between two arms has the
-  // posterior variance  m' Q m  and the prior variance  q . m^2.
+  // [Q, q]: (G, G + 1), and padding.  With m the context's monomials, the gap between two arms has
+  // the posterior variance  m' Q m  and the prior variance  q . m^2.
   Scratch::Block form_of(const RewardFit& fit, Index arm, Index leader, Index G) {
     const auto by_arm = split_.arms();
     const Index D = by_arm.cols();
-    auto form = form_.matrix(G, G + 1);
-    auto gaps = gaps_.matrix(G, D);
-    auto loadings = loadings_.matrix(G, D);
+    auto form = form_.matrix(simd::padded(G), G + 1);  // Whole packets multiply sooner.
+    auto gaps = gaps_.matrix(form.rows(), D);
+    auto loadings = loadings_.matrix(form.rows(), D);
     form.setZero();
     gaps.setZero();
     loadings.setZero();
@@ -93,7 +95,7 @@ class SplitScorer {
       form(split_.base(j), G) += fit.prior[j] * gap * gap;
     }
     add_product(gaps, fit.root.bottomRightCorner(D, D), loadings);
-    add_product_transposed(loadings, loadings, form.leftCols(G));
+    add_product_transposed(loadings, loadings.topRows(G), form.leftCols(G));
     return form;
   }
 
