@@ -5,20 +5,20 @@ loop, which gives the arms that it played.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import gittins
 import numpy as np
 import vowpalwabbit
 
-import ivbandit as ivb
 from ivbandit.envs import Sample
 from numpy_peers import cubic_features
-from peers import vw_features
+from peers import drawn, vw_features
 
 Loop = Callable[[], list[int]]
 
 
-def ours(policy: ivb.Policy, sample: Sample) -> Loop:
+def with_policy(policy: Any, sample: Sample) -> Loop:
     rounds = list(zip(sample.contexts, sample.instruments, sample.rewards.tolist(), strict=True))
     actions = sample.actions
 
@@ -60,11 +60,10 @@ def with_vowpal_wabbit(sample: Sample, seed: int, flags: str) -> Loop:
 
     def loop() -> list[int]:
         arms = []
-        for lines, left, rewards in rounds:
+        for lines, uniform, rewards in rounds:
             examples = model.parse(lines)
-            probabilities, arm = model.predict(examples), 0
-            while (left := left - probabilities[arm]) >= 0 and arm + 1 < len(actions):
-                arm += 1
+            probabilities = model.predict(examples)
+            arm = drawn(probabilities, uniform)
             examples[arm + 1].set_label_string(f"0:{-rewards[arm]}:{probabilities[arm]}")
             model.learn(examples)
             model.finish_example(examples)

@@ -1,5 +1,6 @@
 """Timing, memory and tables."""
 
+import importlib.metadata
 import os
 import platform
 import re
@@ -55,8 +56,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def machine() -> str:
     info = Path("/proc/cpuinfo")
     found = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    names = ("vowpalwabbit", "gittins", "scikit-learn", "linearmodels")
+    peers = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in names)
     return (
         f"{found[1] if found else platform.processor()}, {os.cpu_count()} cores, "
         f"{platform.system()}; Python {platform.python_version()}, NumPy {np.__version__}; "
-        f"ivbandit's {ivbandit._core.variant} module."
+        f"ivbandit's {ivbandit._core.variant} module.\nPeers: {peers}."
     )

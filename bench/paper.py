@@ -17,10 +17,10 @@ def report() -> str:
         theirs = result.final_regret
         figures = np.median(theirs), theirs.mean(), theirs.max(), ours.mean(), ours.max()
         share = f"{ours.mean() / theirs.mean():.2f}"
-        rows.append([cell.world, cell.variant, *(f"{value:,.0f}" for value in figures), share])
+        rows.append([cell.env.n_arms, cell.env.rho, *(f"{value:,.0f}" for value in figures), share])
     header = [
         "Arms",
-        "",
+        "rho",
         "DIVELS median",
         "mean",
         "worst",

@@ -1,5 +1,6 @@
 """Other bandit packages, behind the protocol that `simulate` takes."""
 
+import random
 from collections import namedtuple
 
 import numpy as np
@@ -9,24 +10,30 @@ Choice = namedtuple("Choice", "id arm")
 
 
 class SquareCB:
-    """Vowpal Wabbit. `scale` divides the contexts, and `flags` are added to its command line."""
+    """Vowpal Wabbit. `flags` are added to its command line."""
 
-    def __init__(self, seed: int, flags: str, scale: float = 1.0) -> None:
+    def __init__(self, seed: int, flags: str) -> None:
         self.model = vowpalwabbit.Workspace(f"--cb_explore_adf --squarecb --quiet {flags}")
-        self.rng, self.scale = np.random.default_rng(seed), scale
+        self.rng = random.Random(seed)
 
     def choose(self, context: np.ndarray, actions: np.ndarray, instrument: object = None) -> Choice:
-        lines = [f"shared |c {vw_features('c', context / self.scale)}"]
+        lines = [f"shared |c {vw_features('c', context)}"]
         lines += [f"|a {vw_features('a', action)}" for action in actions]
         probabilities = self.model.predict(lines)
-        cumulative = np.cumsum(probabilities)
-        arm = int(cumulative.searchsorted(self.rng.random() * cumulative[-1]))
+        arm = drawn(probabilities, self.rng.random())
         return Choice((lines, arm, probabilities[arm]), arm)
 
     def observe(self, id: tuple[list[str], int, float], reward: float) -> None:
         lines, arm, probability = id
         lines[arm + 1] = f"0:{-reward}:{probability} {lines[arm + 1]}"
         self.model.learn(lines)
+
+
+def drawn(probabilities: list[float], uniform: float) -> int:
+    arm = 0
+    while (uniform := uniform - probabilities[arm]) >= 0 and arm + 1 < len(probabilities):
+        arm += 1
+    return arm
 
 
 def vw_features(prefix: str, values: np.ndarray) -> str:

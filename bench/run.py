@@ -1,4 +1,4 @@
-"""Runs the named benchmarks, or all, and writes their tables into the docs.
+"""Runs the named benchmarks, by default those of performance, and writes tables into the docs.
 
 Each table stands between two comments that hold the benchmark's name.
 """
@@ -15,7 +15,8 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 sys.path.append(str(DOCS.parent / "tests"))  # For the reference problems.
-BENCHMARKS = ("speed", "scaling", "paper", "rates", "regret", "worlds", "accuracy", "gkb")
+PERFORMANCE = ("bandits", "speed", "scaling", "threads", "arithmetic", "latency")
+RESULTS = ("paper", "rates", "regret", "worlds", "accuracy", "gkb")
 
 
 def publish(name: str, text: str) -> None:
@@ -29,9 +30,14 @@ def publish(name: str, text: str) -> None:
 
 
 def main() -> None:
-    names = sys.argv[1:] or BENCHMARKS
-    if not set(names) <= set(BENCHMARKS):
-        sys.exit(f"choose from: {', '.join(BENCHMARKS)}")
+    groups = {"performance": PERFORMANCE, "results": RESULTS}
+    groups |= {name: (name,) for name in (*PERFORMANCE, *RESULTS)}
+    asked = sys.argv[1:] or ["performance"]
+    if not set(asked) <= groups.keys():
+        sys.exit(f"choose from: {', '.join(groups)}")
+    names = [name for word in asked for name in groups[word]]
+    if set(names) & set(PERFORMANCE):
+        publish("machine", importlib.import_module("measure").machine())
     for name in names:
         publish(name, importlib.import_module(name).report())
 

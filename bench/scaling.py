@@ -22,6 +22,16 @@ WORK = {
         PARQUET,
         "fit(folder + '/log', **roles, curves=False)",
     ),
+    "DualIV.fit with cubic kernels, rows": (
+        10**6,
+        CUBIC + "; Z = np.random.rand({n}, 4); X = np.random.rand({n}, 4); y = X[:, 0].copy()",
+        "ivb.DualIV(k, k, 1e-3, 1e-3).fit(X, y, Z=Z)",
+    ),
+    "DIVELS, runs of 1,024 rounds": (
+        1000,
+        CUBIC,
+        "ivb.simulate(world, ivb.DIVELS(k, k), 1024, {n})",
+    ),
     "DIVELS, rounds": (2**20, CUBIC, "ivb.simulate(world, ivb.DIVELS(k, k), {n}, 1)"),
     "IVBandit, rounds": (2**17, CUBIC, "ivb.simulate(world, ivb.IVBandit(k), {n}, 1)"),
     "GKBUCB, rounds": (
@@ -42,7 +52,7 @@ def report() -> str:
     for name, (size, setup, work) in WORK.items():
         runs = [
             [alone(setup.format(n=n), work.format(n=n)) for n in (size, 10 * size)]
-            for _ in range(3)
+            for _ in range(5)
         ]
         (short, *small), (long, *large) = np.median(runs, axis=0)
         memory = [f"{after:.0f} ({after - before:.0f})" for before, after in (small, large)]
