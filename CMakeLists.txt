@@ -1,13 +1,20 @@
 cmake_minimum_required(VERSION 3.20)
 
-file(STRINGS pyproject.toml version_line REGEX "^version = ")
+file(STRINGS python/ivbandit/__init__.py version_line REGEX "^__version__ = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(ivbandit VERSION ${version} LANGUAGES CXX)
 
 set(IVBANDIT_VARIANTS "" CACHE STRING
     "Extension variants to build: baseline, avx2 or both. Empty builds all that suit the processor.")
 
-if(SKBUILD)
+# As another project's subdirectory this installs nothing, even if that project is a wheel.
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" top_level)
+set(building_wheel OFF)
+if(SKBUILD AND top_level)
+  set(building_wheel ON)
+endif()
+
+if(building_wheel)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   # Under build isolation CMake cannot find the Eigen that pip installed by itself.
   execute_process(
@@ -24,9 +31,12 @@ add_library(ivbandit INTERFACE)
 add_library(ivbandit::ivbandit ALIAS ivbandit)
 target_include_directories(ivbandit INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>")
 target_compile_features(ivbandit INTERFACE cxx_std_17)
+target_compile_options(ivbandit INTERFACE $<$<CXX_COMPILER_ID:MSVC>:/bigobj>)
 target_link_libraries(ivbandit INTERFACE Eigen3::Eigen Threads::Threads)
 
-include(cpp/cmake/Install.cmake)
-if(SKBUILD)
+if(top_level)
+  include(cpp/cmake/Install.cmake)
+endif()
+if(building_wheel)
   include(cpp/cmake/Extension.cmake)
 endif()

@@ -35,7 +35,7 @@ def in_numpy(horizon: int, runs: range) -> tuple[float, list[float]]:
     return time.perf_counter() - start, regrets
 
 
-def looped(make: Callable[[envs.Sample, int], loops.Loop]) -> Player:
+def looped(make: Callable[[envs.Scenes, int], loops.Loop]) -> Player:
     def play(horizon: int, runs: range) -> tuple[float, list[float]]:
         seconds, regrets = 0.0, []
         for run in runs:

@@ -18,7 +18,7 @@ POLICIES = {
 }
 
 
-def microseconds(policy: ivb.Policy, sample: envs.Sample) -> np.ndarray:
+def microseconds(policy: ivb.Policy, sample: envs.Scenes) -> np.ndarray:
     """(rounds, 2): choose, then observe."""
     clock, stamps = time.perf_counter, []
     for context, z, rewards in zip(

@@ -11,14 +11,14 @@ import gittins
 import numpy as np
 import vowpalwabbit
 
-from ivbandit.envs import Sample
+from ivbandit.envs import Scenes
 from numpy_peers import cubic_features
 from peers import drawn, vw_features
 
 Loop = Callable[[], list[int]]
 
 
-def with_policy(policy: Any, sample: Sample) -> Loop:
+def with_policy(policy: Any, sample: Scenes) -> Loop:
     rounds = list(zip(sample.contexts, sample.instruments, sample.rewards.tolist(), strict=True))
     actions = sample.actions
 
@@ -33,7 +33,7 @@ def with_policy(policy: Any, sample: Sample) -> Loop:
     return loop
 
 
-def with_gittins(sample: Sample, seed: int, **settings: float) -> Loop:
+def with_gittins(sample: Scenes, seed: int, **settings: float) -> Loop:
     state, salt = gittins.create(horizon=1e9, **settings), str(seed)
     candidates = [(str(k), {"a0": a, "a1": b}) for k, (a, b) in enumerate(sample.actions.tolist())]
     contexts = [{"c0": c, "c1": d} for c, d in sample.contexts.tolist()]
@@ -50,7 +50,7 @@ def with_gittins(sample: Sample, seed: int, **settings: float) -> Loop:
     return loop
 
 
-def with_vowpal_wabbit(sample: Sample, seed: int, flags: str) -> Loop:
+def with_vowpal_wabbit(sample: Scenes, seed: int, flags: str) -> Loop:
     """Each round is parsed once, for both its prediction and its update."""
     model = vowpalwabbit.Workspace(f"--cb_explore_adf --squarecb --quiet {flags}")
     actions = [f"|a {vw_features('a', action)}" for action in sample.actions]
@@ -73,7 +73,7 @@ def with_vowpal_wabbit(sample: Sample, seed: int, flags: str) -> Loop:
     return loop
 
 
-def linucb_in_numpy(sample: Sample) -> Loop:
+def linucb_in_numpy(sample: Scenes) -> Loop:
     """Width 3 and ridge 1 on the cubic features, which it is given ready-made."""
     n, arms = sample.means.shape
     inputs = np.hstack([np.repeat(sample.contexts, arms, axis=0), np.tile(sample.actions, (n, 1))])
@@ -92,5 +92,5 @@ def linucb_in_numpy(sample: Sample) -> Loop:
     return loop
 
 
-def regret(sample: Sample, arms: list[int]) -> float:
+def regret(sample: Scenes, arms: list[int]) -> float:
     return float((sample.means.max(axis=1) - sample.means[np.arange(len(arms)), arms]).sum())

@@ -13,11 +13,13 @@ def report() -> str:
     rows = []
     for cell, result in results.cells.items():
         policy = ivb.IVBandit(kernels.Polynomial(3))
-        ours = ivb.simulate(cell.env, policy, 1024, 1000, threads=CORES).final_regret
+        ours = ivb.simulate(cell.world, policy, 1024, 1000, threads=CORES).final_regret
         theirs = result.final_regret
         figures = np.median(theirs), theirs.mean(), theirs.max(), ours.mean(), ours.max()
         share = f"{ours.mean() / theirs.mean():.2f}"
-        rows.append([cell.env.n_arms, cell.env.rho, *(f"{value:,.0f}" for value in figures), share])
+        rows.append(
+            [cell.world.n_arms, cell.world.rho, *(f"{value:,.0f}" for value in figures), share]
+        )
     header = [
         "Arms",
         "rho",

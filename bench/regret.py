@@ -11,7 +11,7 @@ RUNS = 200
 CELLS = [(4, 1024), (10, 1024), (4, 16_384)]
 
 
-def compare(world: envs.Environment, horizon: int) -> tuple[float, list[str]]:
+def compare(world: envs.World, horizon: int) -> tuple[float, list[str]]:
     ours, linucb, uniform = (
         ivb.simulate(world, policy, horizon, RUNS, 2026, CORES)
         for policy in (ivb.IVBandit(CUBIC), ivb.KernelUCB(CUBIC), ivb.Uniform())

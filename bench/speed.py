@@ -74,7 +74,7 @@ def simulations() -> Iterator[Comparison]:
 
     def paper_in_numpy() -> None:
         for cell in paper.cells * paper.runs:
-            numpy_peers.divels_run(RNG, cell.env.n_arms, cell.env.rho, cell.horizon)
+            numpy_peers.divels_run(RNG, cell.world.n_arms, cell.world.rho, cell.horizon)
 
     work = "The paper's experiment, 50 runs a cell"
     yield work, "NumPy in feature form", partial(experiments.run, paper), paper_in_numpy

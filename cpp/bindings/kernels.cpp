@@ -1,5 +1,5 @@
 #include "convert.hpp"
-#include "ivbandit/kernels/feature_map.hpp"
+#include "ivbandit/kernels/features.hpp"
 
 namespace ivbandit::bindings {
 

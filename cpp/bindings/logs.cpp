@@ -4,6 +4,9 @@
 
 namespace ivbandit::bindings {
 
+using detail::ChiSquareTest, detail::ClassicalAndRobust, detail::Estimate, detail::LinearDiagnosis,
+    detail::LinearEffect, detail::LinearIV, detail::OffPolicy, detail::OffPolicyValue;
+
 template <typename Result, typename Convert>
 py::tuple both(const ClassicalAndRobust<Result>& pair, const Convert& convert) {
   return py::make_tuple(convert(pair.classical), convert(pair.robust));

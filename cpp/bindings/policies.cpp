@@ -15,34 +15,36 @@ inline void bind_policy(py::module_& module) {
            [](const Policy& policy, const py::tuple& parts) { policy.check(rounds_of(parts)); })
       .def("choose",
            [](Policy& policy, const py::tuple& parts) {
-             const Decisions decisions = policy.choose(rounds_of(parts));
-             const Index arm = decisions.arms.at(0);
-             return py::make_tuple(decisions.first_id, arm, decisions.probabilities[arm],
-                                   to_array<double>(decisions.probabilities));
+             const Decision made = policy.choose(rounds_of(parts));
+             return py::make_tuple(made.id, made.arm, made.probability,
+                                   to_array(made.probabilities));
            })
       .def("choose_batch",
            [](Policy& policy, const py::tuple& parts, Index first, Index count) {
              const Rounds all = rounds_of(parts);
              detail::require(first >= 0 && count >= 0 && first + count <= all.size,
                              "no such rounds");
-             const Decisions decisions = released(
-                 1, [&](const Execution&) { return policy.choose(all.segment(first, count)); });
+             Decisions decisions;
+             released(1, [&](const Execution& run) {
+               policy.choose_batch(all.segment(first, count), decisions, run);
+             });
              return py::make_tuple(to_array<Index>(decisions.arms),
                                    to_table({decisions.probabilities.data(), count, all.arms}));
            })
 
-      .def("observe",
-           [](Policy& policy, Index id, double reward, std::optional<Index> taken) {
-             policy.observe({&id, 1}, {&reward, 1},
-                            taken ? Span<Index>(&*taken, 1) : Span<Index>());
-           })
+      .def("observe", &Policy::observe)
       .def("observe_batch",
            [](Policy& policy, py::handle ids, py::handle rewards, py::handle taken) {
-             policy.observe(span<Index>(ids), span(rewards), span<Index>(taken));
+             released(1, [&, ids = span<Index>(ids), rewards = span(rewards),
+                          taken = span<Index>(taken)](const Execution& run) {
+               policy.observe_batch(ids, rewards, taken, run);
+             });
            })
-      .def("predict",
+      .def("predict_batch",
            [](Policy& policy, const py::tuple& parts) {
-             return to_table(policy.predict(rounds_of(parts)));
+             const Rounds rounds = rounds_of(parts);
+             return to_table(released(
+                 1, [&](const Execution& run) { return policy.predict_batch(rounds, run); }));
            })
       .def("warm_start",
            [](Policy& policy, py::handle contexts, py::handle actions, py::handle rewards,
@@ -54,7 +56,7 @@ inline void bind_policy(py::module_& module) {
            [](Policy& policy, const py::tuple& parts) {
              const Rounds rounds = rounds_of(parts);
              std::vector<double> out;
-             released(1, [&](const Execution&) { policy.probabilities(rounds, out); });
+             released(1, [&](const Execution& run) { policy.probabilities(rounds, out, run); });
              return to_table({out.data(), rounds.size, rounds.arms});
            })
       .def("schema",
@@ -63,7 +65,7 @@ inline void bind_policy(py::module_& module) {
              for (const Column& column : policy.schema().context)
                context.append(py::make_tuple(column.name, column.categories));
              return py::make_tuple(context, to_table(policy.schema().actions),
-                                   to_array(policy.schema().values));
+                                   to_array(policy.schema().value));
            })
       .def("set_schema",
            [](Policy& policy,
@@ -76,10 +78,10 @@ inline void bind_policy(py::module_& module) {
            })
       // The list gets a tuple for each reward. It must outlive the policy's use of it.
       .def(
-          "set_journal",
+          "log_decisions",
           [](Policy& policy, py::handle entries) {
-            if (entries.is_none()) return policy.set_journal({});
-            policy.set_journal([entries](const JournalEntry& e) {
+            if (entries.is_none()) return policy.log_decisions({});
+            policy.log_decisions([entries](const LoggedDecision& e) {
               const py::gil_scoped_acquire gil;
               entries.attr("append")(py::make_tuple(e.id, e.arm, e.probability, e.reward,
                                                     to_array(e.context), to_array(e.instrument)));
@@ -92,6 +94,7 @@ inline void bind_policy(py::module_& module) {
           "end_epoch",
           [](Policy& policy) { released(1, [&](const Execution& run) { policy.end_epoch(run); }); })
       .def("epoch_due", &Policy::epoch_due)
+      .def("epoch_complete", &Policy::epoch_complete)
       .def("rounds_left", &Policy::rounds_left)
       .def("epoch", &Policy::epoch)
       .def("rounds", &Policy::rounds)
@@ -114,8 +117,9 @@ void bind_policies(py::module_& module) {
   bind_policy(module);
   bind_class<detail::GLMPolicy, Policy>(module, "GLMPolicy")
       .def("interval", [](detail::GLMPolicy& policy, const py::tuple& parts, double width) {
-        const auto [low, high] = policy.interval(rounds_of(parts), width);
-        return py::make_tuple(to_table(low), to_table(high));
+        const Rounds round = rounds_of(parts);
+        const auto [low, high] = policy.interval(round.contexts, round.actions, width);
+        return py::make_tuple(to_array(low), to_array(high));
       });
 
   const auto common = [](PolicyOptions& options, const auto& visit) {
@@ -126,58 +130,69 @@ void bind_policies(py::module_& module) {
     IVBANDIT_FIELD(labels);
     IVBANDIT_FIELD(min_probability);
   };
-  const auto ridge = [common](KernelRidgeOptions& options, const auto& visit) {
+  bind_with_options<Uniform, Policy>(module, "Uniform", common);
+
+  const auto ridge = [common](KernelUCBOptions& options, const auto& visit) {
     common(options, visit);
     IVBANDIT_FIELD(kernel);
     IVBANDIT_FIELD(width);
     IVBANDIT_FIELD(ridge);
     IVBANDIT_FIELD(rank);
   };
-  bind_with_options<Uniform, Policy>(module, "Uniform", common);
   bind_with_options<KernelUCB, detail::GLMPolicy>(module, "KernelUCB", ridge);
   bind_with_options<KernelTS, detail::GLMPolicy>(module, "KernelTS", ridge);
-  bind_with_options<DIVELS, Policy>(module, "DIVELS",
-                                    [common](DIVELSOptions& options, const auto& visit) {
-                                      common(options, visit);
-                                      IVBANDIT_FIELD(kernel);
-                                      IVBANDIT_FIELD(dual_kernel);
-                                      IVBANDIT_FIELD(eta);
-                                      IVBANDIT_FIELD(eta1);
-                                      IVBANDIT_FIELD(eta2);
-                                      IVBANDIT_FIELD(delta);
-                                      IVBANDIT_FIELD(schedule);
-                                      IVBANDIT_FIELD(smoothness);
-                                    });
-  bind_with_options<IVBandit, Policy>(module, "IVBandit",
-                                      [common](IVBanditOptions& options, const auto& visit) {
-                                        common(options, visit);
-                                        IVBANDIT_FIELD(kernel);
-                                        IVBANDIT_FIELD(dual_kernel);
-                                        IVBANDIT_FIELD(confounding);
-                                        IVBANDIT_FIELD(exogenous);
-                                        IVBANDIT_FIELD(half_life);
-                                        IVBANDIT_FIELD(rank);
-                                        IVBANDIT_FIELD(naive);
-                                      })
+
+  const auto igw = [common](KernelIGWOptions& options, const auto& visit) {
+    common(options, visit);
+    IVBANDIT_FIELD(kernel);
+    IVBANDIT_FIELD(half_life);
+    IVBANDIT_FIELD(rank);
+  };
+  bind_with_options<KernelIGW, Policy>(module, "KernelIGW", igw);
+
+  const auto divels = [common](DIVELSOptions& options, const auto& visit) {
+    common(options, visit);
+    IVBANDIT_FIELD(kernel);
+    IVBANDIT_FIELD(dual_kernel);
+    IVBANDIT_FIELD(eta);
+    IVBANDIT_FIELD(eta1);
+    IVBANDIT_FIELD(eta2);
+    IVBANDIT_FIELD(delta);
+    IVBANDIT_FIELD(schedule);
+    IVBANDIT_FIELD(smoothness);
+  };
+  bind_with_options<DIVELS, Policy>(module, "DIVELS", divels);
+
+  const auto iv = [common](IVBanditOptions& options, const auto& visit) {
+    common(options, visit);
+    IVBANDIT_FIELD(kernel);
+    IVBANDIT_FIELD(dual_kernel);
+    IVBANDIT_FIELD(confounding);
+    IVBANDIT_FIELD(exogenous);
+    IVBANDIT_FIELD(half_life);
+    IVBANDIT_FIELD(rank);
+  };
+  bind_with_options<IVBandit, Policy>(module, "IVBandit", iv)
       .def("overidentification_p_value", [](IVBandit& policy) {
-        return released(1, [&](const Execution&) { return policy.overidentification_p_value(); });
+        return released(
+            1, [&](const Execution& run) { return policy.overidentification_p_value(run); });
       });
-  bind_with_options<GKBUCB, detail::GLMPolicy>(module, "GKBUCB",
-                                               [common](GKBUCBOptions& options, const auto& visit) {
-                                                 common(options, visit);
-                                                 IVBANDIT_FIELD(kernel);
-                                                 IVBANDIT_FIELD(family);
-                                                 IVBANDIT_FIELD(dispersion);
-                                                 IVBANDIT_FIELD(width);
-                                                 IVBANDIT_FIELD(ridge);
-                                                 IVBANDIT_FIELD(intercept);
-                                                 IVBANDIT_FIELD(offset);
-                                                 IVBANDIT_FIELD(rank);
-                                                 IVBANDIT_FIELD(certified);
-                                                 IVBANDIT_FIELD(norm_bound);
-                                                 IVBANDIT_FIELD(delta);
-                                               })
-      .def("width", &GKBUCB::width);
+
+  const auto gkb = [common](GKBUCBOptions& options, const auto& visit) {
+    common(options, visit);
+    IVBANDIT_FIELD(kernel);
+    IVBANDIT_FIELD(family);
+    IVBANDIT_FIELD(dispersion);
+    IVBANDIT_FIELD(width);
+    IVBANDIT_FIELD(ridge);
+    IVBANDIT_FIELD(intercept);
+    IVBANDIT_FIELD(offset);
+    IVBANDIT_FIELD(rank);
+    IVBANDIT_FIELD(certified);
+    IVBANDIT_FIELD(norm_bound);
+    IVBANDIT_FIELD(delta);
+  };
+  bind_with_options<GKBUCB, detail::GLMPolicy>(module, "GKBUCB", gkb).def("width", &GKBUCB::width);
 }
 
 }  // namespace ivbandit::bindings

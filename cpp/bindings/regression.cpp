@@ -45,8 +45,9 @@ void bind_regression(py::module_& module) {
       .def("fit",
            [](KernelGLM& model, py::handle X, py::handle y, py::handle weights, Index threads) {
              const Sample rows = sample_of(X, y, X, weights);
-             released(threads,
-                      [&](const Execution& run) { model.fit(rows.X, rows.y, rows.weights, run); });
+             released(threads, [&](const Execution& run) {
+               model.fit(rows.X, rows.y, rows.sample_weight, run);
+             });
            })
       .def("columns", &KernelGLM::columns)
       .def("predict", at_points<KernelGLM>(&KernelGLM::predict))

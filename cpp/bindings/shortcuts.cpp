@@ -102,11 +102,9 @@ inline py::object choose(const Route& route, PyObject* const* arguments, Index c
       route.policy->epoch_due()) {
     return {};
   }
-  thread_local Decisions decisions;
-  route.policy->choose(Rounds::one(context.view(), actions, instrument.view()), decisions);
-  const Index arm = decisions.arms[0];
-  const py::tuple fields = py::make_tuple(decisions.first_id, arm, decisions.probabilities[arm],
-                                          to_array<double>(decisions.probabilities), py::none());
+  const Decision made = route.policy->choose(context.view(), actions, instrument.view());
+  const py::tuple fields =
+      py::make_tuple(made.id, made.arm, made.probability, to_array(made.probabilities), py::none());
   // tuple.__new__(Decision, fields), without the lookups.
   auto* type = reinterpret_cast<PyTypeObject*>(route.decision_type.ptr());
   return stolen(PyTuple_Type.tp_new(type, py::make_tuple(fields).ptr(), nullptr));
@@ -122,7 +120,7 @@ inline py::object observe(const Route& route, PyObject* const* arguments, Index 
   const Index id = PyLong_AsLongLongAndOverflow(arguments[1], &overflow);
   if (overflow != 0) return {};
   route.policy->observe(id, PyFloat_AS_DOUBLE(arguments[2]));
-  if (route.policy->epoch_due()) py::handle(arguments[0]).attr("_after_rewards")();
+  if (route.policy->epoch_complete()) py::handle(arguments[0]).attr("_after_rewards")();
   return py::none();
 }
 

@@ -8,7 +8,11 @@ void bind_theory(py::module_& module) {
     return to_array(theory::weights(family, span(scores), span(counts)));
   });
   module.def("weighted_gram", [](const Kernel& kernel, py::handle X, py::handle weights) {
-    return to_table(theory::weighted_gram(kernel, table(X), span(weights)));
+    const MatrixView points = table(X);
+    const Span<double> by_row = span(weights);
+    return to_table(released(1, [&](const Execution& run) {
+      return theory::weighted_gram(kernel, points, by_row, run);
+    }));
   });
   module.def("information_gain",
              [](const Kernel& kernel, py::handle X, double ridge, py::handle weights) {

@@ -1,7 +1,7 @@
 # Installs the headers and the CMake package: into the wheel, with Eigen, or into a prefix, without.
 include(CMakePackageConfigHelpers)
 
-if(SKBUILD)
+if(building_wheel)
   set(root ivbandit)
   install(DIRECTORY "${eigen_prefix}/include/eigen3/Eigen" DESTINATION ${root}/include/eigen3)
   install(DIRECTORY cpp/licenses/ DESTINATION ${root}/include/eigen3)

@@ -55,8 +55,7 @@ def load(path: PathLike) -> Any:
         core = _core.from_bytes(Path(path).read_bytes())
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
-    name = "KernelIGW" if core.options().get("naive") else type(core).__name__
-    return object.__new__(Saveable._kinds[name])._restore(core)
+    return object.__new__(Saveable._kinds[type(core).__name__])._restore(core)
 
 
 def load_policy(path: PathLike) -> Any:

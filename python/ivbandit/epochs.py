@@ -83,8 +83,7 @@ def _before_choice(policy: _core.Policy, rounds: tuple[Any, ...]) -> None:
 
 def _after_rewards(policy: _core.Policy) -> bool:
     """Ends a due epoch at once, to keep predictions current, unless late rewards may join it."""
-    ends = policy.epoch_due() and (policy.counts_rewards() or policy.pending() == 0)
-    if ends:
+    if ends := policy.epoch_complete():
         policy.end_epoch()
     return ends
 

@@ -20,3 +20,13 @@ TEST_CASE("a failing task stops the other threads and is rethrown") {
   };
   CHECK_THROWS_WITH(detail::parallel_for(Execution(3), 3, task), "task two");
 }
+
+TEST_CASE("a step on a thread of its own gives its result, or can be left behind") {
+  const auto twice = [](int number) { return 2 * number; };
+  CHECK(detail::in_one_step({}, 1000, twice, 4) == 8);
+  std::promise<void> release;
+  const auto wait = [](const std::shared_future<void>& released) { released.wait(); };
+  const Execution stopped(1, [] { detail::fail("stop"); });
+  CHECK_THROWS_WITH(detail::in_one_step(stopped, 1000, wait, release.get_future().share()), "stop");
+  release.set_value();
+}

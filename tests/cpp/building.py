@@ -1,5 +1,6 @@
 """Builds C++ projects with the CMake and Ninja that are installed beside Python."""
 
+import importlib.metadata
 import os
 import subprocess
 import sys
@@ -9,11 +10,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def run(*command, cwd=None):
+def run(*command, **options):
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     words = [str(word) for word in command]
     done = subprocess.run(
-        words, cwd=cwd, env=os.environ | {"PATH": path}, capture_output=True, text=True, check=False
+        words, env=os.environ | {"PATH": path}, capture_output=True, text=True, **options
     )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-6000:]
     return done.stdout
@@ -21,6 +22,12 @@ def run(*command, cwd=None):
 
 def installed_package():
     return f"-Divbandit_DIR={run(sys.executable, '-m', 'ivbandit', '--cmake-dir').strip()}"
+
+
+def eigen_package():
+    """An Eigen of the embedder's own."""
+    prefix = importlib.metadata.distribution("cmeel-eigen").locate_file("cmeel.prefix")
+    return f"-DEigen3_DIR={next(Path(prefix).rglob('Eigen3Config.cmake')).parent}"
 
 
 def build(source, folder, *definitions):

@@ -34,3 +34,23 @@ TEST_CASE("moments fed in pieces equal one batch") {
   CHECK(close(sum(20'000, 2), Vector::Ones(3), 0.03));
   CHECK(close(sum(7, 1), sum(20'000, 2), 1e-6));
 }
+
+TEST_CASE("tiles match plain sums at every ragged size") {
+  for (const Index n : {1, 3, 4, 7, 13, 26, 37}) {
+    for (const Index p : {1, 2, 5, 16, 19, 70}) {
+      const Matrix A = normals(n, p, 5);
+      const Matrix B = normals(p, 7, 6);
+      CHECK(close(detail::product(A, B), A.lazyProduct(B), 1e-13));
+      Matrix S = detail::squares_of(A);
+      CHECK(close(S, A.transpose().lazyProduct(A), 1e-13));
+      S.diagonal().array() += 1;
+      const Matrix L = detail::definite_root(S);
+      CHECK(L.isLowerTriangular(0) && close(L.lazyProduct(L.transpose()), S, 1e-12));
+      Matrix whitened = A;
+      detail::whiten_rows(L, whitened);
+      CHECK(close(whitened.lazyProduct(L.transpose()), A, 1e-12));
+      const Matrix inverse = detail::times_own_transpose(detail::inverse_root(L));
+      CHECK(close(inverse.lazyProduct(S), Matrix::Identity(p, p), 1e-10));
+    }
+  }
+}

@@ -3,7 +3,7 @@
 #include "fixtures.hpp"
 
 TEST_CASE("pending decisions match a plain map under random traffic") {
-  Random random(8);
+  detail::Random random(8);
   detail::Pending pending({1, 1, 0, false});
   std::map<Index, double> expected;
   const std::vector<double> certain{1};
@@ -29,6 +29,37 @@ TEST_CASE("pending decisions match a plain map under random traffic") {
   CHECK(pending.expired() > 0);
 }
 
+TEST_CASE("two coins keep each arm's probability and its mean under the second") {
+  const std::vector<double> given{0.004, 0.99, 0.006};
+  std::vector<double> work;
+  Eigen::Array3d mean = Eigen::Array3d::Zero();
+  Eigen::Array3d explored = Eigen::Array3d::Zero();  // P(arm, and the first coin says explore).
+  constexpr int kSteps = 10'000;
+  for (Index arm = 0; arm < 3; ++arm) {
+    for (int step = 0; step < kSteps; ++step) {
+      const Span<double> second = detail::second_coin(given, arm, (step + 0.5) / kSteps, work);
+      mean += given[arm] / kSteps * second.vector().array();
+      if (second[1] < 1) explored[arm] += given[arm] / kSteps;
+    }
+  }
+  CHECK(close(mean.matrix(), Span<double>(given).vector(), 1e-5));
+  CHECK(close(explored.matrix() / explored.sum(), detail::second_coin(given, 0, 0, work).vector(),
+              1e-4));
+}
+
+TEST_CASE("separate policies may run on separate threads") {
+  auto policies = every_policy(Kernel::linear());
+  const RowMatrix actions = normals(3, 1, 1);
+  detail::parallel_for(Execution(4), detail::length(policies), [&](Index i, const Execution&) {
+    for (int round = 0; round < 30; ++round) {
+      if (policies[i]->epoch_due()) policies[i]->end_epoch();
+      const Decision decision = policies[i]->choose({}, actions);
+      policies[i]->observe(decision.id, decision.arm == 1 ? 1 : 0);
+    }
+  });
+  for (const auto& policy : policies) CHECK(policy->observed() == 30);
+}
+
 TEST_CASE("a simulation on threads equals one without") {
   const auto regret = [](Index threads) {
     const IVBandit policy;
@@ -37,7 +68,7 @@ TEST_CASE("a simulation on threads equals one without") {
       simulation.play(64, Execution(threads));
       simulation.end_epochs(Execution(threads));
     }
-    return simulation.tally(3).regrets();
+    return simulation.regret(3);
   };
   CHECK(regret(1) == regret(3));
   CHECK(regret(1).back() > 0);

@@ -13,9 +13,8 @@ std::vector<double> play(Policy& policy, Index rounds, std::uint64_t seed) {
     if (policy.epoch_due()) policy.end_epoch();
     const std::vector<double> context{draws(t, 0) + draws(t, 1)};
     const std::vector<double> instrument{draws(t, 0)};
-    const Decisions decision = policy.choose(Rounds::one(context, actions, instrument));
-    if (t % 5 != 4)
-      policy.observe(decision.first_id, draws(t, 1) > actions(decision.arms[0], 0) ? 1 : 0);
+    const Decision decision = policy.choose(context, actions, instrument);
+    if (t % 5 != 4) policy.observe(decision.id, draws(t, 1) > actions(decision.arm, 0) ? 1 : 0);
     seen.insert(seen.end(), decision.probabilities.begin(), decision.probabilities.end());
   }
   return seen;
@@ -45,15 +44,25 @@ TEST_CASE("a loaded policy makes the same decisions") {
 }
 
 // Each forgery has a right checksum, so it reaches the parser. Any outcome will do but a crash or
-// a sanitizer's report. IVBANDIT_FUZZ sets the number of forgeries for each policy.
+// a sanitizer's report. IVBANDIT_FUZZ sets the number of forgeries for each file.
 TEST_CASE("forged files are refused or harmless") {
   const char* asked = std::getenv("IVBANDIT_FUZZ");
-  const int forgeries = asked != nullptr ? std::atoi(asked) : 250;
-  Random random(9);
+  const int forgeries = asked != nullptr ? std::atoi(asked) : 150;
+  const RowMatrix X = normals(9, 1, 3);
+  const Vector clicks = (X.array() > 0).cast<double>();
+  std::vector<std::string> files;
+  for (auto& policy : played_policies()) files.push_back(to_bytes(*policy));
+  DualIV dual_iv({{Kernel::linear(), Kernel::rbf(), {}, {}}, Dual::kInstrument, Solver::kAuto, 3});
+  dual_iv.fit({X, clicks, X, {}});
+  files.push_back(to_bytes(dual_iv));
+  KernelGLM glm({Kernel::rbf()});
+  glm.fit(X, clicks);
+  files.push_back(to_bytes(glm));
+
+  detail::Random random(9);
   int refused = 0;
   int used = 0;
-  for (auto& policy : played_policies()) {
-    const std::string bytes = to_bytes(*policy);
+  for (const std::string& bytes : files) {
     const std::string payload(detail::unframed(bytes));
     for (int i = 0; i < forgeries; ++i) {
       std::string forged = payload;
@@ -63,7 +72,14 @@ TEST_CASE("forged files are refused or harmless") {
       forged[at] =
           static_cast<char>(i % 2 == 0 ? random.bits() : forged[at] + (i % 4 == 1 ? 1 : -1));
       try {
-        play(*from_bytes(detail::framed(forged)).policy, 3, 7);
+        const Saved saved = from_bytes(detail::framed(forged));
+        if (saved.policy) play(*saved.policy, 3, 7);
+        if (saved.kernel_glm) saved.kernel_glm->std_errors(X);
+        if (saved.dual_iv) {
+          saved.dual_iv->predict(X);
+          saved.dual_iv->partial_fit(Sample{X, clicks, X, {}}.segment(0, 2));
+          saved.dual_iv->std_errors(X);
+        }
         ++used;
       } catch (const std::exception&) {
         ++refused;

@@ -24,8 +24,8 @@ def results():
 def test_each_cell_equals_its_own_simulation(results):
     assert len(results.cells) == 6
     for cell, result in results.cells.items():
-        assert cell.env.rho == cell.world_point["rho"]
-        assert_array_equal(result.regret, ivb.simulate(cell.env, cell.player, 150, 7, 3).regret)
+        assert cell.world.rho == cell.world_point["rho"]
+        assert_array_equal(result.regret, ivb.simulate(cell.world, cell.policy, 150, 7, 3).regret)
 
 
 def test_toml_and_python_say_the_same(results, tmp_path):
@@ -51,10 +51,10 @@ def test_toml_and_python_say_the_same(results, tmp_path):
 
 def test_a_policy_may_follow_its_world_and_experiments_add_up():
     worlds = {"bumps": Grid(envs.RandomFunction, family=["poisson", "gaussian"])}
-    follower = {"GKB": PerWorld(lambda env: ivb.GKBUCB(family=env.family))}
+    follower = {"GKB": PerWorld(lambda world: ivb.GKBUCB(family=world.family))}
     both = Experiment(worlds, follower, horizon=9) + Experiment(CUBIC, UNIFORM, horizon=5)
     assert [cell.horizon for cell in both.cells] == [9, 9, 5]
-    assert "family='gaussian'" in both.cells[1].player._describe()
+    assert "family='gaussian'" in both.cells[1].policy._describe()
 
 
 @pytest.mark.parametrize("name", POLICIES)

@@ -1,6 +1,8 @@
 """Behaviour that needs a process of its own."""
 
 import os
+import platform
+import shutil
 import signal
 import subprocess
 import sys
@@ -56,12 +58,31 @@ print(os.wait()[1])
     assert python(code).stdout == "0\n"
 
 
+@pytest.mark.skipif(
+    not shutil.which("qemu-x86_64")
+    or "baseline" not in _core._usable
+    or platform.machine() != "x86_64",
+    reason="needs qemu-user and the baseline module on x86-64",
+)
+def test_a_processor_without_avx2():
+    run = "ivb.simulate(envs.Cubic(), ivb.IVBandit(), 9, 1)"
+    code = f"print(ivb._core.variant, {run}.regret.max() > 0)"
+    emulated = ["qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-c", PRELUDE + code]
+    printed = subprocess.check_output(
+        emulated, env=os.environ | {"IVBANDIT_VARIANT": ""}, text=True
+    )
+    assert printed == "baseline True\n"
+
+
 @posix_only
 @pytest.mark.parametrize(
     "call",
     [
         "ivb.simulate(envs.Cubic(), ivb.DIVELS(k.RBF(), k.RBF()), horizon=10**9, threads=2)",
+        "ivb.experiments.run(ivb.experiments.load('gkb', horizon=10**9), threads=2)",
         "ivb.DualIV(k.Matern(), k.Matern(), 0.1, 0.1, solver='dense').fit(X, X[:, 0], Z=X)",
+        "ivb.KernelUCB(k.RBF(0.1), rank=4000).warm_start(None, X, X[:, 0])",
+        "ivb.IVBandit().warm_start(X[:99], X[:99], X[:99, 0]).predict_batch(X, X)",
     ],
 )
 def test_ctrl_c_stops_a_long_native_call(call):

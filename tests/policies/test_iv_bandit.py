@@ -50,7 +50,7 @@ def test_the_units_of_rewards_do_not_matter(scale, shift):
 def test_slopes_are_right_though_the_policy_looks_at_the_context(rng, bend):
     z, e = rng.normal(size=(2, 60_000, 1))
     means = (z + e) * [1, 2]
-    sample = envs.Sample(z + e, np.eye(2), z, None, means, means + 2 * bend(e), None)
+    sample = envs.Scenes(z + e, np.eye(2), z, None, means, means + 2 * bend(e), None)
     policy = IVBandit(Linear().on([0]) * Delta().on([1, 2]))
     arms = play(policy, sample)
     assert_allclose(policy.predict([1], 2) - policy.predict([0], 2), [1, 2], atol=0.08)
@@ -62,7 +62,7 @@ def test_exogenous_columns_join_the_instruments(rng):
     contexts = np.column_stack([z + e, season])
     means = (contexts @ [1, 3])[:, None] + [0, 1]
     policy = IVBandit(Linear(), exogenous=[1])
-    play(policy, envs.Sample(contexts, np.eye(2), z, None, means, means + e[:, None], None))
+    play(policy, envs.Scenes(contexts, np.eye(2), z, None, means, means + e[:, None], None))
     assert_allclose(
         np.diff(policy.predict_batch([[0, 0], [1, 0], [1, 1]], 2)[:, 1]), [1, 3], atol=0.07
     )
@@ -114,7 +114,7 @@ def test_with_values_the_confounders_share_decides(rng):
     means = np.tile([1, 0.6], (4000, 1))
     policy = IVBandit(Linear())
     arms = play(
-        policy, envs.Sample(z + e, np.eye(2), z, np.array([1, 2]), means, means + e[:, None], None)
+        policy, envs.Scenes(z + e, np.eye(2), z, np.array([1, 2]), means, means + e[:, None], None)
     )
     assert (arms == (e > -0.2))[1000:].mean() > 0.98
     assert_allclose(policy.predict([0], 2), [1, 0.6], atol=0.06)

@@ -1,8 +1,12 @@
 """DualIV with every setting given."""
 
+import operator
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ivbandit import DualIV
@@ -54,6 +58,55 @@ def test_streamed_sums_match_the_feature_equations_with_any_threads(rng):
     )
     assert_close(one, polynomial_features(X[:99]) @ beta)
     assert_array_equal(one, three)
+
+
+@pytest.mark.parametrize("penalty", [1, 1e-3, 1e-5, 1e-7])
+def test_a_dense_solve_of_full_rank_is_accurate_at_any_penalty(rng, penalty):
+    X, y, Z = confounded(rng, 700)
+    theta = dense_coefficients(Matern()(X), Matern(1.5)(Z), y, penalty, penalty)
+    one, two = (
+        DualIV(Matern(), Matern(1.5), penalty, penalty, solver="dense", threads=threads)
+        .fit(X, y, Z=Z)
+        .predict(X)
+        for threads in (1, 2)
+    )
+    assert_close(one, Matern()(X) @ theta)
+    assert_array_equal(one, two)
+
+
+@pytest.mark.parametrize("lengthscale", [0.5, 30])
+def test_many_rows_of_landmark_features_match_the_feature_equations(rng, lengthscale):
+    X, y, Z = confounded(rng, 5000)
+    Phi, Psi = (RBF(lengthscale).features(points, rank=25) for points in (X, Z))
+    model = DualIV(RBF(lengthscale), RBF(lengthscale), 1e-6, 1e-6, solver="low_rank", rank=25)
+    assert_close(
+        model.fit(X, y, Z=Z).predict(X), Phi @ feature_coefficients(Phi, Psi, y, 1e-6, 1e-6)
+    )
+
+
+finite_kernels = st.recursive(
+    st.builds(Polynomial, st.integers(1, 2), st.sampled_from([0, 0.5, 2])),
+    lambda inner: (
+        st.builds(operator.add, inner, inner)
+        | st.builds(operator.mul, inner, st.floats(0.1, 10) | st.just(Linear().on([1])))
+    ),
+    max_leaves=3,
+)
+penalties = st.floats(1e-3, 10)
+
+
+@given(finite_kernels, finite_kernels, penalties, penalties, st.integers(1, 80), st.integers(0, 99))
+def test_the_three_solvers_agree(kernel, dual_kernel, lambda_dual, lambda_primal, n, seed):
+    rng = np.random.default_rng(seed)
+    (X, y, Z), weights = confounded(rng, n), rng.uniform(0.1, 3, n)
+    features, *others = (
+        DualIV(kernel, dual_kernel, lambda_dual, lambda_primal, solver=solver)
+        .fit(X, y, Z=Z, sample_weight=weights)
+        .predict(X)
+        for solver in (*EXACT, "low_rank")
+    )
+    for other in others:
+        assert_close(other, features, 1e-6)
 
 
 def test_low_rank_converges_to_dense(rng):

@@ -69,7 +69,7 @@ def test_the_cubic_world_follows_its_equations():
         (lambda: simulate(envs.Cubic(), Uniform(), horizon=0), ValueError, "horizon"),
         (lambda: simulate(envs.Cubic(), Uniform(), runs=2.5), TypeError, "runs"),
         (lambda: simulate(envs.Cubic(), Uniform(), checkpoints=[5000]), ValueError, "checkpoints"),
-        (lambda: simulate(Uniform(), envs.Cubic()), TypeError, "env must be"),
+        (lambda: simulate(Uniform(), envs.Cubic()), TypeError, "world must be"),
         (
             lambda: simulate(envs.Cubic(), DIVELS(Polynomial().on([9]), Polynomial()), threads=2),
             ValueError,

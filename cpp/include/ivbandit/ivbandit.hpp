@@ -1,16 +1,19 @@
-// Everything that ivbandit offers to C++.
+// Everything that ivbandit offers to C++. What is in a namespace `detail` may change at any time.
 #pragma once
 
 #include "ivbandit/envs/confounded.hpp"
 #include "ivbandit/envs/labelled.hpp"
 #include "ivbandit/envs/random_function.hpp"
 #include "ivbandit/explore/igw.hpp"
-#include "ivbandit/kernels/feature_map.hpp"
-#include "ivbandit/logs/linear_iv.hpp"
-#include "ivbandit/logs/off_policy.hpp"
+#include "ivbandit/kernels/features.hpp"
 #include "ivbandit/policies/divels.hpp"
+#include "ivbandit/policies/gkb_ucb.hpp"
 #include "ivbandit/policies/iv_bandit.hpp"
+#include "ivbandit/policies/kernel_igw.hpp"
+#include "ivbandit/policies/kernel_ridge.hpp"
 #include "ivbandit/policies/uniform.hpp"
+#include "ivbandit/regression/confidence.hpp"
 #include "ivbandit/regression/dual_iv.hpp"
+#include "ivbandit/regression/kernel_glm.hpp"
 #include "ivbandit/saving/saving.hpp"
 #include "ivbandit/simulation/simulation.hpp"

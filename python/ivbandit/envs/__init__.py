@@ -3,7 +3,7 @@
 A world of your own is a generator function that takes a NumPy generator and yields `Round`s.
 """
 
-from ivbandit.envs._base import Environment, Log, Round, Sample
+from ivbandit.envs._base import Log, Round, Scenes, World
 from ivbandit.envs._builtin import (
     ConfoundedArms,
     Crossing,
@@ -19,13 +19,13 @@ __all__ = [
     "ConfoundedArms",
     "Crossing",
     "Cubic",
-    "Environment",
     "Labelled",
     "Log",
     "NonCompliance",
     "Pricing",
     "RandomFunction",
     "Round",
-    "Sample",
+    "Scenes",
     "UnequalNoise",
+    "World",
 ]

@@ -1,4 +1,4 @@
-"""What environments have in common."""
+"""What worlds have in common."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Round:
     taken: ArrayLike | None = None
 
 
-class Sample(NamedTuple):
+class Scenes(NamedTuple):
     """n rounds, with the shapes of `Policy.choose_batch`. Means, rewards and taken are (n, K)."""
 
     contexts: Floats | None
@@ -52,24 +52,24 @@ class Log(NamedTuple):
     instruments: Floats
 
 
-class Environment(Settings):
-    """The base of the built-in environments. Each run draws its own parameters."""
+class World(Settings):
+    """The base of the built-in worlds. Each run draws its own parameters."""
 
-    _core: _core.Environment
+    _core: _core.World
 
-    def sample(self, n: int, *, seed: int = 0) -> Sample:
+    def sample(self, n: int, *, seed: int = 0) -> Scenes:
         """The first n rounds of one instance."""
-        return _draw(self._core.world(_inputs.seed(seed)), _inputs.count(n, "n"))
+        return _draw(self._core.instance(_inputs.seed(seed)), _inputs.count(n, "n"))
 
     def log(self, *, seed: int = 0) -> Log | None:
-        """The log that policies start from in one instance, if this environment has one."""
-        log = Log(*self._core.world(_inputs.seed(seed)).log())
+        """The log that policies start from in one instance, if this world has one."""
+        log = Log(*self._core.instance(_inputs.seed(seed)).log())
         return log if len(log.rewards) else None
 
     def _rounds(self, seed: int) -> Iterator[Round]:
-        world = self._core.world(seed)
+        instance = self._core.instance(seed)
         while True:
-            contexts, actions, instruments, value, means, rewards, taken = _draw(world, 64)
+            contexts, actions, instruments, value, means, rewards, taken = _draw(instance, 64)
             for i in range(64):
                 yield Round(
                     context=None if contexts is None else contexts[i],
@@ -82,12 +82,12 @@ class Environment(Settings):
                 )
 
 
-def _draw(world: _core.World, n: int) -> Sample:
-    contexts, actions, instruments, by_arm, value, means, rewards, taken = world.draw(n)
+def _draw(instance: _core.Instance, n: int) -> Scenes:
+    contexts, actions, instruments, by_arm, value, means, rewards, taken = instance.draw(n)
     arms = means.shape[1]
     if by_arm:
         actions, instruments = (np.reshape(part, (n, arms, -1)) for part in (actions, instruments))
-    return Sample(
+    return Scenes(
         contexts if contexts.size else None,
         actions,
         instruments if instruments.size else None,

@@ -1,4 +1,4 @@
-"""The built-in environments. N is standard normal, U uniform, and e the hidden variable.
+"""The built-in worlds. N is standard normal, U uniform, and e the hidden variable.
 
 `noise` is the deviation of further noise in the reward, which touches nothing else.
 """
@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from ivbandit import _core, _families, _inputs
 from ivbandit._names import suggests_keywords
-from ivbandit.envs._base import Environment
+from ivbandit.envs._base import World
 
 
-class _ConfoundedContext(Environment):
+class _ConfoundedContext(World):
     @suggests_keywords
     def __init__(self, n_arms: int = 4, rho: float = 0.5, *, noise: float = 0.0) -> None:
         self._settings = {
@@ -33,7 +33,7 @@ class Crossing(_ConfoundedContext):
     """The best arm moves with the context: y = 2 c'Ma + |c|^2 - 0.3 |a|^2 + e/2."""
 
 
-class ConfoundedArms(Environment):
+class ConfoundedArms(World):
     """Each arm has its own confounder: x = z + e v and y = beta . x + 2 e."""
 
     @suggests_keywords
@@ -45,7 +45,7 @@ class ConfoundedArms(Environment):
         self._core = _core.ConfoundedArms(self.n_arms, self.noise)
 
 
-class NonCompliance(Environment):
+class NonCompliance(World):
     """Three arms worth (0, 0.5, 0.2) + c. When e > 0.5 the third is taken, whatever was chosen."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class NonCompliance(Environment):
         self._core = _core.NonCompliance()
 
 
-class UnequalNoise(Environment):
+class UnequalNoise(World):
     """The confounder acts more on one arm: y = (1 + a) (c + e), with c = z + e and a = 0 or 1."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class UnequalNoise(Environment):
         self._core = _core.UnequalNoise()
 
 
-class Pricing(Environment):
+class Pricing(World):
     """Revenue is price x units, with units = 20 + 10 s - (3 - s) price + 4 e + N in season s.
 
     Policies start from a log of `log_rows` rows in which price = 5 + 2 cost + e + 0.3 N.
@@ -73,7 +73,7 @@ class Pricing(Environment):
         self._core = _core.Pricing(self.log_rows)
 
 
-class Labelled(Environment):
+class Labelled(World):
     """A labelled table as a bandit: an arm for each label, in sorted order; the right one earns 1.
 
     Each pass shows every row once, in a random order. Regret counts the mistakes.
@@ -100,7 +100,7 @@ class Labelled(Environment):
         return hash(self._digest)
 
 
-class RandomFunction(Environment):
+class RandomFunction(World):
     """30 random RBF bumps over [context, arm] in the unit cube, seen through an exponential family.
 
     means: the range that the arms' mean rewards span. By default (0.15, 0.85) for "bernoulli",

@@ -42,21 +42,21 @@ class Grid:
 
 @dataclass(frozen=True)
 class PerWorld:
-    """A policy that depends on its world: ``PerWorld(lambda env: GKBUCB(family=env.family))``."""
+    """A policy made for its world: ``PerWorld(lambda world: GKBUCB(family=world.family))``."""
 
     make: Callable[[Any], Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """One policy in one world. `env` and `player` are the objects that the two names stand for."""
+    """One policy in one world. A point is a place in a grid, such as {"rho": 0.5}."""
 
-    world: str
-    world_point: Point  # Its place in the world's grid, such as {"rho": 0.5}.
-    policy: str
+    world_name: str
+    world_point: Point
+    world: Any
+    policy_name: str
     policy_point: Point
-    env: Any
-    player: Any
+    policy: Any
     checkpoints: Ints
 
     @property
@@ -66,11 +66,11 @@ class Cell:
     @property
     def world_label(self) -> str:
         """Such as "Cubic, rho = 0.5"."""
-        return label(self.world, self.world_point)
+        return label(self.world_name, self.world_point)
 
     @property
     def policy_label(self) -> str:
-        return label(self.policy, self.policy_point)
+        return label(self.policy_name, self.policy_point)
 
     def __repr__(self) -> str:
         return f"<{self.policy_label} in {self.world_label}>"
@@ -101,12 +101,12 @@ class Experiment:
         self.title, self.runs, self.seed = title, _inputs.count(runs, "runs"), _inputs.seed(seed)
         marks = checkpoints_for(_inputs.count(horizon, "horizon"), checkpoints)
         _require_room(_size(worlds, "worlds") * _size(policies, "policies"))
-        cells, players = [], list(_members(policies))
-        for world, world_point, env in _members(worlds):
-            for policy, policy_point, given in players:
-                player = given.make(env) if isinstance(given, PerWorld) else given
-                check_sides(env, player)
-                cells.append(Cell(world, world_point, policy, policy_point, env, player, marks))
+        cells, rivals = [], list(_members(policies))
+        for name, point, world in _members(worlds):
+            for policy_name, policy_point, given in rivals:
+                policy = given.make(world) if isinstance(given, PerWorld) else given
+                check_sides(world, policy)
+                cells.append(Cell(name, point, world, policy_name, policy_point, policy, marks))
         self.cells = _distinct(cells)
 
     def __add__(self, other: "Experiment") -> "Experiment":

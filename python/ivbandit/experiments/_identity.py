@@ -11,7 +11,7 @@ from typing import Any
 
 import ivbandit
 from ivbandit import _core
-from ivbandit.envs import Environment
+from ivbandit.envs import World
 from ivbandit.experiments._experiment import Cell
 from ivbandit.policies import Policy
 
@@ -36,7 +36,7 @@ def digest(cell: Cell, seed: int) -> str:
     """Of all that decides a run's result. Names play no part, and nor does the number of runs."""
     pickler = _ByContent(file := io.BytesIO(), protocol=5)
     try:
-        pickler.dump([build(), seed, cell.checkpoints.tolist(), cell.env, cell.player])
+        pickler.dump([build(), seed, cell.checkpoints.tolist(), cell.world, cell.policy])
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise ValueError(
             f"{cell!r} cannot be stored, as a change to it would go unnoticed: {error}"
@@ -51,7 +51,7 @@ class _ByContent(pickle.Pickler):
         content: Any
         if isinstance(item, Policy):
             content = type(item), _core.to_bytes(item._core.fresh(0)), item._own_attributes()
-        elif isinstance(item, Environment) and _is_installed(type(item)):
+        elif isinstance(item, World) and _is_installed(type(item)):
             content = repr(item)
         elif isinstance(item, types.FunctionType) and not _is_installed(item):
             read = {name: item.__globals__.get(name) for name in _names_in(item.__code__)}

@@ -38,7 +38,7 @@ def cut(missing: dict[Cell, NDArray[np.bool_]]) -> Iterator[Part]:
     most = math.ceil(sum(map(np.count_nonzero, missing.values())) / _LEAST_PARTS)
 
     def parts_of(cell: Cell) -> Iterator[Part]:
-        rounds = _NATIVE_ROUNDS if is_native(cell.env, cell.player) else _PYTHON_ROUNDS
+        rounds = _NATIVE_ROUNDS if is_native(cell.world, cell.policy) else _PYTHON_ROUNDS
         size = max(min(rounds // cell.horizon, most), 1)
         edges = np.flatnonzero(np.diff(missing[cell], prepend=False, append=False))
         for start, stop in edges.reshape(-1, 2).tolist():
@@ -53,12 +53,12 @@ def submit(
     executor: Executor, part: Part, seed: int, threads: int = 1, report: Report | None = None
 ) -> Future[Floats]:
     cell, build = part.cell, _identity.build()
-    arguments = cell.env, cell.player, cell.checkpoints, part.runs, seed, threads, build, report
+    arguments = cell.world, cell.policy, cell.checkpoints, part.runs, seed, threads, build, report
     return executor.submit(play, *arguments)
 
 
 def play(
-    env: Any,
+    world: Any,
     policy: Any,
     checkpoints: Any,
     runs: range,
@@ -75,7 +75,7 @@ def play(
             "IVBANDIT_VARIANT=baseline everywhere"
         )
     options = {"first_run": runs.start, "checkpoints": checkpoints, "progress": report}
-    result = simulate(env, policy, checkpoints[-1], len(runs), seed, threads, **options)
+    result = simulate(world, policy, checkpoints[-1], len(runs), seed, threads, **options)
     return np.stack([result.regret, result.error])
 
 

@@ -88,7 +88,7 @@ class _Workers:
 
         def start(part: _parts.Part) -> Future[Floats]:
             # A user's own code gains nothing from threads, and may not be safe on them.
-            pool = many if is_native(part.cell.env, part.cell.player) else one
+            pool = many if is_native(part.cell.world, part.cell.policy) else one
             return _parts.submit(pool, part, experiment.seed, threads_a_part, self._relay.report)
 
         with (

@@ -101,7 +101,7 @@ def _names(experiment: Experiment) -> dict[str, pa.Array]:
     """By column, a value for each cell: the two names, and each grid's keys after a dot."""
     columns = {}
     for side in ("world", "policy"):
-        columns[side] = _column([getattr(cell, side) for cell in experiment.cells])
+        columns[side] = _column([getattr(cell, f"{side}_name") for cell in experiment.cells])
         points = [getattr(cell, f"{side}_point") for cell in experiment.cells]
         for key in dict.fromkeys(key for point in points for key in point):
             columns[f"{side}.{key}"] = _column([point.get(key) for point in points])
@@ -114,8 +114,8 @@ def _settings(experiment: Experiment) -> dict[str, pa.Array]:
         "horizon": pa.array([cell.horizon for cell in cells], pa.int64()),
         "runs": pa.repeat(experiment.runs, len(cells)),
         "seed": pa.array([experiment.seed] * len(cells), pa.uint64()),
-        "world_settings": _column([_identity.describe(cell.env) for cell in cells]),
-        "policy_settings": _column([_identity.describe(cell.player) for cell in cells]),
+        "world_settings": _column([_identity.describe(cell.world) for cell in cells]),
+        "policy_settings": _column([_identity.describe(cell.policy) for cell in cells]),
         "version": _column([_identity.build()] * len(cells)),
     }
 

@@ -98,16 +98,16 @@ def _grid(place: str, entry: Table, build: Callable[[Table], Any]) -> Grid:
 
 
 def _policy(place: str, table: Table) -> PerWorld:
-    def make(env: Any) -> Any:
+    def make(world: Any) -> Any:
         with _at(place):
-            return _build(policies, table, own=("name",), env=env)
+            return _build(policies, table, own=("name",), world=world)
 
     return PerWorld(make)
 
 
-def _build(module: Any, table: Table, own: tuple[str, ...] = (), env: Any = None) -> Any:
+def _build(module: Any, table: Table, own: tuple[str, ...] = (), world: Any = None) -> Any:
     """Calls the class that `type` names with the other keys, except the table's `own`."""
-    bases = (envs.Environment, kernels.Kernel, policies.Policy, epochs.Schedule)
+    bases = (envs.World, kernels.Kernel, policies.Policy, epochs.Schedule)
     kinds = [
         name
         for name in module.__all__
@@ -123,11 +123,11 @@ def _build(module: Any, table: Table, own: tuple[str, ...] = (), env: Any = None
     arguments = {}
     for key in (key for key in table if key in parameters):
         with _at(key):
-            arguments[key] = _value(key, table[key], env)
+            arguments[key] = _value(key, table[key], world)
     return kind(**arguments)
 
 
-def _value(key: str, value: Any, env: Any) -> Any:
+def _value(key: str, value: Any, world: Any) -> Any:
     if key.endswith("kernel"):
         return _kernel(value)
     if not isinstance(value, dict):
@@ -135,7 +135,7 @@ def _value(key: str, value: Any, env: Any) -> Any:
     if key == "schedule":
         return _build(epochs, value)
     _only(value, ["world", "power", "times"])
-    settings = {} if env is None else env._settings
+    settings = {} if world is None else world._settings
     if value.get("world") not in settings:
         raise ValueError(unknown("world setting", value.get("world"), settings))
     setting = settings[value["world"]]

@@ -18,8 +18,8 @@ from ivbandit._text import aligned
 from ivbandit.logs import _models
 from ivbandit.logs._findings import Estimate, finite
 from ivbandit.logs._fit import fit
+from ivbandit.logs._schema import Schema, arms_of, number_labels, revenue_values
 from ivbandit.logs._sources import ReadOptions
-from ivbandit.logs._start import Schema, arms_of, number_labels, revenue_values
 from ivbandit.logs._table import Batch, Names, Table, names_of
 from ivbandit.policies import Policy, Uniform
 from ivbandit.regression import KernelGLM

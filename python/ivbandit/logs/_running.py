@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit._names import suggests_keywords
+from ivbandit.logs._schema import Schema
 from ivbandit.logs._sources import ReadOptions
-from ivbandit.logs._start import Schema
 from ivbandit.logs._table import Names, Table, joined, names_of
 from ivbandit.policies import Policy
 

@@ -1,76 +1,18 @@
 """A policy that starts from a log, and remembers how to read more rows of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit import _inputs
-from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit.logs._fit import open_by_roles
+from ivbandit.logs._schema import arms_of, revenue_values
 from ivbandit.logs._sources import ReadOptions
-from ivbandit.logs._table import Batch, Names, names_of
-from ivbandit.policies import IVBandit, Policy
+from ivbandit.logs._table import Names, names_of
+from ivbandit.policies import IVBandit
 from ivbandit.policies._options import CommonOptions
-
-
-@dataclass(frozen=True)
-class Schema:
-    """How a policy reads a table: its context's categories by column, and its arms."""
-
-    context: dict[str, list[str]]
-    labels: Sequence[str]
-    actions: Floats
-    value: Floats | None
-
-    @classmethod
-    def of(cls, policy: Policy, context: Names | None, actions: ArrayLike | None) -> "Schema":
-        """A policy that was not made from a table needs its context and actions named."""
-        columns, own_actions, value = policy._core.schema()
-        if own_actions.size:
-            if context or actions is not None:
-                raise ValueError("this policy knows its context and actions; leave them out")
-            return cls(dict(columns), policy._labels, own_actions, value if value.size else None)
-        labels = policy._labels
-        if actions is None and not labels:
-            raise ValueError(
-                "this policy was not made from a table, so give its context columns, and its "
-                "actions as a list of numbers or a number of one-hot arms"
-            )
-        if actions is None or isinstance(actions, int):
-            table = np.eye(actions or len(labels))
-        else:
-            table = _inputs.table(actions, "actions")
-            labels = labels or (number_labels(table[:, 0]) if table.shape[1] == 1 else ())
-        return cls(
-            {name: [] for name in names_of(context)},
-            labels or number_labels(np.arange(len(table))),
-            table,
-            None,
-        )
-
-
-def number_labels(values: np.ndarray) -> tuple[str, ...]:
-    return tuple(f"{value:.12g}" for value in values)
-
-
-def arms_of(sample: Batch, name: str, actions: ArrayLike | None) -> tuple[Sequence[str], Floats]:
-    """The labels and the features of a treatment's arms."""
-    if name in sample.categories:
-        if actions is not None:
-            raise ValueError(f"{name!r} holds categories, which are the actions; leave actions out")
-        return sample.categories[name], np.eye(len(sample.categories[name]))
-    levels = sample.levels(name, 15) if actions is None else _inputs.vector(actions, "actions")
-    return number_labels(levels), levels[:, None]
-
-
-def revenue_values(actions: Floats) -> Floats:
-    if actions.shape[1] != 1:
-        raise ValueError("revenue needs actions that are numbers, such as prices")
-    return np.ascontiguousarray(actions[:, 0])
 
 
 @suggests_keywords

@@ -108,12 +108,12 @@ def _panels(every: "Iterable[Cell]", drawn: "Iterable[Cell]") -> "dict[str, dict
     """Cells by panel and by line. Where a world has one policy only, its grid shares a panel."""
     policies: dict[str, set[str]] = {}
     for cell in every:
-        policies.setdefault(cell.world, set()).add(cell.policy_label)
+        policies.setdefault(cell.world_name, set()).add(cell.policy_label)
     panels: dict[str, dict[str, Cell]] = {}
     for cell in drawn:
-        if len(policies[cell.world]) == 1 and cell.world_point:
-            place = cell.world_label.removeprefix(f"{cell.world}, ")
-            panels.setdefault(f"{cell.world}: {cell.policy_label}", {})[place] = cell
+        if len(policies[cell.world_name]) == 1 and cell.world_point:
+            place = cell.world_label.removeprefix(f"{cell.world_name}, ")
+            panels.setdefault(f"{cell.world_name}: {cell.policy_label}", {})[place] = cell
         else:
             panels.setdefault(cell.world_label, {})[cell.policy_label] = cell
     return panels

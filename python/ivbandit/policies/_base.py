@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit import _core, _inputs, epochs
+from ivbandit._core import choose_shortcut, observe_shortcut
 from ivbandit._inputs import Floats, Ints
 from ivbandit._names import keywords, suggests_keywords
 from ivbandit._saving import PathLike, Saveable
 from ivbandit._settings import describe
 from ivbandit.policies import _labels, _options, _rounds
-from ivbandit.policies._journal import Journal
+from ivbandit.policies._decision_log import DecisionLog
 from ivbandit.policies._options import CommonOptions
 
 Actions = ArrayLike | Mapping[str, ArrayLike] | None
@@ -54,7 +55,7 @@ class Policy(Saveable):
     default_reward: what an expired decision is taken to have earned, such as 0 for no click.
     """
 
-    _core: "_core.Policy"
+    _core: _core.Policy
 
     def _create(
         self, kind: Callable[[dict[str, Any]], Any], seed: int, common: CommonOptions, **own: Any
@@ -64,13 +65,13 @@ class Policy(Saveable):
     def _restore(self, core: Any) -> Self:
         self._core, self._labels = core, tuple(core.options()["labels"])
         self._lock = threading.RLock()
-        self._set_journal(None)
+        self._set_decision_log(None)
         self._next_review: float = max(256, core.observed() + 1)
         return self
 
-    def _set_journal(self, journal: Journal | None) -> None:
-        self._journal = journal
-        needs_python = journal or self._labels
+    def _set_decision_log(self, decision_log: DecisionLog | None) -> None:
+        self._decision_log = decision_log
+        needs_python = decision_log or self._labels
         self._route = None if needs_python else _core.route(self._core, self._lock, Decision)
 
     def _to_bytes(self) -> bytes:
@@ -93,7 +94,7 @@ class Policy(Saveable):
 
     def _own_attributes(self) -> dict[str, Any]:
         """Those that a user's subclass has added."""
-        ours = ("_core", "_labels", "_lock", "_journal", "_route", "_next_review")
+        ours = ("_core", "_labels", "_lock", "_decision_log", "_route", "_next_review")
         return {name: value for name, value in vars(self).items() if name not in ours}
 
     def _describe(self) -> str:
@@ -115,12 +116,12 @@ class Policy(Saveable):
             _, rounds = _rounds.many(self._core, (), contexts, actions, instruments, value)
             return self._core.probabilities(rounds)
 
-    def _flush_journal(self) -> None:
-        if self._journal:
-            self._journal.flush()
+    def _flush_decision_log(self) -> None:
+        if self._decision_log:
+            self._decision_log.flush()
 
     def _after_rewards(self) -> None:
-        self._flush_journal()
+        self._flush_decision_log()
         if epochs._after_rewards(self._core) and self._core.observed() >= self._next_review:
             self._next_review = 2 * self._core.observed()
             self._review()
@@ -131,7 +132,7 @@ class Policy(Saveable):
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.rounds} decisions, {self.observed} rewards>"
 
-    @_core.choose_shortcut
+    @choose_shortcut
     @suggests_keywords
     def choose(
         self,
@@ -158,7 +159,7 @@ class Policy(Saveable):
             )
             epochs._before_choice(core, rounds)
             id, arm, probability, probabilities = core.choose(rounds)
-            self._flush_journal()
+            self._flush_decision_log()
         return Decision(id, arm, probability, probabilities, labels[arm] if labels else None)
 
     @suggests_keywords
@@ -189,11 +190,11 @@ class Policy(Saveable):
             for first, count in epochs._pieces(core, n):
                 piece = slice(first, first + count)
                 arms[piece], probabilities[piece] = core.choose_batch(rounds, first, count)
-            self._flush_journal()
+            self._flush_decision_log()
         names = [labels[arm] for arm in arms] if labels else None
         return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
 
-    @_core.observe_shortcut
+    @observe_shortcut
     @suggests_keywords
     def observe(self, id: int, reward: float, *, taken: int | str | None = None) -> None:
         """Gives a decision its reward, however late. `taken` is the arm really taken."""
@@ -209,7 +210,9 @@ class Policy(Saveable):
     ) -> None:
         """`observe` for many decisions. If one row is bad, none counts.
 
-        A refit that falls due within the batch waits for its end."""
+        A refit that falls due within the batch waits for its end. After Ctrl-C, the rows up to that
+        point count and the rest are still pending.
+        """
         if taken is not None and self._labels:
             taken = [_labels.arm(self._labels, item) for item in np.ravel(taken).tolist()]
         arms = None if taken is None else _inputs.integers(taken, "taken")
@@ -250,12 +253,14 @@ class Policy(Saveable):
         """The estimate of f for each arm: (K,)."""
         with self._lock:
             _, rounds = _rounds.one(self._core, self._labels, context, actions, None, None, None)
-            return self._core.predict(rounds).reshape(-1)
+            return self._core.predict_batch(rounds).reshape(-1)
 
     def predict_batch(self, contexts: ArrayLike | None, actions: Actions) -> Floats:
         """The estimate of f for each round and arm: (n, K)."""
         with self._lock:
-            return self._core.predict(_rounds.many(self._core, self._labels, contexts, actions)[1])
+            return self._core.predict_batch(
+                _rounds.many(self._core, self._labels, contexts, actions)[1]
+            )
 
     def log_decisions(self, path: PathLike | None) -> None:
         """Appends a CSV row for each reward from now on, for `logs.evaluate`. None stops it.
@@ -264,8 +269,8 @@ class Policy(Saveable):
         that is saved and loaded does not go on logging by itself.
         """
         with self._lock:
-            self._core.set_journal(None)
-            self._set_journal(None if path is None else Journal(self._core, path))
+            self._core.log_decisions(None)
+            self._set_decision_log(None if path is None else DecisionLog(self._core, path))
 
     @property
     def rounds(self) -> int:

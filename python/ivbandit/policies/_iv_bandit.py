@@ -100,13 +100,12 @@ class KernelIGW(Policy):
         **options: Unpack[CommonOptions],
     ) -> None:
         self._create(
-            _core.IVBandit,
+            _core.KernelIGW,
             seed,
             options,
             kernel=kernels._optional(kernel, "kernel"),
             half_life=_half_life(half_life),
             rank=_inputs.integer(rank, "rank"),
-            naive=True,
         )
 
 

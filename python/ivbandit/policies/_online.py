@@ -22,8 +22,7 @@ class _OnlinePolicy(Policy):
         """Each arm's mean reward at its score less and plus `width` standard errors."""
         with self._lock:
             _, rounds = _rounds.one(self._core, self._labels, context, actions, None, None, None)
-            low, high = self._core.interval(rounds, _inputs.number(width, "width"))
-        return low[0], high[0]
+            return self._core.interval(rounds, _inputs.number(width, "width"))
 
 
 class GKBUCB(_OnlinePolicy):

@@ -1,4 +1,4 @@
-"""Runs a policy against an environment, many times over."""
+"""Runs a policy against a world, many times over."""
 
 from ivbandit.simulation._simulate import SimulationResult, simulate
 

@@ -1,4 +1,4 @@
-"""One run, a round at a time, for an environment or a policy that is written in Python."""
+"""One run, a round at a time, for a world or a policy that is written in Python."""
 
 import copy
 import math
@@ -8,36 +8,37 @@ from typing import Any
 import numpy as np
 
 from ivbandit import _core, _inputs, envs
+from ivbandit._inputs import Floats
 from ivbandit.policies import Policy
 
 
 def play(
-    env: Any,
+    world: Any,
     policy: Any,
     checkpoints: list[int],
     seed: int,
     run: int,
     report: Callable[[int], None],
-) -> _core.Tally:
-    world_seed, policy_seed = _core.run_seeds(seed, run)
+) -> tuple[Floats, Floats]:
+    instance_seed, policy_seed = _core.run_seeds(seed, run)
     player = _fresh(policy, policy_seed)
     rounds: Iterator[envs.Round]
-    if isinstance(env, envs.Environment):
-        rounds, log = env._rounds(world_seed), env.log(seed=world_seed)
+    if isinstance(world, envs.World):
+        rounds, log = world._rounds(instance_seed), world.log(seed=instance_seed)
         if log and hasattr(player, "warm_start"):
             player.warm_start(*log[:3], instruments=log.instruments)
     else:
-        rounds = iter(env(np.random.default_rng(world_seed)))
+        rounds = iter(world(np.random.default_rng(instance_seed)))
     tally = _core.Tally(checkpoints)
     for played in range(checkpoints[-1]):
         scene = next(rounds, None)
         if scene is None:
-            raise ValueError(f"the environment ended after {played} rounds, before the horizon")
+            raise ValueError(f"the world ended after {played} rounds, before the horizon")
         if not isinstance(scene, envs.Round):
-            raise TypeError(f"an environment must yield envs.Round, got {scene!r}")
+            raise TypeError(f"a world must yield envs.Round, got {scene!r}")
         _play_round(scene, player, tally)
         report(1)
-    return tally
+    return tally.curves()
 
 
 def _fresh(policy: Any, seed: int) -> Any:

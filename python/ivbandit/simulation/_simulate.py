@@ -13,9 +13,10 @@ from ivbandit._names import suggests_keywords
 from ivbandit.policies import Policy
 from ivbandit.simulation import _interpreted, _threads
 
-# A thread advances this many runs together: enough to share the cost of a native call, and few
+# A thread advances a group of runs together: enough to share the cost of a native call, and few
 # enough to stay in its cache. So memory does not grow with the runs, and no thread awaits another.
 _RUNS_A_GROUP = 8
+_ROUNDS_A_GROUP = 1 << 14
 _MOST_RESULTS = 500_000_000
 
 
@@ -44,7 +45,7 @@ class SimulationResult:
 
 @suggests_keywords
 def simulate(
-    env: envs.Environment | Callable[[np.random.Generator], Iterator[envs.Round]],
+    world: envs.World | Callable[[np.random.Generator], Iterator[envs.Round]],
     policy: Policy | Any,
     horizon: int = 1024,
     runs: int = 20,
@@ -55,13 +56,13 @@ def simulate(
     checkpoints: Sequence[int] | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> SimulationResult:
-    """Plays `runs` runs, each with a fresh copy of the policy and a fresh instance of `env`.
+    """Plays `runs` runs, each with a fresh copy of the policy and a fresh instance of `world`.
 
     Run r depends only on `seed` and r. Policies compared under one seed therefore meet the same
     instances and noise, and the number of threads changes nothing. A built-in policy lends only
     its settings: what it has learnt, also from a log, is not copied.
 
-    env: a built-in one, or a generator function that takes a NumPy generator and yields
+    world: a built-in one, or a generator function that takes a NumPy generator and yields
         `envs.Round`s.
     policy: a built-in one, an object with `choose` and `observe` (and `predict`, for the error), or
         a function from a seed to such an object. Python code runs on one thread.
@@ -70,43 +71,46 @@ def simulate(
         powers of two and 64 evenly spaced rounds.
     progress: called, on this thread, with the number of rounds played since its last call.
     """
-    check_sides(env, policy)
+    check_sides(world, policy)
     marks = checkpoints_for(_inputs.count(horizon, "horizon"), checkpoints)
     first, runs = _inputs.integer(first_run, "first_run"), _inputs.count(runs, "runs")
     seed, threads = _inputs.seed(seed), _inputs.threads(threads)
     result = blank_result(runs, marks)
-    native = is_native(env, policy)
-    size = min(_RUNS_A_GROUP, math.ceil(runs / threads / 4)) if native else 1
+    native = is_native(world, policy)
+    most = min(_RUNS_A_GROUP, math.ceil(_ROUNDS_A_GROUP / horizon), math.ceil(runs / threads / 4))
+    size = most if native else 1
     workers = min(threads, runs) if native else 1
 
     def play(start: int, report: Callable[[int], None]) -> None:
         count = min(size, runs - start)
         if native:
-            group = _core.Simulation(env._core, policy._core, listed, seed, first + start, count)  # type: ignore[union-attr]
+            group = _core.Simulation(world._core, policy._core, listed, seed, first + start, count)  # type: ignore[union-attr]
             epochs._run(group, count * listed[-1], threads // workers, report)
-            tallies = [group.tally(run) for run in range(count)]
+            curves = [group.curves(run) for run in range(count)]
         else:
-            tallies = [_interpreted.play(env, policy, listed, seed, first + start, report)]
-        for row, tally in enumerate(tallies, start):
-            result.regret[row], result.error[row] = tally.regrets(), tally.errors()
+            curves = [_interpreted.play(world, policy, listed, seed, first + start, report)]
+        for row, (regret, error) in enumerate(curves, start):
+            result.regret[row], result.error[row] = regret, error
 
     listed = marks.tolist()
     _threads.share(play, range(0, runs, size), workers, progress or (lambda _: None))
     return result
 
 
-def check_sides(env: object, policy: object) -> None:
-    if not (isinstance(env, envs.Environment) or callable(env)) or isinstance(env, type):
-        raise TypeError(f"env must be such as envs.Cubic(), or a generator function, got {env!r}")
+def check_sides(world: object, policy: object) -> None:
+    if not (isinstance(world, envs.World) or callable(world)) or isinstance(world, type):
+        raise TypeError(
+            f"world must be such as envs.Cubic(), or a generator function, got {world!r}"
+        )
     if isinstance(policy, type) and issubclass(policy, Policy):
         raise TypeError(f"policy must be an instance, such as {policy.__name__}()")
     if not (hasattr(policy, "choose") or callable(policy)):
         raise TypeError(f"policy must have choose and observe, or be a factory, got {policy!r}")
 
 
-def is_native(env: object, policy: object) -> bool:
+def is_native(world: object, policy: object) -> bool:
     """Whether no round passes through Python."""
-    return isinstance(env, envs.Environment) and isinstance(policy, Policy) and policy._is_native()
+    return isinstance(world, envs.World) and isinstance(policy, Policy) and policy._is_native()
 
 
 def require_room(results: int) -> None:

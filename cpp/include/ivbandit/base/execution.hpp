@@ -1,4 +1,4 @@
-// Threads and interruption. Threads live for one call only, so a later fork is safe.
+// Threads and interruption. There is no pool of threads, so a later fork is safe.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <exception>
 #include <functional>
 #include <future>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -42,6 +43,12 @@ inline constexpr Index kBlockRows = 256;
 
 using Task = std::function<void(Index, const Execution&)>;
 
+template <typename Result>
+void await(const std::future<Result>& result, const Execution& execution) {
+  while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+    execution.checkpoint();
+}
+
 inline void run_on_threads(const Execution& execution, Index count, const Task& task) {
   struct Abandoned : std::exception {};
   std::atomic<Index> next{0};
@@ -71,9 +78,7 @@ inline void run_on_threads(const Execution& execution, Index count, const Task& 
     }
     work(execution);
     for (auto& helper : helpers) {
-      while (helper.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-        execution.checkpoint();
-      }
+      await(helper, execution);
       helper.get();
     }
   } catch (...) {
@@ -93,6 +98,19 @@ void parallel_for(const Execution& execution, Index count, const Body& task) {
     execution.checkpoint();
     task(i, execution);
   }
+}
+
+// step(arguments...), for a step that has no checkpoints and takes time cubic in `size`. A large
+// one runs on a thread of its own, which is left to finish unheard if the execution is stopped.
+template <typename Step, typename... Arguments>
+auto in_one_step(const Execution& execution, Index size, Step step, Arguments... arguments) {
+  constexpr Index kQuick = 400;
+  if (size <= kQuick) return step(arguments...);
+  std::packaged_task<decltype(step(arguments...))()> task([=] { return step(arguments...); });
+  auto result = task.get_future();
+  std::thread(std::move(task)).detach();
+  await(result, execution);
+  return result.get();
 }
 
 // Calls body(first, count) for consecutive pieces of [0, total), each at most `width` long.

@@ -7,9 +7,7 @@
 
 #include "ivbandit/base/archive.hpp"
 
-namespace ivbandit {
-
-namespace detail {
+namespace ivbandit::detail {
 
 // One step of SplitMix64.
 inline std::uint64_t scramble(std::uint64_t x) {
@@ -29,13 +27,11 @@ inline std::uint64_t child_seed(std::uint64_t seed, std::uint64_t stream) {
   return scramble(scramble(seed) ^ stream);
 }
 
-}  // namespace detail
-
 // Blackman and Vigna's xoshiro256++.
 class Random {
  public:
   explicit Random(std::uint64_t seed = 0) {
-    for (std::size_t i = 0; i < state_.size(); ++i) state_[i] = detail::child_seed(seed, i);
+    for (std::size_t i = 0; i < state_.size(); ++i) state_[i] = child_seed(seed, i);
   }
 
   std::uint64_t bits() {
@@ -52,7 +48,7 @@ class Random {
   }
 
   // On [0, 1).
-  double uniform() { return detail::unit_interval(bits()); }
+  double uniform() { return unit_interval(bits()); }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
 
   // Marsaglia's polar method. It yields two values; the second waits for the next call.
@@ -73,7 +69,7 @@ class Random {
     }
   }
 
-  void serialize(detail::Archive& archive) {
+  void serialize(Archive& archive) {
     archive(state_[0], state_[1], state_[2], state_[3], spare_, has_spare_);
     archive.check((state_[0] | state_[1] | state_[2] | state_[3]) != 0);
   }
@@ -88,4 +84,4 @@ class Random {
   bool has_spare_ = false;
 };
 
-}  // namespace ivbandit
+}  // namespace ivbandit::detail

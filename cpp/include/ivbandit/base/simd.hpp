@@ -29,6 +29,14 @@ EIGEN_ALWAYS_INLINE void store(double* to, const Packet& value) {
   Eigen::internal::pstoreu(to, value);
 }
 
+// out += factor x, for n entries. On short columns this is far quicker than an Eigen expression.
+EIGEN_ALWAYS_INLINE void add_multiple(double factor, const double* x, Index n, double* out) {
+  Index i = 0;
+  for (; i + kLanes <= n; i += kLanes)
+    store(out + i, pmadd(all(factor), load(x + i), load(out + i)));
+  for (; i < n; ++i) out[i] = pmadd(factor, x[i], out[i]);
+}
+
 // The least multiple of kLanes that holds `rows`.
 inline Index padded(Index rows) { return (rows + kLanes - 1) / kLanes * kLanes; }
 

@@ -6,32 +6,32 @@
 
 #include "ivbandit/envs/world.hpp"
 
-namespace ivbandit::envs {
+namespace ivbandit::detail {
 
 struct ContextSettings {
-  Index arms = 4;
+  Index n_arms = 4;
   double rho = 0.5;  // The instrument's share of the context.
   double noise = 0;  // The deviation of further noise in the reward, which touches nothing else.
 
   void check() const {
-    detail::require_between<Index>(arms, 1, limits::kArms, "n_arms");
-    detail::require_between(rho, 0.0, 1.0, "rho");
-    detail::require_non_negative(noise, "noise");
+    require_between<Index>(n_arms, 1, limits::kArms, "n_arms");
+    require_between(rho, 0.0, 1.0, "rho");
+    require_non_negative(noise, "noise");
   }
 };
 
 // Gong and Zhang's experiment:   y = (alpha . [c, a] + 1)^3 + e,    c = rho z + (1 - rho) e
 // z ~ U[0,1]^2; e is one normal number of variance 0.1, added to both coordinates of c.
 // Drawn once: alpha ~ U[0,1]^4 and the actions ~ U[-2,2]^2.
-class CubicWorld final : public World {
+class CubicInstance final : public Instance {
  public:
   using Settings = ContextSettings;
 
-  CubicWorld(const Settings& settings, std::uint64_t seed)
+  CubicInstance(const Settings& settings, std::uint64_t seed)
       : settings_(settings),
         random_(seed),
-        alpha_(detail::drawn(4, 1, [&] { return random_.uniform(); })),
-        actions_(detail::drawn(settings.arms, 2, [&] { return random_.uniform(-2, 2); })),
+        alpha_(drawn(4, 1, [&] { return random_.uniform(); })),
+        actions_(drawn(settings.n_arms, 2, [&] { return random_.uniform(-2, 2); })),
         action_terms_((alpha_[2] * actions_.col(0) + alpha_[3] * actions_.col(1)).array() + 1) {}
 
   void draw(Index n, Scenes& scenes) override {
@@ -65,15 +65,15 @@ class CubicWorld final : public World {
 // The best arm moves with the context:   y = 2 c'M a + |c|^2 - 0.3 |a|^2 + e/2
 // c = rho z + (1 - rho) e/2,  z ~ U[-1,1]^2,  e ~ N.  Drawn once: M ~ N and the actions ~
 // U[-1,1]^2.
-class CrossingWorld final : public World {
+class CrossingInstance final : public Instance {
  public:
   using Settings = ContextSettings;
 
-  CrossingWorld(const Settings& settings, std::uint64_t seed)
+  CrossingInstance(const Settings& settings, std::uint64_t seed)
       : settings_(settings),
         random_(seed),
-        M_(detail::drawn(2, 2, [&] { return random_.normal(); })),
-        actions_(detail::drawn(settings.arms, 2, [&] { return random_.uniform(-1, 1); })) {}
+        M_(drawn(2, 2, [&] { return random_.normal(); })),
+        actions_(drawn(settings.n_arms, 2, [&] { return random_.uniform(-1, 1); })) {}
 
   void draw(Index n, Scenes& scenes) override {
     const auto [arms, rho, noise] = settings_;
@@ -104,16 +104,16 @@ class CrossingWorld final : public World {
 
 // Each arm has its own confounder:   x_a = z_a + e_a v,    y_a = beta . x_a + 2 e_a
 // z_a ~ N^3 and e_a ~ N, anew each round.  Drawn once: the unit vectors beta and v.
-class ConfoundedArmsWorld final : public World {
+class ConfoundedArmsInstance final : public Instance {
  public:
   struct Settings {
-    Index arms = 5;
+    Index n_arms = 5;
     double noise = 0;
 
-    void check() const { ContextSettings{arms, 0, noise}.check(); }
+    void check() const { ContextSettings{n_arms, 0, noise}.check(); }
   };
 
-  ConfoundedArmsWorld(const Settings& settings, std::uint64_t seed)
+  ConfoundedArmsInstance(const Settings& settings, std::uint64_t seed)
       : settings_(settings),
         random_(seed),
         beta_(normals().normalized()),
@@ -149,13 +149,13 @@ class ConfoundedArmsWorld final : public World {
 };
 
 // The base of worlds with nothing to set, and nothing to draw once.
-class FixedWorld : public World {
+class FixedInstance : public Instance {
  public:
   struct Settings {
     void check() const {}
   };
 
-  FixedWorld(const Settings& /*settings*/, std::uint64_t seed) : random_(seed) {}
+  FixedInstance(const Settings& /*settings*/, std::uint64_t seed) : random_(seed) {}
 
  protected:
   Random& random() { return random_; }
@@ -166,9 +166,9 @@ class FixedWorld : public World {
 
 // Three one-hot arms:   y = (0, 0.5, 0.2)[arm taken] + c + e,   with c and e ~ N.
 // When e > 0.5 the third arm is taken, whatever was chosen.
-class NonComplianceWorld final : public FixedWorld {
+class NonComplianceInstance final : public FixedInstance {
  public:
-  using FixedWorld::FixedWorld;
+  using FixedInstance::FixedInstance;
 
   void draw(Index n, Scenes& scenes) override {
     constexpr std::array<double, 3> kEffects{0, 0.5, 0.2};
@@ -188,9 +188,9 @@ class NonComplianceWorld final : public FixedWorld {
 
 // The confounder acts more on one arm, which breaks the model of a confounded context:
 //   y = (1 + a) c + (1 + a) e,    c = z + e,    a = 0 or 1,    z and e ~ N
-class UnequalNoiseWorld final : public FixedWorld {
+class UnequalNoiseInstance final : public FixedInstance {
  public:
-  using FixedWorld::FixedWorld;
+  using FixedInstance::FixedInstance;
 
   void draw(Index n, Scenes& scenes) override {
     scenes.resize(n, 2, 1, 1);
@@ -208,22 +208,22 @@ class UnequalNoiseWorld final : public FixedWorld {
 // Revenue is price x units, for 15 prices from 2 to 9:
 //   units = 20 + 10 s - (3 - s) price + 4 e + N,    season s ~ U[0,1],    e ~ N
 // In the log, prices followed cost z ~ U[-1,1] and demand:   price = 5 + 2 z + e + 0.3 N
-class PricingWorld final : public World {
+class PricingInstance final : public Instance {
  public:
   struct Settings {
     Index log_rows = 0;  // Each policy starts from a log this long.
 
-    void check() const { detail::require_between<Index>(log_rows, 0, 100'000'000, "log_rows"); }
+    void check() const { require_between<Index>(log_rows, 0, 100'000'000, "log_rows"); }
   };
 
-  PricingWorld(const Settings& settings, std::uint64_t seed)
-      : settings_(settings), random_(seed), past_(detail::child_seed(seed, 0)) {}
+  PricingInstance(const Settings& settings, std::uint64_t seed)
+      : settings_(settings), random_(seed), past_(child_seed(seed, 0)) {}
 
   void draw(Index n, Scenes& scenes) override {
     constexpr Index kPrices = 15;
     scenes.resize(n, kPrices, 1, 0);
     scenes.actions = Vector::LinSpaced(kPrices, 2, 9);
-    scenes.values = scenes.actions.transpose();
+    scenes.value = scenes.actions.transpose();
     for (Index i = 0; i < n; ++i) {
       const double season = scenes.contexts(i, 0) = random_.uniform();
       const double e = random_.normal();
@@ -256,11 +256,15 @@ class PricingWorld final : public World {
   Random past_;
 };
 
-using Cubic = EnvironmentOf<CubicWorld>;
-using Crossing = EnvironmentOf<CrossingWorld>;
-using ConfoundedArms = EnvironmentOf<ConfoundedArmsWorld>;
-using NonCompliance = EnvironmentOf<NonComplianceWorld>;
-using UnequalNoise = EnvironmentOf<UnequalNoiseWorld>;
-using Pricing = EnvironmentOf<PricingWorld>;
+}  // namespace ivbandit::detail
+
+namespace ivbandit::envs {
+
+using Cubic = WorldOf<detail::CubicInstance>;
+using Crossing = WorldOf<detail::CrossingInstance>;
+using ConfoundedArms = WorldOf<detail::ConfoundedArmsInstance>;
+using NonCompliance = WorldOf<detail::NonComplianceInstance>;
+using UnequalNoise = WorldOf<detail::UnequalNoiseInstance>;
+using Pricing = WorldOf<detail::PricingInstance>;
 
 }  // namespace ivbandit::envs

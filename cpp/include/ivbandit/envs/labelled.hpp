@@ -9,26 +9,25 @@
 
 #include "ivbandit/envs/world.hpp"
 
-namespace ivbandit::envs {
+namespace ivbandit::detail {
 
 // Each pass shows every row once, in a new random order. Regret counts the mistakes.
-class LabelledWorld final : public World {
+class LabelledInstance final : public Instance {
  public:
   struct Settings {
     std::shared_ptr<const RowMatrix> rows;
     std::vector<Index> classes;  // From 0.
 
     void check() const {
-      detail::require(rows && rows->rows() > 0, "X has no rows");
-      detail::require(detail::length(classes) == rows->rows(), "X has ", rows->rows(),
-                      " rows but there are ", classes.size(), " labels");
-      detail::require_finite(*rows, "X");
-      for (const Index label : classes)
-        detail::require_between<Index>(label, 0, 4095, "a class number");
+      require(rows && rows->rows() > 0, "X has no rows");
+      require(length(classes) == rows->rows(), "X has ", rows->rows(), " rows but there are ",
+              classes.size(), " labels");
+      require_finite(*rows, "X");
+      for (const Index label : classes) require_between<Index>(label, 0, 4095, "a class number");
     }
   };
 
-  LabelledWorld(const Settings& settings, std::uint64_t seed)
+  LabelledInstance(const Settings& settings, std::uint64_t seed)
       : settings_(settings),
         random_(seed),
         arms_(1 + *std::max_element(settings.classes.begin(), settings.classes.end())),
@@ -41,10 +40,10 @@ class LabelledWorld final : public World {
     scenes.actions.setIdentity(arms_, arms_);
     for (Index i = 0; i < n; ++i) {
       // One step of a Fisher-Yates shuffle.
-      const auto left = static_cast<double>(detail::length(order_) - next_);
+      const auto left = static_cast<double>(length(order_) - next_);
       std::swap(order_[next_], order_[next_ + static_cast<Index>(random_.uniform() * left)]);
       const Index row = order_[next_];
-      next_ = (next_ + 1) % detail::length(order_);
+      next_ = (next_ + 1) % length(order_);
       scenes.contexts.row(i) = settings_.rows->row(row);
       for (Index a = 0; a < arms_; ++a) scenes.set(i, a, a == settings_.classes[row] ? 1 : 0, 0);
     }
@@ -58,6 +57,10 @@ class LabelledWorld final : public World {
   Index next_ = 0;
 };
 
-using Labelled = EnvironmentOf<LabelledWorld>;
+}  // namespace ivbandit::detail
+
+namespace ivbandit::envs {
+
+using Labelled = WorldOf<detail::LabelledInstance>;
 
 }  // namespace ivbandit::envs

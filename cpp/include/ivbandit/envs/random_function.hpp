@@ -5,39 +5,38 @@
 #include "ivbandit/envs/world.hpp"
 #include "ivbandit/kernels/gram.hpp"
 
-namespace ivbandit::envs {
+namespace ivbandit::detail {
 
 // Fixed arms ~ U[0,1]^2, and each round a context ~ U[0,1]^dc. The score is 30 RBF bumps of normal
 // heights at uniform places, shifted and scaled so that the means span [low, high]: over the arms,
 // or with a context over 2,048 random points. Regret and error are in mean rewards.
-class RandomFunctionWorld final : public World {
+class RandomFunctionInstance final : public Instance {
  public:
   struct Settings {
     Family family;
     double low = 0.15;
     double high = 0.85;
-    Index arms = 150;
+    Index n_arms = 150;
     Index context_columns = 0;
     double lengthscale = 0.2;
 
     void check() const {
-      detail::require_between<Index>(arms, 1, limits::kArms, "n_arms");
-      detail::require_between<Index>(context_columns, 0, 1000, "context_columns");
+      require_between<Index>(n_arms, 1, limits::kArms, "n_arms");
+      require_between<Index>(context_columns, 0, 1000, "context_columns");
       Kernel::rbf({lengthscale});
       const bool clicks = family.is(FamilyKind::kBernoulli);
       const double floor = family.is(FamilyKind::kGaussian) ? -1e12 : 0;
-      detail::require(floor < low && low <= high && high < (clicks ? 1 : 1e12),
-                      "means must satisfy ", floor, " < low <= high < ", clicks ? 1 : 1e12,
-                      ", got ", low, " and ", high);
+      require(floor < low && low <= high && high < (clicks ? 1 : 1e12), "means must satisfy ",
+              floor, " < low <= high < ", clicks ? 1 : 1e12, ", got ", low, " and ", high);
     }
   };
 
-  RandomFunctionWorld(const Settings& settings, std::uint64_t seed)
+  RandomFunctionInstance(const Settings& settings, std::uint64_t seed)
       : settings_(settings),
         random_(seed),
-        actions_(uniforms(settings.arms, 2)),
+        actions_(uniforms(settings.n_arms, 2)),
         centres_(uniforms(30, settings.context_columns + 2)),
-        heights_(detail::drawn(30, 1, [&] { return random_.normal(); })) {
+        heights_(drawn(30, 1, [&] { return random_.normal(); })) {
     const Vector scores =
         bumps(settings.context_columns == 0 ? actions_ : uniforms(2048, centres_.cols()));
     const double range = scores.maxCoeff() - scores.minCoeff();
@@ -51,10 +50,10 @@ class RandomFunctionWorld final : public World {
   // Only the chosen arm's reward is drawn, from a generator that the round has fixed.
   void draw(Index n, Scenes& scenes) override {
     const Index dc = settings_.context_columns;
-    scenes.resize(n, settings_.arms, dc, 0);
+    scenes.resize(n, settings_.n_arms, dc, 0);
     scenes.actions = actions_;
     seeds_.resize(n);
-    Matrix X = detail::side_by_side(Matrix(settings_.arms, dc), actions_);
+    Matrix X = side_by_side(Matrix(settings_.n_arms, dc), actions_);
     for (Index i = 0; i < n; ++i) {
       seeds_[i] = random_.bits();
       for (Index j = 0; j < dc; ++j)
@@ -66,16 +65,15 @@ class RandomFunctionWorld final : public World {
 
   double reward(const Scenes& scenes, Index round, Index arm) const override {
     Random random(seeds_[round]);
-    return detail::draw_reward(settings_.family, scenes.means(round, arm), random);
+    return draw_reward(settings_.family, scenes.means(round, arm), random);
   }
 
  private:
   RowMatrix uniforms(Index rows, Index cols) {
-    return detail::drawn(rows, cols, [&] { return random_.uniform(); });
+    return drawn(rows, cols, [&] { return random_.uniform(); });
   }
   Vector bumps(const Matrix& X) const {
-    return detail::product(detail::gram_of(Kernel::rbf({settings_.lengthscale}), X, centres_),
-                           heights_);
+    return product(gram_of(Kernel::rbf({settings_.lengthscale}), X, centres_), heights_);
   }
   Vector means_at(const Matrix& X) const {
     return bumps(X).unaryExpr([&](double z) { return settings_.family.mean(level_ + z); });
@@ -91,6 +89,10 @@ class RandomFunctionWorld final : public World {
   std::vector<std::uint64_t> seeds_;
 };
 
-using RandomFunction = EnvironmentOf<RandomFunctionWorld>;
+}  // namespace ivbandit::detail
+
+namespace ivbandit::envs {
+
+using RandomFunction = WorldOf<detail::RandomFunctionInstance>;
 
 }  // namespace ivbandit::envs

@@ -16,9 +16,9 @@ struct Scenes {
   RowMatrix actions;
   RowMatrix instruments;
   bool instruments_by_arm = false;
-  RowMatrix values;
+  RowMatrix value;
   RowMatrix means;    // (n, K): f.
-  RowMatrix rewards;  // (n, K): what choosing each arm would bring. Read it by World::reward.
+  RowMatrix rewards;  // (n, K): what choosing each arm would bring. Read it by Instance::reward.
   // (n, K): the arm that would be taken after each choice. Empty if choices are followed.
   Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> taken;
 
@@ -29,10 +29,10 @@ struct Scenes {
     rewards.resize(n, arms);
   }
 
-  // Readies these scenes for another world, which sets only the optional parts that it uses.
+  // Readies these scenes for another instance, which sets only the optional parts that it uses.
   void forget_options() {
     instruments_by_arm = false;
-    values.resize(0, 0);
+    value.resize(0, 0);
     taken.resize(0, 0);
   }
 
@@ -43,7 +43,7 @@ struct Scenes {
 
   Rounds rounds() const {
     return {means.rows(), means.cols(),       contexts, actions,
-            instruments,  instruments_by_arm, values,   {}};
+            instruments,  instruments_by_arm, value,    {}};
   }
 };
 
@@ -57,15 +57,15 @@ struct PastRounds {
   Log view() const { return {contexts, actions, rewards, instruments}; }
 };
 
-// One instance of an environment, with its parameters drawn.
-class World {
+// One instance of a world, with its parameters drawn.
+class Instance {
  public:
-  World() = default;
-  World(const World&) = delete;
-  World(World&&) = delete;
-  World& operator=(const World&) = delete;
-  World& operator=(World&&) = delete;
-  virtual ~World() = default;
+  Instance() = default;
+  Instance(const Instance&) = delete;
+  Instance(Instance&&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  Instance& operator=(Instance&&) = delete;
+  virtual ~Instance() = default;
 
   // The next n rounds. They depend neither on how they are batched nor on any choice, so that
   // policies compared under one seed meet the same rounds and the same noise.
@@ -80,33 +80,33 @@ class World {
   virtual PastRounds log() { return {}; }
 };
 
-// A family of worlds.
-class Environment {
+// Each run draws an instance of it.
+class World {
  public:
-  Environment() = default;
-  Environment(const Environment&) = default;
-  Environment(Environment&&) = default;
-  Environment& operator=(const Environment&) = default;
-  Environment& operator=(Environment&&) = default;
-  virtual ~Environment() = default;
+  World() = default;
+  World(const World&) = default;
+  World(World&&) = default;
+  World& operator=(const World&) = default;
+  World& operator=(World&&) = default;
+  virtual ~World() = default;
 
-  virtual std::unique_ptr<World> world(std::uint64_t seed) const = 0;
+  virtual std::unique_ptr<Instance> instance(std::uint64_t seed) const = 0;
 };
 
-// The environment of a kind of world, which is built from its Settings and a seed.
+// The world of a kind of instance, which is built from its Settings and a seed.
 template <typename Kind>
-class EnvironmentOf final : public Environment {
+class WorldOf final : public World {
  public:
-  explicit EnvironmentOf(typename Kind::Settings settings = {}) : settings_(std::move(settings)) {
-    settings_.check();
-  }
+  using Settings = typename Kind::Settings;
 
-  std::unique_ptr<World> world(std::uint64_t seed) const override {
+  explicit WorldOf(Settings settings = {}) : settings_(std::move(settings)) { settings_.check(); }
+
+  std::unique_ptr<Instance> instance(std::uint64_t seed) const override {
     return std::make_unique<Kind>(settings_, seed);
   }
 
  private:
-  typename Kind::Settings settings_;
+  Settings settings_;
 };
 
 namespace detail {

@@ -81,7 +81,7 @@ class IGWSampler {
   }
 
  private:
-  Random random_;
+  detail::Random random_;
 };
 
 }  // namespace ivbandit

@@ -8,52 +8,45 @@
 #include "ivbandit/kernels/exact_features.hpp"
 #include "ivbandit/kernels/landmarks.hpp"
 
-namespace ivbandit {
-
-// The number of exact features on inputs like X, or infinity. Rows matter only to delta factors.
-inline double dimension(const Kernel& kernel, MatrixView X) {
-  detail::check_points(kernel, X, "X");
-  return detail::expand_exactly(kernel, X).dimension;
-}
+namespace ivbandit::detail {
 
 class FeatureMap {
  public:
   FeatureMap() = default;
 
-  explicit FeatureMap(detail::ExactExpansion expansion) : exact_(std::move(expansion.parts)) {
-    detail::require(std::isfinite(expansion.dimension),
-                    "RBF and Matern kernels have no exact features; use a low rank");
-    detail::require(expansion.dimension <= limits::kFeatures, "the kernel has ",
-                    expansion.dimension, " exact features and the limit is ", limits::kFeatures,
-                    "; use a low rank, a lower degree or fewer columns");
+  explicit FeatureMap(ExactExpansion expansion) : exact_(std::move(expansion.parts)) {
+    require(std::isfinite(expansion.dimension),
+            "RBF and Matern kernels have no exact features; use a low rank");
+    require(expansion.dimension <= limits::kFeatures, "the kernel has ", expansion.dimension,
+            " exact features and the limit is ", limits::kFeatures,
+            "; use a low rank, a lower degree or fewer columns");
   }
 
-  explicit FeatureMap(detail::Landmarks landmarks) : landmarks_(std::move(landmarks)) {}
+  explicit FeatureMap(Landmarks landmarks) : landmarks_(std::move(landmarks)) {}
 
-  FeatureMap(std::vector<detail::ExactFeatures> exact, std::optional<detail::Landmarks> landmarks)
+  FeatureMap(std::vector<ExactFeatures> exact, std::optional<Landmarks> landmarks)
       : exact_(std::move(exact)), landmarks_(std::move(landmarks)) {}
 
   // For inputs like X. Delta factors get a feature for each category in it.
   static FeatureMap exact(const Kernel& kernel, MatrixView X) {
-    detail::check_points(kernel, X, "X");
-    return FeatureMap(detail::expand_exactly(kernel, X));
+    check_points(kernel, X, "X");
+    return FeatureMap(expand_exactly(kernel, X));
   }
 
   // At most `rank` features, on landmarks from X; fewer when those reproduce the kernel already.
   static FeatureMap low_rank(const Kernel& kernel, MatrixView X, Index rank,
                              const Execution& execution = {}, double tolerance = 1e-12) {
-    detail::require_between<Index>(rank, 1, limits::kFeatures, "rank");
-    detail::check_points(kernel, X, "X");
+    require_between<Index>(rank, 1, limits::kFeatures, "rank");
+    check_points(kernel, X, "X");
     const Index candidates = std::clamp<Index>(4 * rank, 1024, limits::kDenseRows);
-    const Matrix points =
-        X.matrix()(detail::spread_rows(X.rows(), candidates), Eigen::indexing::all);
-    return FeatureMap(detail::choose_landmarks(kernel, points, {rank, tolerance}, execution));
+    const Matrix points = X.matrix()(spread_rows(X.rows(), candidates), Eigen::indexing::all);
+    return FeatureMap(choose_landmarks(kernel, points, {rank, tolerance}, execution));
   }
 
   // Exact features if there are at most `exact` of them, else at most `rank` from landmarks.
   static FeatureMap within(const Kernel& kernel, MatrixView X, Index exact, Index rank,
                            const Execution& execution = {}, double tolerance = 1e-12) {
-    detail::ExactExpansion expansion = detail::expand_exactly(kernel, X);
+    ExactExpansion expansion = expand_exactly(kernel, X);
     return expansion.dimension <= static_cast<double>(std::min(exact, limits::kFeatures))
                ? FeatureMap(std::move(expansion))
                : low_rank(kernel, X, rank, execution, tolerance);
@@ -77,7 +70,7 @@ class FeatureMap {
 
   Matrix operator()(const MatrixIn& X, const Execution& execution = {}) const {
     Matrix result(X.rows(), size());
-    detail::parallel_blocks(execution, X.rows(), detail::kBlockRows, [&](Index top, Index rows) {
+    parallel_blocks(execution, X.rows(), kBlockRows, [&](Index top, Index rows) {
       transform(X.middleRows(top, rows), result.middleRows(top, rows));
     });
     return result;
@@ -95,13 +88,13 @@ class FeatureMap {
                                      [](const auto& part) { return part.has_categories(); });
   }
 
-  const std::optional<detail::Landmarks>& landmarks() const { return landmarks_; }
+  const std::optional<Landmarks>& landmarks() const { return landmarks_; }
 
   // Makes the landmarks' features k(U, x) themselves, and returns the L that whitened them.
   Matrix take_triangle() { return landmarks_ ? std::exchange(landmarks_->triangle, {}) : Matrix(); }
 
   // Null unless the map is one set of monomials and nothing else.
-  const detail::MonomialFeatures* plain_monomials() const {
+  const MonomialFeatures* plain_monomials() const {
     return exact_.size() == 1 && !depends_on_data() ? &exact_[0].monomials() : nullptr;
   }
 
@@ -118,28 +111,17 @@ class FeatureMap {
   }
 
   // For a loaded map: that it can read points with this many columns.
-  void check(const detail::Archive& archive, Index columns) const {
+  void check(const Archive& archive, Index columns) const {
     for (const auto& part : exact_) part.check(archive, columns);
     archive.check(!landmarks_ || landmarks_->points.cols() == columns);
   }
 
-  void serialize(detail::Archive& archive) { archive(exact_, landmarks_); }
+  void serialize(Archive& archive) { archive(exact_, landmarks_); }
 
  private:
-  std::vector<detail::ExactFeatures> exact_;
-  std::optional<detail::Landmarks> landmarks_;
+  std::vector<ExactFeatures> exact_;
+  std::optional<Landmarks> landmarks_;
 };
-
-// The features of X under the exact or low-rank map that `basis` gives.  Result: (n, features).
-inline RowMatrix features(const Kernel& kernel, MatrixView X, MatrixView basis,
-                          std::optional<Index> rank = {}, const Execution& execution = {}) {
-  detail::require(X.cols() == basis.cols(), "X has ", X.cols(), " columns but the basis has ",
-                  basis.cols());
-  detail::check_points(kernel, X, "X");
-  const FeatureMap map = rank ? FeatureMap::low_rank(kernel, basis, *rank, execution)
-                              : FeatureMap::exact(kernel, basis);
-  return map(Matrix(X.matrix()), execution);
-}
 
 // f(x) = intercept + coefficients . features(x).  By default, 0.
 class KernelFunction {
@@ -152,26 +134,25 @@ class KernelFunction {
         intercept_(intercept) {
     // beta . L^-1 k = (L^-T beta) . k, so a prediction needs no triangular solve.
     const Matrix L = features_.take_triangle();
-    detail::solve_lower_transposed(L, coefficients_.tail(L.rows()));
+    solve_lower_transposed(L, coefficients_.tail(L.rows()));
   }
 
   // Unchecked.  X: (n, d).  out: (n).
-  void evaluate(const MatrixIn& X, VectorOut out, detail::Scratch& scratch) const {
-    detail::for_blocks(X.rows(), detail::kBlockRows, [&](Index top, Index rows) {
+  void evaluate(const MatrixIn& X, VectorOut out, Scratch& scratch) const {
+    for_blocks(X.rows(), kBlockRows, [&](Index top, Index rows) {
       auto block = scratch.matrix(rows, coefficients_.size());
       features_.transform(X.middleRows(top, rows), block);
       out.segment(top, rows).setConstant(intercept_);
-      detail::add_columns(block, coefficients_, out.segment(top, rows));
+      add_columns(block, coefficients_, out.segment(top, rows));
     });
   }
 
   Vector operator()(MatrixView X, const Execution& execution = {}) const {
     Vector result(X.rows());
-    detail::parallel_blocks(
-        execution, X.rows(), 4 * detail::kBlockRows, [&](Index top, Index rows) {
-          detail::Scratch scratch;
-          evaluate(Matrix(X.middle_rows(top, rows).matrix()), result.segment(top, rows), scratch);
-        });
+    parallel_blocks(execution, X.rows(), 4 * kBlockRows, [&](Index top, Index rows) {
+      Scratch scratch;
+      evaluate(Matrix(X.middle_rows(top, rows).matrix()), result.segment(top, rows), scratch);
+    });
     return result;
   }
 
@@ -179,7 +160,7 @@ class KernelFunction {
   const Vector& coefficients() const { return coefficients_; }
   double intercept() const { return intercept_; }
 
-  void serialize(detail::Archive& archive) {
+  void serialize(Archive& archive) {
     archive(features_, coefficients_, intercept_);
     archive.check(coefficients_.size() == features_.size());
   }
@@ -190,4 +171,4 @@ class KernelFunction {
   double intercept_ = 0;
 };
 
-}  // namespace ivbandit
+}  // namespace ivbandit::detail

@@ -17,7 +17,7 @@ inline Matrix scaled_inputs(const Factor& factor, const MatrixIn& X, const Vecto
   for (Index j = 0; j < result.cols(); ++j) {
     const Index column = factor.column(j);
     if (factor.stationary()) {
-      result.col(j) = (X.col(column).array() - origin[column]) / factor.lengthscale(j);
+      result.col(j) = (X.col(column).array() - origin[column]) * (1 / factor.lengthscale(j));
     } else {
       result.col(j) = X.col(column);
     }
@@ -69,14 +69,20 @@ inline void stationary_tile(const Factor& factor, const Matrix& X, const Matrix&
     }
     return;
   }
-  const Strip norms = X.rowwise().squaredNorm();
+  Strip norms = Strip::Zero(X.rows());
+  Vector other_norms = Vector::Zero(Y.rows());
+  for (Index j = 0; j < X.cols(); ++j) {
+    norms += X.col(j).array().square();
+    other_norms += Y.col(j).cwiseAbs2();
+  }
   out.setZero();
   add_product_transposed(X, Y, out, -2);
   for (Index k = 0; k < Y.rows(); ++k) {
-    const double norm = Y.row(k).squaredNorm();
+    const double norm = other_norms[k];
     squares = norms + out.col(k).array() + norm;
     // |x|^2 - 2 x.y + |y|^2 cancels for close points, so those few are done directly.
-    for (Index i = 0; i < X.rows(); ++i) {
+    const bool any_close = !(squares.minCoeff() > 1e-4 * norm);
+    for (Index i = 0; any_close && i < X.rows(); ++i) {
       if (squares[i] <= 1e-4 * norm) squares[i] = (X.row(i) - Y.row(k)).squaredNorm();
     }
     apply_profile(factor, squares, out.col(k));
@@ -137,7 +143,8 @@ inline void kernel_tile(const Kernel& kernel, const MatrixIn& X, const MatrixIn&
 // out(i, k) = kernel(x_i, y_k), unchecked.  X: (n, d).  Y: (m, d).  out: (n, m).
 inline void fill_gram(const Kernel& kernel, const MatrixIn& X, const MatrixIn& Y, MatrixOut out,
                       const Execution& execution = {}) {
-  constexpr Index kTileWidth = 56;
+  // Wider tiles share the scaling of many columns among more entries.
+  const Index tile_width = X.cols() <= kDirectDistanceColumns ? 56 : 224;
   if (X.rows() == 0) return;
   if (4 * X.rows() < std::min(Y.rows(), kBlockRows)) {
     // Loops run down the columns, so the long side goes first.
@@ -148,7 +155,7 @@ inline void fill_gram(const Kernel& kernel, const MatrixIn& X, const MatrixIn& Y
     });
     return;
   }
-  parallel_blocks(execution, Y.rows(), kTileWidth, [&](Index left, Index width) {
+  parallel_blocks(execution, Y.rows(), tile_width, [&](Index left, Index width) {
     for_blocks(X.rows(), kBlockRows, [&](Index top, Index height) {
       kernel_tile(kernel, X.middleRows(top, height), Y.middleRows(left, width),
                   out.block(top, left, height, width));

@@ -28,8 +28,9 @@ struct Landmarks {
   }
 
   // How much L^-1 magnifies the rounding in sums of squares of k(U, x).
-  double magnification() const {
-    return inverse_root(triangle).squaredNorm() * gram_diagonal(kernel, points).maxCoeff();
+  double magnification(const Execution& execution) const {
+    return inverse_root(triangle, execution).squaredNorm() *
+           gram_diagonal(kernel, points).maxCoeff();
   }
 
   void serialize(Archive& archive) {

@@ -22,16 +22,13 @@ inline bool factor_definite(MatrixOut S, const Execution& execution = {}) {
     });
     for (Index j = 0; j < count; ++j) {
       double* column = corner.col(j).data();
-      for (Index k = 0; k < j; ++k) {
-        const double* earlier = corner.col(k).data();
-        const double factor = earlier[j];
-        for (Index i = j; i < count; ++i) column[i] -= factor * earlier[i];
-      }
+      // Whole columns, with their zeros above the diagonal, keep the loop's length predictable.
+      for (Index k = 0; k < j; ++k) simd::add_multiple(-corner(j, k), &corner(0, k), count, column);
       if (!(column[j] > 0 && column[j] < kInfinity)) return false;
       const double per_root = 1 / std::sqrt(column[j]);
-      for (Index i = j; i < count; ++i) column[i] *= per_root;
-      S.col(first + j).head(first + j).setZero();
+      for (Index i = 0; i < count; ++i) column[i] = i < j ? 0 : column[i] * per_root;
     }
+    S.block(0, first, first, count).setZero();
     whiten_rows(corner, S.block(first + count, first, n - first - count, count), execution);
   }
   return true;

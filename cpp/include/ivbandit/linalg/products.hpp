@@ -42,7 +42,8 @@ inline void add_columns(const MatrixIn& A, const VectorIn& x, VectorOut out, dou
 
 // out += scale u v'.
 inline void add_outer(const VectorIn& u, const VectorIn& v, MatrixOut out, double scale = 1) {
-  for (Index j = 0; j < v.size(); ++j) out.col(j) += (scale * v[j]) * u;
+  for (Index j = 0; j < v.size(); ++j)
+    simd::add_multiple(scale * v[j], u.data(), u.size(), out.data() + j * out.outerStride());
 }
 
 // A' B

@@ -3,6 +3,7 @@
 
 #include <Eigen/QR>
 
+#include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/pivoted_cholesky.hpp"
 
 namespace ivbandit::detail {
@@ -45,23 +46,31 @@ inline Matrix solve_ridge(const MatrixIn& A, const MatrixIn& B, double lambda,
   // The normal equations are quicker, but square the condition number.
   constexpr double kWellConditioned = 1e-6;
   const Index p = A.cols();
+  const auto penalised_squares = [&](const MatrixIn& of) {
+    Matrix squares = Matrix::Zero(of.cols(), of.cols());
+    squares.diagonal().setConstant(lambda);
+    add_lower_products(of, squares, execution);
+    return squares;
+  };
   if (A.rows() < p && lambda > 0) {  // X = A' (A A' + lambda I)^-1 B is the smaller system.
-    Matrix outer = lambda * Matrix::Identity(A.rows(), A.rows());
-    add_lower_products(A.transpose(), outer, execution);
-    const PivotedCholesky cholesky(std::move(outer), {p, kWellConditioned}, execution);
-    if (cholesky.full_rank()) return inner_products(A, cholesky.solve(B), execution);
+    Matrix L = penalised_squares(A.transpose());
+    const Vector diagonal = L.diagonal();
+    if (factor_definite(L, execution) &&
+        (L.diagonal().array().square() > kWellConditioned * diagonal.array()).all()) {
+      Matrix weights = B;
+      solve_definite(L, weights);
+      return inner_products(A, weights, execution);
+    }
   }
-  Matrix normal = lambda * Matrix::Identity(p, p);
-  add_lower_products(A, normal, execution);
-  const PivotedCholesky cholesky(std::move(normal), {p, kWellConditioned}, execution);
+  const PivotedCholesky cholesky(penalised_squares(A), {p, kWellConditioned}, execution);
   if (cholesky.full_rank()) return cholesky.solve(inner_products(A, B, execution));
-  if (lambda == 0) return least_norm_solution(A, B);
+  if (lambda == 0) return in_one_step(execution, p, least_norm_solution, Matrix(A), Matrix(B));
 
   Matrix stacked(A.rows() + p, p);
   stacked << A, std::sqrt(lambda) * Matrix::Identity(p, p);
   Matrix targets = Matrix::Zero(stacked.rows(), B.cols());
   targets.topRows(B.rows()) = B;
-  return least_norm_solution(stacked, targets);
+  return in_one_step(execution, p, least_norm_solution, std::move(stacked), std::move(targets));
 }
 
 }  // namespace ivbandit::detail

@@ -7,7 +7,7 @@
 #include "ivbandit/logs/moment_tests.hpp"
 #include "ivbandit/regression/moments.hpp"
 
-namespace ivbandit {
+namespace ivbandit::detail {
 
 // Each test comes for equal, independent noise, and in a form that is robust to what the errors
 // are.
@@ -46,14 +46,13 @@ class LinearIV {
  public:
   LinearIV(Index controls, Index instruments, Index treatments)
       : controls_(controls), instruments_(instruments), p_(treatments) {
-    detail::require(controls >= 0 && instruments > 0 && treatments > 0,
-                    "a fit needs a treatment and an instrument");
+    require(controls >= 0 && instruments > 0 && treatments > 0,
+            "a fit needs a treatment and an instrument");
     const Index size = controls + instruments + treatments + 1;
-    detail::require(
-        size <= limits::kFeatures && instruments * (treatments + 2) <= limits::kFeatures,
-        "the fit has too many columns; the limit is ", limits::kFeatures,
-        ", also for instruments times treatments");
-    moments_ = detail::Moments(size, size);
+    require(size <= limits::kFeatures && instruments * (treatments + 2) <= limits::kFeatures,
+            "the fit has too many columns; the limit is ", limits::kFeatures,
+            ", also for instruments times treatments");
+    moments_ = Moments(size, size);
   }
 
   void add(MatrixView rows, const Execution& execution = {}) {
@@ -61,7 +60,7 @@ class LinearIV {
     const auto fill = [&](Index first, MatrixOut out) {
       out = rows.middle_rows(first, out.rows()).matrix();
     };
-    detail::accumulate(moments_, rows.rows(), {}, fill, execution);
+    accumulate(moments_, rows.rows(), {}, fill, execution);
   }
 
   // Returns the treatments whose effect the instruments do not identify. There must be none to go
@@ -69,34 +68,30 @@ class LinearIV {
   std::vector<Index> solve() {
     const Matrix S = moments_.symmetric_scatter();
     const Matrix identity = Matrix::Identity(S.rows(), S.rows());
-    const detail::PivotedCholesky controls(S.topLeftCorner(controls_, controls_),
-                                           {controls_, kDependent});
+    const PivotedCholesky controls(S.topLeftCorner(controls_, controls_), {controls_, kDependent});
     Matrix without_controls = identity.rightCols(S.cols() - controls_);
     without_controls.topRows(controls_) =
         -controls.solve(S.topRightCorner(controls_, S.cols() - controls_));
-    const auto scatter_of = [&](const Matrix& map) {
-      return detail::inner_products(map, detail::product(S, map));
-    };
+    const auto scatter_of = [&](const Matrix& map) { return inner_products(map, product(S, map)); };
 
     // In units of each column's own spread, one that the controls explain shows as rounding.
     const Vector spread = S.diagonal().tail(S.cols() - controls_).cwiseSqrt();
     const Vector per_spread = (spread.array() > 0).select(spread.cwiseInverse(), 0);
     const Matrix z =
         without_controls.leftCols(instruments_) * per_spread.head(instruments_).asDiagonal();
-    to_q_ = detail::PivotedCholesky(scatter_of(z), {instruments_, 0, kDependent}).whiten(z);
+    to_q_ = PivotedCholesky(scatter_of(z), {instruments_, 0, kDependent}).whiten(z);
     to_v_ = without_controls.rightCols(p_ + 1);
     m_ = to_q_.cols();
     spare_ = moments_.weight() - 1 - static_cast<double>(controls.rank());
-    detail::require(spare_ > static_cast<double>(std::max(m_, 2 * p_)),
-                    "there are too few complete rows, ", moments_.weight(),
-                    ", for this many columns");
-    reduced_ = detail::inner_products(to_q_, detail::product(S, to_v_));
+    require(spare_ > static_cast<double>(std::max(m_, 2 * p_)), "there are too few complete rows, ",
+            moments_.weight(), ", for this many columns");
+    reduced_ = inner_products(to_q_, product(S, to_v_));
     squares_ = scatter_of(to_v_);
 
     Matrix A = reduced_.leftCols(p_) * per_spread.segment(instruments_, p_).asDiagonal();
     A = (A.array().abs() > 1e-9).select(A, 0);
-    const Matrix inverse = detail::solve_ridge(A, Matrix::Identity(m_, m_), 0);
-    const Vector resolved = detail::product(inverse, A).diagonal();
+    const Matrix inverse = solve_ridge(A, Matrix::Identity(m_, m_), 0);
+    const Vector resolved = product(inverse, A).diagonal();
     std::vector<Index> unidentified;
     for (Index j = 0; j < p_; ++j) {
       if (!(resolved[j] > 1 - 1e-6)) unidentified.push_back(j);
@@ -109,37 +104,37 @@ class LinearIV {
   // The first stage with the controls taken out: (n, 2 treatments), as fitted and then as found.
   RowMatrix first_stage(MatrixView rows) const {
     const auto [q, V] = residualised(rows);
-    return detail::side_by_side(detail::product(q, reduced_.leftCols(p_)), V.leftCols(p_));
+    return side_by_side(product(q, reduced_.leftCols(p_)), V.leftCols(p_));
   }
 
   // clusters: (n) numbers from 0, or empty in every call.
   void add_scores(MatrixView rows, Span<Index> clusters = {}, const Execution& execution = {}) {
-    detail::require(clusters.empty() || clusters.size() == rows.rows(), "got ", rows.rows(),
-                    " rows but ", clusters.size(), " clusters");
+    require(clusters.empty() || clusters.size() == rows.rows(), "got ", rows.rows(), " rows but ",
+            clusters.size(), " clusters");
     for (const Index cluster : clusters) {
-      detail::require_between<Index>(cluster, 0, limits::kStoredFeatures / (4 * score_size()),
-                                     "the number of clusters");
+      require_between<Index>(cluster, 0, limits::kStoredFeatures / (4 * score_size()),
+                             "the number of clusters");
       if (cluster >= cluster_sums_.cols())
         cluster_sums_.conservativeResizeLike(Matrix::Zero(score_size(), 2 * cluster + 1));
       clusters_ = std::max(clusters_, cluster + 1);
     }
-    detail::for_blocks(rows.rows(), detail::kBlockRows, [&](Index first, Index count) {
+    for_blocks(rows.rows(), kBlockRows, [&](Index first, Index count) {
       execution.checkpoint();
       const Matrix block = scores(rows.middle_rows(first, count));
-      if (clusters.empty()) detail::add_lower_products(block, meat_);
+      if (clusters.empty()) add_lower_products(block, meat_);
       for (Index i = 0; i < count && !clusters.empty(); ++i)
         cluster_sums_.col(clusters[first + i]) += block.row(i);
     });
   }
 
   LinearDiagnosis diagnose() const {
-    detail::require(clusters_ != 1, "clustered errors need at least two clusters");
-    Matrix meat = clusters_ > 0 ? detail::squares_of(cluster_sums_.transpose()) : meat_;
-    detail::mirror_lower(meat);
+    require(clusters_ != 1, "clustered errors need at least two clusters");
+    Matrix meat = clusters_ > 0 ? squares_of(cluster_sums_.transpose()) : meat_;
+    mirror_lower(meat);
     const Matrix structural = meat.topLeftCorner(m_, m_);
     const Matrix reduced = meat.bottomRightCorner(m_ * (p_ + 1), m_ * (p_ + 1)) * small_sample(m_);
     const Vector variances =
-        detail::product(gain_, structural).cwiseProduct(gain_).rowwise().sum() * small_sample(p_);
+        product(gain_, structural).cwiseProduct(gain_).rowwise().sum() * small_sample(p_);
     const Vector naive_variances = meat.diagonal().segment(m_, p_) * small_sample(p_);
 
     LinearDiagnosis result;
@@ -148,11 +143,11 @@ class LinearIV {
                                 -contrasts_(j, 1), std::sqrt(naive_variances[j]),
                                 strength(j, false, reduced), strength(j, true, reduced)});
     }
-    const Vector misfit = detail::product(reduced_, contrasts_.col(0));
+    const Vector misfit = product(reduced_, contrasts_.col(0));
     const double noise = quadratic(squares_, contrasts_.col(0)) / moments_.weight();
     result.overidentification = {
-        detail::moment_test(misfit, reduced_.leftCols(p_), noise * Matrix::Identity(m_, m_)),
-        detail::moment_test(misfit, reduced_.leftCols(p_), structural)};
+        moment_test(misfit, reduced_.leftCols(p_), noise * Matrix::Identity(m_, m_)),
+        moment_test(misfit, reduced_.leftCols(p_), structural)};
     result.endogeneity = endogeneity(meat.block(m_ + p_, m_ + p_, p_, p_));
     if (p_ == 1) result.anderson_rubin = anderson_rubin(result.effects[0], reduced);
     return result;
@@ -162,17 +157,17 @@ class LinearIV {
   static constexpr double kDependent = 1e-12;
 
   static double quadratic(const Matrix& S, const Vector& c) {
-    return std::max(c.dot(detail::product(S, c).col(0)), 0.0);
+    return std::max(c.dot(product(S, c).col(0)), 0.0);
   }
 
   void check_rows(MatrixView rows) const {
-    detail::require(rows.cols() == moments_.size(), "expected rows of ", moments_.size(),
-                    " columns, got ", rows.cols());
-    detail::require_finite(rows, "the log", 1e60);
+    require(rows.cols() == moments_.size(), "expected rows of ", moments_.size(), " columns, got ",
+            rows.cols());
+    require_finite(rows, "the log", 1e60);
   }
 
   Index score_size() const { return m_ + 2 * p_ + m_ * (p_ + 1); }
-  Matrix residual_squares() const { return squares_ - detail::squares_of(reduced_); }
+  Matrix residual_squares() const { return squares_ - squares_of(reduced_); }
 
   // HC1's factor, or its like for clusters, after `fitted` coefficients beyond the controls'.
   double small_sample(Index fitted) const {
@@ -183,7 +178,7 @@ class LinearIV {
 
   void prepare_scores(Matrix gain) {
     gain_ = std::move(gain);
-    const detail::PivotedCholesky treatments(squares_.topLeftCorner(p_, p_));
+    const PivotedCholesky treatments(squares_.topLeftCorner(p_, p_));
     naive_gain_ = treatments.solve(Matrix::Identity(p_, p_));
     contrasts_.setOnes(p_ + 1, 2);
     contrasts_.col(0).head(p_) = -detail::product(gain_, reduced_.col(p_));
@@ -192,34 +187,33 @@ class LinearIV {
     // The endogeneity test regresses the naive residuals on w, which is what X leaves of r.
     const Matrix R = residual_squares();
     r_on_x_ = treatments.solve(R.topLeftCorner(p_, p_));
-    w_squares_ = R.topLeftCorner(p_, p_) - detail::product(R.topLeftCorner(p_, p_), r_on_x_);
-    w_moments_ = detail::product(R.topRows(p_), contrasts_.col(1));
+    w_squares_ = R.topLeftCorner(p_, p_) - product(R.topLeftCorner(p_, p_), r_on_x_);
+    w_moments_ = product(R.topRows(p_), contrasts_.col(1));
     // A treatment that its instruments determine leaves only rounding here.
     const bool determined =
         (R.diagonal().head(p_).array() < 1e-10 * squares_.diagonal().head(p_).array()).all();
     if (determined) w_moments_.setZero();
-    w_slopes_ = detail::PivotedCholesky(w_squares_, {p_, 1e-9}).solve(w_moments_);
+    w_slopes_ = PivotedCholesky(w_squares_, {p_, 1e-9}).solve(w_moments_);
     meat_.setZero(score_size(), score_size());
   }
 
   std::pair<Matrix, Matrix> residualised(MatrixView rows) const {
-    detail::require(gain_.size() > 0, "the fit has not been solved");
+    require(gain_.size() > 0, "the fit has not been solved");
     check_rows(rows);
     const Matrix centred = rows.matrix().rowwise() - moments_.mean().transpose();
-    return {detail::product(centred, to_q_), detail::product(centred, to_v_)};
+    return {product(centred, to_q_), product(centred, to_v_)};
   }
 
   // [q e, the influence on the naive estimate, w u, q r_1, ..., q r_y] for each row.
   Matrix scores(MatrixView rows) const {
     const auto [q, V] = residualised(rows);
-    const Matrix errors = detail::product(V, contrasts_);
-    const Matrix r = V - detail::product(q, reduced_);
-    const Matrix w = r.leftCols(p_) - detail::product(V.leftCols(p_), r_on_x_);
-    const Vector u = errors.col(1) - detail::product(w, w_slopes_);
+    const Matrix errors = product(V, contrasts_);
+    const Matrix r = V - product(q, reduced_);
+    const Matrix w = r.leftCols(p_) - product(V.leftCols(p_), r_on_x_);
+    const Vector u = errors.col(1) - product(w, w_slopes_);
     Matrix result(rows.rows(), score_size());
     result.leftCols(m_) = errors.col(0).asDiagonal() * q;
-    result.middleCols(m_, p_) =
-        errors.col(1).asDiagonal() * detail::product(V.leftCols(p_), naive_gain_);
+    result.middleCols(m_, p_) = errors.col(1).asDiagonal() * product(V.leftCols(p_), naive_gain_);
     result.middleCols(m_ + p_, p_) = u.asDiagonal() * w;
     for (Index j = 0; j <= p_; ++j)
       result.middleCols(m_ + 2 * p_ + j * m_, m_) = r.col(j).asDiagonal() * q;
@@ -234,19 +228,19 @@ class LinearIV {
     for (Index j = 0; j <= p_; ++j) {
       for (Index k = 0; k <= p_; ++k) robust += c[j] * c[k] * meat.block(j * m_, k * m_, m_, m_);
     }
-    const Vector g = detail::product(reduced_, c);
+    const Vector g = product(reduced_, c);
     const double noise = quadratic(residual_squares(), c) / (spare_ - static_cast<double>(m_));
-    return {detail::moment_test(g, others, noise * Matrix::Identity(m_, m_)),
-            detail::moment_test(g, others, robust)};
+    return {moment_test(g, others, noise * Matrix::Identity(m_, m_)),
+            moment_test(g, others, robust)};
   }
 
   ClassicalAndRobust<double> strength(Index j, bool given_others, const Matrix& meat) const {
-    detail::Picks others;
+    Picks others;
     if (given_others) others.run(0, j).run(j + 1, p_ - j - 1);
-    const Matrix moved = detail::picked(reduced_, detail::Picks().run(0, m_), others);
+    const Matrix moved = picked(reduced_, Picks().run(0, m_), others);
     Vector c = Vector::Unit(p_ + 1, j);
     if (!others.empty()) {
-      const Vector slopes = detail::solve_ridge(moved, reduced_.col(j), 0);
+      const Vector slopes = solve_ridge(moved, reduced_.col(j), 0);
       for (Index k = 0; k < slopes.size(); ++k) c[others[k]] = -slopes[k];
     }
     const auto [classical, robust] = explains_nothing(c, moved, meat);
@@ -258,14 +252,14 @@ class LinearIV {
     const double left = quadratic(squares_, contrasts_.col(1)) - w_slopes_.dot(w_moments_);
     const double noise = std::max(left, 0.0) / (spare_ - 2 * static_cast<double>(p_));
     const Matrix none(p_, 0);
-    return {detail::moment_test(w_moments_, none, noise * w_squares_),
-            detail::moment_test(w_moments_, none, meat * small_sample(2 * p_))};
+    return {moment_test(w_moments_, none, noise * w_squares_),
+            moment_test(w_moments_, none, meat * small_sample(2 * p_))};
   }
 
   ClassicalAndRobust<std::vector<std::pair<double, double>>> anderson_rubin(
       const LinearEffect& effect, const Matrix& meat) const {
     const auto set = [&](auto member) {
-      return detail::accepted_set(effect.estimate, 2 * effect.std_error, [&](double slope) {
+      return accepted_set(effect.estimate, 2 * effect.std_error, [&](double slope) {
         return (explains_nothing(Eigen::Vector2d(-slope, 1), Matrix(m_, 0), meat).*member)
                    .p_value() >= 0.05;
       });
@@ -279,7 +273,7 @@ class LinearIV {
   Index p_;
   Index m_ = 0;       // Instruments that add something.
   double spare_ = 0;  // Rows, less the intercept and the controls.
-  detail::Moments moments_;
+  Moments moments_;
   Matrix to_q_, to_v_;  // From a centred row.
   Matrix reduced_;      // Pi
   Matrix squares_;      // V' V
@@ -293,4 +287,4 @@ class LinearIV {
   Index clusters_ = 0;
 };
 
-}  // namespace ivbandit
+}  // namespace ivbandit::detail

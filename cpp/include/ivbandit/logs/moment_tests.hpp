@@ -9,16 +9,14 @@
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/ridge.hpp"
 
-namespace ivbandit {
+namespace ivbandit::detail {
 
 struct ChiSquareTest {
   double statistic = 0;
   Index freedom = 0;
 
-  double p_value() const { return detail::chi_square_tail(statistic, freedom); }
+  double p_value() const { return chi_square_tail(statistic, freedom); }
 };
-
-namespace detail {
 
 // min over b of  (g - G b)' S^-1 (g - G b).   g: (m).  G: (m, k), and k may be 0.  S: (m, m).
 inline ChiSquareTest moment_test(const Vector& g, const Matrix& G, const Matrix& S) {
@@ -60,5 +58,4 @@ std::vector<std::pair<double, double>> accepted_set(double centre, double scale,
   return pieces;
 }
 
-}  // namespace detail
-}  // namespace ivbandit
+}  // namespace ivbandit::detail

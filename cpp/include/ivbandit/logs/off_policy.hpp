@@ -6,7 +6,7 @@
 
 #include "ivbandit/regression/moments.hpp"
 
-namespace ivbandit {
+namespace ivbandit::detail {
 
 // An estimate with a 95% interval.
 struct Estimate {
@@ -36,17 +36,17 @@ class OffPolicy {
   void add(Span<Index> arms, Span<double> rewards, Span<double> propensities, MatrixView target,
            MatrixView model) {
     const Index n = arms.size();
-    detail::require(rewards.size() == n && propensities.size() == n && target.rows() == n &&
-                        model.rows() == n && model.cols() == target.cols(),
-                    "the parts of the log differ in size");
-    detail::require_finite(rewards, "rewards", 1e50);
-    detail::require_finite(model, "the model's rewards", 1e50);
-    detail::require_finite(target, "the target's probabilities", 1 + 1e-9);
+    require(rewards.size() == n && propensities.size() == n && target.rows() == n &&
+                model.rows() == n && model.cols() == target.cols(),
+            "the parts of the log differ in size");
+    require_finite(rewards, "rewards", 1e50);
+    require_finite(model, "the model's rewards", 1e50);
+    require_finite(target, "the target's probabilities", 1 + 1e-9);
     for (Index i = 0; i < n; ++i) {
-      detail::require_between<Index>(arms[i], 0, target.cols() - 1, "an arm");
-      detail::require_between(propensities[i], 1e-50, 1.0, "a logged probability");
+      require_between<Index>(arms[i], 0, target.cols() - 1, "an arm");
+      require_between(propensities[i], 1e-50, 1.0, "a logged probability");
     }
-    detail::accumulate(moments_, n, {}, [&](Index first, MatrixOut out) {
+    accumulate(moments_, n, {}, [&](Index first, MatrixOut out) {
       for (Index i = first; i < first + out.rows(); ++i) {
         const double weight = target(i, arms[i]) / propensities[i];
         const double modelled = std::inner_product(target.row(i).begin(), target.row(i).end(),
@@ -60,10 +60,9 @@ class OffPolicy {
 
   OffPolicyValue value() const {
     const double n = moments_.weight();
-    detail::require(n >= 2, "an evaluation needs at least two complete rows");
-    detail::require(
-        largest_weight_ > 0,
-        "the policy never takes an action that the log took, so the log says nothing of it");
+    require(n >= 2, "an evaluation needs at least two complete rows");
+    require(largest_weight_ > 0,
+            "the policy never takes an action that the log took, so the log says nothing of it");
     const Vector& mean = moments_.mean();
     const Matrix V = moments_.scatter() / (n * (n - 1));  // Of the means.
     const double ratio = mean[1] / mean[0];
@@ -78,8 +77,8 @@ class OffPolicy {
   }
 
  private:
-  detail::Moments moments_{3, 3};  // Of [w, w r, the doubly robust term].
+  Moments moments_{3, 3};  // Of [w, w r, the doubly robust term].
   double largest_weight_ = 0;
 };
 
-}  // namespace ivbandit
+}  // namespace ivbandit::detail

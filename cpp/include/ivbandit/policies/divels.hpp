@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "ivbandit/kernels/features.hpp"
 #include "ivbandit/kernels/split_features.hpp"
 #include "ivbandit/policies/policy.hpp"
 #include "ivbandit/regression/solvers.hpp"
@@ -65,9 +66,10 @@ class DIVELS final : public Policy {
     function_.features().check(archive, layout.inputs());
     if (sums_) sums_->check(archive, rows_.view());
     const Sample rows = rows_.view();
-    archive.check(!playing() ? !sums_ && rows.size() == 0
-                             : rows.X.cols() == layout.inputs() &&
-                                   rows.Z.cols() == 1 + layout.instrument && rows.weights.empty());
+    archive.check(!playing()
+                      ? !sums_ && rows.size() == 0
+                      : rows.X.cols() == layout.inputs() &&
+                            rows.Z.cols() == 1 + layout.instrument && rows.sample_weight.empty());
   }
 
   void check_layout(const detail::Layout& layout, Index /*arms*/) const override {
@@ -84,7 +86,7 @@ class DIVELS final : public Policy {
     auto primal = detail::expand_exactly(options_.kernel, rows_.view().X);
     auto dual = detail::expand_exactly(options_.dual_kernel, rows_.view().Z);
     if (std::max(primal.dimension, dual.dimension) > detail::kDefaultRank) return;
-    sums_.emplace(FeatureMap(std::move(primal)), FeatureMap(std::move(dual)));
+    sums_.emplace(detail::FeatureMap(std::move(primal)), detail::FeatureMap(std::move(dual)));
   }
 
   void assign_probabilities(const Rounds& rounds, double* out) override {
@@ -163,7 +165,7 @@ class DIVELS final : public Policy {
         r);
   }
 
-  void adopt_fit(KernelFunction function, double r) {
+  void adopt_fit(detail::KernelFunction function, double r) {
     function_ = std::move(function);
     split_.forget();
     const auto m = static_cast<double>(epoch() + 1);
@@ -184,7 +186,7 @@ class DIVELS final : public Policy {
   DIVELSOptions options_;
   detail::SampleStore rows_;  // This epoch's rows that are not in sums_.
   std::optional<detail::FeatureSolver> sums_;
-  KernelFunction function_;
+  detail::KernelFunction function_;
   std::optional<double> gamma_per_root_arm_;
   detail::Scratch scratch_;
   detail::SplitFeatures split_;

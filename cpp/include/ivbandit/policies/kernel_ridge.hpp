@@ -9,7 +9,7 @@
 
 namespace ivbandit {
 
-struct KernelRidgeOptions : PolicyOptions {
+struct KernelUCBOptions : PolicyOptions {
   // Used as given, on the raw rewards. Empty: one is chosen from the data, and rewards are
   // standardised.
   std::optional<Kernel> kernel;
@@ -17,30 +17,46 @@ struct KernelRidgeOptions : PolicyOptions {
   double ridge = 1;
   Index rank = 512;  // The most landmarks for a kernel of infinite rank.
 
-  detail::OnlineSettings model() const {
-    detail::require_non_negative(width, "width");
-    return {kernel, Family(FamilyKind::kGaussian), ridge, kernel ? 0.0 : 3.0, 0, !kernel, false,
-            rank};
-  }
-
   void serialize(detail::Archive& archive) {
     PolicyOptions::serialize(archive);
     archive(kernel, width, ridge, rank);
   }
 };
 
+// The same, but that the width is 1 by default.
+struct KernelTSOptions : KernelUCBOptions {
+  KernelTSOptions() { width = 1; }
+};
+
+namespace detail {
+
+inline OnlineSettings ridge_model(const KernelUCBOptions& options) {
+  require_non_negative(options.width, "width");
+  const bool given = options.kernel.has_value();
+  return {options.kernel,
+          Family(FamilyKind::kGaussian),
+          options.ridge,
+          given ? 0.0 : 3.0,
+          0,
+          !given,
+          false,
+          options.rank};
+}
+
+}  // namespace detail
+
 // Plays the highest  prediction + width sqrt(phi' (Phi' Phi + ridge I)^-1 phi).
 // With a kernel of finite rank this is LinUCB.
 class KernelUCB final : public detail::GLMPolicy {
  public:
-  explicit KernelUCB(KernelRidgeOptions options = {})
-      : GLMPolicy(options, options.model()), options_(std::move(options)) {}
+  explicit KernelUCB(KernelUCBOptions options = {})
+      : GLMPolicy(options, detail::ridge_model(options)), options_(std::move(options)) {}
 
   std::unique_ptr<Policy> fresh(std::uint64_t seed) const override {
     return reseeded<KernelUCB>(options_, seed);
   }
 
-  const KernelRidgeOptions& options() const override { return options_; }
+  const KernelUCBOptions& options() const override { return options_; }
 
  protected:
   void pick(const Rounds& round, double* out) override {
@@ -48,7 +64,7 @@ class KernelUCB final : public detail::GLMPolicy {
   }
 
  private:
-  KernelRidgeOptions options_;
+  KernelUCBOptions options_;
 };
 
 // Thompson sampling, with the posterior's deviations multiplied by `width`. Each arm's probability
@@ -58,8 +74,8 @@ class KernelTS final : public detail::GLMPolicy {
  public:
   static constexpr Index kSamples = 64;
 
-  explicit KernelTS(KernelRidgeOptions options = {})
-      : GLMPolicy(options, options.model()),
+  explicit KernelTS(KernelTSOptions options = {})
+      : GLMPolicy(options, detail::ridge_model(options)),
         options_(std::move(options)),
         random_(detail::child_seed(options_.seed, 1)) {}
 
@@ -67,7 +83,7 @@ class KernelTS final : public detail::GLMPolicy {
     return reseeded<KernelTS>(options_, seed);
   }
 
-  const KernelRidgeOptions& options() const override { return options_; }
+  const KernelTSOptions& options() const override { return options_; }
 
  protected:
   void serialize_state(detail::Archive& archive, const detail::Layout& layout) override {
@@ -117,8 +133,8 @@ class KernelTS final : public detail::GLMPolicy {
     return joint;
   }
 
-  KernelRidgeOptions options_;
-  Random random_;
+  KernelTSOptions options_;
+  detail::Random random_;
   detail::Scratch covariance_, products_, normals_, draws_, work_;
 };
 

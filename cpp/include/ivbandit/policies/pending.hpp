@@ -19,9 +19,11 @@ class Pending {
   Index issued() const { return issued_; }
   Index expired() const { return expired_; }
 
-  void add(const PlayedRound& round) {
-    log_.add(round);
-    tickets_.push_back({issued_++, true});
+  void add(const PlayedRound& round, bool same_actions = false) {
+    log_.add(round, same_actions);
+    Ticket& ticket = tickets_.emplace_back();
+    ticket.id = issued_++;
+    ticket.open = true;
     ++open_count_;
   }
 

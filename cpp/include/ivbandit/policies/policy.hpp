@@ -11,37 +11,19 @@
 
 #include "ivbandit/base/execution.hpp"
 #include "ivbandit/explore/igw.hpp"
+#include "ivbandit/policies/decisions.hpp"
+#include "ivbandit/policies/options.hpp"
 #include "ivbandit/policies/pending.hpp"
 #include "ivbandit/policies/schedule.hpp"
 #include "ivbandit/policies/schema.hpp"
 
 namespace ivbandit {
 
-struct PolicyOptions {
-  std::uint64_t seed = 0;
-  Index max_pending = 1'000'000;         // Beyond this many open decisions, the oldest expire.
-  Index expire_after = limits::kRounds;  // So does any that is followed by this many others.
-  std::optional<double> default_reward;  // What an expired decision is taken to have earned.
-  std::vector<std::string> labels;       // The arms' names, if they have any.
-  double min_probability = 0;  // A floor under each available arm, for off-policy evaluation later.
-
-  void serialize(detail::Archive& archive) {
-    archive(seed, max_pending, expire_after, default_reward, labels, min_probability);
-  }
-};
-
-// A decision with its reward, as off-policy evaluation needs it. The spans last for the call only.
-struct JournalEntry {
-  Index id = 0;
-  Index arm = 0;
-  double probability = 0;
-  double reward = 0;
-  Span<double> context;
-  Span<double> instrument;
-};
-using Journal = std::function<void(const JournalEntry&)>;
-
-// The loop is:  if (epoch_due()) end_epoch();  choose(...);  observe(...).
+// The loop is:
+//
+//   if (epoch_due()) end_epoch();        choose(...);
+//   observe(...);                        if (epoch_complete()) end_epoch();
+//
 // A call that rejects its input changes nothing. One thread at a time may use a policy.
 class Policy {
  public:
@@ -72,7 +54,8 @@ class Policy {
   }
 
   // The probabilities that choose would use, (n, K) row-major, without making any decision.
-  void probabilities(const Rounds& rounds, std::vector<double>& out) {
+  void probabilities(const Rounds& rounds, std::vector<double>& out,
+                     const Execution& execution = {}) {
     check(rounds);
     const Index K = rounds.arms;
     out.resize(rounds.size * K);
@@ -83,6 +66,7 @@ class Policy {
           assign_for_shared_arms(rounds.segment(top, size), &out[top * K]))
         return;
       detail::for_blocks(size, rounds_a_block(K), [&](Index first, Index count) {
+        execution.checkpoint();
         assign_probabilities(rounds.segment(top + first, count), &out[(top + first) * K]);
       });
     });
@@ -90,42 +74,55 @@ class Policy {
       raise_to_floor(rounds, i, &out[i * K]);
   }
 
-  // Reusing `decisions` from call to call avoids allocation.
-  void choose(const Rounds& rounds, Decisions& decisions) {
+  // context: (dc), or {}.  actions: (K, da).  instrument: one row, one for each arm, or {}.
+  Decision choose(MatrixView context, MatrixView actions, MatrixView instrument = {}) {
+    return choose(Rounds::one(context, actions, instrument));
+  }
+
+  // For one round that has values, or arms that are not available.
+  Decision choose(const Rounds& round) {
+    detail::require(round.size == 1, "choose takes one round, got ", round.size,
+                    "; use choose_batch");
+    choose_batch(round, latest_);
+    const Index arm = latest_.arms[0];
+    return {latest_.first_id, arm, latest_.probabilities[arm], latest_.probabilities};
+  }
+
+  // No epoch ends within the batch. Reusing `decisions` from call to call avoids allocation.
+  void choose_batch(const Rounds& rounds, Decisions& decisions, const Execution& execution = {}) {
     const Index K = rounds.arms;
-    probabilities(rounds, decisions.probabilities);
+    probabilities(rounds, decisions.probabilities, execution);
     decisions.first_id = pending_.issued();
     decisions.arms.resize(rounds.size);
     for (Index i = 0; i < rounds.size; ++i) {
       const Span<double> probabilities(&decisions.probabilities[i * K], K);
       decisions.arms[i] = detail::draw_arm(probabilities, random_);
       pending_.add({rounds.context(i), rounds.actions_of(i), rounds.instruments_of(i),
-                    probabilities, decisions.arms[i]});
+                    probabilities, decisions.arms[i]},
+                   i > 0 && rounds.actions.rows() == K);
     }
     pending_.expire(max_pending_, expire_after_, [&](Index id, const detail::PlayedRound& round) {
       if (default_reward_) credit(id, round, round.chosen, *default_reward_);
     });
   }
 
-  Decisions choose(const Rounds& rounds) {
-    Decisions decisions;
-    choose(rounds, decisions);
-    return decisions;
+  // Rewards may come late and in any order. `taken` is the arm really taken, if it differs.
+  void observe(Index id, double reward, std::optional<Index> taken = {}) {
+    observe_batch({&id, 1}, {&reward, 1}, taken ? Span<Index>(&*taken, 1) : Span<Index>());
   }
 
-  // Rewards may come late and in any order. `taken` holds the arms really taken, if they differ.
-  void observe(Span<Index> ids, Span<double> rewards, Span<Index> taken = {}) {
+  // If one row is bad, none counts. If the execution is stopped, the rows before that point do.
+  void observe_batch(Span<Index> ids, Span<double> rewards, Span<Index> taken = {},
+                     const Execution& execution = {}) {
     find_slots(ids, rewards, taken);
     for (Index i = 0; i < ids.size(); ++i) {
+      if (i % 32 == 31) execution.checkpoint();
       const detail::PlayedRound round = pending_[slots_[i]];
       credit(ids[i], round, taken.empty() ? round.chosen : taken[i], rewards[i]);
       pending_.close(slots_[i]);
     }
-
     pending_.tidy();
   }
-
-  void observe(Index id, double reward) { observe({&id, 1}, {&reward, 1}); }
 
   // Learns from a log, and makes the epoch due. Its instruments need not be those of live rounds.
   void warm_start(const Log& log, const Execution& execution = {}) {
@@ -138,13 +135,19 @@ class Policy {
     epoch_end_ = clock();
   }
 
-  // The estimate of f: (n, K). Instruments, values and availability play no part.
-  RowMatrix predict(const Rounds& rounds) {
+  // The estimate of f for each arm: (K).
+  Vector predict(MatrixView context, MatrixView actions) {
+    return predict_batch(Rounds::one(context, actions)).transpose();
+  }
+
+  // (n, K). Instruments, values and availability play no part.
+  RowMatrix predict_batch(const Rounds& rounds, const Execution& execution = {}) {
     detail::check_rounds(rounds, largest_.input, largest_.instrument);
     RowMatrix result = RowMatrix::Zero(rounds.size, rounds.arms);
     if (!layout_) return result;
     layout_->require_inputs(detail::Layout::of(rounds));
     detail::for_blocks(rounds.size, rounds_a_block(rounds.arms), [&](Index first, Index count) {
+      execution.checkpoint();
       estimate(inputs_of(rounds.segment(first, count)),
                Eigen::Map<Vector>(&result(first, 0), count * rounds.arms));
     });
@@ -154,6 +157,9 @@ class Policy {
   // Rounds until the epoch is due, if each gets its reward at once.
   Index rounds_left() const { return std::max<Index>(epoch_end_ - clock(), 0); }
   bool epoch_due() const { return rounds_left() == 0; }
+
+  // Due, and with no late reward that could still join it. Ending it now keeps predictions current.
+  bool epoch_complete() const { return epoch_due() && (counts_rewards() || pending() == 0); }
 
   // Whether the schedule counts rewards. Otherwise it counts decisions.
   bool counts_rewards() const { return clock_ == Clock::kRewards; }
@@ -177,7 +183,7 @@ class Policy {
   // Saved with the policy, which itself makes no use of it.
   Schema& schema() { return schema_; }
   // Told of every reward, default ones included. It must not throw, and is not saved.
-  void set_journal(Journal journal) { journal_ = std::move(journal); }
+  void log_decisions(DecisionLog decision_log) { decision_log_ = std::move(decision_log); }
   Index instrument_columns() const { return layout_ && playing_ ? layout_->instrument : 0; }
   Index action_columns() const { return layout_ ? layout_->action : 0; }
 
@@ -270,9 +276,9 @@ class Policy {
   void credit(Index id, const detail::PlayedRound& round, Index taken, double reward) {
     learn(round, taken, reward);
     ++observed_;
-    if (journal_)
-      journal_({id, round.chosen, round.probabilities[round.chosen], reward, round.context,
-                round.instrument(round.chosen)});
+    if (decision_log_)
+      decision_log_({id, round.chosen, round.probabilities[round.chosen], reward, round.context,
+                     round.instrument(round.chosen)});
   }
 
   // Mixes in just enough uniform play.
@@ -324,15 +330,16 @@ class Policy {
   Index expire_after_;
   std::optional<double> default_reward_;
   double min_probability_;
-  Random random_;
+  detail::Random random_;
   std::optional<detail::Layout> layout_;
   bool playing_ = false;  // Whether a round has fixed the layout of the instruments too.
   Schema schema_;
-  Journal journal_;
+  DecisionLog decision_log_;
   detail::Pending pending_;
   Index epoch_ = 1;
   Index epoch_end_;
   Index observed_ = 0;
+  Decisions latest_;
   std::vector<Index> slots_;
   detail::Scratch inputs_;
 };

@@ -30,11 +30,13 @@ class RoundLog {
   Index size() const { return length(entries_); }
   Index stored() const { return values_.size(); }
 
-  void add(const PlayedRound& round) {
+  // `same_actions` says that they are known to be those of the last round.
+  void add(const PlayedRound& round, bool same_actions = false) {
     const Span<double> actions = round.actions.values();
     const bool repeats =
-        !entries_.empty() && entries_.back().arms == round.actions.rows() &&
-        std::equal(actions.begin(), actions.end(), values_.data() + entries_.back().actions);
+        same_actions ||
+        (!entries_.empty() && entries_.back().arms == round.actions.rows() &&
+         std::equal(actions.begin(), actions.end(), values_.data() + entries_.back().actions));
     const Index actions_at = repeats ? entries_.back().actions : values_.append(actions);
     Entry& entry = entries_.emplace_back();
     entry.actions = actions_at;

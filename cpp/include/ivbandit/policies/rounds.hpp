@@ -1,4 +1,4 @@
-// What a policy is shown, and what it answers.
+// What a policy is shown.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,7 @@ struct Rounds {
   MatrixView actions;      // (K, da) for all rounds, or (n K, da).
   MatrixView instruments;  // (n, dz), or (n K, dz) if each arm has its own; optional.
   bool instruments_by_arm = false;
-  MatrixView values;     // (1, K) or (n, K), optional: the policy maximises value times f.
+  MatrixView value;      // (1, K) or (n, K), optional: the policy maximises value times f.
   MatrixView available;  // (1, K) or (n, K), optional: 0 for an arm that cannot be played.
 
   // A single round.  actions: (K, da).  instrument: one row, or one for each arm.
@@ -33,20 +33,20 @@ struct Rounds {
   MatrixView instruments_of(Index i) const {
     return instruments.middle_rows(i * instrument_rows(), instrument_rows());
   }
-  double value(Index i, Index a) const {
-    return values.empty() ? 1 : values(values.rows() == 1 ? 0 : i, a);
+  double value_of(Index i, Index a) const {
+    return value.empty() ? 1 : value(value.rows() == 1 ? 0 : i, a);
   }
-  Span<double> values_of(Index i) const { return values.row(values.rows() == 1 ? 0 : i); }
+  Span<double> values_of(Index i) const { return value.row(value.rows() == 1 ? 0 : i); }
   bool is_available(Index i, Index a) const {
     return available.empty() || available(available.rows() == 1 ? 0 : i, a) != 0;
   }
   Index instrument_rows() const { return instruments_by_arm ? arms : 1; }
 
-  // Multiplies round i's scores by the arms' values, and gives -infinity to those not available.
+  // Multiplies round i's scores by the arms' value, and gives -infinity to those not available.
   void apply_values(Index i, double* scores) const {
-    if (values.empty() && available.empty()) return;
+    if (value.empty() && available.empty()) return;
     for (Index a = 0; a < arms; ++a)
-      scores[a] = is_available(i, a) ? value(i, a) * scores[a] : -kInfinity;
+      scores[a] = is_available(i, a) ? value_of(i, a) * scores[a] : -kInfinity;
   }
 
   Rounds segment(Index first, Index count) const {
@@ -60,32 +60,25 @@ struct Rounds {
             cut(actions, arms),
             cut(instruments, instrument_rows()),
             instruments_by_arm,
-            cut(values, 1),
+            cut(value, 1),
             cut(available, 1)};
   }
 };
 
 // n past rounds in which the actions may have followed the hidden variable.
 struct Log {
-  MatrixView contexts;     // (n, dc), optional.
-  MatrixView actions;      // (n, da): those taken.
-  Span<double> rewards;    // (n)
-  MatrixView instruments;  // (n, dz), optional.
+  MatrixView contexts;       // (n, dc), optional.
+  MatrixView actions_taken;  // (n, da): those taken.
+  Span<double> rewards;      // (n)
+  MatrixView instruments;    // (n, dz), optional.
 
   // [context, action]: (n, dc + da).
   RowMatrix inputs() const {
-    RowMatrix X(rewards.size(), contexts.cols() + actions.cols());
+    RowMatrix X(rewards.size(), contexts.cols() + actions_taken.cols());
     if (contexts.cols() > 0) X.leftCols(contexts.cols()) = contexts.matrix();
-    X.rightCols(actions.cols()) = actions.matrix();
+    X.rightCols(actions_taken.cols()) = actions_taken.matrix();
     return X;
   }
-};
-
-// The answer to n rounds. Their ids are first_id, first_id + 1, ...
-struct Decisions {
-  Index first_id = 0;
-  std::vector<Index> arms;            // (n)
-  std::vector<double> probabilities;  // (n, K), row-major.
 };
 
 namespace detail {
@@ -103,7 +96,7 @@ struct Layout {
   }
 
   static Layout of(const Log& log) {
-    return {log.contexts.cols(), log.actions.cols(), log.instruments.cols(), false};
+    return {log.contexts.cols(), log.actions_taken.cols(), log.instruments.cols(), false};
   }
 
   Index inputs() const { return context + action; }
@@ -162,7 +155,7 @@ inline void check_rounds(const Rounds& rounds, double largest_input, double larg
             " rounds, got shape (", table.rows(), ", ", table.cols(), ")");
     require_finite(table, name);
   };
-  check_by_arm(rounds.values, "value");
+  check_by_arm(rounds.value, "value");
   check_by_arm(rounds.available, "available");
   for (Index i = 0; i < rounds.available.rows(); ++i) {
     const auto mask = rounds.available.row(i).vector().array();
@@ -174,14 +167,14 @@ inline void check_rounds(const Rounds& rounds, double largest_input, double larg
 inline void check_log(const Log& log, double largest_input, double largest_instrument) {
   const Index n = log.rewards.size();
   require(n > 0, "the log has no rows");
-  require(log.actions.cols() > 0, "the actions taken must have at least one column");
+  require(log.actions_taken.cols() > 0, "the actions taken must have at least one column");
   const auto check_part = [&](MatrixView table, const char* name, double largest) {
     require(table.cols() == 0 || table.rows() == n, "the log has ", n, " rewards but ",
             table.rows(), " rows of ", name);
     require_finite(table, name, largest);
   };
   check_part(log.contexts, "contexts", largest_input);
-  check_part(log.actions, "actions", largest_input);
+  check_part(log.actions_taken, "actions", largest_input);
   check_part(log.instruments, "instruments", largest_instrument);
 }
 

@@ -24,7 +24,7 @@ using Record = std::map<std::string, std::variant<double, std::string>>;
 struct Schema {
   std::vector<Column> context;
   RowMatrix actions;  // (K, da): the arms on offer. Empty if the policy has no schema.
-  Vector values;      // (K), or empty.
+  Vector value;       // (K), or empty.
 
   // A row of the table as a context.
   std::vector<double> encode(const Record& record) const {
@@ -46,7 +46,7 @@ struct Schema {
     return row;
   }
 
-  void serialize(detail::Archive& archive) { archive(context, actions, values); }
+  void serialize(detail::Archive& archive) { archive(context, actions, value); }
 };
 
 }  // namespace ivbandit

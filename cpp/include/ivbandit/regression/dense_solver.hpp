@@ -20,7 +20,7 @@ inline Matrix dual_projection(const Kernel& dual_kernel, const Sample& sample, d
     const Matrix psi = FeatureMap(std::move(exact))(Z, execution);
     Moments moments(psi.cols(), psi.cols());
     const auto fill = [&](Index first, MatrixOut out) { out = psi.middleRows(first, out.rows()); };
-    accumulate(moments, sample.size(), sample.weights, fill, execution);
+    accumulate(moments, sample.size(), sample.sample_weight, fill, execution);
     return shares.asDiagonal() * Whitening(moments, psi.cols(), lambda, execution)(psi, execution);
   }
   const Vector roots = shares.cwiseSqrt();

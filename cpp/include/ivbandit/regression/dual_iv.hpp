@@ -128,7 +128,7 @@ class DualIV {
 
  private:
   struct Solution {
-    KernelFunction function;
+    detail::KernelFunction function;
     DualIVSummary summary;
 
     void serialize(detail::Archive& archive) { archive(function, summary); }
@@ -188,8 +188,8 @@ class DualIV {
       detail::require(
           options_.kernel && options_.dual_kernel,
           "the features solver needs both kernels given: the default has infinite rank");
-      return (std::max(FeatureMap::exact(*options_.kernel, all.X).size(),
-                       FeatureMap::exact(*options_.dual_kernel, all.Z).size()) +
+      return (std::max(detail::FeatureMap::exact(*options_.kernel, all.X).size(),
+                       detail::FeatureMap::exact(*options_.dual_kernel, all.Z).size()) +
               4) /
              4;
     }

@@ -89,13 +89,14 @@ struct GaussianModel {
     return total;
   }
 
-  Posterior posterior() const {
+  Posterior posterior(const Execution& execution) const {
     const Index P = size();
     Matrix total = information();
     const Vector prior = prior_precision();
     total.diagonal().head(P) += prior;
-    const Matrix L = definite_root(total.topLeftCorner(P, P));
-    Posterior result{total.topRightCorner(P, targets), inverse_root(L), {}, Vector(length(groups))};
+    const Matrix L = definite_root(total.topLeftCorner(P, P), execution);
+    Posterior result{
+        total.topRightCorner(P, targets), inverse_root(L, execution), {}, Vector(length(groups))};
     solve_definite(L, result.mean);
     Vector determined = Vector::Zero(P);
     for (Index j = 0; j < P; ++j) determined += result.root.col(j).cwiseAbs2();
@@ -107,10 +108,10 @@ struct GaussianModel {
   }
 
   // One of MacKay's fixed-point steps: a variance becomes a sum of squares over its freedom.
-  void update(Posterior& fit) {
+  void update(Posterior& fit, const Execution& execution) {
     const Index P = size();
     const auto per_target = 1 / static_cast<double>(targets);
-    fit.covariance = times_own_transpose(fit.root);
+    fit.covariance = times_own_transpose(fit.root, execution);
     for (Index g = 0, first = 0; g < length(groups); first += groups[g++].size) {
       const double squares = fit.mean.middleRows(first, groups[g].size).squaredNorm();
       groups[g].variance.update(squares * per_target, fit.freedom[g]);
@@ -131,11 +132,10 @@ struct GaussianModel {
 
   // The posterior after that many steps.
   Posterior maximise_evidence(Index steps, const Execution& execution = {}) {
-    Posterior fit = posterior();
+    Posterior fit = posterior(execution);
     for (Index step = 0; step < steps; ++step) {
-      execution.checkpoint();
-      update(fit);
-      fit = posterior();
+      update(fit, execution);
+      fit = posterior(execution);
     }
     return fit;
   }

@@ -53,7 +53,7 @@ class FeatureSolver {
       constexpr double kMostMagnification = 1e7;
       const auto& landmarks = map.landmarks();
       return landmarks && landmarks->triangle.size() > 0 && sample.size() >= 8 * moments_.size() &&
-             (!squared || landmarks->magnification() <= kMostMagnification);
+             (!squared || landmarks->magnification(execution) <= kMostMagnification);
     };
     const bool dual_waits = controls_.size() == 0 && can_wait(dual_, true);
     const bool primal_waits = can_wait(primal_, moments_.leading() > dual_.size());
@@ -64,8 +64,8 @@ class FeatureSolver {
     const Matrix dual_triangle = dual_waits ? raw.dual_.take_triangle() : Matrix();
     const Matrix primal_triangle = primal_waits ? raw.primal_.take_triangle() : Matrix();
     raw.add_rows(sample, execution);
-    raw.moments_.whiten(dual_.size() - dual_triangle.rows(), dual_triangle);
-    raw.moments_.whiten(moments_.size() - 1 - primal_triangle.rows(), primal_triangle);
+    raw.moments_.whiten(dual_.size() - dual_triangle.rows(), dual_triangle, execution);
+    raw.moments_.whiten(moments_.size() - 1 - primal_triangle.rows(), primal_triangle, execution);
     moments_.merge(raw.moments_);
   }
 
@@ -102,7 +102,7 @@ class FeatureSolver {
     const auto fill = [&](Index first, MatrixOut out) {
       write_rows(sample.segment(first, out.rows()), out);
     };
-    accumulate(moments_, sample.size(), sample.weights, fill, execution);
+    accumulate(moments_, sample.size(), sample.sample_weight, fill, execution);
   }
 
   FeatureMap primal_;

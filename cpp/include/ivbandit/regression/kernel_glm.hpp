@@ -41,8 +41,8 @@ class KernelGLM {
     detail::check_sample(sample, options_.kernel.largest_input());
     options_.kernel.check(X.cols());
     for (const double value : y) options_.family.require_support(value);
-    FeatureMap map =
-        FeatureMap::within(options_.kernel, X, 2 * options_.rank, options_.rank, execution);
+    detail::FeatureMap map =
+        detail::FeatureMap::within(options_.kernel, X, 2 * options_.rank, options_.rank, execution);
     const Index p = 1 + map.size();
     detail::require(X.rows() * p <= limits::kStoredFeatures, "the fit would hold ", X.rows(),
                     " rows of ", p, " features, and the limit is ", limits::kStoredFeatures,
@@ -63,10 +63,11 @@ class KernelGLM {
     if (level) start[0] = options_.family.score(likelihood.sums.sum() / likelihood.counts.sum());
     const detail::Mode mode = detail::maximise_likelihood(likelihood, start, 1e-12, execution);
 
-    Matrix root = detail::inverse_root(mode.root);
+    Matrix root = detail::inverse_root(mode.root, execution);
     if (!level) root.row(0).setZero();
-    errors_ = {map, Vector::Zero(p - 1), detail::times_own_transpose(root), 1 / options_.ridge};
-    score_ = KernelFunction(std::move(map), mode.theta.tail(p - 1), mode.theta[0]);
+    errors_ = {map, Vector::Zero(p - 1), detail::times_own_transpose(root, execution),
+               1 / options_.ridge};
+    score_ = detail::KernelFunction(std::move(map), mode.theta.tail(p - 1), mode.theta[0]);
     columns_ = X.cols();
   }
 
@@ -105,7 +106,7 @@ class KernelGLM {
 
   KernelGLMOptions options_;
   Index columns_ = 0;
-  KernelFunction score_;
+  detail::KernelFunction score_;
   detail::ErrorModel errors_;
 };
 

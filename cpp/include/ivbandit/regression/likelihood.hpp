@@ -50,8 +50,11 @@ struct Mode {
 // `tolerance`, or too small to show in L.
 inline Mode maximise_likelihood(const Likelihood& likelihood, Vector theta,
                                 double tolerance = 1e-12, const Execution& execution = {}) {
-  constexpr int kMostSteps = 200;
-  constexpr double kLongestMove = 5;  // In scores. An exponential link punishes more.
+  constexpr int kMostSteps = 2000;  // A score that the data push towards infinity gains 1 a step.
+  // In scores. An exponential link punishes more, so it grows only while it is what holds a step
+  // back.
+  constexpr double kUsualMove = 5;
+  double longest_move = kUsualMove;
   double value = likelihood.value(theta);
   if (!(value <= likelihood.value(Vector::Zero(theta.size()))))
     value = likelihood.value(theta.setZero());
@@ -61,8 +64,8 @@ inline Mode maximise_likelihood(const Likelihood& likelihood, Vector theta,
     const Vector downhill =
         inner_products(likelihood.features, likelihood.by_row(z, &Family::residual)) +
         likelihood.pull - product(likelihood.precision, theta);
-    Matrix root =
-        definite_root(likelihood.curvature(likelihood.by_row(z, &Family::weight), execution));
+    Matrix root = definite_root(
+        likelihood.curvature(likelihood.by_row(z, &Family::weight), execution), execution);
     Vector step = downhill;
     solve_lower(root, step);
     const double decrement = step.squaredNorm();
@@ -71,8 +74,9 @@ inline Mode maximise_likelihood(const Likelihood& likelihood, Vector theta,
         decrement < std::max(tolerance, 1e-14 * std::abs(value))) {
       return {theta + step, std::move(root)};
     }
-    double share =
-        std::min(1.0, kLongestMove / product(likelihood.features, step).lpNorm<Eigen::Infinity>());
+    const double allowed =
+        longest_move / product(likelihood.features, step).lpNorm<Eigen::Infinity>();
+    double share = std::min(1.0, allowed);
     double lower = likelihood.value(theta + share * step);
     while (!(lower <= value - 1e-4 * share * decrement)) {
       share /= 2;
@@ -80,6 +84,7 @@ inline Mode maximise_likelihood(const Likelihood& likelihood, Vector theta,
         return {std::move(theta), std::move(root)};  // Rounding allows no better.
       lower = likelihood.value(theta + share * step);
     }
+    longest_move = share == allowed ? 2 * longest_move : kUsualMove;
     value = lower;
     theta += share * step;
   }

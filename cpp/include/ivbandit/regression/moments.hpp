@@ -65,11 +65,13 @@ class Moments {
 
   // As if entries [first, first + r) of every row had been multiplied by L^-1.  L: (r, r) lower
   // triangular. They must all be among the leading entries, or none.
-  void whiten(Index first, const Matrix& L) {
+  void whiten(Index first, const Matrix& L, const Execution& execution) {
     mirror_lower(scatter_.topRows(leading()));
     solve_lower(L, mean_.segment(first, L.rows()));
-    solve_lower(L, scatter_.middleRows(first, L.rows()));
-    if (first < leading()) whiten_rows(L, scatter_.middleCols(first, L.rows()));
+    parallel_blocks(execution, leading(), kPanelWidth, [&](Index left, Index count) {
+      solve_lower(L, scatter_.block(first, left, L.rows(), count));
+    });
+    if (first < leading()) whiten_rows(L, scatter_.middleCols(first, L.rows()), execution);
   }
 
   // Makes every row so far count `factor` times as much.

@@ -10,18 +10,18 @@
 namespace ivbandit {
 
 struct Sample {
-  MatrixView X;          // (n, dx): every input of f.
-  Span<double> y;        // (n)
-  MatrixView Z;          // (n, dz): every exogenous variable, instruments and controls alike.
-  Span<double> weights;  // (n), or empty for ones. A weight of 2 acts as the row twice.
+  MatrixView X;                // (n, dx): every input of f.
+  Span<double> y;              // (n)
+  MatrixView Z;                // (n, dz): every exogenous variable, instruments and controls alike.
+  Span<double> sample_weight;  // (n), or empty for ones. A weight of 2 acts as the row twice.
 
   Index size() const { return X.rows(); }
-  double weight(Index i) const { return weights.empty() ? 1 : weights[i]; }
+  double weight(Index i) const { return sample_weight.empty() ? 1 : sample_weight[i]; }
   double total_weight() const {
-    return weights.empty() ? static_cast<double>(size()) : detail::total(weights);
+    return sample_weight.empty() ? static_cast<double>(size()) : detail::total(sample_weight);
   }
   Vector weight_vector() const {
-    return weights.empty() ? Vector(Vector::Ones(size())) : Vector(weights.vector());
+    return sample_weight.empty() ? Vector(Vector::Ones(size())) : Vector(sample_weight.vector());
   }
   void require_same_columns(const Sample& more) const {
     detail::require(more.X.cols() == X.cols(), "X has ", more.X.cols(),
@@ -31,7 +31,7 @@ struct Sample {
   }
   Sample segment(Index first, Index count) const {
     return {X.middle_rows(first, count), y.segment(first, count), Z.middle_rows(first, count),
-            weights.empty() ? weights : weights.segment(first, count)};
+            sample_weight.empty() ? sample_weight : sample_weight.segment(first, count)};
   }
 };
 
@@ -44,14 +44,14 @@ inline void check_sample(const Sample& sample, double largest_x = kLargestValue,
   require(sample.X.cols() > 0 && sample.Z.cols() > 0, "X and Z each need at least one column");
   require(sample.y.size() == n, "X has ", n, " rows but y has ", sample.y.size());
   require(sample.Z.rows() == n, "X has ", n, " rows but Z has ", sample.Z.rows());
-  require(sample.weights.empty() || sample.weights.size() == n, "X has ", n,
-          " rows but sample_weight has ", sample.weights.size());
+  require(sample.sample_weight.empty() || sample.sample_weight.size() == n, "X has ", n,
+          " rows but sample_weight has ", sample.sample_weight.size());
   require_finite(sample.X, "X", largest_x);
   require_finite(sample.y, "y");
   require_finite(sample.Z, "Z", largest_z);
-  require_finite(sample.weights, "sample_weight");
-  for (Index i = 0; i < sample.weights.size(); ++i) {
-    require(sample.weights[i] >= 0, "sample_weight is negative at position ", i);
+  require_finite(sample.sample_weight, "sample_weight");
+  for (Index i = 0; i < sample.sample_weight.size(); ++i) {
+    require(sample.sample_weight[i] >= 0, "sample_weight is negative at position ", i);
   }
   require(sample.total_weight() > 0, "sample_weight is 0 for every row");
 }
@@ -160,7 +160,7 @@ class KeptRows {
     archive(rows_);
     archive.counts(seen_, stride_);
     archive.check(stride_ > 0 && (!complete() || seen_ == rows_.size()) &&
-                  length(view().weights) == rows_.size());
+                  length(view().sample_weight) == rows_.size());
   }
 
  private:

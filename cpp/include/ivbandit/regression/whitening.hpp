@@ -22,7 +22,7 @@ class Whitening {
   Whitening(const Moments& moments, Index size, double lambda, const Execution& execution = {},
             bool free_level = false)
       : mean_(moments.mean().head(size)) {
-    Matrix second = moments.scatter().topLeftCorner(size, size) / moments.weight();
+    Matrix second = moments.scatter().topLeftCorner(size, size) * (1 / moments.weight());
     double constant = 0;
     std::vector<Index> constants;
     for (Index j = 0; j < size; ++j) {
@@ -51,16 +51,17 @@ class Whitening {
   Matrix cross(const Moments& moments, const Execution& execution = {}) const {
     const Index rest = moments.size() - mean_.size();
     const auto mean = moments.mean().tail(rest);
-    Matrix products = moments.scatter().bottomLeftCorner(rest, mean_.size()) / moments.weight();
+    Matrix products =
+        moments.scatter().bottomLeftCorner(rest, mean_.size()) * (1 / moments.weight());
     add_outer(mean, mean_, products, shrink_);
     return with_level(mean, products, execution);
   }
 
   // The covariance of the q that vary. It is I but for the ridge.
-  Matrix squares(const Moments& moments) const {
+  Matrix squares(const Moments& moments, const Execution& execution) const {
     Matrix S = moments.scatter().topLeftCorner(mean_.size(), mean_.size()) / moments.weight();
     mirror_lower(S);
-    return cholesky_.whiten(cholesky_.whiten(S).transpose());
+    return cholesky_.whiten(cholesky_.whiten(S, execution).transpose(), execution);
   }
 
  private:

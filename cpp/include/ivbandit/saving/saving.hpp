@@ -8,6 +8,7 @@
 #include "ivbandit/policies/divels.hpp"
 #include "ivbandit/policies/gkb_ucb.hpp"
 #include "ivbandit/policies/iv_bandit.hpp"
+#include "ivbandit/policies/kernel_igw.hpp"
 #include "ivbandit/policies/kernel_ridge.hpp"
 #include "ivbandit/policies/uniform.hpp"
 #include "ivbandit/regression/dual_iv.hpp"
@@ -23,6 +24,7 @@ void each_policy_kind(const Visit& visit) {
   visit("Uniform", static_cast<Uniform*>(nullptr));
   visit("DIVELS", static_cast<DIVELS*>(nullptr));
   visit("IVBandit", static_cast<IVBandit*>(nullptr));
+  visit("KernelIGW", static_cast<KernelIGW*>(nullptr));
   visit("KernelUCB", static_cast<KernelUCB*>(nullptr));
   visit("KernelTS", static_cast<KernelTS*>(nullptr));
   visit("GKBUCB", static_cast<GKBUCB*>(nullptr));

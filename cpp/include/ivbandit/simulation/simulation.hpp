@@ -1,4 +1,4 @@
-// Many runs of one policy in one environment, advanced together an epoch at a time.
+// Many runs of one policy in one world, advanced together an epoch at a time.
 #pragma once
 
 #include <memory>
@@ -19,25 +19,28 @@ struct SimulationOptions {
   Index runs = 1;
 };
 
+namespace detail {
+
 struct RunSeeds {
-  std::uint64_t world;
+  std::uint64_t instance;
   std::uint64_t policy;
 
   RunSeeds(std::uint64_t seed, Index run)
-      : world(detail::child_seed(detail::child_seed(seed, run), 0)),
-        policy(detail::child_seed(detail::child_seed(seed, run), 1)) {}
+      : instance(child_seed(child_seed(seed, run), 0)),
+        policy(child_seed(child_seed(seed, run), 1)) {}
 };
+
+}  // namespace detail
 
 // The loop is:  while (!done()) { play(); end_epochs(); }
 class Simulation {
  public:
-  Simulation(const Environment& environment, const Policy& policy,
-             const SimulationOptions& options) {
+  Simulation(const World& world, const Policy& policy, const SimulationOptions& options) {
     detail::require(options.runs > 0, "runs must be at least 1, got ", options.runs);
     for (Index r = 0; r < options.runs; ++r) {
-      const RunSeeds seeds(options.seed, options.first_run + r);
-      runs_.push_back(
-          {environment.world(seeds.world), policy.fresh(seeds.policy), Tally(options.checkpoints)});
+      const detail::RunSeeds seeds(options.seed, options.first_run + r);
+      runs_.push_back({world.instance(seeds.instance), policy.fresh(seeds.policy),
+                       detail::Tally(options.checkpoints)});
     }
   }
 
@@ -52,7 +55,7 @@ class Simulation {
         inner.checkpoint();
         const Index n = std::min(left, run.batch_rounds);
         batch.scenes.forget_options();
-        run.world->draw(n, batch.scenes);
+        run.instance->draw(n, batch.scenes);
         const Index step = run.policy->learns_every_round() ? 1 : n;
         for (Index first = 0; first < n; first += step) play_rounds(run, first, step, batch);
         run.batch_rounds =
@@ -82,13 +85,16 @@ class Simulation {
                        [](const Run& run) { return run.tally.rounds_left() == 0; });
   }
 
-  const Tally& tally(Index run) const { return runs_.at(run).tally; }
+  // At each checkpoint so far: the sum of  max_a value(a) f(a) - value(chosen) f(chosen),
+  const std::vector<double>& regret(Index run) const { return runs_.at(run).tally.regret(); }
+  // and the root mean square error of f on the arms played just before it.
+  const std::vector<double>& error(Index run) const { return runs_.at(run).tally.error(); }
 
  private:
   struct Run {
-    std::unique_ptr<World> world;
+    std::unique_ptr<Instance> instance;
     std::unique_ptr<Policy> policy;
-    Tally tally;
+    detail::Tally tally;
     bool started = false;
     Index batch_rounds = 1;  // Until the number of arms is known.
   };
@@ -102,7 +108,7 @@ class Simulation {
   };
 
   static void start(Run& run, const Execution& execution) {
-    const PastRounds past = run.world->log();
+    const PastRounds past = run.instance->log();
     if (past.rewards.size() > 0) run.policy->warm_start(past.view(), execution);
     run.started = true;
   }
@@ -111,7 +117,7 @@ class Simulation {
   static void play_rounds(Run& run, Index first, Index n, Batch& batch) {
     const Scenes& scenes = batch.scenes;
     const Rounds rounds = scenes.rounds().segment(first, n);
-    run.policy->choose(rounds, batch.decisions);
+    run.policy->choose_batch(rounds, batch.decisions);
     estimate_chosen(run, rounds, batch);
     batch.ids.resize(n);
     std::iota(batch.ids.begin(), batch.ids.end(), batch.decisions.first_id);
@@ -119,12 +125,12 @@ class Simulation {
     batch.taken.resize(scenes.taken.size() > 0 ? n : 0);
     for (Index i = 0; i < n; ++i) {
       const Index arm = batch.decisions.arms[i];
-      batch.rewards[i] = run.world->reward(scenes, first + i, arm);
+      batch.rewards[i] = run.instance->reward(scenes, first + i, arm);
       if (!batch.taken.empty()) batch.taken[i] = scenes.taken(first + i, arm);
       run.tally.add(MatrixView(scenes.means).row(first + i), rounds.values_of(i), arm,
                     batch.estimates[i]);
     }
-    run.policy->observe(batch.ids, batch.rewards, batch.taken);
+    run.policy->observe_batch(batch.ids, batch.rewards, batch.taken);
   }
 
   // Fills in the estimates that the tally will read, as rounds with the chosen arm alone.
@@ -144,7 +150,7 @@ class Simulation {
     chosen.arms = 1;
     chosen.contexts = {batch.contexts.data(), chosen.size, rounds.contexts.cols()};
     chosen.actions = {batch.actions.data(), chosen.size, rounds.actions.cols()};
-    const RowMatrix estimates = run.policy->predict(chosen);
+    const RowMatrix estimates = run.policy->predict_batch(chosen);
     for (Index k = 0; k < chosen.size; ++k) batch.estimates[batch.measured[k]] = estimates(k, 0);
   }
 

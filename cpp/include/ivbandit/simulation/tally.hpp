@@ -9,16 +9,16 @@
 
 #include "ivbandit/base/checks.hpp"
 
-namespace ivbandit {
+namespace ivbandit::detail {
 
 class Tally {
  public:
   // The last checkpoint is the horizon.
   explicit Tally(std::vector<Index> checkpoints) : checkpoints_(std::move(checkpoints)) {
-    detail::require(!checkpoints_.empty() && checkpoints_.front() > 0 &&
-                        std::adjacent_find(checkpoints_.begin(), checkpoints_.end(),
-                                           std::greater_equal<>()) == checkpoints_.end(),
-                    "checkpoints must be positive and increasing");
+    require(!checkpoints_.empty() && checkpoints_.front() > 0 &&
+                std::adjacent_find(checkpoints_.begin(), checkpoints_.end(),
+                                   std::greater_equal<>()) == checkpoints_.end(),
+            "checkpoints must be positive and increasing");
     regrets_.reserve(checkpoints_.size());
     errors_.reserve(checkpoints_.size());
     window_ = window_of(0);
@@ -35,7 +35,7 @@ class Tally {
   template <typename Visit>
   void each_wanting_error(Index rounds, const Visit& visit) const {
     const Index end = played_ + rounds;
-    for (Index k = detail::length(regrets_); window_of(k) < end; ++k) {
+    for (Index k = length(regrets_); window_of(k) < end; ++k) {
       for (Index t = std::max(window_of(k), played_); t < std::min(checkpoints_[k], end); ++t)
         visit(t - played_);
     }
@@ -56,18 +56,16 @@ class Tally {
     regrets_.push_back(regret_);
     errors_.push_back(std::sqrt(squared_errors_ / measured_));
     squared_errors_ = measured_ = 0;
-    window_ = window_of(detail::length(regrets_));
+    window_ = window_of(length(regrets_));
   }
 
-  // The sum so far of  max_a value(a) f(a) - value(chosen) f(chosen).
-  const std::vector<double>& regrets() const { return regrets_; }
-  // The root mean square error of f on the arms played just before each checkpoint.
-  const std::vector<double>& errors() const { return errors_; }
+  const std::vector<double>& regret() const { return regrets_; }
+  const std::vector<double>& error() const { return errors_; }
 
  private:
   // The first round of the window before checkpoint k.
   Index window_of(Index k) const {
-    if (k == detail::length(checkpoints_)) return std::numeric_limits<Index>::max();
+    if (k == length(checkpoints_)) return std::numeric_limits<Index>::max();
     const Index previous = k == 0 ? 0 : checkpoints_[k - 1];
     const Index rounds = std::clamp<Index>((checkpoints_[k] - previous) / 4, 8, 256);
     return std::max(checkpoints_[k] - rounds, previous);
@@ -83,4 +81,4 @@ class Tally {
   std::vector<double> errors_;
 };
 
-}  // namespace ivbandit
+}  // namespace ivbandit::detail

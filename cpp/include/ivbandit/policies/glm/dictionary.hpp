@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "ivbandit/kernels/feature_map.hpp"
+#include "ivbandit/kernels/features.hpp"
 
 namespace ivbandit::detail {
 

@@ -15,18 +15,16 @@ class GLMPolicy : public Policy {
  public:
   bool learns_every_round() const final { return true; }
 
-  // The mean reward at each arm's score less and plus `width` standard errors: two tables (n, K).
-  std::pair<RowMatrix, RowMatrix> interval(const Rounds& rounds, double width) {
+  // The mean reward at each arm's score less and plus `width` standard errors: (K) each.
+  std::pair<Vector, Vector> interval(MatrixView context, MatrixView actions, double width = 2) {
     require_non_negative(width, "width");
-    std::pair<RowMatrix, RowMatrix> bounds(predict(rounds), RowMatrix(rounds.size, rounds.arms));
+    std::pair<Vector, Vector> bounds(predict(context, actions), Vector(actions.rows()));
     require(model_.started(), "there is no interval before the first round");
     OnlineGLM model = model_;  // Looking must not change how later updates round.
-    for (Index i = 0; i < rounds.size; ++i) {
-      model.watch(inputs_of(rounds.segment(i, 1)));
-      for (Index a = 0; a < rounds.arms; ++a) {
-        bounds.first(i, a) = family().mean(bound(model, a, -width));
-        bounds.second(i, a) = family().mean(bound(model, a, width));
-      }
+    model.watch(inputs_of(Rounds::one(context, actions)));
+    for (Index a = 0; a < actions.rows(); ++a) {
+      bounds.first[a] = family().mean(bound(model, a, -width));
+      bounds.second[a] = family().mean(bound(model, a, width));
     }
     return bounds;
   }
@@ -55,8 +53,8 @@ class GLMPolicy : public Policy {
     Eigen::Map<Vector> indices(out, round.arms);
     indices = model_.belief().scores() +
               (width * model_.unit()) * model_.belief().variances().cwiseMax(0).cwiseSqrt();
-    for (Index a = 0; a < round.arms && !round.values.empty(); ++a) {
-      out[a] = family().mean(bound(model_, a, std::copysign(width, round.value(0, a))));
+    for (Index a = 0; a < round.arms && !round.value.empty(); ++a) {
+      out[a] = family().mean(bound(model_, a, std::copysign(width, round.value_of(0, a))));
     }
     round.apply_values(0, out);
     play_highest(out, round.arms);

@@ -8,7 +8,7 @@ namespace ivbandit::detail {
 // If it does, then  w = (action - its mean under the policy) x instrument  is one more valid
 // instrument. This is the p-value of  E[w residual] = 0  on the kept rounds, with a robust variance
 // that allows for what the fit itself has absorbed.
-inline double overidentification_p_value(Learner& learner) {
+inline double overidentification_p_value(Learner& learner, const Execution& execution) {
   constexpr Index kMostMoments = 64;
   const RewardFit& fit = learner.fit();
   auto& live = learner.live();
@@ -32,6 +32,7 @@ inline double overidentification_p_value(Learner& learner) {
   // Calls visit(x, w, residuals) for blocks of rounds.
   const auto each_block = [&](const auto& visit) {
     live->in_blocks(history, kept, [&](Span<RewardedRound> rounds, Span<Index> /*places*/) {
+      execution.checkpoint();
       const Index count = rounds.size();
       Matrix rows(count, blocks.size());
       live->write_rows(learner.primal(), rounds, blocks, rows);

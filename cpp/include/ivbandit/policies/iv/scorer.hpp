@@ -45,7 +45,7 @@ class Scorer {
     write_structural(fit, F, scores);
 
     // Takings are value x (f + e). So with values, what all arms share no longer cancels.
-    const Index shared = rounds.values.empty() ? 0 : fit.mean.size() - D;
+    const Index shared = rounds.value.empty() ? 0 : fit.mean.size() - D;
     auto common = common_.matrix(rounds.size, shared);
     if (shared > 0) add_shared_part(learner, rounds, F, common, scores);
     auto gaps = gaps_.matrix(simd::padded(rounds.size * (K - 1)), shared + D);
@@ -68,7 +68,7 @@ class Scorer {
     for (Index i = 0, row = 0; i < rounds.size; ++i) {
       for (Index a = 0; a < K; ++a) {
         if (a == leaders_[i]) continue;
-        const double extra = rounds.value(i, a) * rounds.value(i, a) * unknown[i * K + a];
+        const double extra = rounds.value_of(i, a) * rounds.value_of(i, a) * unknown[i * K + a];
         const double variance = variances(row, 0) + extra;
         const double prior = variances(row++, 1) + extra;
         if (rounds.is_available(i, a)) doubts_[i * K + a] = Doubt::of(variance, prior);
@@ -95,7 +95,7 @@ class Scorer {
       for (Index a = 0; a < K; ++a) {
         if (a != leader)
           pairs_.push_back(
-              {i * K + a, i * K + leader, rounds.value(i, a), rounds.value(i, leader)});
+              {i * K + a, i * K + leader, rounds.value_of(i, a), rounds.value_of(i, leader)});
       }
     }
     pairs_.resize(gaps.rows(), {0, 0, 0, 0});  // Padding.
@@ -128,7 +128,7 @@ class Scorer {
     live->write_context_rows(rounds, common.leftCols(known));
     for (Index i = 0; i < rounds.size; ++i) {
       // The policy's mean features are not known yet. Those of the likely choice stand in.
-      const auto taking = [&](Index a) { return rounds.value(i, a) * scores[i * K + a]; };
+      const auto taking = [&](Index a) { return rounds.value_of(i, a) * scores[i * K + a]; };
       Index likely = 0;
       for (Index a = 1; a < K; ++a) likely = taking(a) > taking(likely) ? a : likely;
       auto row = common.row(i).head(nuisance);

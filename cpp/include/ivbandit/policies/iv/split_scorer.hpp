@@ -21,7 +21,7 @@ class SplitScorer {
     const Basis& basis = learner.primal();
     const Index K = rounds.arms;
     const Index D = basis.size();
-    if (rounds.size < kRoundsAnArm * K || !rounds.values.empty() || !rounds.available.empty() ||
+    if (rounds.size < kRoundsAnArm * K || !rounds.value.empty() || !rounds.available.empty() ||
         !split_.set_arms(basis.map, rounds.contexts.cols(), rounds.actions)) {
       return false;
     }

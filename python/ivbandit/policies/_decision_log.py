@@ -10,14 +10,14 @@ from ivbandit._saving import PathLike
 from ivbandit._text import spreadsheet_safe
 
 
-class Journal:
+class DecisionLog:
     def __init__(self, policy: _core.Policy, path: PathLike) -> None:
         self.path = Path(path)
         self.path.touch()  # A path that cannot be written should fail now.
         self.entries: list[Any] = []
         self._labels = policy.options()["labels"]
         self._columns = policy.schema()[0]
-        policy.set_journal(self.entries)
+        policy.log_decisions(self.entries)
 
     def flush(self) -> None:
         """Entries that cannot be written stay, for the next try."""

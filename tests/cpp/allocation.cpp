@@ -1,0 +1,56 @@
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "fixtures.hpp"
+
+namespace {
+
+std::atomic<long> allocations{0};
+
+// Eigen calls malloc itself, and asserts while that is forbidden.
+template <typename Call>
+long allocations_in(const Call& call) {
+  const long before = allocations;
+  Eigen::internal::set_is_malloc_allowed(false);
+  call();
+  Eigen::internal::set_is_malloc_allowed(true);
+  return allocations - before;
+}
+
+}  // namespace
+
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(std::max<std::size_t>(size, 1));
+}
+void* operator new(std::size_t size) {
+  if (void* memory = operator new(size, std::nothrow)) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+
+TEST_CASE("allocations are counted") {
+  std::vector<double> grown;
+  CHECK(allocations_in([&] { grown.resize(5); }) == 1);
+}
+
+TEST_CASE("a warm decision with a polynomial kernel allocates nothing") {
+  constexpr Index kWarm = 20;
+  const RowMatrix draws = normals(70, 3, 2);
+  const Vector value = Vector::LinSpaced(3, 1, 2);
+  for (auto& policy : every_policy(Kernel::polynomial(2))) {
+    for (Index t = 0; t < draws.rows(); ++t) {
+      if (policy->epoch_due()) policy->end_epoch();
+      const RowMatrix actions = normals(3, 1, t / 7);
+      Rounds round = Rounds::one({&draws(t, 0), 1, 1}, actions, {&draws(t, 1), 1, 1});
+      if (t % 2 == 0) round.value = value;
+      Decision decision;
+      const auto choose = [&] { decision = policy->choose(round); };
+      if (t < kWarm) choose();
+      if (t >= kWarm) CHECK(allocations_in(choose) == 0);
+      policy->observe(decision.id, draws(t, 2) > 0 ? 1 : 0);
+    }
+  }
+}

@@ -1,0 +1,96 @@
+"""Builds cpp/examples/embed in each of the three ways, and continues Python's policies in it."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import ivbandit as ivb
+from cpp.building import ROOT, build, eigen_package, installed_package, run
+from policies.catalogue import POLICIES
+
+EXAMPLE = ROOT / "cpp" / "examples" / "embed"
+
+
+def demonstrates(folder):
+    rates = dict(re.findall(r"(\w+) +click rate (.*)", run(folder / "embed")))
+    assert set(rates) == {name for name in POLICIES if "-" not in name}
+    uniform = float(rates.pop("Uniform"))
+    assert min(map(float, rates.values())) > uniform + 0.05
+
+
+@pytest.fixture(scope="module")
+def from_the_wheel(tmp_path_factory):
+    without_eigen = "-DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON"
+    return build(EXAMPLE, tmp_path_factory.mktemp("wheel"), installed_package(), without_eigen)
+
+
+def test_from_the_wheel(from_the_wheel):
+    demonstrates(from_the_wheel)
+
+
+def test_from_a_cmake_install_without_python(tmp_path):
+    without_python = "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON"
+    build(ROOT, tmp_path / "library", eigen_package(), without_python)
+    run("cmake", "--install", tmp_path / "library", "--prefix", tmp_path / "first")
+    prefix = (tmp_path / "first").rename(tmp_path / "moved")
+    demonstrates(
+        build(EXAMPLE, tmp_path / "embed", f"-DCMAKE_PREFIX_PATH={prefix}", eigen_package())
+    )
+
+
+def test_as_a_subdirectory(tmp_path):
+    demonstrates(build(EXAMPLE, tmp_path, f"-DIVBANDIT_SOURCE={ROOT}", eigen_package()))
+    run("cmake", "--install", tmp_path, "--prefix", tmp_path / "installed")
+    assert not (tmp_path / "installed").exists()
+
+
+def serve(policy, rounds, seed, waiting):
+    """Plays with late rewards. Returns the requests, and the answers that they got."""
+    rng, requests, answers = np.random.default_rng(seed), [], []
+    for z, e in rng.normal(size=(rounds, 2)).tolist():
+        decision = policy.choose([z + e], 3, instrument=[z])
+        requests.append(f"choose {z + e!r} {z!r}")
+        answers.append(decision[:3])
+        waiting.append((decision.id, float((decision.arm - 1) * (z + e) + e > 0)))
+        while waiting and rng.random() < 0.5:
+            id, reward = waiting.pop(rng.integers(len(waiting)))
+            policy.observe(id, reward)
+            requests.append(f"observe {id} {reward}")
+    return requests, np.array(answers)
+
+
+@pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
+@pytest.mark.parametrize("name", POLICIES)
+def test_a_policy_from_python_goes_on_identically(from_the_wheel, tmp_path, name):
+    """The example is built for the baseline instruction set, so that module must agree exactly."""
+    policy, path, waiting = POLICIES[name](), tmp_path / "policy.ivb", []
+    serve(policy, 35, 0, waiting)
+    policy.save(path)
+    requests, expected = serve(policy, 40, 1, waiting)
+    text = "\n".join(["observe 999 1", *requests, "save"])
+    refusal, *lines = run(from_the_wheel / "embed", path, input=text).splitlines()
+    assert "unknown decision id 999" in refusal
+    found = np.array([line.split() for line in lines], float)
+    if ivb._core.variant == "baseline":
+        assert_array_equal(found, expected)
+    assert_allclose(found, expected, rtol=1e-4)
+    assert (ivb.load(path).observed, ivb.load(path).epoch) == (policy.observed, policy.epoch)
+
+
+def test_the_guides_program(tmp_path):
+    """docs/cpp.md, with its C++ blocks joined and its Python block run first."""
+    page = (ROOT / "docs" / "cpp.md").read_text(encoding="utf-8")
+
+    def joined(language):
+        return "\n".join(re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL))
+
+    Path(tmp_path, "CMakeLists.txt").write_text(joined("cmake"))
+    Path(tmp_path, "main.cpp").write_text(joined("cpp"))
+    subprocess.run([sys.executable, "-c", joined("python")], cwd=tmp_path, check=True)
+    folder = build(tmp_path, tmp_path / "build", installed_package())
+    assert run(folder / "my_service", cwd=tmp_path) == joined("text")
