@@ -86,4 +86,4 @@ def compared(horizon: int, runs_a_turn: int) -> str:
 
 
 def report() -> str:
-    return f"{compared(1024, 60)}\n\n{compared(16_384, 6)}"
+    return f"{compared(1024, 100)}\n\n{compared(16_384, 6)}"

@@ -3,14 +3,21 @@
 python tools/dev.py run [ARGUMENTS]     ivbandit run
 python tools/dev.py test [ARGUMENTS]    every test, the C++ ones included
 python tools/dev.py lint                ruff, mypy, clang-format and clang-tidy
+python tools/dev.py headers [EIGEN...]  each header alone, with g++ and clang++, against each Eigen
+python tools/dev.py dist                an sdist and a manylinux wheel, in dist/
 python tools/dev.py bench [NAMES]       the benchmarks, beside their peers
 """
 
 import hashlib
+import itertools
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import venv
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -31,10 +38,14 @@ def files(*patterns: str) -> list[Path]:
     return sorted(path for path in found if path.is_file() and "__pycache__" not in path.parts)
 
 
-def install(*extras: str) -> None:
-    """Builds only when a source has changed, and then only what depends on it."""
+def pip_install(*arguments: str) -> None:
     if not (VENV / "pyvenv.cfg").exists():
         venv.create(VENV, with_pip=True)
+    call(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def install(*extras: str) -> None:
+    """Builds only when a source has changed, and then only what depends on it."""
     digest = hashlib.sha256()
     for path in files("pyproject.toml", "CMakeLists.txt", "cpp/**/*", "python/**/*"):
         digest.update(path.name.encode() + path.read_bytes())
@@ -43,11 +54,10 @@ def install(*extras: str) -> None:
     if {digest.hexdigest(), *extras} <= set(installed):
         return
     print("Building ivbandit. The first build takes a few minutes.", flush=True)
-    pip = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
-    call(*pip, *build_requirements(), "cmake", "ninja")
+    pip_install(*build_requirements(), "cmake", "ninja")
     extras = tuple(sorted({*extras, *installed[1:]}))
     target = f".[{','.join(extras)}]" if extras else "."
-    call(*pip, "--no-build-isolation", "--config-settings=build-dir=build/wheel", target)
+    pip_install("--no-build-isolation", "--config-settings=build-dir=build/wheel", target)
     stamp.write_text(" ".join([digest.hexdigest(), *extras]))
 
 
@@ -63,9 +73,39 @@ def lint() -> None:
     call(BIN / "ruff", "format", "--check")
     call(BIN / "mypy")
     call(BIN / "clang-format", "--dry-run", "--Werror", *files("cpp/**/*.?pp", "tests/**/*.?pp"))
-    eigen = next(VENV.rglob("cmeel.prefix/include/eigen3"))
-    flags = ("-x", "c++", "-std=c++17", "-Icpp/include", "-isystem", eigen)
+    flags = header_flags(pinned_eigen())
     call(BIN / "clang-tidy", "--quiet", "cpp/include/ivbandit/ivbandit.hpp", "--", *flags)
+
+
+def pinned_eigen() -> Path:
+    return next(VENV.rglob("cmeel.prefix/include/eigen3"))
+
+
+def header_flags(eigen: str | Path) -> tuple[str | Path, ...]:
+    return "-x", "c++", "-std=c++17", "-Icpp/include", "-isystem", eigen
+
+
+def check_headers(eigens: Sequence[str | Path]) -> None:
+    def compiles(job: tuple[str, str | Path, Path]) -> bool:
+        compiler, eigen, header = job
+        strict = ("-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-include", header, os.devnull)
+        done = subprocess.run([compiler, *header_flags(eigen), *strict], cwd=ROOT, check=False)
+        return done.returncode == 0
+
+    jobs = itertools.product(("g++", "clang++"), eigens, files("cpp/include/**/*.hpp"))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = list(pool.map(compiles, jobs))
+    print(f"{passed.count(True)} passed, {passed.count(False)} failed")
+    sys.exit(not all(passed))
+
+
+def make_distributions() -> None:
+    """The wheel is built from the sdist, which proves that the sdist is whole."""
+    with tempfile.TemporaryDirectory() as folder:
+        call(PYTHON, "-m", "build", "--outdir", folder)
+        call(BIN / "auditwheel", "repair", "-w", "dist", *Path(folder).glob("*.whl"))
+        for sdist in Path(folder).glob("*.tar.gz"):
+            shutil.copy(sdist, ROOT / "dist")
 
 
 def main() -> None:
@@ -77,10 +117,25 @@ def main() -> None:
             call(PYTHON, "-m", "ivbandit", "run", *arguments)
         case ["test", *arguments]:
             install("test")
-            call(PYTHON, "-m", "pytest", *arguments)
+            call(
+                PYTHON,
+                "-m",
+                "pytest",
+                "-n",
+                "auto",
+                "--maxprocesses=4",
+                "--dist=loadgroup",
+                *arguments,
+            )
         case ["lint"]:
             install("lint")
             lint()
+        case ["headers", *eigens]:
+            install()
+            check_headers([Path(eigen).resolve() for eigen in eigens] or [pinned_eigen()])
+        case ["dist"]:
+            pip_install("build", "auditwheel", "patchelf")
+            make_distributions()
         case ["bench", *arguments]:
             install("bench")
             call(PYTHON, "bench/run.py", *arguments)

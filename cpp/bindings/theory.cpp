@@ -10,9 +10,10 @@ void bind_theory(py::module_& module) {
   module.def("weighted_gram", [](const Kernel& kernel, py::handle X, py::handle weights) {
     const MatrixView points = table(X);
     const Span<double> by_row = span(weights);
-    return to_table(released(1, [&](const Execution& run) {
+    const Matrix symmetric = released(1, [&](const Execution& run) {
       return theory::weighted_gram(kernel, points, by_row, run);
-    }));
+    });
+    return to_table({symmetric.data(), symmetric.rows(), symmetric.cols()});
   });
   module.def("information_gain",
              [](const Kernel& kernel, py::handle X, double ridge, py::handle weights) {

@@ -24,6 +24,7 @@ def program():
     )
 
 
+@pytest.mark.xdist_group("core")
 @pytest.mark.parametrize("case", CASES)
 def test_case(program, case):
     assert "1 good, 0 bad" in run(program, case)

@@ -170,6 +170,17 @@ inline Matrix gram_of(const Kernel& kernel, const MatrixIn& X, const MatrixIn& Y
   return result;
 }
 
+// diag(roots) k(X, X) diag(roots).
+inline Matrix scaled_gram(const Kernel& kernel, const MatrixIn& X, const Vector& roots,
+                          const Execution& execution) {
+  Matrix result = gram_of(kernel, X, X, execution);
+  for (Index j = 0; j < X.rows(); ++j) {
+    execution.checkpoint();
+    result.col(j).array() *= roots[j] * roots.array();
+  }
+  return result;
+}
+
 // kernel(x_i, x_i) for each row.  Only polynomial factors differ from 1 there.
 inline Vector gram_diagonal(const Kernel& kernel, const MatrixIn& X) {
   Vector result = Vector::Zero(X.rows());

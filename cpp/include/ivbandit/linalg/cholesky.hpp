@@ -62,7 +62,8 @@ inline void factor_semidefinite(MatrixOut S) {
 // Upper triangular R = L^-T, so that S^-1 = R R' and x' S^-1 x = |R' x|^2.
 inline Matrix inverse_root(const MatrixIn& L, const Execution& execution = {}) {
   const Index n = L.rows();
-  Matrix R = Matrix::Identity(n, n);
+  Matrix R = zeros(n, n, execution);
+  R.diagonal().setOnes();
   parallel_blocks(execution, n, triangle_panel(n), [&](Index first, Index count) {
     whiten_rows(L.bottomRightCorner(n - first, n - first), R.block(first, first, count, n - first));
   });
@@ -72,15 +73,18 @@ inline Matrix inverse_root(const MatrixIn& L, const Execution& execution = {}) {
 // R R' for upper triangular R.
 inline Matrix times_own_transpose(const MatrixIn& R, const Execution& execution = {}) {
   const Index n = R.rows();
-  Matrix S = Matrix::Zero(n, n);
+  Matrix S = zeros(n, n, execution);
   parallel_blocks(execution, n, triangle_panel(n), [&](Index first, Index count) {
     add_product_transposed(R.block(first, first, count, n - first),
                            R.topRightCorner(first + count, n - first),
                            S.block(first, 0, count, first + count));
   });
-  mirror_lower(S);
+  mirror_lower(S, execution);
   return S;
 }
+
+// log det(L L').
+inline double log_determinant(const MatrixIn& L) { return 2 * L.diagonal().array().log().sum(); }
 
 // X <- (L L')^-1 X.
 inline void solve_definite(const MatrixIn& L, MatrixOut X) {

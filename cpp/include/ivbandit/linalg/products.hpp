@@ -46,6 +46,14 @@ inline void add_outer(const VectorIn& u, const VectorIn& v, MatrixOut out, doubl
     simd::add_multiple(scale * v[j], u.data(), u.size(), out.data() + j * out.outerStride());
 }
 
+// Zeros. Clearing gigabytes takes seconds, so even that has checkpoints.
+inline Matrix zeros(Index rows, Index cols, const Execution& execution) {
+  Matrix result(rows, cols);
+  parallel_blocks(execution, cols, kPanelWidth,
+                  [&](Index first, Index count) { result.middleCols(first, count).setZero(); });
+  return result;
+}
+
 // A' B
 inline Matrix inner_products(const MatrixIn& A, const MatrixIn& B,
                              const Execution& execution = {}) {
@@ -96,9 +104,10 @@ inline Matrix stacked(const MatrixIn& top, const MatrixIn& bottom) {
 }
 
 // Copies the lower triangle of a square matrix over its upper one.
-inline void mirror_lower(MatrixOut S) {
+inline void mirror_lower(MatrixOut S, const Execution& execution = {}) {
   constexpr Index kBand = 32;  // Rows at a time, so that their cache lines are used whole.
   for_blocks(S.cols(), kBand, [&](Index first, Index count) {
+    execution.checkpoint();
     for (Index j = first + 1; j < S.cols(); ++j) {
       for (Index i = first; i < std::min(first + count, j); ++i) S(i, j) = S(j, i);
     }

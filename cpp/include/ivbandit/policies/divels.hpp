@@ -106,7 +106,8 @@ class DIVELS final : public Policy {
     return true;
   }
 
-  void learn(const detail::PlayedRound& round, Index taken, double reward) override {
+  void learn(const detail::PlayedRound& round, Index taken, double reward,
+             const Execution& /*execution*/) override {
     rows_.add(round.context, round.actions.row(taken), reward, {&reward, 1},
               round.instrument(taken));
     if (sums_ && rows_.size() >= 4 * detail::kBlockRows) fold_rows(*sums_);

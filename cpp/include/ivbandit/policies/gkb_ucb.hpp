@@ -122,7 +122,7 @@ class GKBUCB final : public detail::GLMPolicy {
     detail::add_lower_products((weight * rows.counts().vector()).cwiseSqrt().asDiagonal() * F, V);
     const Vector fit = detail::product(F, model().belief().theta());
     certified_width_ = theory::certified_width(
-        family(), theory::log_determinant(detail::definite_root(V)), detail::total(rows.counts()),
+        family(), detail::log_determinant(detail::definite_root(V)), detail::total(rows.counts()),
         fit.size() > 0 ? fit.lpNorm<Eigen::Infinity>() : 0, bounds);
   }
 

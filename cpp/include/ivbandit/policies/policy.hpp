@@ -116,9 +116,9 @@ class Policy {
                      const Execution& execution = {}) {
     find_slots(ids, rewards, taken);
     for (Index i = 0; i < ids.size(); ++i) {
-      if (i % 32 == 31) execution.checkpoint();
+      if (i % 8 == 7) execution.checkpoint();
       const detail::PlayedRound round = pending_[slots_[i]];
-      credit(ids[i], round, taken.empty() ? round.chosen : taken[i], rewards[i]);
+      credit(ids[i], round, taken.empty() ? round.chosen : taken[i], rewards[i], execution);
       pending_.close(slots_[i]);
     }
     pending_.tidy();
@@ -243,7 +243,9 @@ class Policy {
   // Called for every row of a batch before any is learnt.
   virtual void check_feedback(const detail::PlayedRound& /*round*/, Index /*taken*/,
                               double /*reward*/) const {}
-  virtual void learn(const detail::PlayedRound& round, Index taken, double reward) = 0;
+  // May be stopped only before it has counted the reward.
+  virtual void learn(const detail::PlayedRound& round, Index taken, double reward,
+                     const Execution& execution) = 0;
   // Must change nothing if it throws.
   virtual void learn_log(const Log& log, const Execution& execution) = 0;
   virtual void serialize_state(detail::Archive& archive, const detail::Layout& layout) = 0;
@@ -273,8 +275,9 @@ class Policy {
 
   Index clock() const { return counts_rewards() ? observed_ : rounds(); }
 
-  void credit(Index id, const detail::PlayedRound& round, Index taken, double reward) {
-    learn(round, taken, reward);
+  void credit(Index id, const detail::PlayedRound& round, Index taken, double reward,
+              const Execution& execution = {}) {
+    learn(round, taken, reward, execution);
     ++observed_;
     if (decision_log_)
       decision_log_({id, round.chosen, round.probabilities[round.chosen], reward, round.context,

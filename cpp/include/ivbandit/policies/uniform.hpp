@@ -26,7 +26,8 @@ class Uniform final : public Policy {
     std::fill_n(out, rounds.size * rounds.arms, 0.0);
     weigh_gaps(rounds, 0, out);
   }
-  void learn(const detail::PlayedRound& /*round*/, Index /*taken*/, double /*reward*/) override {}
+  void learn(const detail::PlayedRound& /*round*/, Index /*taken*/, double /*reward*/,
+             const Execution& /*execution*/) override {}
   void learn_log(const Log& /*log*/, const Execution& /*execution*/) override {}
   void refit(const Execution& /*execution*/) override {}
   void estimate(const MatrixIn& /*X*/, VectorOut out) override { out.setZero(); }

@@ -25,33 +25,30 @@ inline Vector weights(const Family& family, Span<double> scores, Span<double> co
 }
 
 // W^(1/2) K W^(1/2).  X: (n, d).  weights: (n), or empty for ones.
-inline RowMatrix weighted_gram(const Kernel& kernel, MatrixView X, Span<double> weights = {},
-                               const Execution& execution = {}) {
+inline Matrix weighted_gram(const Kernel& kernel, MatrixView X, Span<double> weights = {},
+                            const Execution& execution = {}) {
   detail::require(X.rows() <= limits::kDenseRows, "X can have at most ", limits::kDenseRows,
                   " rows, got ", X.rows(), "; give repeated rows once, with their counts");
   detail::require(weights.empty() || weights.size() == X.rows(), "X has ", X.rows(),
                   " rows but there are ", weights.size(), " weights");
-  for (const double weight : weights) detail::require_non_negative(weight, "a weight");
-  RowMatrix K = gram(kernel, X, X, execution);
-  if (weights.empty()) return K;
-  const Vector roots = weights.vector().cwiseSqrt();
-  return roots.asDiagonal() * K * roots.asDiagonal();
-}
-
-// log det(L L') for a triangular L.
-inline double log_determinant(const Matrix& root) {
-  return 2 * root.diagonal().array().log().sum();
+  detail::check_points(kernel, X, "X");
+  Vector roots = Vector::Ones(X.rows());
+  for (Index i = 0; i < weights.size(); ++i) {
+    detail::require_non_negative(weights[i], "a weight");
+    roots[i] = std::sqrt(weights[i]);
+  }
+  return detail::scaled_gram(kernel, X.matrix(), roots, execution);
 }
 
 // gamma = G / 2, where  G = log det(I + W^(1/2) K W^(1/2) / ridge).
 inline double information_gain(const Kernel& kernel, MatrixView X, double ridge,
                                Span<double> weights = {}, const Execution& execution = {}) {
   detail::require_positive(ridge, "ridge");
-  Matrix S = weighted_gram(kernel, X, weights, execution) / ridge;
-  S.diagonal().array() += 1;
-  return log_determinant(
-             detail::PivotedCholesky(std::move(S), {X.rows(), 0}, execution).triangle()) /
-         2;
+  Matrix S = weighted_gram(kernel, X, weights, execution);
+  S.diagonal().array() += ridge;
+  const detail::PivotedCholesky cholesky(std::move(S), {X.rows(), 0}, execution);
+  // Every pivot is at least the ridge, but for rounding.
+  return (cholesky.triangle().diagonal() / std::sqrt(ridge)).cwiseMax(1).array().log().sum();
 }
 
 struct Bounds {

@@ -69,17 +69,15 @@ inline std::optional<Vector> solve_by_inverse(const Kernel& kernel, const Kernel
                                               const Execution& execution) {
   constexpr double kWorstCondition = 1e10;
   const Vector roots = (sample.weight_vector() / sample.total_weight()).cwiseSqrt();
-  // Each also gives a bound on its largest eigenvalue.
-  const auto weighted_gram = [&](const Kernel& of, const Matrix& points) {
-    std::pair<Matrix, double> result(gram_of(of, points, points, execution), 0);
-    for (Index j = 0; j < roots.size(); ++j) {
-      result.first.col(j).array() *= roots[j] * roots.array();
-      result.second = std::max(result.second, result.first.col(j).lpNorm<1>());
-    }
-    return result;
-  };
-  auto [S, primal_norm] = weighted_gram(kernel, sample.X.matrix());
-  auto [L, dual_norm] = weighted_gram(dual_kernel, sample.Z.matrix());
+  Matrix S = scaled_gram(kernel, sample.X.matrix(), roots, execution);
+  Matrix L = scaled_gram(dual_kernel, sample.Z.matrix(), roots, execution);
+  double primal_norm = 0;  // Each bounds the largest eigenvalue.
+  double dual_norm = 0;
+  for (Index j = 0; j < S.cols(); ++j) {
+    execution.checkpoint();
+    primal_norm = std::max(primal_norm, S.col(j).lpNorm<1>());
+    dual_norm = std::max(dual_norm, L.col(j).lpNorm<1>());
+  }
   const double condition = 1 + primal_norm / lambdas.primal;
   if (!(condition * std::max(condition, dual_norm / lambdas.dual) < kWorstCondition)) return {};
   S.diagonal().array() += lambdas.primal;

@@ -83,7 +83,8 @@ class GLMPolicy : public Policy {
     }
   }
 
-  void learn(const PlayedRound& round, Index taken, double reward) final {
+  void learn(const PlayedRound& round, Index taken, double reward,
+             const Execution& /*execution*/) final {
     point_.assign(round.context.begin(), round.context.end());
     point_.insert(point_.end(), round.actions.row(taken).begin(), round.actions.row(taken).end());
     model_.add(point_, taken, reward);

@@ -61,11 +61,12 @@ class IVPolicy : public Policy {
 
   void prepare(const Layout& layout) override { learner_.start(roles_for(layout)); }
 
-  void learn(const PlayedRound& round, Index taken, double reward) override {
+  void learn(const PlayedRound& round, Index taken, double reward,
+             const Execution& execution) override {
     // A naive learner regresses on the arm taken, as if it had been chosen.
     PlayedRound seen = round;
     if (naive_) seen.chosen = taken;
-    learner_.add(seen, taken, reward);
+    learner_.add(seen, taken, reward, execution);
   }
 
   void learn_log(const Log& log, const Execution& execution) override {

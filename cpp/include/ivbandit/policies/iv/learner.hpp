@@ -29,9 +29,9 @@ class Learner {
     history_ = History(roles.layout);
   }
 
-  void add(PlayedRound round, Index taken, double reward) {
+  void add(PlayedRound round, Index taken, double reward, const Execution& execution) {
     if (history_.full()) {  // Old rounds are about to go, so they must be in the sums by now.
-      if (!live_ || due_for_features() || due_for_sums()) refit({});
+      if (!live_ || due_for_features() || due_for_sums()) refit(execution);
       fold();
     }
     if (roles_.confounded_context) {
