@@ -131,7 +131,7 @@ def main() -> None:
             install("lint")
             lint()
         case ["headers", *eigens]:
-            install()
+            pip_install(*build_requirements())
             check_headers([Path(eigen).resolve() for eigen in eigens] or [pinned_eigen()])
         case ["dist"]:
             pip_install("build", "auditwheel", "patchelf")

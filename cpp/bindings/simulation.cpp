@@ -35,9 +35,14 @@ void bind_simulation(py::module_& module) {
                  poll);
              return simulation.rounds_played();
            })
-      .def("curves", [](const Simulation& simulation, Index run) {
-        return py::make_tuple(to_array<double>(simulation.regret(run)),
-                              to_array<double>(simulation.error(run)));
+      .def("curves", [](const Simulation& simulation, Index runs) {
+        detail::require(simulation.done(), "the simulation is not over");
+        py::array_t<double> curves({Index{2}, runs, detail::length(simulation.regret(0))});
+        for (Index run = 0; run < runs; ++run) {
+          std::copy_n(simulation.regret(run).data(), curves.shape(2), curves.mutable_data(0, run));
+          std::copy_n(simulation.error(run).data(), curves.shape(2), curves.mutable_data(1, run));
+        }
+        return curves;
       });
 }
 

@@ -15,7 +15,7 @@ from ivbandit.simulation import _interpreted, _threads
 
 # A thread advances a group of runs together: enough to share the cost of a native call, and few
 # enough to stay in its cache. So memory does not grow with the runs, and no thread awaits another.
-_RUNS_A_GROUP = 8
+_RUNS_A_GROUP = 4
 _ROUNDS_A_GROUP = 1 << 14
 _MOST_RESULTS = 500_000_000
 
@@ -83,14 +83,14 @@ def simulate(
 
     def play(start: int, report: Callable[[int], None]) -> None:
         count = min(size, runs - start)
+        rows = slice(start, start + count)
         if native:
             group = _core.Simulation(world._core, policy._core, listed, seed, first + start, count)  # type: ignore[union-attr]
             epochs._run(group, count * listed[-1], threads // workers, report)
-            curves = [group.curves(run) for run in range(count)]
+            result.regret[rows], result.error[rows] = group.curves(count)
         else:
-            curves = [_interpreted.play(world, policy, listed, seed, first + start, report)]
-        for row, (regret, error) in enumerate(curves, start):
-            result.regret[row], result.error[row] = regret, error
+            curves = _interpreted.play(world, policy, listed, seed, first + start, report)
+            result.regret[rows], result.error[rows] = curves
 
     listed = marks.tolist()
     _threads.share(play, range(0, runs, size), workers, progress or (lambda _: None))

@@ -103,7 +103,7 @@ void parallel_for(const Execution& execution, Index count, const Body& task) {
 // step(arguments...), for a step that has no checkpoints and takes time cubic in `size`. A large
 // one runs on a thread of its own, which is left to finish unheard if the execution is stopped.
 template <typename Step, typename... Arguments>
-auto in_one_step(const Execution& execution, Index size, Step step, Arguments... arguments) {
+auto in_one_step(const Execution& execution, Index size, Step step, const Arguments&... arguments) {
   constexpr Index kQuick = 400;
   if (size <= kQuick) return step(arguments...);
   std::packaged_task<decltype(step(arguments...))()> task([=] { return step(arguments...); });

@@ -24,7 +24,7 @@ inline bool factor_definite(MatrixOut S, const Execution& execution = {}) {
       double* column = corner.col(j).data();
       // Whole columns, with their zeros above the diagonal, keep the loop's length predictable.
       for (Index k = 0; k < j; ++k) simd::add_multiple(-corner(j, k), &corner(0, k), count, column);
-      if (!(column[j] > 0 && column[j] < kInfinity)) return false;
+      if (column[j] <= 0 || !std::isfinite(column[j])) return false;
       const double per_root = 1 / std::sqrt(column[j]);
       for (Index i = 0; i < count; ++i) column[i] = i < j ? 0 : column[i] * per_root;
     }

@@ -70,7 +70,7 @@ inline Matrix solve_ridge(const MatrixIn& A, const MatrixIn& B, double lambda,
   stacked << A, std::sqrt(lambda) * Matrix::Identity(p, p);
   Matrix targets = Matrix::Zero(stacked.rows(), B.cols());
   targets.topRows(B.rows()) = B;
-  return in_one_step(execution, p, least_norm_solution, std::move(stacked), std::move(targets));
+  return in_one_step(execution, p, least_norm_solution, stacked, targets);
 }
 
 }  // namespace ivbandit::detail

@@ -133,12 +133,15 @@ template <typename Fill>
 void accumulate(Moments& moments, Index n, Span<double> weights, const Fill& fill,
                 const Execution& execution = {}) {
   const auto add_stripe = [&](Moments& sum, Index first, Index count, const Execution& inner) {
-    Scratch scratch;
+    // Memory from the last call is still in the cache. It is taken, as a checkpoint may call again.
+    thread_local Scratch kept;
+    Scratch scratch = std::move(kept);
     for_blocks(count, kBlockRows - 1, [&](Index offset, Index rows) {
       auto block = scratch.matrix(rows + 1, sum.size());
       fill(first + offset, MatrixOut(block.topRows(rows)));
       sum.add(block, weights.empty() ? weights : weights.segment(first + offset, rows), inner);
     });
+    if (sum.size() <= tiles::kMostColumns) kept = std::move(scratch);
   };
   // Stripes of a fixed length, merged in order, make the result independent of the threads.
   constexpr Index kStripeRows = 32 * kBlockRows;
@@ -147,7 +150,7 @@ void accumulate(Moments& moments, Index n, Span<double> weights, const Fill& fil
     return;
   }
   constexpr Index kWaveEntries = 1'048'576;
-  const Index per_thread = std::clamp<Index>(kWaveEntries / (moments.scatter().size() + 1), 1, 8);
+  const Index per_thread = std::clamp<Index>(kWaveEntries / (moments.scatter().size() + 1), 1, 64);
   for_blocks(n, kStripeRows * per_thread * execution.threads(), [&](Index first, Index count) {
     std::vector<Moments> sums((count + kStripeRows - 1) / kStripeRows,
                               Moments(moments.size(), moments.leading()));

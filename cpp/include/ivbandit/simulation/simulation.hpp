@@ -49,6 +49,7 @@ class Simulation {
     detail::parallel_for(execution, detail::length(runs_), [&](Index r, const Execution& inner) {
       thread_local Batch batch;
       Run& run = runs_[r];
+      if (!run.policy) return;
       if (!run.started) start(run, inner);
       Index left = std::min({most, run.policy->rounds_left(), run.tally.rounds_left()});
       while (left > 0) {
@@ -63,14 +64,15 @@ class Simulation {
                               std::min(detail::kBlockRows, run.policy->longest_batch()));
         left -= n;
       }
+      if (run.tally.rounds_left() == 0) run.policy.reset();  // The next run may use its memory.
     });
   }
 
   // Ends the epoch of every unfinished run that is due.
   void end_epochs(const Execution& execution = {}) {
     detail::parallel_for(execution, detail::length(runs_), [&](Index r, const Execution& inner) {
-      Policy& policy = *runs_[r].policy;
-      if (policy.epoch_due() && runs_[r].tally.rounds_left() > 0) policy.end_epoch(inner);
+      const auto& policy = runs_[r].policy;
+      if (policy && policy->epoch_due()) policy->end_epoch(inner);
     });
   }
 
@@ -93,7 +95,7 @@ class Simulation {
  private:
   struct Run {
     std::unique_ptr<Instance> instance;
-    std::unique_ptr<Policy> policy;
+    std::unique_ptr<Policy> policy;  // Null once the run is over.
     detail::Tally tally;
     bool started = false;
     Index batch_rounds = 1;  // Until the number of arms is known.
