@@ -2,7 +2,6 @@
 
 import abc
 import contextlib
-import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,8 +38,7 @@ class Saveable(abc.ABC):
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yields a draft to write, which takes the file's place only if all goes well."""
     target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.tmp")
     try:
         yield draft

@@ -39,6 +39,15 @@ def test_a_users_file_runs_and_its_text_stays_text(command):
     assert {row["world"] for row in rows_of("results/mine.csv")} == {"'=SUM(A1) [bold] $x^$"}
 
 
+def test_a_failing_cell_is_reported_below_the_others(command):
+    Path("mine.toml").write_text(SMALL)
+    command("run", "mine.toml", "--baseline", "DIVELS")
+    Path("mine.toml").write_text(SMALL.replace("[0, 1]", "[0, 9]"))
+    assert "DIVELS failed in" in command("run", "mine.toml", "--baseline", "DIVELS", fails=True)
+    assert {row["policy"] for row in rows_of("results/mine.csv")} == {"Uniform"}
+    assert [path.name for path in Path("results").glob("*.png")] == ["mine.png"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -48,6 +57,11 @@ def test_a_users_file_runs_and_its_text_stays_text(command):
         ("0.8", "8", "rho must be between 0 and 1"),
         ("scale = 2", "scale = -2", "policies[1]: kernel: a kernel's scale"),
         ("runs = 3", "runs = ", "line 3"),
+        ("runs = 3", 'checkpoints = ["5"]', "checkpoints must hold integers"),
+        ('"Cubic"', '"Cubic"\nrho = 0.1', "rho is both fixed and in the grid"),
+        ('"Uniform"', '"Uniform"\nseed = 1', "set seed and runs at the top"),
+        ('"RBF"', '"RBF", lengthscale = { world = "noise", power = -1 }', "not a finite number"),
+        ('"RBF"', '"RBF", lengthscale = { world = "rho", times = "2" }', "must be numbers"),
     ],
 )
 def test_a_mistake_in_the_file_is_named(command, old, new, words):

@@ -1,16 +1,20 @@
 """Describing an experiment, and reading its results."""
 
 import csv
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 
 import ivbandit as ivb
 from experiments import small
 from ivbandit import envs, experiments, kernels, plotting
 from ivbandit.experiments import Experiment, Grid, PerWorld
+from ivbandit.simulation._statistics import margin
 from policies.catalogue import POLICIES, play
 
 CUBIC, UNIFORM = {"cubic": envs.Cubic()}, {"uniform": ivb.Uniform()}
@@ -102,6 +106,30 @@ def test_differences_are_paired(results):
         results.differences("UCB width=1")
 
 
+@pytest.mark.parametrize("runs", [2, 4, 5, 6, 20, 1000])
+def test_intervals_are_students(rng, runs):
+    values = rng.normal(size=runs)
+    _, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert margin(values) == pytest.approx(high - values.mean(), rel=2e-3)
+
+
+def test_a_users_class_gets_a_seed_only_if_it_asks_and_its_settings_show():
+    class Always:
+        def __init__(self, arm=1):
+            self.arm = arm
+
+        def choose(self, context, actions):
+            return SimpleNamespace(id=0, arm=self.arm)
+
+        def observe(self, id, reward):
+            pass
+
+    rivals = {"class": Always, "one": Always(1), "zero": Always(0)}
+    results = experiments.run(Experiment({"w": partial(small.coin_world)}, rivals, horizon=5))
+    assert_array_equal(results["w", "class"].regret, results["w", "one"].regret)
+    assert results.to_arrow()["policy_settings"][-1].as_py() == "Always(arm=0)"
+
+
 def test_figures_draw_the_statistics_that_they_name(results):
     first, second = list(results.cells.values())[:2]
     means = plotting.regret(results).axes[0]
@@ -123,6 +151,7 @@ def test_figures_draw_the_statistics_that_they_name(results):
         (lambda: Experiment(CUBIC, UNIFORM, rusn=3), TypeError, "did you mean 'runs'"),
         (lambda: Experiment({"w": Grid(envs.Cubic, roh=[1])}, UNIFORM), TypeError, "mean 'rho'"),
         (lambda: Experiment({"w": Grid(envs.Cubic, rho=[1, 1])}, UNIFORM), ValueError, "twice"),
+        (lambda: small.experiment() + small.experiment(horizon=9), ValueError, "its own name"),
         (lambda: Grid(envs.Cubic, rho=0.5), ValueError, "list of values for 'rho'"),
         (lambda: small.experiment() + small.experiment(seed=4), ValueError, "seeds are equal"),
         (lambda: small.experiment(rho=range(10**12)), ValueError, "at most 100,000 cells"),

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import types
 from pathlib import Path
 
 import numpy as np
@@ -65,12 +66,19 @@ def test_another_version_starts_anew(tmp_path, played, monkeypatch):
 
 
 SCRIPT = """
+import functools
 import numpy as np
+from scipy.stats import norm
 import ivbandit as ivb
 from ivbandit.experiments import Experiment
-NOISE = np.array([0.5])
+NOISE, TAGS = np.array([0.5]), {"x", "y", "z", "w"}
+observe = (line for line in ())  # A global that only shares its name with an attribute.
+@functools.cache
+def floor():
+    return 7 * len(TAGS) * norm.cdf(0)
 def noise(rng, times=2):
-    return times * NOISE[0] * rng.normal()
+    return floor() + noise.bias + times * NOISE[0] * rng.normal()
+noise.bias = 21
 def make_world(arms):
     def world(rng):
         while True:
@@ -78,6 +86,8 @@ def make_world(arms):
     return world
 class Shifted(ivb.KernelUCB):
     shift = 10
+    extra = functools.cached_property(lambda self: 33)
+    half = staticmethod(lambda: 44)
     def observe(self, id, reward):
         super().observe(id, reward + self.shift)
 policy = Shifted(width=1.5)
@@ -91,6 +101,11 @@ cell, = Experiment({"w": make_world(3)}, {"p": policy}).cells
     [
         ("0.5", "0.6"),
         ("times=2", "times=3"),
+        ("7 *", "8 *"),
+        ("21", "22"),
+        ("33", "34"),
+        ("44", "45"),
+        ('"y"', '"v"'),
         ("normal", "uniform"),
         ("world(3)", "world(4)"),
         ("shift = 10", "shift = 11"),
@@ -111,6 +126,20 @@ def test_an_edit_to_a_users_code_is_noticed(old, new):
 def test_a_users_code_keeps_its_digest_from_process_to_process():
     code = SCRIPT + "print(ivb.experiments._identity.digest(cell, 0))"
     assert len({subprocess.check_output([sys.executable, "-c", code]) for _ in range(2)}) == 1
+
+
+def test_a_module_imported_within_a_function_is_read(monkeypatch):
+    def world(rng):
+        import my_settings
+
+        yield my_settings.NOISE
+
+    monkeypatch.setitem(sys.modules, "my_settings", settings := types.ModuleType("my_settings"))
+    (cell,) = Experiment({"w": world}, {"p": ivb.Uniform()}).cells
+    digests = set()
+    for settings.NOISE in (1, 2, 1):
+        digests.add(_identity.digest(cell, 0))
+    assert len(digests) == 2
 
 
 def test_what_cannot_be_compared_is_not_stored(tmp_path):

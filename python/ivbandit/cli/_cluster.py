@@ -2,6 +2,8 @@
 
 import contextlib
 import logging
+import signal
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,13 +19,26 @@ def dask_client(scheduler: str | None, workers: int | None) -> Iterator[Any]:
             "pip install '.[dask]'"
         ) from None
     with contextlib.ExitStack() as stack:
-        cluster = scheduler or stack.enter_context(
-            distributed.LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                dashboard_address="127.0.0.1:0",  # Any free port, and closed to other hosts.
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            )
-        )
+        cluster: Any = scheduler
+        if not scheduler:
+            with _deaf_to_ctrl_c():
+                local = distributed.LocalCluster(
+                    n_workers=workers,
+                    threads_per_worker=1,
+                    dashboard_address="127.0.0.1:0",  # Any free port, and closed to other hosts.
+                    scheduler_kwargs={"dashboard": False},
+                    silence_logs=logging.CRITICAL,
+                )
+                cluster = stack.enter_context(local)
         yield stack.enter_context(distributed.Client(cluster, timeout=10, set_as_default=False))
+
+
+@contextlib.contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Processes started within it stay so, and wait for the command to close them in good order."""
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
+            )
+        yield

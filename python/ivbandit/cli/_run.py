@@ -6,6 +6,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from ivbandit import _inputs, experiments
@@ -40,7 +41,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
         "--baseline", metavar="POLICY", help="also show paired differences from this policy"
     )
     figure.add_argument(
-        "--bound", action="store_true", help="overlay the growth rate of DIV-ELS's regret bound"
+        "--bound",
+        action="store_true",
+        help="overlay the shape of DIV-ELS's bound, at an arbitrary height",
     )
 
 
@@ -99,15 +102,16 @@ def _write(results: experiments.Results, stem: Path, options: argparse.Namespace
     from ivbandit import plotting  # matplotlib is slow to import.
 
     style = {"quantiles": options.quantiles, "log_axes": options.log_axes}
-    try:
-        figures = {f"{stem}.png": plotting.regret(results, bound=options.bound, **style)}
-        if options.baseline is not None:
-            figure = plotting.differences(results, options.baseline, **style)
-            figures[f"{stem}-differences.png"] = figure
-    except ValueError as error:
-        print(f"No figure: {printable(str(error))}", file=sys.stderr)
-        return
-    for name, figure in figures.items():
-        with replacing(name) as draft:
-            figure.savefig(draft, format="png")
-        yield name
+    figures = {f"{stem}.png": partial(plotting.regret, results, bound=options.bound, **style)}
+    paired = Path(f"{stem}-differences.png")
+    paired.unlink(missing_ok=True)  # An old figure must not stand beside new tables.
+    if options.baseline is not None:
+        figures[str(paired)] = partial(plotting.differences, results, options.baseline, **style)
+    for name, draw in figures.items():
+        try:
+            with replacing(name) as draft:
+                draw().savefig(draft, format="png")
+            yield name
+        except ValueError as error:
+            Path(name).unlink(missing_ok=True)
+            print(printable(f"{name} was not drawn: {error}"), file=sys.stderr)

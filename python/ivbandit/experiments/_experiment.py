@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ivbandit import _inputs
 from ivbandit._inputs import Ints
 from ivbandit._names import suggests_keywords
@@ -80,7 +82,7 @@ class Experiment:
     """Every policy in every world, `runs` times. Run r of a world is the same for all policies.
 
     worlds, policies: by name, each whatever `ivbandit.simulate` takes, or a `Grid` of them. A
-        policy may also be a `PerWorld`.
+        policy may also be a `PerWorld`. As there, a built-in one lends only its settings.
     checkpoints: as in `ivbandit.simulate`.
 
     ``a + b`` has the cells of both, for worlds that need their own policies or horizon.
@@ -142,8 +144,16 @@ def _members(named: Mapping[str, Any]) -> Iterator[tuple[str, Point, Any]]:
 
 
 def _distinct(cells: list[Cell]) -> tuple[Cell, ...]:
-    seen = set()
+    seen, firsts = set(), dict[str, Cell]()
     for cell in cells:
+        first = firsts.setdefault(cell.world_label, cell)
+        if (first.world is not cell.world and first.world != cell.world) or not np.array_equal(
+            first.checkpoints, cell.checkpoints
+        ):
+            raise ValueError(
+                f"{cell.world_label!r} stands for two worlds, or two horizons or sets of "
+                "checkpoints; give each its own name"
+            )
         if (labels := (cell.world_label, cell.policy_label)) in seen:
             raise ValueError(f"{labels[1]!r} is played twice in {labels[0]!r}")
         seen.add(labels)

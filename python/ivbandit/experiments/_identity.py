@@ -1,6 +1,11 @@
 """Says what a cell is: in words for its table, and as a digest that notices any change."""
 
+import contextlib
+import dis
+import functools
 import hashlib
+import importlib
+import inspect
 import io
 import pickle
 import sys
@@ -9,13 +14,16 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 import ivbandit
-from ivbandit import _core
+from ivbandit import _core, _settings
 from ivbandit.envs import World
 from ivbandit.experiments._experiment import Cell
 from ivbandit.policies import Policy
 
 _INSTALLED = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
+_GLOBAL_GENERATOR = np.random.mtrand._rand  # SciPy's distributions hold it, used or not.
 
 
 def build() -> str:
@@ -26,10 +34,16 @@ def build() -> str:
 def describe(item: Any) -> str:
     if isinstance(item, Policy):
         return item._describe()
+    if isinstance(item, functools.partial):
+        keywords = (f"{name}={describe(value)}" for name, value in item.keywords.items())
+        return f"{describe(item.func)}({', '.join([*map(describe, item.args), *keywords])})"
     if hasattr(item, "__qualname__"):
         return str(item.__qualname__)
-    text = repr(item)
-    return type(item).__qualname__ if " at 0x" in text else text
+    if " at 0x" not in (text := repr(item)):
+        return text
+    own = getattr(item, "__dict__", {})
+    plain = {name: value for name, value in own.items() if isinstance(value, int | float | str)}
+    return _settings.describe(item, plain)
 
 
 def digest(cell: Cell, seed: int) -> str:
@@ -47,36 +61,44 @@ def digest(cell: Cell, seed: int) -> str:
 class _ByContent(pickle.Pickler):
     """Never unpickled. A user's function or class stands for its code and the values it reads."""
 
+    def persistent_id(self, item: Any) -> Any:
+        """Stands in for what differs from process to process."""
+        if isinstance(item, set | frozenset):
+            return sorted(item, key=repr)
+        return "NumPy's global generator" if item is _GLOBAL_GENERATOR else None
+
     def reducer_override(self, item: Any) -> Any:
-        content: Any
-        if isinstance(item, Policy):
-            content = type(item), _core.to_bytes(item._core.fresh(0)), item._own_attributes()
-        elif isinstance(item, World) and _is_installed(type(item)):
-            content = repr(item)
-        elif isinstance(item, types.FunctionType) and not _is_installed(item):
-            read = {name: item.__globals__.get(name) for name in _names_in(item.__code__)}
-            content = item.__code__, item.__defaults__, item.__kwdefaults__, item.__closure__, read
-        elif isinstance(item, type) and not _is_installed(item):
-            own = {name: part for name, part in vars(item).items() if _is_content(name, part)}
-            content = item.__bases__, own
-        elif isinstance(item, types.FunctionType):  # An installed one, perhaps with no public name.
-            content = item.__module__, item.__qualname__, item.__closure__
-        elif isinstance(item, types.CodeType):
-            constants = [
-                sorted(map(repr, c)) if type(c) is frozenset else c for c in item.co_consts
-            ]
-            content = item.co_code, constants, " ".join(item.co_names)
-        elif isinstance(item, types.ModuleType):
-            public = {name: part for name, part in vars(item).items() if name[:2] != "__"}
-            content = item.__name__ if _is_installed(item) else public
-        elif isinstance(item, types.CellType):
-            content = item.cell_contents
-        elif isinstance(item, staticmethod | classmethod | property):
-            content = getattr(item, "__func__", None) or item.fget  # type: ignore[union-attr]
-        else:
-            return NotImplemented
-        # As the state, content may refer back to the item.
-        return list, (), [content]
+        content = _content(item)
+        # As the state, the content may refer back to the item.
+        return NotImplemented if content is None else (list, (), [content])
+
+
+def _content(item: Any) -> Any:
+    """None for what pickle takes by its content already."""
+    if isinstance(item, Policy):
+        return type(item), _core.to_bytes(item._core.fresh(0)), item._own_attributes()
+    if isinstance(item, World) and _is_installed(type(item)):
+        return repr(item)
+    if isinstance(item, types.FunctionType):
+        if _is_installed(item):
+            return item.__module__, item.__qualname__, item.__closure__
+        given = item.__defaults__, item.__kwdefaults__, item.__closure__, vars(item)
+        return item.__code__, given, dict(_read_by(item.__code__, item.__globals__))
+    if isinstance(item, type):
+        own = {name: part for name, part in vars(item).items() if _is_content(name, part)}
+        return None if _is_installed(item) else (item.__bases__, own)
+    if isinstance(item, types.ModuleType):
+        own = {name: part for name, part in vars(item).items() if not name.startswith("__")}
+        return item.__name__ if _is_installed(item) else own
+    if isinstance(item, types.CodeType):
+        return item.co_code, item.co_consts, " ".join(item.co_names)
+    if isinstance(item, types.CellType):
+        return [item.cell_contents]
+    if isinstance(item, functools.cached_property):
+        return item.func
+    if isinstance(item, property):
+        return item.fget, item.fset
+    return inspect.getattr_static(item, "__wrapped__", None) and item.__wrapped__
 
 
 def _is_installed(item: Any) -> bool:
@@ -94,8 +116,15 @@ def _is_content(name: str, part: Any) -> bool:
     return not name.startswith(("__", "_abc_")) and not isinstance(part, types.MemberDescriptorType)
 
 
-def _names_in(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names_in(constant)
+def _read_by(code: types.CodeType, namespace: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The globals that the code reads, and the modules that it imports as it runs."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for index, step in enumerate(steps):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield step.argval, namespace.get(step.argval)
+        elif step.opname == "IMPORT_NAME":
+            name = "." * steps[index - 2].argval + step.argval
+            with contextlib.suppress(ImportError):
+                yield f"import {name}", importlib.import_module(name, namespace.get("__package__"))
+        elif isinstance(step.argval, types.CodeType):
+            yield from _read_by(step.argval, namespace)

@@ -29,6 +29,13 @@ class Results:
     def __repr__(self) -> str:
         return self.summary()
 
+    def __getitem__(self, labels: tuple[str, str]) -> SimulationResult:
+        """``results["Crossing, rho = 0.2", "IVBandit"]``, with the labels that `summary` shows."""
+        by_label = {f"{c.world_label} / {c.policy_label}": one for c, one in self.cells.items()}
+        if (label := " / ".join(labels)) not in by_label:
+            raise KeyError(unknown("finished cell", label, by_label))
+        return by_label[label]
+
     def differences(self, baseline: str) -> dict[Cell, Floats]:
         """Each cell's regret less that of the policy `baseline`, run by run: (runs, checkpoints).
 
@@ -45,7 +52,6 @@ class Results:
             cell: result.regret - other.regret
             for cell, result in self.cells.items()
             if (other := baselines.get(cell.world_label, result)) is not result
-            and np.array_equal(other.checkpoints, result.checkpoints)
         }
 
     @suggests_keywords
@@ -59,7 +65,8 @@ class Results:
             final, error, paired = result.final_regret, result.final_error.mean(), ""
             if cell in differences:
                 gaps = differences[cell][:, -1]
-                paired = f"{_rounded(gaps.mean(), '+')} +/- {_rounded(margin(gaps))}"
+                paired = _rounded(gaps.mean(), "+")
+                paired += f" +/- {_rounded(margin(gaps))}" if len(gaps) > 1 else ""
             regrets = map(_rounded, (final.mean(), np.median(final), final.max()))
             shown = "" if np.isnan(error) else f"{error:.3f}"
             rows.append([cell.world_label, cell.policy_label, *regrets, shown, paired])

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import operator
 import os
 import tomllib
@@ -36,11 +37,14 @@ def load(
     path = _BUILTIN / f"{source}.toml" if source in builtin_names() else Path(source)
     if not path.suffix and not path.is_file():
         raise ValueError(unknown("experiment", str(source), builtin_names()))
+    overrides = {
+        key: _inputs.seed(value) if key == "seed" else _inputs.count(value, key)
+        for key, value in {"runs": runs, "horizon": horizon, "seed": seed}.items()
+        if value is not None
+    }
     with _at(path.name):
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         _only(table, ["title", "horizon", "checkpoints", "runs", "seed", "worlds", "policies"])
-        given = {"runs": runs, "horizon": horizon, "seed": seed}
-        overrides = {key: value for key, value in given.items() if value is not None}
         shared: Table = {"title": str(table.get("title", path.stem))} | _picked(
             table, "runs", "seed"
         )
@@ -48,8 +52,10 @@ def load(
         for name, place, world in _named(table, "worlds"):
             own = ("name", "horizon", "checkpoints", "policies")
             settings: Table = shared | _picked(table | world, "horizon", "checkpoints") | overrides
-            if horizon is not None and isinstance(marks := settings.get("checkpoints"), list):
-                settings["checkpoints"] = [mark for mark in marks if mark <= horizon]
+            if "checkpoints" in settings:  # Those beyond this world's horizon are left out.
+                marks = _inputs.integers(settings["checkpoints"], "checkpoints")
+                last = _inputs.count(settings.get("horizon", 1024), "horizon")
+                settings["checkpoints"] = marks[marks <= last]
             worlds = {name: _grid(place, world, partial(_build, envs, own=own))}
             owner, prefix = (world, f"{place}.") if "policies" in world else (table, "")
             players = {
@@ -94,6 +100,12 @@ def _grid(place: str, entry: Table, build: Callable[[Table], Any]) -> Grid:
             raise ValueError("grid must be a table, such as { rho = [0.1, 0.5] }")
         for key in grid.keys() & {"name", "horizon", "checkpoints", "policies"}:
             raise ValueError(f"{key} cannot vary in a grid; give each value an entry of its own")
+        for key in grid.keys() & fixed.keys():
+            raise ValueError(f"{key} is both fixed and in the grid")
+        if "seed" in entry | grid:
+            raise ValueError(
+                "each run seeds its own world and policy; set seed and runs at the top"
+            )
         return Grid(make, **grid)
 
 
@@ -129,30 +141,39 @@ def _build(module: Any, table: Table, own: tuple[str, ...] = (), world: Any = No
 
 def _value(key: str, value: Any, world: Any) -> Any:
     if key.endswith("kernel"):
-        return _kernel(value)
+        return _kernel(value, world)
     if not isinstance(value, dict):
         return value
     if key == "schedule":
-        return _build(epochs, value)
+        return _build(epochs, value, world=world)
     _only(value, ["world", "power", "times"])
     settings = {} if world is None else world._settings
     if value.get("world") not in settings:
         raise ValueError(unknown("world setting", value.get("world"), settings))
     setting = settings[value["world"]]
-    return setting if len(value) == 1 else value.get("times", 1) * setting ** value.get("power", 1)
+    if len(value) == 1:
+        return setting
+    times, power = value.get("times", 1), value.get("power", 1)
+    if not all(isinstance(part, int | float) for part in (setting, times, power)):
+        raise ValueError(f"power, times and the world's {value['world']} must be numbers")
+    try:
+        scaled = times * math.pow(setting, power)
+    except (ValueError, OverflowError):
+        raise ValueError(f"{setting} to the power {power} is not a finite number") from None
+    return int(scaled) if scaled.is_integer() else scaled
 
 
-def _kernel(table: Any) -> kernels.Kernel:
+def _kernel(table: Any, world: Any) -> kernels.Kernel:
     if not isinstance(table, dict):
         raise ValueError(f'expected a table such as {{ type = "RBF" }}, got {table!r}')
     kernel: kernels.Kernel
     for key, combine in (("sum", operator.add), ("product", operator.mul)):
         if key in table:
             _only(table, [key, "on", "scale"])
-            kernel = reduce(combine, map(_kernel, _entries(table, key)))
+            kernel = reduce(combine, (_kernel(part, world) for part in _entries(table, key)))
             break
     else:
-        kernel = _build(kernels, table, own=("on", "scale"))
+        kernel = _build(kernels, table, own=("on", "scale"), world=world)
     if "on" in table:
         kernel = kernel.on(table["on"])
     return _inputs.number(table["scale"], "scale") * kernel if "scale" in table else kernel

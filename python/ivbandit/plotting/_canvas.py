@@ -15,7 +15,7 @@ _MOST_PANELS = 60
 @contextlib.contextmanager
 def canvas(panels: int) -> Iterator[tuple[Figure, list[Axes]]]:
     """Within it, a dollar sign in users' text is only that."""
-    if not 1 <= panels <= _MOST_PANELS:
+    if not 0 < panels <= _MOST_PANELS:
         raise ValueError(f"a figure takes from 1 to {_MOST_PANELS} panels, and this has {panels}")
     columns = 2 if panels == 4 else min(panels, 3)
     rows = math.ceil(panels / columns)

@@ -78,12 +78,15 @@ def _draw(
 ) -> Figure:
     if log_axes is not None:
         position("log_axes", log_axes, ("x", "y", "xy"))
+    if not curves:
+        raise ValueError("there is nothing to draw, as every cell failed")
     panels = _panels(results.cells, curves)
     colours = _colours(_panels(results.cells, results.cells))
     bands = "with 50% and 90% of" if quantiles else "with its 95% interval, over"
     with canvas(len(panels)) as (figure, all_axes):
         experiment, middle = results.experiment, "median" if quantiles else "mean"
-        figure.suptitle(f"{experiment.title}\n{middle}, {bands} {experiment.runs:,} runs")
+        over = f"{middle}, {bands} {experiment.runs:,} runs" if experiment.runs > 1 else "one run"
+        figure.suptitle(f"{experiment.title}\n{over}")
         for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
             for name, cell in lines.items():
                 place, error = colours[title, name], errors.get(cell, np.nan)
@@ -94,6 +97,7 @@ def _draw(
                     *_middle_and_bands(curves[cell], quantiles),
                     label=f"{name} (error of f {error:.2g})" if shown else name,
                     color=f"C{place % 10}",
+                    marker="o" if len(cell.checkpoints) == 1 else "",
                     linestyle=("-", "--", ":")[place // 10 % 3],
                 )
             axes.set(title=title, xlabel="round", ylabel=f"{middle} {measure}")
@@ -141,7 +145,7 @@ def _draw_bound(axes: Axes, end: float) -> None:
     """Theorem 4.1, at the paper's delta of 0.1."""
     rounds = np.asarray(axes.lines[0].get_xdata())
     rate = np.sqrt(rounds * np.log(2 * np.log(np.maximum(rounds, 2)) ** 2 / 0.1))
-    axes.plot(rounds, rate * end / rate[-1], "k--", lw=1, label="growth rate of the bound")
+    axes.plot(rounds, rate * end / rate[-1], "k--", lw=1, label="shape of the bound, rescaled")
 
 
 def _logarithmic(axes: Axes, which: str, scale: str) -> None:

@@ -106,7 +106,8 @@ class Policy(Saveable):
     def _is_native(self) -> bool:
         """False for a subclass that changes how rounds are played."""
         return all(
-            getattr(type(self), name) is getattr(Policy, name) for name in ("choose", "observe")
+            getattr(type(self), name) is getattr(Policy, name)
+            for name in ("choose", "observe", "predict", "warm_start")
         )
 
     def _probabilities(self, contexts: Floats, actions: Floats, value: Floats | None) -> Floats:

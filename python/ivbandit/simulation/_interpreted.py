@@ -1,6 +1,7 @@
 """One run, a round at a time, for a world or a policy that is written in Python."""
 
 import copy
+import inspect
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -44,8 +45,9 @@ def play(
 def _fresh(policy: Any, seed: int) -> Any:
     if isinstance(policy, Policy):
         return policy._fresh(seed)
-    is_factory = isinstance(policy, type) or not hasattr(policy, "choose")
-    return policy(seed) if is_factory else copy.deepcopy(policy)
+    if isinstance(policy, type):
+        return policy(seed=seed) if "seed" in inspect.signature(policy).parameters else policy()
+    return copy.deepcopy(policy) if hasattr(policy, "choose") else policy(seed)
 
 
 def _play_round(scene: envs.Round, player: Any, tally: _core.Tally) -> None:
