@@ -21,7 +21,7 @@ from ivbandit.simulation._threads import SECONDS_A_REPORT, Report
 _NATIVE_ROUNDS = 1 << 17
 _PYTHON_ROUNDS = 1 << 12
 _LEAST_PARTS = 64  # Of a whole experiment, so that no worker is left idle for long.
-_MOST_SUBMITTED = 4096
+_MOST_SUBMITTED = 2048
 
 
 class Part(NamedTuple):

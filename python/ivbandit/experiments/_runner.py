@@ -55,7 +55,9 @@ def run(
         start = stack.enter_context(workers.running())
         total = sum(int(left.sum()) * cell.horizon for cell, left in ledger.missing.items())
         events = _parts.as_finished(_parts.cut(ledger.missing), start)
-        for event in stack.enter_context(contextlib.closing(events)):
+        stack.callback(events.close)
+        stack.callback(workers.cancel_together)
+        for event in events:
             if event:
                 total -= ledger.record(*event)
             advance(workers.rounds_played(event[0] if event else None), total)
@@ -69,8 +71,9 @@ class _Workers:
     """The caller's executor, or threads of our own, which can also report within a part."""
 
     def __init__(self, experiment: Experiment, threads: int | None, executor: object) -> None:
-        if hasattr(executor, "get_executor"):  # A Dask client.
-            executor = executor.get_executor(pure=False)
+        self._of_dask_client: Executor | None = None
+        if hasattr(executor, "get_executor"):
+            executor = self._of_dask_client = executor.get_executor(pure=False)
         if not isinstance(executor, Executor | None):
             raise TypeError(f"executor must be a concurrent.futures executor, got {executor!r}")
         if executor and threads is not None:
@@ -97,6 +100,11 @@ class _Workers:
             self._relay.stopping_after(),
         ):
             yield start
+
+    def cancel_together(self) -> None:
+        """Dask would take a round trip to its scheduler for each part."""
+        if self._of_dask_client:
+            self._of_dask_client.shutdown(wait=False)
 
     def rounds_played(self, finished: _parts.Part | None) -> int:
         """Since the last call."""

@@ -54,7 +54,7 @@ def differences(
     """Each policy's regret less that of the policy `baseline`, paired run by run.
 
     Below zero is better than the baseline. The options are those of `regret`; a logarithmic y axis
-    is linear between -1 and 1.
+    is linear near zero.
     """
     curves = results.differences(baseline)
     if not curves:
