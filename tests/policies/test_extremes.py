@@ -75,6 +75,18 @@ steps = st.lists(
 )
 
 
+def test_a_fit_that_cannot_converge_keeps_its_reward_and_ends_the_certificate():
+    certified = POLICIES["GKBUCB-certified"]()
+    plain = ivb.GKBUCB(kernels.Polynomial(2), ridge=1, intercept=0)
+    for policy in (certified, plain):
+        for context, action, reward in ((0, 1, 0), (1e9, 1e9, 1)):
+            policy.observe(policy.choose([context], [action]).id, reward)
+        assert (policy.observed, policy.pending) == (2, 0)
+    assert_valid(plain.choose([0], [1, 2]))
+    with pytest.raises(ValueError, match="for fits to converge"):
+        certified.choose([0], [1, 2])
+
+
 @every_policy
 @given(steps=steps, at=st.integers(0, 24))
 def test_probabilities_are_valid_and_a_save_changes_none(name, steps, at):
@@ -82,6 +94,8 @@ def test_probabilities_are_valid_and_a_save_changes_none(name, steps, at):
     for t, ((context, instrument), actions, reward) in enumerate(steps):
         if t == at % len(steps):
             reloaded = pickle.loads(pickle.dumps(reloaded))
+        if name.endswith("certified"):  # It refuses to go on after sizes that it cannot certify.
+            context, actions = np.clip(context, -10, 10), np.clip(actions, -10, 10)
         ours, theirs = (one.choose([context], actions, [instrument]) for one in (kept, reloaded))
         assert_valid(ours)
         assert_array_equal(theirs.probabilities, ours.probabilities)

@@ -58,7 +58,9 @@ class GKBUCB final : public detail::GLMPolicy {
     detail::require(
         !options_.certified || model().exact(),
         "certified mode has run out of room: it needs every distinct point played as a row, up to ",
-        detail::TalliedRows::kCap, ", and within the span of `rank` landmarks");
+        detail::TalliedRows::kCap,
+        ", within the span of `rank` landmarks, and small enough beside the ridge for fits to "
+        "converge");
   }
 
   void pick(const Rounds& round, double* out) override {

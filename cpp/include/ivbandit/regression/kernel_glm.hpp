@@ -63,6 +63,9 @@ class KernelGLM {
     if (level) start[0] = options_.family.score(likelihood.sums.sum() / likelihood.counts.sum());
     const detail::Mode mode = detail::maximise_likelihood(likelihood, start, 1e-12, execution);
 
+    detail::require(mode.converged,
+                    "the likelihood did not converge; rescale X or raise the ridge");
+
     Matrix root = detail::inverse_root(mode.root, execution);
     if (!level) root.row(0).setZero();
     errors_ = {map, Vector::Zero(p - 1), detail::times_own_transpose(root, execution),

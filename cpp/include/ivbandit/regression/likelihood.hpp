@@ -43,7 +43,8 @@ struct Likelihood {
 
 struct Mode {
   Vector theta;
-  Matrix root;  // Lower triangular, with V(theta) = root root'.
+  Matrix root;            // Lower triangular, with V(theta) = root root'.
+  bool converged = true;  // If not, theta is the best point found.
 };
 
 // Each step is halved until L has fallen enough. It stops when the Newton decrement is below
@@ -58,7 +59,7 @@ inline Mode maximise_likelihood(const Likelihood& likelihood, Vector theta,
   double value = likelihood.value(theta);
   if (!(value <= likelihood.value(Vector::Zero(theta.size()))))
     value = likelihood.value(theta.setZero());
-  for (int iteration = 0; iteration < kMostSteps; ++iteration) {
+  for (int iteration = 0;; ++iteration) {
     execution.checkpoint();
     const Vector z = likelihood.scores(theta);
     const Vector downhill =
@@ -74,6 +75,8 @@ inline Mode maximise_likelihood(const Likelihood& likelihood, Vector theta,
         decrement < std::max(tolerance, 1e-14 * std::abs(value))) {
       return {theta + step, std::move(root)};
     }
+    // Features that dwarf the ridge leave V too few digits to find the way.
+    if (iteration == kMostSteps) return {std::move(theta), std::move(root), false};
     const double allowed =
         longest_move / product(likelihood.features, step).lpNorm<Eigen::Infinity>();
     double share = std::min(1.0, allowed);
@@ -88,7 +91,6 @@ inline Mode maximise_likelihood(const Likelihood& likelihood, Vector theta,
     value = lower;
     theta += share * step;
   }
-  throw std::runtime_error("the likelihood did not converge; try a larger ridge");
 }
 
 }  // namespace ivbandit::detail

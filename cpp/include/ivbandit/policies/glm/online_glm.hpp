@@ -84,7 +84,8 @@ class OnlineGLM {
   const OnlineSettings& settings() const { return settings_; }
   double ridge() const { return ridge_; }
   Index refits() const { return refits_; }
-  // False once a played arm has been left out of the features, or out of the refits.
+  // False once a played arm has been left out of the features, or out of the refits, or a refit
+  // has not converged.
   bool exact() const { return exact_; }
 
   // A score is offset() + theta . phi, and its standard error is unit() times the belief's.
@@ -137,6 +138,7 @@ class OnlineGLM {
     Likelihood likelihood = this->likelihood(rows_.size());
     const double tolerance = settings_.frozen ? 1e-12 : 1e-3;
     Mode mode = maximise_likelihood(likelihood, belief_.theta(), tolerance, execution);
+    exact_ = exact_ && mode.converged;
     Matrix covariance = times_own_transpose(inverse_root(mode.root));
     if (!settings_.ridge && dictionary_.size() > 1) {
       // One of MacKay's steps for the amplitude. It takes effect at the next refit.
