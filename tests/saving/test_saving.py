@@ -117,3 +117,15 @@ while True:
             time.sleep(delay)
             child.kill()
         assert ivb.load(path).pending == 50_000
+
+
+@pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
+@pytest.mark.parametrize("name", POLICIES)
+def test_a_policy_loads_after_every_late_reward(name, rng):
+    policy, waiting = POLICIES[name](), []
+    for context in rng.normal(size=(120, 1)):
+        waiting.append(policy.choose(context, 3, context + rng.normal()).id)
+        while waiting and rng.random() < 0.5:
+            policy.observe(waiting.pop(rng.integers(len(waiting))), rng.integers(2))
+            policy = pickle.loads(pickle.dumps(policy))
+    assert (policy.rounds, policy.pending) == (120, len(waiting))

@@ -115,7 +115,8 @@ class OnlineGLM {
       weight = family.weight(after, 1, reward);
       gain_ = kInfinity;
     }
-    if (!settings_.frozen) belief_.update(step, weight);
+    const double share = settings_.frozen ? 0 : 1;  // Even an update of nothing must be ended.
+    belief_.update(share * step, share * weight);
     gain_ += std::log1p(weight * variance);
 
     // Waiting for a share of the rows bounds the cost of refits per round.
