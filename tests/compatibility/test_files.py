@@ -1,0 +1,98 @@
+"""Whatever a release saved opens whole, and goes on learning. `pin.py` wrote the files."""
+
+import json
+import lzma
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import ivbandit as ivb
+from compatibility import scenarios
+from policies.catalogue import ACTIONS, play
+
+pytestmark = pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=sorted(HERE.glob("version-*")), ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
+
+
+@pytest.fixture
+def load(folder, tmp_path):
+    def load(name):
+        (tmp_path / "old.ivb").write_bytes(unpacked(folder / f"{name}.ivb.xz"))
+        return ivb.load(tmp_path / "old.ivb")
+
+    return load
+
+
+def unpacked(path):
+    return lzma.decompress(path.read_bytes())
+
+
+def read(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def assert_knows(found, expected):
+    assert_allclose(found["numbers"], expected["numbers"], rtol=1e-6, atol=1e-9)
+    assert found | {"numbers": None} == expected | {"numbers": None}
+
+
+@pytest.mark.parametrize("name", [*scenarios.POLICIES, *scenarios.MODELS])
+def test_an_old_file_keeps_its_predictions_and_options_and_saves_anew(folder, load, name):
+    expected, item = read(folder / "knowledge.json")[name], load(name)
+    assert_knows(scenarios.knowledge(item), expected)
+    assert_knows(scenarios.knowledge(pickle.loads(pickle.dumps(item))), expected)
+
+
+def test_old_pickles_open(folder):
+    expected = read(folder / "knowledge.json")
+    for name, item in pickle.loads(unpacked(folder / "objects.pickle.xz")).items():
+        assert_knows(scenarios.knowledge(item), expected[name])
+
+
+@pytest.mark.parametrize("name", scenarios.POLICIES)
+def test_an_old_policy_goes_on_as_one_that_was_never_saved(load, name):
+    """Both take the rewards of their open decisions, and then play through at least one refit."""
+    scenario, fits = scenarios.POLICIES[name], []
+    for policy in (load(name), scenario.played()):
+        policy.observe_batch(np.arange(scenario.rounds, policy.rounds), np.ones(policy.pending))
+        scenario.traffic.play(policy, max(scenario.rounds // 4, 50), seed=5)
+        assert (policy.pending, policy.observed) == (0, policy.rounds)
+        fits.append(policy.predict_batch(scenarios.GRID, scenarios.ARMS))
+    assert np.linalg.norm(fits[0] - fits[1]) < 0.1 * np.linalg.norm(fits[1])
+
+
+@pytest.mark.parametrize("name", [name for name in scenarios.MODELS if name.startswith("dual")])
+def test_an_old_model_takes_more_rows(load, name):
+    old, new = (scenarios.fitted(model, 30) for model in (load(name), scenarios.MODELS[name]()))
+    assert_allclose(*(scenarios.knowledge(model)["numbers"] for model in (old, new)), atol=1e-4)
+
+
+def test_an_old_policy_keeps_its_schema(folder, load):
+    policy = load("schema")
+    assert_knows(scenarios.table_knowledge(policy), read(folder / "schema.json"))
+    decided = ivb.logs.decide(policy, scenarios.RECORDS)
+    assert decided["id"] == [2, 3]
+    assert set(decided["action"]) <= {"1", "2", "3"}
+    with pytest.raises(ValueError, match="west"):
+        ivb.logs.decide(policy, scenarios.RECORDS.assign(shop="west"))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("version-1/small/*.ivb")), ids=lambda path: path.stem
+)
+def test_a_young_file_of_every_kind_opens(path):
+    item, expected = ivb.load(path), read(path.parent / "predictions.json")[path.stem]
+    if not isinstance(item, ivb.Policy):
+        return assert_allclose(item.predict(ACTIONS), expected, rtol=1e-6)
+    assert_allclose(item.predict([0.5, -1], ACTIONS), expected, rtol=1e-6)
+    item.observe(12, 1)
+    assert np.isfinite(play(item, 20)).all()
+    assert (item.rounds, item.observed, item.pending) == (33, 33, 0)
