@@ -9,7 +9,7 @@ void bind_shortcuts(py::module_& module);
 void bind_envs(py::module_& module);
 void bind_simulation(py::module_& module);
 void bind_theory(py::module_& module);
-void bind_logs(py::module_& module);
+void bind_inference(py::module_& module);
 void bind_saving(py::module_& module);
 }  // namespace ivbandit::bindings
 
@@ -23,6 +23,6 @@ PYBIND11_MODULE(IVBANDIT_MODULE, module) {
   bind_envs(module);
   bind_simulation(module);
   bind_theory(module);
-  bind_logs(module);
+  bind_inference(module);
   bind_saving(module);
 }

@@ -54,7 +54,7 @@ class KernelGLM(_Model):
     def fit(self, X: Floats, y: Floats, weights: Floats | None, threads: int, /) -> None: ...
     def scores(self, X: Floats, threads: int, /) -> Floats: ...
 
-# logs.cpp
+# inference.cpp
 _Interval = tuple[float, float, float]
 
 class LinearIV:

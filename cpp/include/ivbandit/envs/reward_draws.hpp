@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ivbandit/base/random.hpp"
-#include "ivbandit/regression/family.hpp"
+#include "ivbandit/evidence/family.hpp"
 
 namespace ivbandit::detail {
 

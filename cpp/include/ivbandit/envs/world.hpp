@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ivbandit/base/random.hpp"
-#include "ivbandit/policies/rounds.hpp"
+#include "ivbandit/data/rounds.hpp"
 
 namespace ivbandit {
 

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/base/simd.hpp"
 #include "ivbandit/kernels/kernel.hpp"
+#include "ivbandit/linalg/simd.hpp"
 
 namespace ivbandit::detail {
 

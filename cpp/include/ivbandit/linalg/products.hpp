@@ -1,8 +1,8 @@
 // Matrix products in panels, so that large ones use threads and can be interrupted.
 #pragma once
 
-#include "ivbandit/base/buffers.hpp"
 #include "ivbandit/base/execution.hpp"
+#include "ivbandit/linalg/scratch.hpp"
 #include "ivbandit/linalg/tiles.hpp"
 
 namespace ivbandit::detail {

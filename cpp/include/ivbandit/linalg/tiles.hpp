@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "ivbandit/base/simd.hpp"
+#include "ivbandit/linalg/simd.hpp"
 
 namespace ivbandit::detail::tiles {
 

@@ -8,7 +8,7 @@
 #include "ivbandit/kernels/features.hpp"
 #include "ivbandit/kernels/split_features.hpp"
 #include "ivbandit/policies/policy.hpp"
-#include "ivbandit/regression/solvers.hpp"
+#include "ivbandit/regression/iv/solvers.hpp"
 
 namespace ivbandit {
 

@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "ivbandit/base/execution.hpp"
+#include "ivbandit/data/schema.hpp"
 #include "ivbandit/explore/igw.hpp"
 #include "ivbandit/policies/decisions.hpp"
 #include "ivbandit/policies/options.hpp"
 #include "ivbandit/policies/pending.hpp"
 #include "ivbandit/policies/schedule.hpp"
-#include "ivbandit/policies/schema.hpp"
 
 namespace ivbandit {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "ivbandit/base/buffers.hpp"
-#include "ivbandit/policies/rounds.hpp"
+#include "ivbandit/data/rounds.hpp"
+#include "ivbandit/linalg/scratch.hpp"
 
 namespace ivbandit::detail {
 

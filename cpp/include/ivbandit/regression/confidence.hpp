@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ivbandit/evidence/family.hpp"
 #include "ivbandit/kernels/gram.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/pivoted_cholesky.hpp"
-#include "ivbandit/regression/family.hpp"
 
 namespace ivbandit::theory {
 

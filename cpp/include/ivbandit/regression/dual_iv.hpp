@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "ivbandit/regression/moment_fit.hpp"
+#include "ivbandit/regression/iv/moment_fit.hpp"
 
 namespace ivbandit {
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <utility>
 
+#include "ivbandit/data/sample.hpp"
 #include "ivbandit/regression/error_model.hpp"
 #include "ivbandit/regression/likelihood.hpp"
-#include "ivbandit/regression/sample.hpp"
 
 namespace ivbandit {
 

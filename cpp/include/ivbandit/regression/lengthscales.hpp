@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "ivbandit/kernels/basis.hpp"
-#include "ivbandit/regression/evidence.hpp"
+#include "ivbandit/regression/gaussian_model.hpp"
 
 namespace ivbandit::detail {
 

@@ -3,8 +3,8 @@
 
 #include <utility>
 
+#include "ivbandit/evidence/family.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
-#include "ivbandit/regression/family.hpp"
 
 namespace ivbandit::detail {
 

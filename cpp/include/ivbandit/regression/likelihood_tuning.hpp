@@ -1,7 +1,7 @@
 // The kernel of an exponential-family model, when it is left to the data.
 #pragma once
 
-#include "ivbandit/regression/family.hpp"
+#include "ivbandit/evidence/family.hpp"
 #include "ivbandit/regression/lengthscales.hpp"
 
 namespace ivbandit::detail {

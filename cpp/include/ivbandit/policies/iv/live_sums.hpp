@@ -4,10 +4,10 @@
 #include <optional>
 #include <utility>
 
+#include "ivbandit/evidence/moments.hpp"
 #include "ivbandit/kernels/basis.hpp"
 #include "ivbandit/policies/iv/columns.hpp"
 #include "ivbandit/policies/iv/history.hpp"
-#include "ivbandit/regression/moments.hpp"
 
 namespace ivbandit::detail {
 

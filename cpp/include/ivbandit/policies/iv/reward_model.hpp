@@ -14,7 +14,7 @@
 
 #include "ivbandit/base/chi_square.hpp"
 #include "ivbandit/policies/iv/live_sums.hpp"
-#include "ivbandit/regression/moment_fit.hpp"
+#include "ivbandit/regression/iv/moment_fit.hpp"
 
 namespace ivbandit::detail {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "ivbandit/regression/dense_solver.hpp"
+#include "ivbandit/regression/iv/dense_solver.hpp"
 
 namespace ivbandit {
 

@@ -3,11 +3,11 @@
 
 #include <utility>
 
+#include "ivbandit/data/sample.hpp"
 #include "ivbandit/kernels/feature_map.hpp"
 #include "ivbandit/linalg/ridge.hpp"
-#include "ivbandit/regression/control_terms.hpp"
-#include "ivbandit/regression/sample.hpp"
-#include "ivbandit/regression/whitening.hpp"
+#include "ivbandit/regression/iv/control_terms.hpp"
+#include "ivbandit/regression/iv/whitening.hpp"
 
 namespace ivbandit::detail {
 

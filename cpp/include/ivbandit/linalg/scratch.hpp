@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ivbandit/base/archive.hpp"
-#include "ivbandit/base/simd.hpp"
+#include "ivbandit/linalg/simd.hpp"
 
 namespace ivbandit::detail {
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <utility>
 
-#include "ivbandit/regression/design.hpp"
-#include "ivbandit/regression/jackknife.hpp"
-#include "ivbandit/regression/sandwich.hpp"
+#include "ivbandit/regression/iv/design.hpp"
+#include "ivbandit/regression/iv/jackknife.hpp"
+#include "ivbandit/regression/iv/sandwich.hpp"
 
 namespace ivbandit::detail {
 

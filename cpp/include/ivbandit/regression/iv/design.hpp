@@ -4,9 +4,9 @@
 #include <optional>
 #include <utility>
 
-#include "ivbandit/regression/first_stage.hpp"
-#include "ivbandit/regression/second_stage.hpp"
-#include "ivbandit/regression/solvers.hpp"
+#include "ivbandit/regression/iv/first_stage.hpp"
+#include "ivbandit/regression/iv/second_stage.hpp"
+#include "ivbandit/regression/iv/solvers.hpp"
 
 namespace ivbandit::detail {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "ivbandit/linalg/cholesky.hpp"
-#include "ivbandit/regression/feature_solver.hpp"
+#include "ivbandit/regression/iv/feature_solver.hpp"
 
 namespace ivbandit::detail {
 

@@ -1,7 +1,7 @@
 // Sums of dual IV, and the rows behind them, as the first stage sees them.
 #pragma once
 
-#include "ivbandit/regression/feature_solver.hpp"
+#include "ivbandit/regression/iv/feature_solver.hpp"
 
 namespace ivbandit::detail {
 

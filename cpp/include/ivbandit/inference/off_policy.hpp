@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ivbandit/regression/moments.hpp"
+#include "ivbandit/evidence/moments.hpp"
 
 namespace ivbandit::detail {
 

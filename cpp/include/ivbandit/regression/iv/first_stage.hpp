@@ -5,9 +5,9 @@
 #include <optional>
 #include <utility>
 
-#include "ivbandit/regression/control_terms.hpp"
+#include "ivbandit/data/sample.hpp"
+#include "ivbandit/regression/iv/control_terms.hpp"
 #include "ivbandit/regression/lengthscales.hpp"
-#include "ivbandit/regression/sample.hpp"
 
 namespace ivbandit::detail {
 

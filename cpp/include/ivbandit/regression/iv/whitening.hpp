@@ -1,8 +1,8 @@
 // The dual step: features q(z) with  q(z) . q(z') = psi(z)' (C + lambda I)^-1 psi(z').
 #pragma once
 
+#include "ivbandit/evidence/moments.hpp"
 #include "ivbandit/linalg/pivoted_cholesky.hpp"
-#include "ivbandit/regression/moments.hpp"
 
 namespace ivbandit::detail {
 

@@ -1,6 +1,6 @@
 #include "convert.hpp"
-#include "ivbandit/logs/linear_iv.hpp"
-#include "ivbandit/logs/off_policy.hpp"
+#include "ivbandit/inference/linear_iv.hpp"
+#include "ivbandit/inference/off_policy.hpp"
 
 namespace ivbandit::bindings {
 
@@ -31,7 +31,7 @@ inline py::tuple interval_of(const Estimate& e) {
   return py::make_tuple(e.estimate, e.low, e.high);
 }
 
-void bind_logs(py::module_& module) {
+void bind_inference(py::module_& module) {
   bind_class<LinearIV>(module, "LinearIV")
       .def(py::init<Index, Index, Index>())
       .def("add",

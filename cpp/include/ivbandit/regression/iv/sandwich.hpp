@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ivbandit/regression/error_model.hpp"
-#include "ivbandit/regression/first_stage_view.hpp"
+#include "ivbandit/regression/iv/first_stage_view.hpp"
 
 namespace ivbandit::detail {
 

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/logs/moment_tests.hpp"
-#include "ivbandit/regression/moments.hpp"
+#include "ivbandit/evidence/moments.hpp"
+#include "ivbandit/inference/moment_tests.hpp"
 
 namespace ivbandit::detail {
 

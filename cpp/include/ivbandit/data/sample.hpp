@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "ivbandit/base/buffers.hpp"
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
+#include "ivbandit/linalg/scratch.hpp"
 
 namespace ivbandit {
 
