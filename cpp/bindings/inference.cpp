@@ -16,7 +16,12 @@ inline py::tuple diagnosis_of(const LinearIV& fit) {
   const LinearDiagnosis found = released(1, [&](const Execution&) { return fit.diagnose(); });
   const auto same = [](const auto& value) { return value; };
   const auto test = [](const ChiSquareTest& t) {
-    return py::make_tuple(t.statistic, t.freedom, t.p_value());
+    return py::make_tuple(t.statistic, t.degrees_of_freedom, t.p_value());
+  };
+  const auto pairs = [](const detail::ConfidenceSet& set) {
+    py::list pieces;
+    for (const auto& [low, high] : set) pieces.append(py::make_tuple(low, high));
+    return pieces;
   };
   py::list effects;
   for (const LinearEffect& e : found.effects) {
@@ -24,7 +29,7 @@ inline py::tuple diagnosis_of(const LinearIV& fit) {
                                   both(e.first_stage_f, same), both(e.conditional_f, same)));
   }
   return py::make_tuple(effects, both(found.endogeneity, test),
-                        both(found.overidentification, test), both(found.anderson_rubin, same));
+                        both(found.overidentification, test), both(found.anderson_rubin, pairs));
 }
 
 inline py::tuple interval_of(const Estimate& e) {

@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "ivbandit/evidence/moments.hpp"
+#include "ivbandit/inference/estimate.hpp"
 #include "ivbandit/inference/moment_tests.hpp"
 
 namespace ivbandit::detail {
 
-// Each test comes for equal, independent noise, and in a form that is robust to what the errors
-// are.
+// Each test has a classical form, for independent errors of equal variance, and a form that is
+// robust to heteroskedasticity or to clusters.
 template <typename Result>
 struct ClassicalAndRobust {
   Result classical;
@@ -19,22 +20,24 @@ struct ClassicalAndRobust {
 
 struct LinearEffect {
   double estimate = 0;
-  double std_error = 0;  // HC1, or by cluster.
-  double naive_estimate = 0;
+  double std_error = 0;       // HC1, or by cluster.
+  double naive_estimate = 0;  // By ordinary least squares.
   double naive_std_error = 0;
   ClassicalAndRobust<double> first_stage_f{};
   // Sanderson and Windmeijer's F: the instruments' strength once the other treatments are allowed
   // for.
   ClassicalAndRobust<double> conditional_f{};
+
+  Estimate interval() const { return Estimate::normal(estimate, std_error * std_error); }
 };
 
 struct LinearDiagnosis {
   std::vector<LinearEffect> effects;
-  ClassicalAndRobust<ChiSquareTest> endogeneity;  // Of the first-stage residuals in the regression.
+  ClassicalAndRobust<ChiSquareTest> endogeneity;         // Durbin, Wu and Hausman's.
   ClassicalAndRobust<ChiSquareTest> overidentification;  // Sargan's, and Hansen's.
   // The 95% Anderson-Rubin set, which holds however weak the instruments are. For one treatment
   // only.
-  ClassicalAndRobust<std::vector<std::pair<double, double>>> anderson_rubin;
+  ClassicalAndRobust<ConfidenceSet> anderson_rubin;
 };
 
 // A row is [controls, instruments, treatments, outcome]; an intercept is always fitted. The order
@@ -68,36 +71,38 @@ class LinearIV {
   std::vector<Index> solve() {
     const Matrix S = moments_.symmetric_scatter();
     const Matrix identity = Matrix::Identity(S.rows(), S.rows());
-    const PivotedCholesky controls(S.topLeftCorner(controls_, controls_), {controls_, kDependent});
+    const PivotedCholesky controls(S.topLeftCorner(controls_, controls_),
+                                   {controls_, kCollinearShare});
     Matrix without_controls = identity.rightCols(S.cols() - controls_);
     without_controls.topRows(controls_) =
         -controls.solve(S.topRightCorner(controls_, S.cols() - controls_));
     const auto scatter_of = [&](const Matrix& map) { return inner_products(map, product(S, map)); };
 
-    // In units of each column's own spread, one that the controls explain shows as rounding.
-    const Vector spread = S.diagonal().tail(S.cols() - controls_).cwiseSqrt();
-    const Vector per_spread = (spread.array() > 0).select(spread.cwiseInverse(), 0);
+    // Once each column has norm 1, one that the controls explain shows as rounding error.
+    const Vector norms = S.diagonal().tail(S.cols() - controls_).cwiseSqrt();
+    const Vector inverse_norms = (norms.array() > 0).select(norms.cwiseInverse(), 0);
     const Matrix z =
-        without_controls.leftCols(instruments_) * per_spread.head(instruments_).asDiagonal();
-    to_q_ = PivotedCholesky(scatter_of(z), {instruments_, 0, kDependent}).whiten(z);
+        without_controls.leftCols(instruments_) * inverse_norms.head(instruments_).asDiagonal();
+    to_q_ = PivotedCholesky(scatter_of(z), {instruments_, 0, kCollinearShare}).whiten(z);
     to_v_ = without_controls.rightCols(p_ + 1);
     m_ = to_q_.cols();
-    spare_ = moments_.weight() - 1 - static_cast<double>(controls.rank());
-    require(spare_ > static_cast<double>(std::max(m_, 2 * p_)), "there are too few complete rows, ",
-            moments_.weight(), ", for this many columns");
+    degrees_of_freedom_ = moments_.weight() - 1 - static_cast<double>(controls.rank());
+    require(degrees_of_freedom_ > static_cast<double>(std::max(m_, 2 * p_)),
+            "there are too few complete rows, ", moments_.weight(), ", for this many columns");
     reduced_ = inner_products(to_q_, product(S, to_v_));
     squares_ = scatter_of(to_v_);
 
-    Matrix A = reduced_.leftCols(p_) * per_spread.segment(instruments_, p_).asDiagonal();
-    A = (A.array().abs() > 1e-9).select(A, 0);
+    Matrix A = reduced_.leftCols(p_) * inverse_norms.segment(instruments_, p_).asDiagonal();
+    A = (A.array().abs() > kLeastCorrelation).select(A, 0);
     const Matrix inverse = solve_ridge(A, Matrix::Identity(m_, m_), 0);
-    const Vector resolved = product(inverse, A).diagonal();
+    // A^+ A projects on the row space of A, so it has a 1 for each effect that is identified.
+    const Vector projection = product(inverse, A).diagonal();
     std::vector<Index> unidentified;
     for (Index j = 0; j < p_; ++j) {
-      if (!(resolved[j] > 1 - 1e-6)) unidentified.push_back(j);
+      if (!(projection[j] > 1 - kRankTolerance)) unidentified.push_back(j);
     }
     if (unidentified.empty())
-      prepare_scores(per_spread.segment(instruments_, p_).asDiagonal() * inverse);
+      prepare_scores(inverse_norms.segment(instruments_, p_).asDiagonal() * inverse);
     return unidentified;
   }
 
@@ -112,7 +117,7 @@ class LinearIV {
     require(clusters.empty() || clusters.size() == rows.rows(), "got ", rows.rows(), " rows but ",
             clusters.size(), " clusters");
     for (const Index cluster : clusters) {
-      require_between<Index>(cluster, 0, limits::kStoredFeatures / (4 * score_size()),
+      require_between<Index>(cluster, 0, limits::kStoredFeatures / (kClusterCopies * score_size()),
                              "the number of clusters");
       if (cluster >= cluster_sums_.cols())
         cluster_sums_.conservativeResizeLike(Matrix::Zero(score_size(), 2 * cluster + 1));
@@ -132,29 +137,48 @@ class LinearIV {
     Matrix meat = clusters_ > 0 ? squares_of(cluster_sums_.transpose()) : meat_;
     mirror_lower(meat);
     const Matrix structural = meat.topLeftCorner(m_, m_);
-    const Matrix reduced = meat.bottomRightCorner(m_ * (p_ + 1), m_ * (p_ + 1)) * small_sample(m_);
+    const Matrix reduced =
+        meat.bottomRightCorner(m_ * (p_ + 1), m_ * (p_ + 1)) * small_sample_correction(m_);
     const Vector variances =
-        product(gain_, structural).cwiseProduct(gain_).rowwise().sum() * small_sample(p_);
-    const Vector naive_variances = meat.diagonal().segment(m_, p_) * small_sample(p_);
+        product(iv_weights_, structural).cwiseProduct(iv_weights_).rowwise().sum() *
+        small_sample_correction(p_);
+    const Vector naive_variances = meat.diagonal().segment(m_, p_) * small_sample_correction(p_);
 
     LinearDiagnosis result;
     for (Index j = 0; j < p_; ++j) {
       result.effects.push_back({-contrasts_(j, 0), std::sqrt(std::max(variances[j], 0.0)),
                                 -contrasts_(j, 1), std::sqrt(naive_variances[j]),
-                                strength(j, false, reduced), strength(j, true, reduced)});
+                                f_statistic(j, false, reduced), f_statistic(j, true, reduced)});
     }
-    const Vector misfit = product(reduced_, contrasts_.col(0));
-    const double noise = quadratic(squares_, contrasts_.col(0)) / moments_.weight();
-    result.overidentification = {
-        moment_test(misfit, reduced_.leftCols(p_), noise * Matrix::Identity(m_, m_)),
-        moment_test(misfit, reduced_.leftCols(p_), structural)};
+    const Vector sample_moments = product(reduced_, contrasts_.col(0));
+    const double error_variance = quadratic(squares_, contrasts_.col(0)) / moments_.weight();
+    result.overidentification = {moment_test(sample_moments, reduced_.leftCols(p_),
+                                             error_variance * Matrix::Identity(m_, m_)),
+                                 moment_test(sample_moments, reduced_.leftCols(p_), structural)};
     result.endogeneity = endogeneity(meat.block(m_ + p_, m_ + p_, p_, p_));
     if (p_ == 1) result.anderson_rubin = anderson_rubin(result.effects[0], reduced);
     return result;
   }
 
  private:
-  static constexpr double kDependent = 1e-12;
+  // A control or an instrument is collinear when the others explain all but this share of its sum
+  // of squares. What is left is then mostly the rounding error of the sums.
+  static constexpr double kCollinearShare = 1e-12;
+  // A smaller correlation of an instrument with a treatment is rounding error: sampling error alone
+  // exceeds it in any log of fewer than 1e18 rows.
+  static constexpr double kLeastCorrelation = 1e-9;
+  // The rank condition is checked on numbers that are exactly 1 where it holds. This allows for the
+  // rounding of an ill-conditioned first stage.
+  static constexpr double kRankTolerance = 1e-6;
+  // The instruments determine a treatment when they explain all but this share of it. It is looser
+  // than kCollinearShare because the residual is a difference of sums that were themselves solved.
+  static constexpr double kPerfectFitShare = 1e-10;
+  // The same for first-stage residuals that explain each other, which are one more solve away.
+  static constexpr double kCollinearResidualShare = 1e-9;
+  // The clusters' sums have up to twice the room that they need, and are copied when they grow.
+  static constexpr Index kClusterCopies = 4;
+  // Sums of products of four entries, which the sandwich holds, stay finite below this size.
+  static constexpr double kLargestEntry = 1e60;
 
   static double quadratic(const Matrix& S, const Vector& c) {
     return std::max(c.dot(product(S, c).col(0)), 0.0);
@@ -163,25 +187,26 @@ class LinearIV {
   void check_rows(MatrixView rows) const {
     require(rows.cols() == moments_.size(), "expected rows of ", moments_.size(), " columns, got ",
             rows.cols());
-    require_finite(rows, "the log", 1e60);
+    require_finite(rows, "the log", kLargestEntry);
   }
 
   Index score_size() const { return m_ + 2 * p_ + m_ * (p_ + 1); }
   Matrix residual_squares() const { return squares_ - squares_of(reduced_); }
 
   // HC1's factor, or its like for clusters, after `fitted` coefficients beyond the controls'.
-  double small_sample(Index fitted) const {
+  double small_sample_correction(Index fitted) const {
     const double n = moments_.weight();
     const auto G = static_cast<double>(clusters_);
-    return (clusters_ > 0 ? (n - 1) * G / (G - 1) : n) / (spare_ - static_cast<double>(fitted));
+    return (clusters_ > 0 ? (n - 1) * G / (G - 1) : n) /
+           (degrees_of_freedom_ - static_cast<double>(fitted));
   }
 
-  void prepare_scores(Matrix gain) {
-    gain_ = std::move(gain);
+  void prepare_scores(Matrix iv_weights) {
+    iv_weights_ = std::move(iv_weights);
     const PivotedCholesky treatments(squares_.topLeftCorner(p_, p_));
-    naive_gain_ = treatments.solve(Matrix::Identity(p_, p_));
+    ols_weights_ = treatments.solve(Matrix::Identity(p_, p_));
     contrasts_.setOnes(p_ + 1, 2);
-    contrasts_.col(0).head(p_) = -detail::product(gain_, reduced_.col(p_));
+    contrasts_.col(0).head(p_) = -detail::product(iv_weights_, reduced_.col(p_));
     contrasts_.col(1).head(p_) = -treatments.solve(squares_.topRightCorner(p_, 1));
 
     // The endogeneity test regresses the naive residuals on w, which is what X leaves of r.
@@ -190,15 +215,16 @@ class LinearIV {
     w_squares_ = R.topLeftCorner(p_, p_) - product(R.topLeftCorner(p_, p_), r_on_x_);
     w_moments_ = product(R.topRows(p_), contrasts_.col(1));
     // A treatment that its instruments determine leaves only rounding here.
-    const bool determined =
-        (R.diagonal().head(p_).array() < 1e-10 * squares_.diagonal().head(p_).array()).all();
-    if (determined) w_moments_.setZero();
-    w_slopes_ = PivotedCholesky(w_squares_, {p_, 1e-9}).solve(w_moments_);
+    const bool perfect_fit =
+        (R.diagonal().head(p_).array() < kPerfectFitShare * squares_.diagonal().head(p_).array())
+            .all();
+    if (perfect_fit) w_moments_.setZero();
+    w_slopes_ = PivotedCholesky(w_squares_, {p_, kCollinearResidualShare}).solve(w_moments_);
     meat_.setZero(score_size(), score_size());
   }
 
   std::pair<Matrix, Matrix> residualised(MatrixView rows) const {
-    require(gain_.size() > 0, "the fit has not been solved");
+    require(iv_weights_.size() > 0, "the fit has not been solved");
     check_rows(rows);
     const Matrix centred = rows.matrix().rowwise() - moments_.mean().transpose();
     return {product(centred, to_q_), product(centred, to_v_)};
@@ -213,55 +239,59 @@ class LinearIV {
     const Vector u = errors.col(1) - product(w, w_slopes_);
     Matrix result(rows.rows(), score_size());
     result.leftCols(m_) = errors.col(0).asDiagonal() * q;
-    result.middleCols(m_, p_) = errors.col(1).asDiagonal() * product(V.leftCols(p_), naive_gain_);
+    result.middleCols(m_, p_) = errors.col(1).asDiagonal() * product(V.leftCols(p_), ols_weights_);
     result.middleCols(m_ + p_, p_) = u.asDiagonal() * w;
     for (Index j = 0; j <= p_; ++j)
       result.middleCols(m_ + 2 * p_ + j * m_, m_) = r.col(j).asDiagonal() * q;
     return result;
   }
 
-  // Tests that the instruments explain nothing of V c, beyond what they do through `others`: (m,
-  // k).
-  ClassicalAndRobust<ChiSquareTest> explains_nothing(const Vector& c, const Matrix& others,
-                                                     const Matrix& meat) const {
+  // The Wald test that the instruments explain nothing of V c, beyond what they do through
+  // `others`: (m, k).
+  ClassicalAndRobust<ChiSquareTest> wald_test(const Vector& c, const Matrix& others,
+                                              const Matrix& meat) const {
     Matrix robust = Matrix::Zero(m_, m_);
     for (Index j = 0; j <= p_; ++j) {
       for (Index k = 0; k <= p_; ++k) robust += c[j] * c[k] * meat.block(j * m_, k * m_, m_, m_);
     }
     const Vector g = product(reduced_, c);
-    const double noise = quadratic(residual_squares(), c) / (spare_ - static_cast<double>(m_));
-    return {moment_test(g, others, noise * Matrix::Identity(m_, m_)),
+    const double error_variance =
+        quadratic(residual_squares(), c) / (degrees_of_freedom_ - static_cast<double>(m_));
+    return {moment_test(g, others, error_variance * Matrix::Identity(m_, m_)),
             moment_test(g, others, robust)};
   }
 
-  ClassicalAndRobust<double> strength(Index j, bool given_others, const Matrix& meat) const {
+  ClassicalAndRobust<double> f_statistic(Index j, bool given_others, const Matrix& meat) const {
     Picks others;
     if (given_others) others.run(0, j).run(j + 1, p_ - j - 1);
-    const Matrix moved = picked(reduced_, Picks().run(0, m_), others);
+    const Matrix other_first_stages = picked(reduced_, Picks().run(0, m_), others);
     Vector c = Vector::Unit(p_ + 1, j);
     if (!others.empty()) {
-      const Vector slopes = solve_ridge(moved, reduced_.col(j), 0);
+      const Vector slopes = solve_ridge(other_first_stages, reduced_.col(j), 0);
       for (Index k = 0; k < slopes.size(); ++k) c[others[k]] = -slopes[k];
     }
-    const auto [classical, robust] = explains_nothing(c, moved, meat);
-    const auto freedom = static_cast<double>(classical.freedom);
-    return {classical.statistic / freedom, robust.statistic / freedom};
+    const auto [classical, robust] = wald_test(c, other_first_stages, meat);
+    const auto restrictions = static_cast<double>(classical.degrees_of_freedom);
+    return {classical.statistic / restrictions, robust.statistic / restrictions};
   }
 
   ClassicalAndRobust<ChiSquareTest> endogeneity(const Matrix& meat) const {
-    const double left = quadratic(squares_, contrasts_.col(1)) - w_slopes_.dot(w_moments_);
-    const double noise = std::max(left, 0.0) / (spare_ - 2 * static_cast<double>(p_));
+    const double unexplained = quadratic(squares_, contrasts_.col(1)) - w_slopes_.dot(w_moments_);
+    const double error_variance =
+        std::max(unexplained, 0.0) / (degrees_of_freedom_ - 2 * static_cast<double>(p_));
     const Matrix none(p_, 0);
-    return {moment_test(w_moments_, none, noise * w_squares_),
-            moment_test(w_moments_, none, meat * small_sample(2 * p_))};
+    return {moment_test(w_moments_, none, error_variance * w_squares_),
+            moment_test(w_moments_, none, meat * small_sample_correction(2 * p_))};
   }
 
-  ClassicalAndRobust<std::vector<std::pair<double, double>>> anderson_rubin(
-      const LinearEffect& effect, const Matrix& meat) const {
+  ClassicalAndRobust<ConfidenceSet> anderson_rubin(const LinearEffect& effect,
+                                                   const Matrix& meat) const {
+    // With strong instruments the ends lie about two standard errors away, in the grid's middle.
+    const double search_scale = 2 * effect.std_error;
     const auto set = [&](auto member) {
-      return accepted_set(effect.estimate, 2 * effect.std_error, [&](double slope) {
-        return (explains_nothing(Eigen::Vector2d(-slope, 1), Matrix(m_, 0), meat).*member)
-                   .p_value() >= 0.05;
+      return invert_test(effect.estimate, search_scale, [&](double slope) {
+        return (wald_test(Eigen::Vector2d(-slope, 1), Matrix(m_, 0), meat).*member).p_value() >=
+               1 - kConfidenceLevel;
       });
     };
     return {set(&ClassicalAndRobust<ChiSquareTest>::classical),
@@ -270,19 +300,19 @@ class LinearIV {
 
   Index controls_;
   Index instruments_;
-  Index p_;
-  Index m_ = 0;       // Instruments that add something.
-  double spare_ = 0;  // Rows, less the intercept and the controls.
+  Index p_;                        // Treatments.
+  Index m_ = 0;                    // Instruments that are not collinear.
+  double degrees_of_freedom_ = 0;  // The rows, less the intercept and the controls.
   Moments moments_;
   Matrix to_q_, to_v_;  // From a centred row.
   Matrix reduced_;      // Pi
   Matrix squares_;      // V' V
-  Matrix gain_;         // From q' y to the estimate,
-  Matrix naive_gain_;   // and from X' y to the naive one.
+  Matrix iv_weights_;   // Takes q' y to the two-stage estimate.
+  Matrix ols_weights_;  // Takes X' y to the naive estimate.
   Matrix contrasts_;    // V times these are the residuals of the two.
   Matrix r_on_x_, w_squares_;
   Vector w_moments_, w_slopes_;
-  Matrix meat_;          // Sums of squares of the scores.
+  Matrix meat_;          // The middle of the sandwich: sums of the scores' products.
   Matrix cluster_sums_;  // (scores, at least clusters_)
   Index clusters_ = 0;
 };

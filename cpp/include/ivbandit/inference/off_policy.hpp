@@ -5,27 +5,16 @@
 #include <cmath>
 
 #include "ivbandit/evidence/moments.hpp"
+#include "ivbandit/inference/estimate.hpp"
 
 namespace ivbandit::detail {
-
-// An estimate with a 95% interval.
-struct Estimate {
-  double estimate = 0;
-  double low = 0;
-  double high = 0;
-
-  static Estimate normal(double value, double variance) {
-    const double margin = 1.959963984540054 * std::sqrt(std::max(variance, 0.0));
-    return {value, value - margin, value + margin};
-  }
-};
 
 struct OffPolicyValue {
   Estimate ips;            // mean(w r),  with  w = target probability / logged probability
   Estimate snips;          // mean(w r) / mean(w)
   Estimate doubly_robust;  // mean(model's value of the target + w (r - model's r))
   Estimate mean_weight;    // 1, if the log covers the target and its probabilities are right.
-  double effective_sample_size = 0;
+  double effective_sample_size = 0;  // Kish's:  sum(w)^2 / sum(w^2).
   double largest_weight = 0;
 };
 
@@ -39,12 +28,12 @@ class OffPolicy {
     require(rewards.size() == n && propensities.size() == n && target.rows() == n &&
                 model.rows() == n && model.cols() == target.cols(),
             "the parts of the log differ in size");
-    require_finite(rewards, "rewards", 1e50);
-    require_finite(model, "the model's rewards", 1e50);
-    require_finite(target, "the target's probabilities", 1 + 1e-9);
+    require_finite(rewards, "rewards", kLargestFactor);
+    require_finite(model, "the model's rewards", kLargestFactor);
+    require_finite(target, "the target's probabilities", 1 + kProbabilityRounding);
     for (Index i = 0; i < n; ++i) {
       require_between<Index>(arms[i], 0, target.cols() - 1, "an arm");
-      require_between(propensities[i], 1e-50, 1.0, "a logged probability");
+      require_between(propensities[i], kLeastPropensity, 1.0, "a logged probability");
     }
     accumulate(moments_, n, {}, [&](Index first, MatrixOut out) {
       for (Index i = first; i < first + out.rows(); ++i) {
@@ -77,6 +66,12 @@ class OffPolicy {
   }
 
  private:
+  // A weight and a reward of up to this size each have a product whose square can be summed.
+  static constexpr double kLargestFactor = 1e50;
+  static constexpr double kLeastPropensity = 1e-50;
+  // A probability that was computed as a remainder may pass 1 by rounding.
+  static constexpr double kProbabilityRounding = 1e-9;
+
   Moments moments_{3, 3};  // Of [w, w r, the doubly robust term].
   double largest_weight_ = 0;
 };
