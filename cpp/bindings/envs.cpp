@@ -1,15 +1,17 @@
-#include "convert.hpp"
 #include "ivbandit/envs/confounded.hpp"
 #include "ivbandit/envs/labelled.hpp"
 #include "ivbandit/envs/random_function.hpp"
 
+#include "named.hpp"
+#include "options.hpp"
+
 namespace ivbandit::bindings {
 
-// Its constructor takes the fields of its settings, in order.
-template <typename Kind, typename... Fields>
-void bind_world(py::module_& module, const char* name) {
-  bind_class<Kind, World>(module, name).def(py::init([](Fields... fields) {
-    return Kind({fields...});
+// Its constructor takes a dictionary of its settings, which `fields` lists.
+template <typename Kind, typename Fields>
+void bind_world(py::module_& module, const char* name, Fields fields) {
+  bind_class<Kind, World>(module, name).def(py::init([fields](const py::dict& given) {
+    return Kind(from_dict<typename Kind::Settings>(given, fields));
   }));
 }
 
@@ -23,24 +25,42 @@ void bind_envs(py::module_& module) {
                for (Index a = 0; a < scenes.means.cols(); ++a)
                  scenes.rewards(i, a) = instance.reward(scenes, i, a);
              }
-             return py::make_tuple(to_table(scenes.contexts), to_table(scenes.actions),
-                                   to_table(scenes.instruments), scenes.instruments_by_arm,
-                                   to_table(scenes.value), to_table(scenes.means),
-                                   to_table(scenes.rewards),
-                                   to_array<Index>({scenes.taken.data(), scenes.taken.size()}));
+             return named("contexts"_a = to_table(scenes.contexts),
+                          "actions"_a = to_table(scenes.actions),
+                          "instruments"_a = to_table(scenes.instruments),
+                          "instruments_by_arm"_a = scenes.instruments_by_arm,
+                          "value"_a = to_table(scenes.value), "means"_a = to_table(scenes.means),
+                          "rewards"_a = to_table(scenes.rewards),
+                          "taken"_a = to_array<Index>({scenes.taken.data(), scenes.taken.size()}));
            })
       .def("log", [](Instance& instance) {
         const PastRounds log = instance.log();
-        return py::make_tuple(to_table(log.contexts), to_table(log.actions), to_array(log.rewards),
-                              to_table(log.instruments));
+        return named("contexts"_a = to_table(log.contexts), "actions"_a = to_table(log.actions),
+                     "rewards"_a = to_array(log.rewards),
+                     "instruments"_a = to_table(log.instruments));
       });
   bind_class<World>(module, "World").def("instance", &World::instance);
-  bind_world<envs::Cubic, Index, double, double>(module, "Cubic");
-  bind_world<envs::Crossing, Index, double, double>(module, "Crossing");
-  bind_world<envs::ConfoundedArms, Index, double>(module, "ConfoundedArms");
-  bind_world<envs::RandomFunction, Family, double, double, Index, Index, double>(module,
-                                                                                 "RandomFunction");
-  bind_world<envs::Pricing, Index>(module, "Pricing");
+  const auto confounded_context = [](auto& options, const auto& visit) {
+    IVBANDIT_FIELD(n_arms);
+    IVBANDIT_FIELD(rho);
+    IVBANDIT_FIELD(noise);
+  };
+  bind_world<envs::Cubic>(module, "Cubic", confounded_context);
+  bind_world<envs::Crossing>(module, "Crossing", confounded_context);
+  bind_world<envs::ConfoundedArms>(module, "ConfoundedArms", [](auto& options, const auto& visit) {
+    IVBANDIT_FIELD(n_arms);
+    IVBANDIT_FIELD(noise);
+  });
+  bind_world<envs::RandomFunction>(module, "RandomFunction", [](auto& options, const auto& visit) {
+    IVBANDIT_FIELD(family);
+    IVBANDIT_FIELD(low);
+    IVBANDIT_FIELD(high);
+    IVBANDIT_FIELD(n_arms);
+    IVBANDIT_FIELD(context_columns);
+    IVBANDIT_FIELD(lengthscale);
+  });
+  bind_world<envs::Pricing>(module, "Pricing",
+                            [](auto& options, const auto& visit) { IVBANDIT_FIELD(log_rows); });
   bind_class<envs::NonCompliance, World>(module, "NonCompliance").def(py::init<>());
   bind_class<envs::UnequalNoise, World>(module, "UnequalNoise").def(py::init<>());
   bind_class<envs::Labelled, World>(module, "Labelled")

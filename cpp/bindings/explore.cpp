@@ -1,5 +1,5 @@
-#include "convert.hpp"
 #include "ivbandit/explore/igw.hpp"
+#include "named.hpp"
 
 namespace ivbandit::bindings {
 
@@ -8,7 +8,8 @@ void bind_explore(py::module_& module) {
       .def(py::init<std::uint64_t>())
       .def("sample", [](IGWSampler& sampler, py::handle scores, double gamma) {
         const Draws draws = sampler.sample(table(scores), gamma);
-        return py::make_tuple(to_array<Index>(draws.arms), to_table(draws.probabilities));
+        return named("arms"_a = to_array<Index>(draws.arms),
+                     "probabilities"_a = to_table(draws.probabilities));
       });
 }
 

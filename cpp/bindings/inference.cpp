@@ -1,39 +1,47 @@
-#include "convert.hpp"
 #include "ivbandit/inference/linear_iv.hpp"
 #include "ivbandit/inference/off_policy.hpp"
 
+#include "named.hpp"
+
 namespace ivbandit::bindings {
 
-using detail::ChiSquareTest, detail::ClassicalAndRobust, detail::Estimate, detail::LinearDiagnosis,
-    detail::LinearEffect, detail::LinearIV, detail::OffPolicy, detail::OffPolicyValue;
+using detail::LinearIV, detail::OffPolicy;
+
+inline py::object named_estimate(const detail::Estimate& found) {
+  return named("estimate"_a = found.estimate, "low"_a = found.low, "high"_a = found.high);
+}
+
+inline py::object named_test(const detail::ChiSquareTest& test) {
+  return named("statistic"_a = test.statistic, "degrees_of_freedom"_a = test.degrees_of_freedom,
+               "p_value"_a = test.p_value());
+}
+
+inline py::list named_intervals(const detail::ConfidenceSet& set) {
+  py::list intervals;
+  for (const auto& [low, high] : set) intervals.append(named("low"_a = low, "high"_a = high));
+  return intervals;
+}
 
 template <typename Result, typename Convert>
-py::tuple both(const ClassicalAndRobust<Result>& pair, const Convert& convert) {
-  return py::make_tuple(convert(pair.classical), convert(pair.robust));
+py::object named_forms(const detail::ClassicalAndRobust<Result>& forms, const Convert& convert) {
+  return named("classical"_a = convert(forms.classical), "robust"_a = convert(forms.robust));
 }
 
-inline py::tuple diagnosis_of(const LinearIV& fit) {
-  const LinearDiagnosis found = released(1, [&](const Execution&) { return fit.diagnose(); });
-  const auto same = [](const auto& value) { return value; };
-  const auto test = [](const ChiSquareTest& t) {
-    return py::make_tuple(t.statistic, t.degrees_of_freedom, t.p_value());
-  };
-  const auto pairs = [](const detail::ConfidenceSet& set) {
-    py::list pieces;
-    for (const auto& [low, high] : set) pieces.append(py::make_tuple(low, high));
-    return pieces;
-  };
+inline py::object named_diagnosis(const LinearIV& fit) {
+  const detail::LinearDiagnosis found =
+      released(1, [&](const Execution&) { return fit.diagnose(); });
+  const auto number = [](double value) { return value; };
   py::list effects;
-  for (const LinearEffect& e : found.effects) {
-    effects.append(py::make_tuple(e.estimate, e.std_error, e.naive_estimate, e.naive_std_error,
-                                  both(e.first_stage_f, same), both(e.conditional_f, same)));
+  for (const detail::LinearEffect& effect : found.effects) {
+    effects.append(named(
+        "interval"_a = named_estimate(effect.interval()), "std_error"_a = effect.std_error,
+        "naive_estimate"_a = effect.naive_estimate, "naive_std_error"_a = effect.naive_std_error,
+        "first_stage_f"_a = named_forms(effect.first_stage_f, number),
+        "conditional_f"_a = named_forms(effect.conditional_f, number)));
   }
-  return py::make_tuple(effects, both(found.endogeneity, test),
-                        both(found.overidentification, test), both(found.anderson_rubin, pairs));
-}
-
-inline py::tuple interval_of(const Estimate& e) {
-  return py::make_tuple(e.estimate, e.low, e.high);
+  return named("effects"_a = effects, "endogeneity"_a = named_forms(found.endogeneity, named_test),
+               "overidentification"_a = named_forms(found.overidentification, named_test),
+               "anderson_rubin"_a = named_forms(found.anderson_rubin, named_intervals));
 }
 
 void bind_inference(py::module_& module) {
@@ -53,7 +61,7 @@ void bind_inference(py::module_& module) {
              const Span<Index> codes = span<Index>(clusters);
              released(1, [&](const Execution& run) { fit.add_scores(block, codes, run); });
            })
-      .def("diagnose", &diagnosis_of);
+      .def("diagnose", &named_diagnosis);
   bind_class<OffPolicy>(module, "OffPolicy")
       .def(py::init<>())
       .def("add",
@@ -63,13 +71,15 @@ void bind_inference(py::module_& module) {
                       table(model));
            })
       .def("value", [](const OffPolicy& sums) {
-        const OffPolicyValue v = sums.value();
-        return py::make_tuple(interval_of(v.ips), interval_of(v.snips),
-                              interval_of(v.doubly_robust), interval_of(v.mean_weight),
-                              v.effective_sample_size, v.largest_weight);
+        const detail::OffPolicyValue value = sums.value();
+        return named("ips"_a = named_estimate(value.ips), "snips"_a = named_estimate(value.snips),
+                     "doubly_robust"_a = named_estimate(value.doubly_robust),
+                     "mean_weight"_a = named_estimate(value.mean_weight),
+                     "effective_sample_size"_a = value.effective_sample_size,
+                     "largest_weight"_a = value.largest_weight);
       });
   module.def("normal_interval", [](double value, double variance) {
-    return interval_of(Estimate::normal(value, variance));
+    return named_estimate(detail::Estimate::normal(value, variance));
   });
 }
 

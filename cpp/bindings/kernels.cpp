@@ -1,7 +1,27 @@
-#include "convert.hpp"
 #include "ivbandit/kernels/features.hpp"
+#include "named.hpp"
 
 namespace ivbandit::bindings {
+
+inline py::list named_terms(const Kernel& kernel) {
+  using detail::Shape;
+  const EnumNames<Shape> shapes{"shape",
+                                {{Shape::kPolynomial, "polynomial"},
+                                 {Shape::kDelta, "delta"},
+                                 {Shape::kRbf, "rbf"},
+                                 {Shape::kMatern, "matern"}}};
+  py::list terms;
+  for (const detail::Term& term : kernel.terms()) {
+    py::list factors;
+    for (const detail::Factor& factor : term.factors) {
+      factors.append(named("shape"_a = shapes.name_of(factor.shape), "degree"_a = factor.degree,
+                           "offset"_a = factor.offset, "nu"_a = factor.nu,
+                           "lengthscales"_a = factor.lengthscales, "columns"_a = factor.columns));
+    }
+    terms.append(named("scale"_a = term.scale, "factors"_a = factors));
+  }
+  return terms;
+}
 
 void bind_kernels(py::module_& module) {
   bind_class<Kernel>(module, "Kernel")
@@ -9,18 +29,7 @@ void bind_kernels(py::module_& module) {
       .def_static("rbf", &Kernel::rbf)
       .def_static("matern", &Kernel::matern)
       .def_static("delta", &Kernel::delta)
-      .def("terms",
-           [](const Kernel& kernel) {
-             py::list terms;
-             for (const detail::Term& term : kernel.terms()) {
-               py::list factors;
-               for (const detail::Factor& f : term.factors)
-                 factors.append(py::make_tuple(static_cast<int>(f.shape), f.degree, f.offset, f.nu,
-                                               f.lengthscales, f.columns));
-               terms.append(py::make_tuple(term.scale, factors));
-             }
-             return terms;
-           })
+      .def("terms", &named_terms)
       .def("on", &Kernel::on)
       .def("plus", [](const Kernel& a, const Kernel& b) { return a + b; })
       .def("times", [](const Kernel& a, const Kernel& b) { return a * b; })

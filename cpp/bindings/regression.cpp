@@ -1,9 +1,19 @@
 #include "ivbandit/regression/dual_iv.hpp"
 #include "ivbandit/regression/kernel_glm.hpp"
 
+#include "named.hpp"
 #include "options.hpp"
 
 namespace ivbandit::bindings {
+
+inline const EnumNames<Dual> kDualNames{
+    "dual",
+    {{Dual::kInstrument, "instrument"}, {Dual::kOutcomeAndInstrument, "outcome_and_instrument"}}};
+inline const EnumNames<Solver> kSolverNames{"solver",
+                                            {{Solver::kAuto, "auto"},
+                                             {Solver::kFeatures, "features"},
+                                             {Solver::kDense, "dense"},
+                                             {Solver::kLowRank, "low_rank"}}};
 
 inline Sample sample_of(py::handle X, py::handle y, py::handle Z, py::handle weights) {
   return {table(X), span(y), table(Z), span(weights)};
@@ -59,12 +69,14 @@ void bind_regression(py::module_& module) {
                               IVBANDIT_FIELD(dual_kernel);
                               IVBANDIT_FIELD(lambda_dual);
                               IVBANDIT_FIELD(lambda_primal);
-                              IVBANDIT_FIELD(dual);
-                              IVBANDIT_FIELD(solver);
+                              kDualNames.visit_field(visit, options.dual);
+                              kSolverNames.visit_field(visit, options.solver);
                               IVBANDIT_FIELD(rank);
                               IVBANDIT_FIELD(column_names);
                               IVBANDIT_FIELD(instrument_names);
                             })
+      .def_static("duals", [] { return kDualNames.names(); })
+      .def_static("solvers", [] { return kSolverNames.names(); })
       .def("columns", &DualIV::columns)
       .def("fit", fitting(&DualIV::fit))
       .def("partial_fit", fitting(&DualIV::partial_fit))
@@ -80,9 +92,11 @@ void bind_regression(py::module_& module) {
       .def("summary", [](DualIV& model, Index threads) {
         const DualIVSummary summary =
             released(threads, [&](const Execution& run) { return model.summary(run); });
-        return py::make_tuple(static_cast<int>(summary.solver), summary.lambda_dual,
-                              summary.lambda_primal, to_array(summary.lengthscales),
-                              to_array(summary.dual_lengthscales));
+        return named("solver"_a = kSolverNames.name_of(summary.solver),
+                     "lambda_dual"_a = summary.lambda_dual,
+                     "lambda_primal"_a = summary.lambda_primal,
+                     "lengthscales"_a = to_array(summary.lengthscales),
+                     "dual_lengthscales"_a = to_array(summary.dual_lengthscales));
       });
 }
 

@@ -1,5 +1,5 @@
 #include "ivbandit/simulation/simulation.hpp"
-#include "convert.hpp"
+#include "named.hpp"
 
 namespace ivbandit::bindings {
 
@@ -8,7 +8,7 @@ using detail::Tally;
 void bind_simulation(py::module_& module) {
   module.def("run_seeds", [](std::uint64_t seed, Index run) {
     const detail::RunSeeds seeds(seed, run);
-    return std::make_pair(seeds.instance, seeds.policy);
+    return named("instance"_a = seeds.instance, "policy"_a = seeds.policy);
   });
   bind_class<Tally>(module, "Tally")
       .def(py::init<std::vector<Index>>())
@@ -16,7 +16,8 @@ void bind_simulation(py::module_& module) {
       .def("add", [](Tally& tally, py::handle means, py::handle values, Index arm,
                      double estimate) { tally.add(span(means), span(values), arm, estimate); })
       .def("curves", [](const Tally& tally) {
-        return py::make_tuple(to_array<double>(tally.regret()), to_array<double>(tally.error()));
+        return named("regret"_a = to_array<double>(tally.regret()),
+                     "error"_a = to_array<double>(tally.error()));
       });
   bind_class<Simulation>(module, "Simulation")
       .def(py::init([](const World& world, const Policy& policy, std::vector<Index> checkpoints,
@@ -37,12 +38,14 @@ void bind_simulation(py::module_& module) {
            })
       .def("curves", [](const Simulation& simulation, Index runs) {
         detail::require(simulation.done(), "the simulation is not over");
-        py::array_t<double> curves({Index{2}, runs, detail::length(simulation.regret(0))});
+        const Index checkpoints = detail::length(simulation.regret(0));
+        py::array_t<double> regret({runs, checkpoints});
+        py::array_t<double> error({runs, checkpoints});
         for (Index run = 0; run < runs; ++run) {
-          std::copy_n(simulation.regret(run).data(), curves.shape(2), curves.mutable_data(0, run));
-          std::copy_n(simulation.error(run).data(), curves.shape(2), curves.mutable_data(1, run));
+          std::copy_n(simulation.regret(run).data(), checkpoints, regret.mutable_data(run));
+          std::copy_n(simulation.error(run).data(), checkpoints, error.mutable_data(run));
         }
-        return curves;
+        return named("regret"_a = regret, "error"_a = error);
       });
 }
 

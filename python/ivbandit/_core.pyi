@@ -1,12 +1,26 @@
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from ivbandit._inputs import Floats, Ints
 
 variant: str
 _usable: list[str]
 
+# A private class that has only fields describes a struct, which crosses as a SimpleNamespace.
+
 # kernels.cpp
+class _Factor:
+    shape: Literal["polynomial", "delta", "rbf", "matern"]
+    degree: int
+    offset: float
+    nu: float
+    lengthscales: list[float]
+    columns: list[int]
+
+class _Term:
+    scale: float
+    factors: list[_Factor]
+
 class Kernel:
     @staticmethod
     def polynomial(degree: int, offset: float, /) -> Kernel: ...
@@ -20,7 +34,7 @@ class Kernel:
     def plus(self, other: Kernel, /) -> Kernel: ...
     def times(self, other: Kernel, /) -> Kernel: ...
     def scaled(self, scale: float, /) -> Kernel: ...
-    def terms(self) -> list[tuple[float, list[tuple[Any, ...]]]]: ...
+    def terms(self) -> list[_Term]: ...
     def dimension(self, X: Floats, /) -> float: ...
     def gram(self, X: Floats, Y: Floats, threads: int, /) -> Floats: ...
     def features(self, X: Floats, basis: Floats, rank: int | None, threads: int, /) -> Floats: ...
@@ -40,7 +54,18 @@ class _Model(_WithOptions):
     def predict(self, X: Floats, threads: int, /) -> Floats: ...
     def std_errors(self, X: Floats, threads: int, /) -> Floats: ...
 
+class _DualIVSummary:
+    solver: str
+    lambda_dual: float
+    lambda_primal: float
+    lengthscales: Floats
+    dual_lengthscales: Floats
+
 class DualIV(_Model):
+    @staticmethod
+    def duals() -> list[str]: ...
+    @staticmethod
+    def solvers() -> list[str]: ...
     def fit(
         self, X: Floats, y: Floats, Z: Floats, weights: Floats | None, threads: int, /
     ) -> None: ...
@@ -48,14 +73,54 @@ class DualIV(_Model):
         self, X: Floats, y: Floats, Z: Floats, weights: Floats | None, threads: int, /
     ) -> None: ...
     def combination(self, X: Floats, weights: Floats, /) -> tuple[float, float]: ...
-    def summary(self, threads: int, /) -> tuple[int, float, float, Floats, Floats]: ...
+    def summary(self, threads: int, /) -> _DualIVSummary: ...
 
 class KernelGLM(_Model):
     def fit(self, X: Floats, y: Floats, weights: Floats | None, threads: int, /) -> None: ...
     def scores(self, X: Floats, threads: int, /) -> Floats: ...
 
 # inference.cpp
-_Interval = tuple[float, float, float]
+_Result = TypeVar("_Result")
+
+class _Estimate:
+    estimate: float
+    low: float
+    high: float
+
+class _ConfidenceInterval:
+    low: float
+    high: float
+
+class _ChiSquareTest:
+    statistic: float
+    degrees_of_freedom: int
+    p_value: float
+
+class _ClassicalAndRobust(Generic[_Result]):
+    classical: _Result
+    robust: _Result
+
+class _LinearEffect:
+    interval: _Estimate
+    std_error: float
+    naive_estimate: float
+    naive_std_error: float
+    first_stage_f: _ClassicalAndRobust[float]
+    conditional_f: _ClassicalAndRobust[float]
+
+class _LinearDiagnosis:
+    effects: list[_LinearEffect]
+    endogeneity: _ClassicalAndRobust[_ChiSquareTest]
+    overidentification: _ClassicalAndRobust[_ChiSquareTest]
+    anderson_rubin: _ClassicalAndRobust[list[_ConfidenceInterval]]
+
+class _OffPolicyValue:
+    ips: _Estimate
+    snips: _Estimate
+    doubly_robust: _Estimate
+    mean_weight: _Estimate
+    effective_sample_size: float
+    largest_weight: float
 
 class LinearIV:
     def __init__(self, controls: int, instruments: int, treatments: int, /) -> None: ...
@@ -63,15 +128,15 @@ class LinearIV:
     def solve(self) -> list[int]: ...
     def first_stage(self, rows: Floats, /) -> Floats: ...
     def add_scores(self, rows: Floats, clusters: Ints | None, /) -> None: ...
-    def diagnose(self) -> tuple[Any, Any, Any, Any]: ...
+    def diagnose(self) -> _LinearDiagnosis: ...
 
 class OffPolicy:
     def add(
         self, arms: Ints, rewards: Floats, propensities: Floats, target: Floats, model: Floats, /
     ) -> None: ...
-    def value(self) -> tuple[_Interval, _Interval, _Interval, _Interval, float, float]: ...
+    def value(self) -> _OffPolicyValue: ...
 
-def normal_interval(value: float, variance: float, /) -> _Interval: ...
+def normal_interval(value: float, variance: float, /) -> _Estimate: ...
 
 # theory.cpp
 def family_weights(family: Family, scores: Floats, counts: Floats | None, /) -> Floats: ...
@@ -92,9 +157,13 @@ def bernstein_radius(
 def kappa(family: Family, score: float, /) -> float: ...
 
 # explore.cpp
+class _Draws:
+    arms: Ints
+    probabilities: Floats
+
 class IGWSampler:
     def __init__(self, seed: int, /) -> None: ...
-    def sample(self, scores: Floats, gamma: float, /) -> tuple[Ints, Floats]: ...
+    def sample(self, scores: Floats, gamma: float, /) -> _Draws: ...
 
 # policies.cpp
 class Schedule:
@@ -176,53 +245,59 @@ def observe_shortcut(method: _Method, /) -> _Method: ...
 def route(policy: Policy, lock: object, decision: type, /) -> object: ...
 
 # envs.cpp
+class _Scenes:
+    contexts: Floats
+    actions: Floats
+    instruments: Floats
+    instruments_by_arm: bool
+    value: Floats
+    means: Floats
+    rewards: Floats
+    taken: Ints
+
+class _PastRounds:
+    contexts: Floats
+    actions: Floats
+    rewards: Floats
+    instruments: Floats
+
 class Instance:
-    def draw(
-        self, n: int, /
-    ) -> tuple[Floats, Floats, Floats, bool, Floats, Floats, Floats, Ints]: ...
-    def log(self) -> tuple[Floats, Floats, Floats, Floats]: ...
+    def draw(self, n: int, /) -> _Scenes: ...
+    def log(self) -> _PastRounds: ...
 
 class World:
     def instance(self, seed: int, /) -> Instance: ...
 
-class Cubic(World):
-    def __init__(self, arms: int, rho: float, noise: float, /) -> None: ...
+class _WorldWithSettings(World):
+    def __init__(self, settings: dict[str, Any], /) -> None: ...
 
-class Crossing(World):
-    def __init__(self, arms: int, rho: float, noise: float, /) -> None: ...
-
-class ConfoundedArms(World):
-    def __init__(self, arms: int, noise: float, /) -> None: ...
-
-class Pricing(World):
-    def __init__(self, log_rows: int, /) -> None: ...
-
+class Cubic(_WorldWithSettings): ...
+class Crossing(_WorldWithSettings): ...
+class ConfoundedArms(_WorldWithSettings): ...
+class Pricing(_WorldWithSettings): ...
+class RandomFunction(_WorldWithSettings): ...
 class NonCompliance(World): ...
 class UnequalNoise(World): ...
 
 class Labelled(World):
     def __init__(self, X: Floats, classes: Sequence[int], /) -> None: ...
 
-class RandomFunction(World):
-    def __init__(
-        self,
-        family: Family,
-        low: float,
-        high: float,
-        arms: int,
-        context_columns: int,
-        lengthscale: float,
-        /,
-    ) -> None: ...
-
 # simulation.cpp
-def run_seeds(seed: int, run: int, /) -> tuple[int, int]: ...
+class _RunSeeds:
+    instance: int
+    policy: int
+
+class _Curves:
+    regret: Floats
+    error: Floats
+
+def run_seeds(seed: int, run: int, /) -> _RunSeeds: ...
 
 class Tally:
     def __init__(self, checkpoints: Sequence[int], /) -> None: ...
     def wants_error(self) -> bool: ...
     def add(self, means: Floats, values: Floats | None, arm: int, estimate: float, /) -> None: ...
-    def curves(self) -> tuple[Floats, Floats]: ...
+    def curves(self) -> _Curves: ...
 
 class Simulation:
     def __init__(
@@ -236,7 +311,7 @@ class Simulation:
         /,
     ) -> None: ...
     def advance(self, most: int, threads: int, poll: Callable[[], object], /) -> int: ...
-    def curves(self, runs: int, /) -> Floats: ...
+    def curves(self, runs: int, /) -> _Curves: ...
 
 # saving.cpp
 def to_bytes(item: Policy | DualIV | KernelGLM, /) -> bytes: ...

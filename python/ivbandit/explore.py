@@ -27,4 +27,5 @@ class IGWSampler:
         array = _inputs.floats(scores, "scores")
         if array.ndim != 2:
             raise ValueError(f"scores must have shape (rounds, arms), got {array.shape}")
-        return self._core.sample(array, _inputs.number(gamma, "gamma"))
+        draws = self._core.sample(array, _inputs.number(gamma, "gamma"))
+        return draws.arms, draws.probabilities

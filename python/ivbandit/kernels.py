@@ -1,11 +1,10 @@
 """Kernels. Combine them with ``+``, ``*``, a positive factor and ``.on(columns)``."""
 
 import functools
-import itertools
 import math
 import numbers
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
@@ -177,21 +176,24 @@ def _from_native(core: _core.Kernel | None) -> Kernel | None:
     if core is None:
         return None
     terms = []
-    for scale, factors in core.terms():
-        term = functools.reduce(operator.mul, itertools.starmap(_factor, factors))
-        terms.append(term if scale == 1 else scale * term)
+    for term in core.terms():
+        product = functools.reduce(operator.mul, map(_factor, term.factors))
+        terms.append(product if term.scale == 1 else term.scale * product)
     total: Kernel = functools.reduce(operator.add, terms)
     return total
 
 
-def _factor(
-    shape: int, degree: int, offset: float, nu: float, scales: list[float], columns: list[int]
-) -> Kernel:
-    makers: list[Callable[[], Kernel]] = [  # In the order of the core's enumeration.
-        lambda: Linear(offset) if degree == 1 else Polynomial(degree, offset),
-        Delta,
-        lambda: RBF(scales),
-        lambda: Matern(nu, scales),
-    ]
-    kernel = makers[shape]()
-    return kernel.on(columns) if columns else kernel
+def _factor(factor: "_core._Factor") -> Kernel:
+    kernel: Kernel
+    match factor.shape:
+        case "polynomial" if factor.degree == 1:
+            kernel = Linear(factor.offset)
+        case "polynomial":
+            kernel = Polynomial(factor.degree, factor.offset)
+        case "delta":
+            kernel = Delta()
+        case "rbf":
+            kernel = RBF(factor.lengthscales)
+        case "matern":
+            kernel = Matern(factor.nu, factor.lengthscales)
+    return kernel.on(factor.columns) if factor.columns else kernel

@@ -11,6 +11,8 @@ from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats, Ints
 from ivbandit._settings import Settings
 
+_ROUNDS_A_DRAW = 64  # Enough to share the cost of a native call. The rounds do not depend on it.
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Round:
@@ -63,36 +65,38 @@ class World(Settings):
 
     def log(self, *, seed: int = 0) -> Log | None:
         """The log that policies start from in one instance, if this world has one."""
-        log = Log(*self._core.instance(_inputs.seed(seed)).log())
-        return log if len(log.rewards) else None
+        past = self._core.instance(_inputs.seed(seed)).log()
+        if not len(past.rewards):
+            return None
+        return Log(past.contexts, past.actions, past.rewards, past.instruments)
 
     def _rounds(self, seed: int) -> Iterator[Round]:
         instance = self._core.instance(seed)
         while True:
-            contexts, actions, instruments, value, means, rewards, taken = _draw(instance, 64)
-            for i in range(64):
+            scenes = _draw(instance, _ROUNDS_A_DRAW)
+            for i in range(_ROUNDS_A_DRAW):
                 yield Round(
-                    context=None if contexts is None else contexts[i],
-                    actions=actions[i] if actions.ndim == 3 else actions,
-                    instrument=None if instruments is None else instruments[i],
-                    value=value,
-                    means=means[i],
-                    rewards=rewards[i],
-                    taken=None if taken is None else taken[i],
+                    context=None if scenes.contexts is None else scenes.contexts[i],
+                    actions=scenes.actions[i] if scenes.actions.ndim == 3 else scenes.actions,
+                    instrument=None if scenes.instruments is None else scenes.instruments[i],
+                    value=scenes.value,
+                    means=scenes.means[i],
+                    rewards=scenes.rewards[i],
+                    taken=None if scenes.taken is None else scenes.taken[i],
                 )
 
 
 def _draw(instance: _core.Instance, n: int) -> Scenes:
-    contexts, actions, instruments, by_arm, value, means, rewards, taken = instance.draw(n)
-    arms = means.shape[1]
-    if by_arm:
+    drawn = instance.draw(n)
+    actions, instruments, arms = drawn.actions, drawn.instruments, drawn.means.shape[1]
+    if drawn.instruments_by_arm:
         actions, instruments = (np.reshape(part, (n, arms, -1)) for part in (actions, instruments))
     return Scenes(
-        contexts if contexts.size else None,
-        actions,
-        instruments if instruments.size else None,
-        value[0] if value.size else None,
-        means,
-        rewards,
-        taken.reshape(n, arms) if taken.size else None,
+        contexts=drawn.contexts if drawn.contexts.size else None,
+        actions=actions,
+        instruments=instruments if instruments.size else None,
+        value=drawn.value[0] if drawn.value.size else None,
+        means=drawn.means,
+        rewards=drawn.rewards,
+        taken=drawn.taken.reshape(n, arms) if drawn.taken.size else None,
     )

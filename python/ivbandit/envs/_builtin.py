@@ -22,7 +22,7 @@ class _ConfoundedContext(World):
             "noise": _inputs.number(noise, "noise"),
         }
         kind = _core.Cubic if isinstance(self, Cubic) else _core.Crossing
-        self._core = kind(self.n_arms, self.rho, self.noise)
+        self._core = kind(self._settings)
 
 
 class Cubic(_ConfoundedContext):
@@ -42,7 +42,7 @@ class ConfoundedArms(World):
             "n_arms": _inputs.integer(n_arms, "n_arms"),
             "noise": _inputs.number(noise, "noise"),
         }
-        self._core = _core.ConfoundedArms(self.n_arms, self.noise)
+        self._core = _core.ConfoundedArms(self._settings)
 
 
 class NonCompliance(World):
@@ -70,7 +70,7 @@ class Pricing(World):
     @suggests_keywords
     def __init__(self, log_rows: int = 0) -> None:
         self._settings = {"log_rows": _inputs.integer(log_rows, "log_rows")}
-        self._core = _core.Pricing(self.log_rows)
+        self._core = _core.Pricing(self._settings)
 
 
 class Labelled(World):
@@ -132,5 +132,12 @@ class RandomFunction(World):
             "dispersion": dispersion,
         }
         self._core = _core.RandomFunction(
-            native, span[0], span[1], self.n_arms, self.context_columns, self.lengthscale
+            {
+                "family": native,
+                "low": span[0],
+                "high": span[1],
+                "n_arms": self.n_arms,
+                "context_columns": self.context_columns,
+                "lengthscale": self.lengthscale,
+            }
         )

@@ -16,7 +16,7 @@ from ivbandit._names import suggests_keywords
 from ivbandit._saving import PathLike, load_policy
 from ivbandit._text import aligned
 from ivbandit.logs import _models
-from ivbandit.logs._findings import Estimate, finite
+from ivbandit.logs._findings import Estimate, estimate_of, finite
 from ivbandit.logs._fit import fit
 from ivbandit.logs._schema import Schema, arms_of, number_labels, revenue_values
 from ivbandit.logs._sources import ReadOptions
@@ -184,7 +184,8 @@ def _by_probabilities(
             arms, value[arms] * batch.columns[reward], logged, target(batch), value * predict(batch)
         )
         rows += len(batch)
-    ips, snips, doubly_robust, mean_weight, effective, largest = sums.value()
+    found = sums.value()
+    effective, largest, mean = found.effective_sample_size, found.largest_weight, found.mean_weight
 
     warnings = table.warnings()
     if effective < max(rows / 10, min(rows / 2, 100)) or largest > rows / 10 > 10:
@@ -192,15 +193,18 @@ def _by_probabilities(
             f"poor overlap: the {rows:,} rows count as {effective:,.0f}, and the largest weight is "
             f"{largest:,.0f}, so the intervals may be too narrow"
         )
-    if abs(mean_weight[0] - 1) > max(
-        mean_weight[2] - mean_weight[1], 1e-3
-    ):  # Four standard errors.
+    if abs(mean.estimate - 1) > max(mean.high - mean.low, 1e-3):  # Four standard errors.
         warnings.append(
-            f"poor overlap: the weights average {mean_weight[0]:.3g}, not 1, so the log lacks some "
+            f"poor overlap: the weights average {mean.estimate:.3g}, not 1, so the log lacks some "
             "of the policy's actions, or its probabilities are wrong"
         )
     return Evaluation(
-        rows, warnings, Estimate(*ips), Estimate(*snips), Estimate(*doubly_robust), effective
+        rows,
+        warnings,
+        ips=estimate_of(found.ips),
+        snips=estimate_of(found.snips),
+        doubly_robust=estimate_of(found.doubly_robust),
+        effective_sample_size=found.effective_sample_size,
     )
 
 

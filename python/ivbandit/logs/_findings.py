@@ -5,11 +5,13 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from ivbandit import _core
 from ivbandit._inputs import Floats
 from ivbandit._saving import PathLike
 from ivbandit._text import aligned
 
 WEAK_F = 10  # Staiger and Stock's rule of thumb.
+SIGNIFICANCE = 0.05  # A test fails below this p-value, as a 95% interval would exclude its null.
 
 Intervals = list[tuple[float, float]]
 
@@ -97,9 +99,9 @@ class Fit:
                 "Use the Anderson-Rubin set" if self.anderson_rubin is not None else "Find more"
             )
             return f"The instruments are too weak to trust the IV estimate or its error. {advice}."
-        if self.overidentification and self.overidentification.p_value < 0.05:
+        if self.overidentification and self.overidentification.p_value < SIGNIFICANCE:
             return "The instruments are strong but disagree: one is invalid, or the effect varies."
-        if self.endogeneity.p_value < 0.05:
+        if self.endogeneity.p_value < SIGNIFICANCE:
             return (
                 "The instruments are strong, and the naive answer is biased. "
                 "If they are valid, use the IV answer."
@@ -156,6 +158,10 @@ class Fit:
                 ["Anderson-Rubin 95% set", pieces or "empty: no slope fits every instrument"]
             )
         return rows
+
+
+def estimate_of(found: "_core._Estimate") -> Estimate:
+    return Estimate(found.estimate, found.low, found.high)
 
 
 def strength_warnings(effects: dict[str, Effect]) -> list[str]:

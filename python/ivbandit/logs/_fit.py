@@ -8,7 +8,15 @@ import numpy as np
 from ivbandit import _core, _inputs
 from ivbandit._names import position, suggests_keywords
 from ivbandit.logs import _models
-from ivbandit.logs._findings import Curve, Effect, Fit, Test, strength_warnings
+from ivbandit.logs._findings import (
+    SIGNIFICANCE,
+    Curve,
+    Effect,
+    Fit,
+    Intervals,
+    Test,
+    strength_warnings,
+)
 from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._table import GROUP, Batch, Names, Table, names_of
 
@@ -64,14 +72,13 @@ def fit(
         linear.add_scores(
             rows_of(batch), batch.columns[GROUP].astype(np.int64) if cluster else None
         )
-    slopes, endogeneity, overidentification, anderson_rubin = linear.diagnose()
+    found = linear.diagnose()
 
-    effects = {label: _effect(*slope) for label, slope in zip(labels, slopes, strict=True)}
+    effects = dict(zip(labels, map(_effect, found.effects), strict=True))
     warnings = table.warnings() + strength_warnings(effects)
-    classical_agreement, agreement = (
-        Test(*test) if test[1] else None for test in overidentification
-    )
-    if agreement and agreement.p_value < 0.05:
+    overidentified = found.overidentification.robust.degrees_of_freedom > 0
+    agreement = _test(found.overidentification.robust) if overidentified else None
+    if agreement and agreement.p_value < SIGNIFICANCE:
         warnings.append(f"the over-identification test fails, with p = {agreement.p_value:.2g}")
     if cluster and table.groups < _FEW_CLUSTERS:
         warnings.append(f"with only {table.groups} clusters, the errors may be too small")
@@ -83,12 +90,16 @@ def fit(
         errors=f"clustered (by {cluster})" if cluster else "robust (HC1)",
         kernel=kernel,
         effects=effects,
-        anderson_rubin=anderson_rubin[1] if len(labels) == 1 else None,
-        classical_anderson_rubin=anderson_rubin[0] if len(labels) == 1 else None,
-        endogeneity=Test(*endogeneity[1]),
-        classical_endogeneity=Test(*endogeneity[0]),
+        anderson_rubin=_intervals(found.anderson_rubin.robust) if len(labels) == 1 else None,
+        classical_anderson_rubin=_intervals(found.anderson_rubin.classical)
+        if len(labels) == 1
+        else None,
+        endogeneity=_test(found.endogeneity.robust),
+        classical_endogeneity=_test(found.endogeneity.classical),
         overidentification=agreement,
-        classical_overidentification=classical_agreement,
+        classical_overidentification=_test(found.overidentification.classical)
+        if overidentified
+        else None,
         curves=_curves(table, sample, outcome, treatments, instruments, controls, kernel)
         if curves
         else {},
@@ -120,11 +131,27 @@ def open_by_roles(
     return table
 
 
-def _effect(
-    estimate: float, error: float, naive: float, naive_error: float, alone: Any, given: Any
-) -> Effect:
-    _, low, high = _core.normal_interval(estimate, error**2)
-    return Effect(estimate, error, low, high, naive, naive_error, *alone[::-1], *given[::-1])
+def _effect(found: "_core._LinearEffect") -> Effect:
+    return Effect(
+        estimate=found.interval.estimate,
+        std_error=found.std_error,
+        low=found.interval.low,
+        high=found.interval.high,
+        naive_estimate=found.naive_estimate,
+        naive_std_error=found.naive_std_error,
+        first_stage_f=found.first_stage_f.robust,
+        classical_first_stage_f=found.first_stage_f.classical,
+        conditional_f=found.conditional_f.robust,
+        classical_conditional_f=found.conditional_f.classical,
+    )
+
+
+def _test(found: "_core._ChiSquareTest") -> Test:
+    return Test(found.statistic, found.degrees_of_freedom, found.p_value)
+
+
+def _intervals(found: "list[_core._ConfidenceInterval]") -> Intervals:
+    return [(interval.low, interval.high) for interval in found]
 
 
 def _curves(

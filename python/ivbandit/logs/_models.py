@@ -6,7 +6,7 @@ import numpy as np
 
 from ivbandit import _core, kernels
 from ivbandit._inputs import Floats
-from ivbandit.logs._findings import Estimate
+from ivbandit.logs._findings import Estimate, estimate_of
 from ivbandit.logs._table import Table
 from ivbandit.regression import DualIV
 
@@ -41,4 +41,4 @@ def mean_of(model: DualIV, X: Floats, weights: Floats, *, sampled: bool = False)
         terms = np.zeros(weights.shape)
         terms[weights != 0] = model.predict(points)
         variance += (terms * weights).sum(axis=1).var(ddof=1) / n
-    return Estimate(*_core.normal_interval(value, variance))
+    return estimate_of(_core.normal_interval(value, variance))

@@ -9,9 +9,7 @@ from ivbandit._inputs import Floats
 from ivbandit._names import position, suggests_keywords
 from ivbandit.regression._estimator import Estimator, column_names, in_order
 
-# In the order of the core's enumerations.
-_DUALS = ("instrument", "outcome_and_instrument")
-_SOLVERS = ("auto", "features", "dense", "low_rank")
+_DUALS, _SOLVERS = _core.DualIV.duals(), _core.DualIV.solvers()
 
 
 class DualIV(Estimator):
@@ -95,29 +93,29 @@ class DualIV(Estimator):
     @property
     def solver_(self) -> str:
         """The solver that the fit used."""
-        return _SOLVERS[self._summary()[0]]
+        return self._summary().solver
 
     @property
     def lambda_dual_(self) -> float:
         """The dual penalty that the fit used."""
-        return self._summary()[1]
+        return self._summary().lambda_dual
 
     @property
     def lambda_primal_(self) -> float:
         """The primal penalty that the fit used; for the default kernel, that of its RBF part."""
-        return self._summary()[2]
+        return self._summary().lambda_primal
 
     @property
     def lengthscales_(self) -> Floats:
         """One for each column of X, in its units. Empty if a kernel was given."""
-        return self._summary()[3]
+        return self._summary().lengthscales
 
     @property
     def dual_lengthscales_(self) -> Floats:
         """One for each column that the dual kernel reads. Empty if one was given."""
-        return self._summary()[4]
+        return self._summary().dual_lengthscales
 
-    def _summary(self) -> tuple[int, float, float, Floats, Floats]:
+    def _summary(self) -> "_core._DualIVSummary":
         with self._lock:
             model: _core.DualIV = self._fitted()
             return model.summary(_inputs.threads(self.threads))
@@ -136,14 +134,16 @@ class DualIV(Estimator):
         return X, y, Z, weights, _inputs.threads(self.threads)
 
     def _unfitted(self, x_names: list[str], z_names: list[str]) -> _core.DualIV:
+        position("dual", self.dual, _DUALS)
+        position("solver", self.solver, _SOLVERS)
         return _core.DualIV(
             {
                 "kernel": kernels._optional(self.kernel, "kernel"),
                 "dual_kernel": kernels._optional(self.dual_kernel, "dual_kernel"),
                 "lambda_dual": _inputs.optional_number(self.lambda_dual, "lambda_dual"),
                 "lambda_primal": _inputs.optional_number(self.lambda_primal, "lambda_primal"),
-                "dual": position("dual", self.dual, _DUALS),
-                "solver": position("solver", self.solver, _SOLVERS),
+                "dual": self.dual,
+                "solver": self.solver,
                 "rank": None if self.rank is None else _inputs.integer(self.rank, "rank"),
                 "column_names": x_names,
                 "instrument_names": z_names,
@@ -155,7 +155,8 @@ class DualIV(Estimator):
         return {
             "kernel": kernels._from_native(options["kernel"]),
             "dual_kernel": kernels._from_native(options["dual_kernel"]),
-            "dual": _DUALS[options["dual"]],
-            "solver": _SOLVERS[options["solver"]],
-            **{name: options[name] for name in ("lambda_dual", "lambda_primal", "rank")},
+            **{
+                name: options[name]
+                for name in ("lambda_dual", "lambda_primal", "dual", "solver", "rank")
+            },
         }

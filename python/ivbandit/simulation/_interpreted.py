@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ivbandit import _core, _inputs, envs
-from ivbandit._inputs import Floats
 from ivbandit.policies import Policy
 
 
@@ -20,16 +19,16 @@ def play(
     seed: int,
     run: int,
     report: Callable[[int], None],
-) -> tuple[Floats, Floats]:
-    instance_seed, policy_seed = _core.run_seeds(seed, run)
-    player = _fresh(policy, policy_seed)
+) -> "_core._Curves":
+    seeds = _core.run_seeds(seed, run)
+    player = _fresh(policy, seeds.policy)
     rounds: Iterator[envs.Round]
     if isinstance(world, envs.World):
-        rounds, log = world._rounds(instance_seed), world.log(seed=instance_seed)
+        rounds, log = world._rounds(seeds.instance), world.log(seed=seeds.instance)
         if log and hasattr(player, "warm_start"):
             player.warm_start(*log[:3], instruments=log.instruments)
     else:
-        rounds = iter(world(np.random.default_rng(instance_seed)))
+        rounds = iter(world(np.random.default_rng(seeds.instance)))
     tally = _core.Tally(checkpoints)
     for played in range(checkpoints[-1]):
         scene = next(rounds, None)

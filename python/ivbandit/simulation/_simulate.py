@@ -87,10 +87,10 @@ def simulate(
         if native:
             group = _core.Simulation(world._core, policy._core, listed, seed, first + start, count)  # type: ignore[union-attr]
             epochs._run(group, count * listed[-1], threads // workers, report)
-            result.regret[rows], result.error[rows] = group.curves(count)
+            curves = group.curves(count)
         else:
             curves = _interpreted.play(world, policy, listed, seed, first + start, report)
-            result.regret[rows], result.error[rows] = curves
+        result.regret[rows], result.error[rows] = curves.regret, curves.error
 
     listed = marks.tolist()
     _threads.share(play, range(0, runs, size), workers, progress or (lambda _: None))
