@@ -1,11 +1,14 @@
+#include "ivbandit/data/one_hot.hpp"
+#include "ivbandit/inference/cross_fitting.hpp"
 #include "ivbandit/inference/linear_iv.hpp"
+#include "ivbandit/inference/mean_response.hpp"
 #include "ivbandit/inference/off_policy.hpp"
 
 #include "named.hpp"
 
 namespace ivbandit::bindings {
 
-using detail::LinearIV, detail::OffPolicy;
+using detail::CrossFittedRewards, detail::LinearIV, detail::OffPolicy;
 
 inline py::object named_estimate(const detail::Estimate& found) {
   return named("estimate"_a = found.estimate, "low"_a = found.low, "high"_a = found.high);
@@ -44,7 +47,35 @@ inline py::object named_diagnosis(const LinearIV& fit) {
                "anderson_rubin"_a = named_forms(found.anderson_rubin, named_intervals));
 }
 
+// What describes a sample or a table, and fits no model.
+inline void bind_descriptive(py::module_& module) {
+  module.def("one_hot", [](const py::list& values, const std::vector<Index>& categories, Index rows,
+                           bool drop_first) {
+    detail::require(values.size() == categories.size(),
+                    "each column needs its number of categories");
+    std::vector<detail::CodedColumn> columns;
+    for (const py::handle column : values)
+      columns.push_back({span(column), categories[columns.size()]});
+    const detail::OneHotEncoder encoder(std::move(columns), rows, drop_first);
+    py::array_t<double> result({rows, encoder.width()});
+    encoder.write(result.mutable_data());
+    return result;
+  });
+  module.def("treatment_levels", [](py::handle values, Index most) {
+    return to_array<double>(detail::treatment_levels(span(values), most));
+  });
+  module.def("error_of_means", [](py::handle sample) {
+    const detail::ErrorOfMeans error = detail::error_of_means(table(sample));
+    return named("std_error"_a = to_array(error.std_error), "margin"_a = to_array(error.margin));
+  });
+  module.def("sample_quantiles", [](py::handle sample, py::handle probabilities) {
+    return to_table(detail::sample_quantiles(table(sample), span(probabilities)));
+  });
+  module.def("student_critical_value", &detail::student_critical_value);
+}
+
 void bind_inference(py::module_& module) {
+  bind_descriptive(module);
   bind_class<LinearIV>(module, "LinearIV")
       .def(py::init<Index, Index, Index>())
       .def("add",
@@ -76,11 +107,37 @@ void bind_inference(py::module_& module) {
                      "doubly_robust"_a = named_estimate(value.doubly_robust),
                      "mean_weight"_a = named_estimate(value.mean_weight),
                      "effective_sample_size"_a = value.effective_sample_size,
-                     "largest_weight"_a = value.largest_weight);
+                     "largest_weight"_a = value.largest_weight, "rows"_a = value.rows,
+                     "weights_are_concentrated"_a = value.weights_are_concentrated(),
+                     "mean_weight_is_off"_a = value.mean_weight_is_off());
       });
-  module.def("normal_interval", [](double value, double variance) {
-    return named_estimate(detail::Estimate::normal(value, variance));
-  });
+  bind_class<CrossFittedRewards>(module, "CrossFittedRewards")
+      .def(py::init([](py::handle contexts, py::handle arms, py::handle rewards,
+                       py::handle row_numbers, Index threads) {
+        const MatrixView points = table(contexts);
+        const Span<Index> taken = span<Index>(arms);
+        const Span<double> earned = span(rewards);
+        const Span<Index> numbers = span<Index>(row_numbers);
+        return released(threads, [&](const Execution& run) {
+          return std::make_unique<CrossFittedRewards>(points, taken, earned, numbers, run);
+        });
+      }))
+      .def("predict", [](const CrossFittedRewards& model, py::handle contexts,
+                         py::handle row_numbers, Index n_arms, Index threads) {
+        const MatrixView points = table(contexts);
+        const Span<Index> numbers = span<Index>(row_numbers);
+        return to_table(released(threads, [&](const Execution& run) {
+          return model.predict(points, numbers, n_arms, run);
+        }));
+      });
+  module.def("mean_response",
+             [](DualIV& model, py::handle X, py::handle weights, bool sampled, Index threads) {
+               const MatrixView points = table(X);
+               const MatrixView by_point = table(weights);
+               return named_estimate(released(threads, [&](const Execution& run) {
+                 return detail::mean_response(model, points, by_point, sampled, run);
+               }));
+             });
 }
 
 }  // namespace ivbandit::bindings

@@ -82,13 +82,6 @@ void bind_regression(py::module_& module) {
       .def("partial_fit", fitting(&DualIV::partial_fit))
       .def("predict", at_points<DualIV>(&DualIV::predict))
       .def("std_errors", at_points<DualIV>(&DualIV::std_errors))
-      .def("combination",
-           [](DualIV& model, py::handle X, py::handle weights) {
-             const MatrixView points = table(X);
-             const Span<double> by_row = span(weights);
-             return released(
-                 1, [&](const Execution& run) { return model.combination(points, by_row, run); });
-           })
       .def("summary", [](DualIV& model, Index threads) {
         const DualIVSummary summary =
             released(threads, [&](const Execution& run) { return model.summary(run); });

@@ -1,4 +1,5 @@
 #include "ivbandit/simulation/simulation.hpp"
+#include "ivbandit/simulation/regret_bound.hpp"
 #include "named.hpp"
 
 namespace ivbandit::bindings {
@@ -10,6 +11,8 @@ void bind_simulation(py::module_& module) {
     const detail::RunSeeds seeds(seed, run);
     return named("instance"_a = seeds.instance, "policy"_a = seeds.policy);
   });
+  module.def("divels_regret_rate",
+             [](py::handle rounds) { return to_array(detail::divels_regret_rate(span(rounds))); });
   bind_class<Tally>(module, "Tally")
       .def(py::init<std::vector<Index>>())
       .def("wants_error", [](const Tally& tally) { return tally.wants_error(); })

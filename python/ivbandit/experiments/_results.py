@@ -12,7 +12,7 @@ from ivbandit._text import aligned
 from ivbandit.experiments import _tables
 from ivbandit.experiments._experiment import Cell, Experiment
 from ivbandit.simulation import SimulationResult
-from ivbandit.simulation._statistics import margin
+from ivbandit.simulation._statistics import margin, quantiles
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -67,7 +67,7 @@ class Results:
                 gaps = differences[cell][:, -1]
                 paired = _rounded(gaps.mean(), "+")
                 paired += f" +/- {_rounded(margin(gaps))}" if len(gaps) > 1 else ""
-            regrets = map(_rounded, (final.mean(), np.median(final), final.max()))
+            regrets = map(_rounded, (final.mean(), *quantiles(final, [0.5]), final.max()))
             shown = "" if np.isnan(error) else f"{error:.3f}"
             rows.append([cell.world_label, cell.policy_label, *regrets, shown, paired])
         return "\n".join(aligned(rows, labels=2))

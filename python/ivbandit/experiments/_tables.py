@@ -16,7 +16,7 @@ from ivbandit._text import spreadsheet_safe
 from ivbandit.experiments import _identity
 from ivbandit.experiments._experiment import Cell, Experiment
 from ivbandit.simulation import SimulationResult
-from ivbandit.simulation._statistics import std_error
+from ivbandit.simulation._statistics import quantiles, std_error
 
 _ROWS_A_BATCH = 1 << 16
 _QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "worst": 1.0}
@@ -87,12 +87,12 @@ def _runs(result: SimulationResult) -> Iterator[dict[str, Any]]:
 
 
 def _statistics(result: SimulationResult) -> Iterator[dict[str, Any]]:
-    quantiles = np.quantile(result.regret, list(_QUANTILES.values()), axis=0)
+    curves = quantiles(result.regret, list(_QUANTILES.values()))
     yield {
         "round": result.checkpoints,
         "mean": result.regret.mean(axis=0),
         "std_error": std_error(result.regret),
-        **dict(zip(_QUANTILES, quantiles, strict=True)),
+        **dict(zip(_QUANTILES, curves, strict=True)),
         "error": result.error.mean(axis=0),
     }
 

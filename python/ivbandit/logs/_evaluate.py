@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivbandit import _core, kernels
+from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit._saving import PathLike, load_policy
@@ -22,7 +22,6 @@ from ivbandit.logs._schema import Schema, arms_of, number_labels, revenue_values
 from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._table import Batch, Names, Table, names_of
 from ivbandit.policies import Policy, Uniform
-from ivbandit.regression import KernelGLM
 
 _MOST_ARMS = 4096
 _TITLES = {
@@ -157,49 +156,54 @@ def _logged_arms(
     return number_labels(levels), levels[:, None]
 
 
-def _target(policy: Policy, schema: Schema) -> Callable[[Batch], Floats]:
-    """From rows to the policy's probabilities: (n, K)."""
-    return lambda batch: policy._probabilities(
-        batch.matrix(schema.context), schema.actions, schema.value
-    )
+def _target(policy: Policy, schema: Schema) -> Callable[[Floats], Floats]:
+    """From contexts to the policy's probabilities: (n, K)."""
+    return lambda contexts: policy._probabilities(contexts, schema.actions, schema.value)
 
 
 def _by_probabilities(
     table: Table,
     sample: Batch,
     schema: Schema,
-    target: Callable[[Batch], Floats],
+    target: Callable[[Floats], Floats],
     action: str,
     reward: str,
     propensity: str,
 ) -> Evaluation:
     value = np.ones(len(schema.actions)) if schema.value is None else schema.value
-    predict = _reward_model(sample, schema, action, reward)
-    sums, rows = _core.OffPolicy(), 0
+    threads = _inputs.threads(None)
+    model = _core.CrossFittedRewards(
+        sample.matrix(schema.context),
+        sample.arms(action, schema.labels),
+        sample.columns[reward],
+        sample.rows,
+        threads,
+    )
+    sums = _core.OffPolicy()
     for batch in table.batches(width=4 * len(value)):
         logged = np.ascontiguousarray(batch.columns[propensity])
         batch.require(propensity, (logged > 1e-50) & (logged <= 1), "is not a probability above 0")
-        arms = batch.arms(action, schema.labels)
+        arms, contexts = batch.arms(action, schema.labels), batch.matrix(schema.context)
+        predicted = model.predict(contexts, batch.rows, len(value), threads)
         sums.add(
-            arms, value[arms] * batch.columns[reward], logged, target(batch), value * predict(batch)
+            arms, value[arms] * batch.columns[reward], logged, target(contexts), value * predicted
         )
-        rows += len(batch)
     found = sums.value()
-    effective, largest, mean = found.effective_sample_size, found.largest_weight, found.mean_weight
 
     warnings = table.warnings()
-    if effective < max(rows / 10, min(rows / 2, 100)) or largest > rows / 10 > 10:
+    if found.weights_are_concentrated:
         warnings.append(
-            f"poor overlap: the {rows:,} rows count as {effective:,.0f}, and the largest weight is "
-            f"{largest:,.0f}, so the intervals may be too narrow"
+            f"poor overlap: the {found.rows:,} rows count as {found.effective_sample_size:,.0f}, "
+            f"and the largest weight is {found.largest_weight:,.0f}, so the intervals may be too "
+            "narrow"
         )
-    if abs(mean.estimate - 1) > max(mean.high - mean.low, 1e-3):  # Four standard errors.
+    if found.mean_weight_is_off:
         warnings.append(
-            f"poor overlap: the weights average {mean.estimate:.3g}, not 1, so the log lacks some "
-            "of the policy's actions, or its probabilities are wrong"
+            f"poor overlap: the weights average {found.mean_weight.estimate:.3g}, not 1, so the "
+            "log lacks some of the policy's actions, or its probabilities are wrong"
         )
     return Evaluation(
-        rows,
+        found.rows,
         warnings,
         ips=estimate_of(found.ips),
         snips=estimate_of(found.snips),
@@ -208,47 +212,12 @@ def _by_probabilities(
     )
 
 
-def _reward_model(
-    sample: Batch, schema: Schema, action: str, reward: str
-) -> Callable[[Batch], Floats]:
-    """A ridge regression for each arm around a shared one. Odd rows predict the even ones."""
-    contexts = sample.matrix(schema.context)
-    centre, spread, width = contexts.mean(axis=0), contexts.std(axis=0), contexts.shape[1]
-    spread[spread == 0] = 1
-
-    def inputs(batch: Batch, arms: np.ndarray) -> Floats:
-        return np.column_stack(
-            [(batch.matrix(schema.context) - centre) / spread, np.ones(len(batch)), arms]
-        )
-
-    shared = 1 / (width + 1) * kernels.Linear(0).on(range(width + 1))
-    kernel = shared + shared * kernels.Delta().on([width + 1])
-    models = {}
-    for parity in (0, 1):
-        if len(others := sample.take(sample.rows % 2 != parity)):
-            model = KernelGLM(kernel, "gaussian", ridge=5, intercept=np.inf, rank=256)
-            models[parity] = model.fit(
-                inputs(others, others.arms(action, schema.labels)), others.columns[reward]
-            )
-
-    def predict(batch: Batch) -> Floats:
-        result = np.zeros((len(batch), len(schema.actions)))
-        for parity, model in models.items():
-            own = batch.rows % 2 == parity
-            part = batch.take(own) if width else batch.take(slice(1))  # Else all rows are alike.
-            for arm in range(result.shape[1] if own.any() else 0):
-                result[own, arm] = model.predict(inputs(part, np.full(len(part), arm)))
-        return result
-
-    return predict
-
-
 def _by_instruments(
     base: Evaluation,
     models: Sequence[Any],
     contexts: Batch,
     schema: Schema,
-    target: Callable[[Batch], Floats],
+    target: Callable[[Floats], Floats],
 ) -> Evaluation:
     C, A = contexts.matrix(schema.context), schema.actions
     X = np.concatenate([C[:, None].repeat(len(A), axis=1), A[None].repeat(len(C), axis=0)], axis=2)
@@ -259,6 +228,6 @@ def _by_instruments(
         estimates = (_models.mean_of(model, X, weights, sampled=True) for model in models)
         return dict(zip(("iv", "naive"), estimates, strict=True))
 
-    overall = both(target(contexts))
+    overall = both(target(C))
     always = {label: both(row) for label, row in zip(schema.labels, np.eye(len(A)), strict=True)}
     return dataclasses.replace(base, iv=overall["iv"], naive=overall["naive"], actions=always)

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from ivbandit import _core, kernels
+from ivbandit import _core, _inputs, kernels
 from ivbandit._inputs import Floats
 from ivbandit.logs._findings import Estimate, estimate_of
 from ivbandit.logs._table import Table
@@ -35,10 +33,6 @@ def mean_of(model: DualIV, X: Floats, weights: Floats, *, sampled: bool = False)
 
     `sampled` adds the uncertainty from the n rows being a sample of contexts.
     """
-    points, n = np.ascontiguousarray(X[weights != 0]), len(X)
-    value, variance = model._fitted().combination(points, weights[weights != 0] / n)
-    if sampled and n > 1:
-        terms = np.zeros(weights.shape)
-        terms[weights != 0] = model.predict(points)
-        variance += (terms * weights).sum(axis=1).var(ddof=1) / n
-    return estimate_of(_core.normal_interval(value, variance))
+    X, weights = _inputs.floats(X, "X"), _inputs.floats(weights, "weights")
+    threads = _inputs.threads(model.threads)
+    return estimate_of(_core.mean_response(model._fitted(), X, weights, sampled, threads))

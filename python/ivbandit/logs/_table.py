@@ -1,7 +1,6 @@
 """A log's columns as numbers, in batches that fit in memory."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
 from ivbandit._names import unknown
 from ivbandit.logs import _cells
@@ -39,23 +39,15 @@ class Batch:
         columns = {name: values[picks] for name, values in self.columns.items()}
         return Batch(columns, self.rows[picks], self.categories)
 
-    def matrix(self, names: Iterable[str], *, drop_first: bool = False) -> Floats:
+    def matrix(self, names: Collection[str], *, drop_first: bool = False) -> Floats:
         """The columns side by side, with a 0/1 column for each category."""
-        parts = [np.empty((len(self), 0))]
-        for name in names:
-            values = self.columns[name][:, None]
-            levels = np.arange(drop_first, len(self.categories.get(name, ())))
-            parts.append(values == levels if name in self.categories else values)
-        return np.hstack(parts)
+        columns = [np.ascontiguousarray(self.columns[name]) for name in names]
+        categories = [len(self.categories.get(name, ())) for name in names]
+        return _core.one_hot(columns, categories, len(self), drop_first)
 
     def levels(self, name: str, most: int) -> Floats:
         """A column's distinct values, or if there are more, that many across most of its range."""
-        distinct = np.unique(self.columns[name])
-        if len(distinct) <= most:
-            return distinct
-        low, high = np.quantile(self.columns[name], [0.01, 0.99])
-        digits = 2 - math.floor(math.log10((high - low) or 1))
-        return np.unique(np.linspace(low, high, most).round(digits))
+        return _core.treatment_levels(np.ascontiguousarray(self.columns[name]), most)
 
     def arms(self, name: str, labels: Sequence[str]) -> Ints:
         """Each row's place among the labels, which a column of numbers matches by value."""

@@ -8,10 +8,11 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit._names import position, suggests_keywords
 from ivbandit.plotting._canvas import banded, canvas
-from ivbandit.simulation._statistics import margin
+from ivbandit.simulation import _statistics
 
 if TYPE_CHECKING:
     from ivbandit.experiments import Cell, Results
@@ -135,16 +136,15 @@ def _colours(panels: "dict[str, dict[str, Cell]]") -> dict[tuple[str, str], int]
 
 def _middle_and_bands(values: Floats, quantiles: bool) -> list[Any]:
     if not quantiles:
-        mean, reach = values.mean(axis=0), margin(values)
+        mean, reach = values.mean(axis=0), _statistics.margin(values)
         return [mean, (mean - reach, mean + reach)]
-    median, *edges = np.quantile(values, [0.5, 0.25, 0.75, 0.05, 0.95], axis=0)
+    median, *edges = _statistics.quantiles(values, [0.5, 0.25, 0.75, 0.05, 0.95])
     return [median, edges[:2], edges[2:]]
 
 
 def _draw_bound(axes: Axes, end: float) -> None:
-    """Theorem 4.1, at the paper's delta of 0.1."""
-    rounds = np.asarray(axes.lines[0].get_xdata())
-    rate = np.sqrt(rounds * np.log(2 * np.log(np.maximum(rounds, 2)) ** 2 / 0.1))
+    rounds = _inputs.vector(axes.lines[0].get_xdata(), "rounds")
+    rate = _core.divels_regret_rate(rounds)
     axes.plot(rounds, rate * end / rate[-1], "k--", lw=1, label="shape of the bound, rescaled")
 
 

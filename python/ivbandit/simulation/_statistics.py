@@ -1,26 +1,28 @@
-"""Statistics over runs, which are the first axis."""
+"""Statistics over runs, which are the first axis. The core computes them."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 
 
 def std_error(values: Floats) -> Any:
-    """Of the mean. One run has none."""
-    if len(values) == 1:
-        return np.full(values.shape[1:], np.nan)
-    return values.std(axis=0, ddof=1) / np.sqrt(len(values))
+    """The standard error of the mean. One run has none, and gives NaN."""
+    return _shaped(_core.error_of_means(_inputs.table(values, "values")).std_error, values)
 
 
 def margin(values: Floats) -> Any:
     """Half of Student's 95% interval for the mean."""
-    return _student(max(len(values) - 1, 1)) * std_error(values)
+    return _shaped(_core.error_of_means(_inputs.table(values, "values")).margin, values)
 
 
-def _student(freedom: int) -> float:
-    """The 97.5% quantile, to three digits: from tables, then by a series in 1 / freedom."""
-    if freedom <= 4:
-        return (12.706, 4.303, 3.182, 2.776)[freedom - 1]
-    return 1.95996 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3
+def quantiles(values: Floats, probabilities: Sequence[float]) -> list[Any]:
+    """One result for each probability, by linear interpolation between runs."""
+    sample, wanted = _inputs.table(values, "values"), _inputs.vector(probabilities, "probabilities")
+    return [_shaped(row, values) for row in _core.sample_quantiles(sample, wanted)]
+
+
+def _shaped(by_column: Floats, values: Floats) -> Any:
+    """One number for values (runs,), and an array (checkpoints,) for (runs, checkpoints)."""
+    return by_column[0] if values.ndim == 1 else by_column

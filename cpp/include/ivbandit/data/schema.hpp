@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <map>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "ivbandit/base/archive.hpp"
+#include "ivbandit/data/one_hot.hpp"
 
 namespace ivbandit {
 
@@ -28,25 +30,34 @@ struct Schema {
 
   // A row of the table as a context.
   std::vector<double> encode(const Record& record) const {
-    std::vector<double> row;
-    for (const auto& [name, categories] : context) {
-      const auto found = record.find(name);
-      detail::require(found != record.end(), "the record lacks the column ", name);
-      const auto* text = std::get_if<std::string>(&found->second);
-      detail::require((text == nullptr) == categories.empty(), "column ", name, " takes ",
-                      categories.empty() ? "a number" : "text");
-      if (text == nullptr) {
-        row.push_back(std::get<double>(found->second));
-        continue;
-      }
-      detail::require(std::count(categories.begin(), categories.end(), *text) > 0, "column ", name,
-                      " has no category ", *text);
-      for (const std::string& category : categories) row.push_back(category == *text ? 1 : 0);
+    std::vector<double> cells(context.size());
+    std::vector<detail::CodedColumn> columns;
+    for (std::size_t j = 0; j < context.size(); ++j) {
+      cells[j] = cell_of(context[j], record);
+      columns.push_back({{&cells[j], 1}, detail::length(context[j].categories)});
     }
+    const detail::OneHotEncoder encoder(std::move(columns), 1);
+    std::vector<double> row(encoder.width());
+    encoder.write(row.data());
     return row;
   }
 
   void serialize(detail::Archive& archive) { archive(context, actions, value); }
+
+ private:
+  // The record's number in that column, or the position of its text among the categories.
+  static double cell_of(const Column& column, const Record& record) {
+    const auto& [name, categories] = column;
+    const auto found = record.find(name);
+    detail::require(found != record.end(), "the record lacks the column ", name);
+    const auto* text = std::get_if<std::string>(&found->second);
+    detail::require((text == nullptr) == categories.empty(), "column ", name, " takes ",
+                    categories.empty() ? "a number" : "text");
+    if (text == nullptr) return std::get<double>(found->second);
+    const auto category = std::find(categories.begin(), categories.end(), *text);
+    detail::require(category != categories.end(), "column ", name, " has no category ", *text);
+    return static_cast<double>(category - categories.begin());
+  }
 };
 
 }  // namespace ivbandit

@@ -16,6 +16,29 @@ struct OffPolicyValue {
   Estimate mean_weight;    // 1, if the log covers the target and its probabilities are right.
   double effective_sample_size = 0;  // Kish's:  sum(w)^2 / sum(w^2).
   double largest_weight = 0;
+  Index rows = 0;
+
+  // Whether a few rows carry so much of the weight that normal intervals may be too narrow.
+  bool weights_are_concentrated() const {
+    // It is a warning sign if the rows count as less than this share of themselves, or if one row
+    // has more than this share of the weight.
+    constexpr double kShare = 0.1;
+    // A mean of skewed terms needs about this many to be near normal. A log that is shorter than
+    // twice this is only asked to count as half of its rows.
+    constexpr double kEnoughRows = 100;
+    const auto n = static_cast<double>(rows);
+    return effective_sample_size < std::max(kShare * n, std::min(n / 2, kEnoughRows)) ||
+           (n > kEnoughRows && largest_weight > kShare * n);
+  }
+
+  // Whether the mean weight is further from 1 than chance explains. The limit is the full width of
+  // its interval, nearly four standard errors, which a sound log exceeds about once in 10,000.
+  bool mean_weight_is_off() const {
+    // Equal weights have no standard error, but a logged 0.333 still moves them by this much.
+    constexpr double kLoggedRounding = 1e-3;
+    return std::abs(mean_weight.estimate - 1) >
+           std::max(mean_weight.high - mean_weight.low, kLoggedRounding);
+  }
 };
 
 class OffPolicy {
@@ -62,7 +85,8 @@ class OffPolicy {
             Estimate::normal(mean[2], V(2, 2)),
             Estimate::normal(mean[0], V(0, 0)),
             n / (1 + (n - 1) * V(0, 0) / (mean[0] * mean[0])),
-            largest_weight_};
+            largest_weight_,
+            static_cast<Index>(n)};
   }
 
  private:
