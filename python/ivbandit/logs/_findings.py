@@ -136,9 +136,11 @@ class Fit:
 
     def write_report(self, path: PathLike) -> None:
         """One self-contained HTML page, with the response curves and the first stage."""
-        from ivbandit.logs._report import write  # matplotlib is slow to import.
+        # Reports are a later layer, which this one must not import. It only calls the writer that
+        # pyproject.toml registers, and so matplotlib is not loaded until a report is wanted.
+        from importlib import metadata  # Slow to import.
 
-        write(self, path)
+        metadata.entry_points(group="ivbandit.reports")["html"].load()(self, path)
 
     def _effect_rows(self) -> list[list[str]]:
         rows = [["treatment", "IV effect", "std. error", "naive effect", "std. error", "F"]]

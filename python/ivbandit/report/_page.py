@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ivbandit import plotting
 from ivbandit._saving import PathLike
-from ivbandit.logs._findings import Fit
+from ivbandit.logs import Fit
 
 _PAGE = """<!doctype html>
 <html lang="en">
