@@ -30,6 +30,16 @@ def eigen_package():
     return f"-DEigen3_DIR={next(Path(prefix).rglob('Eigen3Config.cmake')).parent}"
 
 
+def catch2_package():
+    """Where pip put Catch2's header. Without it, CMake must find the system's."""
+    try:
+        files = importlib.metadata.files("comma-deps-catch2")
+    except importlib.metadata.PackageNotFoundError:
+        return []
+    header = next(file for file in files if file.name == "catch.hpp")
+    return [f"-DCATCH2_INCLUDE_DIR={Path(header.locate()).parents[1]}"]
+
+
 def build(source, folder, *definitions):
     run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *definitions)
     run("cmake", "--build", folder)

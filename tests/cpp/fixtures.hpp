@@ -1,9 +1,29 @@
 #pragma once
 
-#include "check.hpp"
+#include <catch2/catch.hpp>
+
 #include "ivbandit/ivbandit.hpp"
 
 using namespace ivbandit;
+
+// The call must throw std::invalid_argument with these words somewhere in its message. Catch2's own
+// macro of this name wants the whole message, and takes any type of exception.
+#undef CHECK_THROWS_WITH
+#define CHECK_THROWS_WITH(call, words) \
+  CHECK_THROWS_MATCHES(call, std::invalid_argument, MessageContains(words))
+
+class MessageContains : public Catch::MatcherBase<std::exception> {
+ public:
+  explicit MessageContains(std::string words) : words_(std::move(words)) {}
+
+  bool match(const std::exception& error) const override {
+    return std::string(error.what()).find(words_) != std::string::npos;
+  }
+  std::string describe() const override { return "has a message with: " + words_; }
+
+ private:
+  std::string words_;
+};
 
 inline RowMatrix normals(Index rows, Index cols, std::uint64_t seed) {
   detail::Random random(seed);

@@ -45,7 +45,8 @@ TEST_CASE("tiles match plain sums at every ragged size") {
       CHECK(close(S, A.transpose().lazyProduct(A), 1e-13));
       S.diagonal().array() += 1;
       const Matrix L = detail::definite_root(S);
-      CHECK(L.isLowerTriangular(0) && close(L.lazyProduct(L.transpose()), S, 1e-12));
+      CHECK(L.isLowerTriangular(0));
+      CHECK(close(L.lazyProduct(L.transpose()), S, 1e-12));
       Matrix whitened = A;
       detail::whiten_rows(L, whitened);
       CHECK(close(whitened.lazyProduct(L.transpose()), A, 1e-12));

@@ -19,8 +19,8 @@ TEST_CASE("pending decisions match a plain map under random traffic") {
     }
     const auto [id, context] = *std::next(expected.begin(), random.bits() % expected.size());
     const Index slot = pending.slot_of(id);
-    CHECK(pending[slot].context[0] == context &&
-          pending[slot].actions(0, 0) == std::round(context));
+    CHECK(pending[slot].context[0] == context);
+    CHECK(pending[slot].actions(0, 0) == std::round(context));
     pending.close(slot);
     pending.tidy();
     expected.erase(id);

@@ -86,7 +86,8 @@ TEST_CASE("forged files are refused or harmless") {
       }
     }
   }
-  CHECK(refused > 0 && used > 0);
+  CHECK(refused > 0);
+  CHECK(used > 0);
 }
 
 TEST_CASE("a schema encodes a record") {

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from cpp.building import ROOT, build, installed_package, run
+from cpp.building import ROOT, build, catch2_package, installed_package, run
 
 SOURCE = ROOT / "tests" / "cpp"
 CASES = [
@@ -19,12 +19,12 @@ CASES = [
 def program():
     sanitize = os.environ.get("IVBANDIT_SANITIZE", "")
     folder = ROOT / "build" / f"tests-{sanitize.replace(',', '-') or 'plain'}"
-    return (
-        build(SOURCE, folder, installed_package(), f"-DIVBANDIT_SANITIZE={sanitize}") / "core_tests"
-    )
+    definitions = installed_package(), *catch2_package(), f"-DIVBANDIT_SANITIZE={sanitize}"
+    return build(SOURCE, folder, *definitions) / "core_tests"
 
 
 @pytest.mark.xdist_group("core")
 @pytest.mark.parametrize("case", CASES)
 def test_case(program, case):
-    assert "1 good, 0 bad" in run(program, case)
+    literal = re.sub(r"\W", r"\\\g<0>", case)  # Catch2 reads commas and brackets as a filter.
+    assert re.search(r"All tests passed \(.* in 1 test case\)", run(program, literal))
