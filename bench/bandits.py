@@ -39,7 +39,7 @@ def looped(make: Callable[[envs.Scenes, int], loops.Loop]) -> Player:
     def play(horizon: int, runs: range) -> tuple[float, list[float]]:
         seconds, regrets = 0.0, []
         for run in runs:
-            sample = WORLD.sample(horizon, seed=ivb._core.run_seeds(SEED, run)[0])
+            sample = WORLD.sample(horizon, seed=ivb._core.run_seeds(SEED, run).instance)
             loop, start = make(sample, run), time.perf_counter()
             arms = loop()
             seconds += time.perf_counter() - start

@@ -5,14 +5,11 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <chrono>
 #include <utility>
 
-#include "ivbandit/base/execution.hpp"
+#include "gil.hpp"
 
 namespace ivbandit::bindings {
-
-namespace py = pybind11;
 
 // Checking a handle by hand costs a fraction of what a typed argument does.
 template <typename T>
@@ -54,23 +51,6 @@ inline py::array_t<double> to_table(MatrixView values) {
   py::array_t<double> array({values.rows(), values.cols()});
   std::copy(values.values().begin(), values.values().end(), array.mutable_data());
   return array;
-}
-
-// Runs work(execution) without the GIL. Ctrl-C stops it, and so does an exception from `poll`,
-// which is how a thread other than the main one hears of Ctrl-C.
-template <typename Work>
-auto released(Index threads, const Work& work, py::handle poll = {}) {
-  using Clock = std::chrono::steady_clock;
-  auto checked_at = Clock::now();
-  const Execution execution(threads, [&checked_at, poll] {
-    if (Clock::now() - checked_at < std::chrono::milliseconds(50)) return;
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (poll) poll();
-    checked_at = Clock::now();
-  });
-  const py::gil_scoped_release no_gil;
-  return work(execution);
 }
 
 // Every class is local to its module, so that two variants can share a process.

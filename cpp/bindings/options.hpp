@@ -1,12 +1,17 @@
 // Options cross as dictionaries. One list of fields serves both directions.
 #pragma once
 
-#include "convert.hpp"
+#include "ivbandit/evidence/family.hpp"
+#include "named.hpp"
 
 namespace ivbandit::bindings {
 
-template <typename T>
-using Crossing = std::conditional_t<std::is_enum_v<T>, int, T>;
+inline EnumNames<FamilyKind> family_kinds() {
+  EnumNames<FamilyKind> kinds{"family", {}};
+  for (const std::string& name : detail::family_names())
+    kinds.entries.emplace_back(static_cast<FamilyKind>(kinds.entries.size()), name);
+  return kinds;
+}
 
 // `fields(options, visit)` calls visit(name, field) for each field. Missing keys keep the default.
 template <typename Options, typename Fields>
@@ -14,7 +19,7 @@ Options from_dict(const py::dict& given, const Fields& fields) {
   Options options;
   fields(options, [&](const char* name, auto& field) {
     using Field = std::decay_t<decltype(field)>;
-    if (given.contains(name)) field = static_cast<Field>(given[name].cast<Crossing<Field>>());
+    if (given.contains(name)) field = given[name].cast<Field>();
   });
   return options;
 }
@@ -22,9 +27,7 @@ Options from_dict(const py::dict& given, const Fields& fields) {
 template <typename Options, typename Fields>
 py::dict to_dict(Options options, const Fields& fields) {
   py::dict result;
-  fields(options, [&](const char* name, auto& field) {
-    result[name] = static_cast<Crossing<std::decay_t<decltype(field)>>>(field);
-  });
+  fields(options, [&](const char* name, auto& field) { result[name] = field; });
   return result;
 }
 

@@ -1,37 +1,87 @@
-#include "ivbandit/saving/saving.hpp"
+#include "decision.hpp"
+#include "ivbandit/ivbandit.hpp"
 #include "options.hpp"
 
 namespace ivbandit::bindings {
 
-// From the tuple that Python's policies._rounds module builds.
-inline Rounds rounds_of(const py::tuple& parts) {
-  return {parts[0].cast<Index>(), parts[1].cast<Index>(), table(parts[2]), table(parts[3]),
-          table(parts[4]),        parts[5].cast<bool>(),  table(parts[6]), table(parts[7])};
+// From the Rounds of Python's policies._rounds module, which must outlive the result.
+inline Rounds rounds_of(py::handle given) {
+  // Each name is made once, as a lookup by plain text would make it anew.
+#define IVBANDIT_PART(name)                                          \
+  [&] {                                                              \
+    static const py::handle key = PyUnicode_InternFromString(#name); \
+    return py::getattr(given, key);                                  \
+  }()
+  Rounds rounds;
+  rounds.size = IVBANDIT_PART(size).cast<Index>();
+  rounds.arms = IVBANDIT_PART(arms).cast<Index>();
+  rounds.contexts = table(IVBANDIT_PART(contexts));
+  rounds.actions = table(IVBANDIT_PART(actions));
+  rounds.instruments = table(IVBANDIT_PART(instruments));
+  rounds.instruments_by_arm = IVBANDIT_PART(instruments_by_arm).cast<bool>();
+  rounds.value = table(IVBANDIT_PART(value));
+  rounds.available = table(IVBANDIT_PART(available));
+#undef IVBANDIT_PART
+  return rounds;
 }
 
-inline void bind_policy(py::module_& module) {
-  bind_class<Policy>(module, "Policy")
-      .def("check",
-           [](const Policy& policy, const py::tuple& parts) { policy.check(rounds_of(parts)); })
+// The rounds from `first` on, and at most `most` of them.
+inline Rounds piece_of(py::handle given, Index first, Index most) {
+  const Rounds all = rounds_of(given);
+  detail::require(first >= 0 && most >= 0 && first <= all.size, "no such rounds");
+  return all.segment(first, std::min(most, all.size - first));
+}
+
+// What a policy and its snapshots both have.
+template <typename Kind>
+py::class_<Kind> bind_predictor(py::module_& module, const char* name) {
+  return bind_class<Kind>(module, name)
+      .def("predict",
+           [](const Kind& item, py::handle given) {
+             const Rounds rounds = rounds_of(given);
+             return to_table(released(
+                 1, [&](const Execution& run) { return item.predict_batch(rounds, run); }));
+           })
+      .def("predict_with_std",
+           [](const Kind& item, py::handle given) {
+             const Rounds rounds = rounds_of(given);
+             const Predictions found = released(
+                 1, [&](const Execution& run) { return item.predict_with_std(rounds, run); });
+             return named("mean"_a = to_table(found.mean), "std"_a = to_table(found.std));
+           })
+      .def("probabilities",
+           [](const Kind& item, py::handle given) {
+             const Rounds rounds = rounds_of(given);
+             std::vector<double> out;
+             released(1, [&](const Execution& run) { item.probabilities(rounds, out, run); });
+             return to_table({out.data(), rounds.size, rounds.arms});
+           })
+      .def("action_columns", &Kind::action_columns);
+}
+
+inline void bind_playing(py::class_<Policy>& policies) {
+  policies
+      .def("check", [](const Policy& policy, py::handle given) { policy.check(rounds_of(given)); })
+      .def("before_choosing",
+           [](Policy& policy, py::handle given, Index first, Index most) {
+             const Rounds rounds = piece_of(given, first, most);
+             return released(
+                 1, [&](const Execution& run) { return policy.before_choosing(rounds, run); });
+           })
       .def("choose",
-           [](Policy& policy, const py::tuple& parts) {
-             const Decision made = policy.choose(rounds_of(parts));
-             return py::make_tuple(made.id, made.arm, made.probability,
-                                   to_array(made.probabilities));
+           [](Policy& policy, py::handle given, const py::type& type, const py::tuple& labels) {
+             return to_python(policy.choose(rounds_of(given)), type, labels);
            })
       .def("choose_batch",
-           [](Policy& policy, const py::tuple& parts, Index first, Index count) {
-             const Rounds all = rounds_of(parts);
-             detail::require(first >= 0 && count >= 0 && first + count <= all.size,
-                             "no such rounds");
+           [](Policy& policy, py::handle given, Index first, Index count) {
+             const Rounds rounds = piece_of(given, first, count);
              Decisions decisions;
-             released(1, [&](const Execution& run) {
-               policy.choose_batch(all.segment(first, count), decisions, run);
-             });
-             return py::make_tuple(to_array<Index>(decisions.arms),
-                                   to_table({decisions.probabilities.data(), count, all.arms}));
+             released(1,
+                      [&](const Execution& run) { policy.choose_batch(rounds, decisions, run); });
+             return named("arms"_a = to_array<Index>(decisions.arms),
+                          "probabilities"_a =
+                              to_table({decisions.probabilities.data(), rounds.size, rounds.arms}));
            })
-
       .def("observe", &Policy::observe)
       .def("observe_batch",
            [](Policy& policy, py::handle ids, py::handle rewards, py::handle taken) {
@@ -40,11 +90,10 @@ inline void bind_policy(py::module_& module) {
                policy.observe_batch(ids, rewards, taken, run);
              });
            })
-      .def("predict_batch",
-           [](Policy& policy, const py::tuple& parts) {
-             const Rounds rounds = rounds_of(parts);
-             return to_table(released(
-                 1, [&](const Execution& run) { return policy.predict_batch(rounds, run); }));
+      .def("after_observing",
+           [](Policy& policy) {
+             if (policy.epoch_due())
+               released(1, [&](const Execution& run) { policy.after_observing(run); });
            })
       .def("warm_start",
            [](Policy& policy, py::handle contexts, py::handle actions, py::handle rewards,
@@ -52,57 +101,74 @@ inline void bind_policy(py::module_& module) {
              const Log log{table(contexts), table(actions), span(rewards), table(instruments)};
              released(threads, [&](const Execution& run) { policy.warm_start(log, run); });
            })
-      .def("probabilities",
-           [](Policy& policy, const py::tuple& parts) {
-             const Rounds rounds = rounds_of(parts);
-             std::vector<double> out;
-             released(1, [&](const Execution& run) { policy.probabilities(rounds, out, run); });
-             return to_table({out.data(), rounds.size, rounds.arms});
-           })
-      .def("schema",
-           [](Policy& policy) {
-             py::list context;
-             for (const Column& column : policy.schema().context)
-               context.append(py::make_tuple(column.name, column.categories));
-             return py::make_tuple(context, to_table(policy.schema().actions),
-                                   to_array(policy.schema().value));
-           })
-      .def("set_schema",
-           [](Policy& policy,
-              const std::vector<std::pair<std::string, std::vector<std::string>>>& context,
-              py::handle actions, py::handle values) {
-             Schema schema{{}, table(actions).matrix(), span(values).vector()};
-             for (const auto& [name, categories] : context)
-               schema.context.push_back({name, categories});
-             policy.schema() = std::move(schema);
-           })
-      // The list gets a tuple for each reward. It must outlive the policy's use of it.
+      .def(
+          "end_epoch",
+          [](Policy& policy) { released(1, [&](const Execution& run) { policy.end_epoch(run); }); })
+      .def("epoch_due", &Policy::epoch_due);
+}
+
+// Each list is appended to, and must outlive the policy's use of it.
+inline void bind_reporting(py::class_<Policy>& policies) {
+  policies
       .def(
           "log_decisions",
           [](Policy& policy, py::handle entries) {
             if (entries.is_none()) return policy.log_decisions({});
             policy.log_decisions([entries](const LoggedDecision& e) {
-              const py::gil_scoped_acquire gil;
-              entries.attr("append")(py::make_tuple(e.id, e.arm, e.probability, e.reward,
-                                                    to_array(e.context), to_array(e.instrument)));
+              const WithGil gil;
+              entries.attr("append")(named("id"_a = e.id, "arm"_a = e.arm,
+                                           "probability"_a = e.probability, "reward"_a = e.reward,
+                                           "context"_a = to_array(e.context),
+                                           "instrument"_a = to_array(e.instrument)));
             });
           },
           py::keep_alive<1, 2>())
-      .def("fresh", &Policy::fresh)
-      .def("counts_rewards", &Policy::counts_rewards)
       .def(
-          "end_epoch",
-          [](Policy& policy) { released(1, [&](const Execution& run) { policy.end_epoch(run); }); })
-      .def("epoch_due", &Policy::epoch_due)
-      .def("epoch_complete", &Policy::epoch_complete)
-      .def("rounds_left", &Policy::rounds_left)
+          "on_warning",
+          [](Policy& policy, py::handle messages) {
+            if (messages.is_none()) return policy.on_warning({});
+            policy.on_warning([messages](const std::string& message) {
+              const WithGil gil;
+              messages.attr("append")(message);
+            });
+          },
+          py::keep_alive<1, 2>());
+}
+
+inline void bind_policy(py::module_& module) {
+  bind_predictor<Snapshot>(module, "Snapshot");
+  py::class_<Policy> policies = bind_predictor<Policy>(module, "Policy");
+  bind_playing(policies);
+  bind_reporting(policies);
+  policies
+      .def("schema",
+           [](const Policy& policy) {
+             py::dict context;
+             for (const Column& column : policy.schema().context)
+               context[py::str(column.name)] = column.categories;
+             return named("context"_a = context, "actions"_a = to_table(policy.schema().actions),
+                          "value"_a = to_array(policy.schema().value));
+           })
+      .def("set_schema",
+           [](Policy& policy, const py::dict& context, py::handle actions, py::handle values) {
+             Schema schema{{}, table(actions).matrix(), span(values).vector()};
+             for (const auto& [name, categories] : context)
+               schema.context.push_back(
+                   {name.cast<std::string>(), categories.cast<std::vector<std::string>>()});
+             policy.schema() = std::move(schema);
+           })
+      .def("snapshot", &Policy::snapshot)
+      .def("fresh", &Policy::fresh)
       .def("epoch", &Policy::epoch)
       .def("rounds", &Policy::rounds)
       .def("observed", &Policy::observed)
       .def("pending", &Policy::pending)
       .def("expired", &Policy::expired)
-      .def("instrument_columns", &Policy::instrument_columns)
-      .def("action_columns", &Policy::action_columns);
+      .def("instrument_columns", &Policy::instrument_columns);
+}
+
+inline EnumNames<Confounding> confoundings() {
+  return {"confounding", {{Confounding::kContext, "context"}, {Confounding::kArm, "arm"}}};
 }
 
 void bind_policies(py::module_& module) {
@@ -115,11 +181,11 @@ void bind_policies(py::module_& module) {
       .def("listed_ends", &Schedule::listed_ends)
       .def("factor", &Schedule::factor);
   bind_policy(module);
-  bind_class<detail::GLMPolicy, Policy>(module, "GLMPolicy")
-      .def("interval", [](detail::GLMPolicy& policy, const py::tuple& parts, double width) {
-        const Rounds round = rounds_of(parts);
+  bind_class<detail::OnlinePolicy, Policy>(module, "OnlinePolicy")
+      .def("interval", [](const detail::OnlinePolicy& policy, py::handle given, double width) {
+        const Rounds round = rounds_of(given);
         const auto [low, high] = policy.interval(round.contexts, round.actions, width);
-        return py::make_tuple(to_array(low), to_array(high));
+        return named("low"_a = to_array(low), "high"_a = to_array(high));
       });
 
   const auto common = [](PolicyOptions& options, const auto& visit) {
@@ -132,23 +198,21 @@ void bind_policies(py::module_& module) {
   };
   bind_with_options<Uniform, Policy>(module, "Uniform", common);
 
-  const auto ridge = [common](KernelUCBOptions& options, const auto& visit) {
-    common(options, visit);
-    IVBANDIT_FIELD(kernel);
-    IVBANDIT_FIELD(width);
-    IVBANDIT_FIELD(ridge);
-    IVBANDIT_FIELD(rank);
-  };
-  bind_with_options<KernelUCB, detail::GLMPolicy>(module, "KernelUCB", ridge);
-  bind_with_options<KernelTS, detail::GLMPolicy>(module, "KernelTS", ridge);
-
-  const auto igw = [common](KernelIGWOptions& options, const auto& visit) {
+  const auto learning = [common](auto& options, const auto& visit) {
     common(options, visit);
     IVBANDIT_FIELD(kernel);
     IVBANDIT_FIELD(half_life);
     IVBANDIT_FIELD(rank);
   };
-  bind_with_options<KernelIGW, Policy>(module, "KernelIGW", igw);
+  bind_with_options<KernelIGW, Policy>(module, "KernelIGW", learning);
+
+  const auto ridge = [learning](KernelUCBOptions& options, const auto& visit) {
+    learning(options, visit);
+    IVBANDIT_FIELD(width);
+    IVBANDIT_FIELD(ridge);
+  };
+  bind_with_options<KernelUCB, detail::OnlinePolicy>(module, "KernelUCB", ridge);
+  bind_with_options<KernelTS, detail::OnlinePolicy>(module, "KernelTS", ridge);
 
   const auto divels = [common](DIVELSOptions& options, const auto& visit) {
     common(options, visit);
@@ -163,36 +227,33 @@ void bind_policies(py::module_& module) {
   };
   bind_with_options<DIVELS, Policy>(module, "DIVELS", divels);
 
-  const auto iv = [common](IVBanditOptions& options, const auto& visit) {
-    common(options, visit);
-    IVBANDIT_FIELD(kernel);
+  const auto iv = [learning](IVBanditOptions& options, const auto& visit) {
+    learning(options, visit);
     IVBANDIT_FIELD(dual_kernel);
-    IVBANDIT_FIELD(confounding);
+    confoundings().visit_field(visit, options.confounding);
     IVBANDIT_FIELD(exogenous);
-    IVBANDIT_FIELD(half_life);
-    IVBANDIT_FIELD(rank);
   };
   bind_with_options<IVBandit, Policy>(module, "IVBandit", iv)
-      .def("overidentification_p_value", [](IVBandit& policy) {
+      .def_static("confoundings", [] { return confoundings().names(); })
+      .def("overidentification_p_value", [](const IVBandit& policy) {
         return released(
             1, [&](const Execution& run) { return policy.overidentification_p_value(run); });
       });
 
-  const auto gkb = [common](GKBUCBOptions& options, const auto& visit) {
-    common(options, visit);
-    IVBANDIT_FIELD(kernel);
-    IVBANDIT_FIELD(family);
+  const auto gkb = [learning](GKBUCBOptions& options, const auto& visit) {
+    learning(options, visit);
+    family_kinds().visit_field(visit, options.family);
     IVBANDIT_FIELD(dispersion);
     IVBANDIT_FIELD(width);
     IVBANDIT_FIELD(ridge);
     IVBANDIT_FIELD(intercept);
     IVBANDIT_FIELD(offset);
-    IVBANDIT_FIELD(rank);
     IVBANDIT_FIELD(certified);
     IVBANDIT_FIELD(norm_bound);
     IVBANDIT_FIELD(delta);
   };
-  bind_with_options<GKBUCB, detail::GLMPolicy>(module, "GKBUCB", gkb).def("width", &GKBUCB::width);
+  bind_with_options<GKBUCB, detail::OnlinePolicy>(module, "GKBUCB", gkb)
+      .def("width", &GKBUCB::width);
 }
 
 }  // namespace ivbandit::bindings

@@ -38,10 +38,11 @@ void bind_regression(py::module_& module) {
     };
   };
   bind_class<Family>(module, "Family")
-      .def(py::init([](int kind, double dispersion) {
-        return Family(static_cast<FamilyKind>(kind), dispersion);
+      .def(py::init([](const std::string& name, double dispersion) {
+        return Family(family_kinds().value_of(name), dispersion);
       }))
-      .def("kind", [](const Family& family) { return static_cast<int>(family.kind()); })
+      .def_static("names", &detail::family_names)
+      .def("name", [](const Family& family) { return family_kinds().name_of(family.kind()); })
       .def("dispersion", &Family::dispersion);
   bind_with_options<KernelGLM>(module, "KernelGLM",
                                [](KernelGLMOptions& options, const auto& visit) {

@@ -1,7 +1,7 @@
 // Wrappers for Python's `choose` and `observe` that serve the commonest calls themselves, in half
 // the time that the methods would spend on frames and conversions. Any call that is not plainly
 // simple goes to the method, so they add no behaviour of their own.
-#include "convert.hpp"
+#include "decision.hpp"
 #include "ivbandit/policies/policy.hpp"
 
 // After Python.h.
@@ -9,23 +9,19 @@
 
 namespace ivbandit::bindings::shortcuts {
 
-// What a Python policy keeps in `_route`, or None while its calls need Python.
+// What a Python policy keeps in `_route`.
 struct Route {
   Policy* policy;
-  py::object owner, acquire, release, decision_type;
+  py::object core, acquire, release, decision_type, labels, one_hot, log_entries;
 };
-
-inline py::object stolen(PyObject* result) {
-  if (result == nullptr) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(result);
-}
 
 // The policy's lock, if it was free.
 class Turn {
  public:
   explicit Turn(const Route& route)
-      : route_(route),
-        held_(stolen(PyObject_CallOneArg(route.acquire.ptr(), Py_False)).ptr() == Py_True) {}
+      : route_(route), held_(python_call([&] {
+                               return PyObject_CallOneArg(route.acquire.ptr(), Py_False);
+                             }).ptr() == Py_True) {}
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
@@ -42,6 +38,8 @@ class Turn {
 struct Constants {
   py::handle route = PyUnicode_InternFromString("_route");
   py::handle instrument = PyUnicode_InternFromString("instrument");
+  py::handle after_rewards = PyUnicode_InternFromString("_after_rewards");
+  py::handle flush_log = PyUnicode_InternFromString("_flush_decision_log");
   py::handle array_type = py::type::handle_of(py::array_t<double>(0));
   py::handle float64 = py::dtype::of<double>().release();
 };
@@ -82,6 +80,23 @@ class Row {
   double listed_[kLongest];
 };
 
+// The one-hot rows that a number of arms stands for, as None does where arms have labels.
+inline py::object plain_actions(const Route& route, py::handle given) {
+  const Index labels = PyTuple_GET_SIZE(route.labels.ptr());
+  if (!PyLong_CheckExact(given.ptr()) && !(given.is_none() && labels > 0))
+    return py::reinterpret_borrow<py::object>(given);
+  const py::int_ columns(route.policy->action_columns());
+  const py::object arms =
+      given.is_none() ? py::int_(labels) : py::reinterpret_borrow<py::object>(given);
+  return python_call([&] {
+    return PyObject_CallFunctionObjArgs(route.one_hot.ptr(), arms.ptr(), columns.ptr(), nullptr);
+  });
+}
+
+inline bool has_log_entries(const Route& route) {
+  return PyList_GET_SIZE(route.log_entries.ptr()) > 0;
+}
+
 // Each takes (self, arguments...), and returns a null object to pass the call on.
 using Serve = py::object (*)(const Route&, PyObject* const*, Index count, PyObject* keywords);
 
@@ -98,16 +113,18 @@ inline py::object choose(const Route& route, PyObject* const* arguments, Index c
   Row instrument;
   MatrixView actions;
   if (count < 3 || count > 4 || !context.read(arguments[1]) ||
-      !read_array(arguments[2], 2, actions) || (count == 4 && !instrument.read(arguments[3])) ||
-      route.policy->epoch_due()) {
+      (count == 4 && !instrument.read(arguments[3])) || route.policy->epoch_due()) {
     return {};
   }
-  const Decision made = route.policy->choose(context.view(), actions, instrument.view());
-  const py::tuple fields =
-      py::make_tuple(made.id, made.arm, made.probability, to_array(made.probabilities), py::none());
-  // tuple.__new__(Decision, fields), without the lookups.
-  auto* type = reinterpret_cast<PyTypeObject*>(route.decision_type.ptr());
-  return stolen(PyTuple_Type.tp_new(type, py::make_tuple(fields).ptr(), nullptr));
+  const py::object rows = plain_actions(route, arguments[2]);
+  const Index labels = PyTuple_GET_SIZE(route.labels.ptr());
+  if (!read_array(rows, 2, actions) || (labels > 0 && labels != actions.rows())) return {};
+  py::object decision = to_python(route.policy->choose(context.view(), actions, instrument.view()),
+                                  route.decision_type, route.labels);
+  if (has_log_entries(route))
+    python_call(
+        [&] { return PyObject_CallMethodNoArgs(arguments[0], constants->flush_log.ptr()); });
+  return decision;
 }
 
 inline py::object observe(const Route& route, PyObject* const* arguments, Index count,
@@ -120,7 +137,9 @@ inline py::object observe(const Route& route, PyObject* const* arguments, Index 
   const Index id = PyLong_AsLongLongAndOverflow(arguments[1], &overflow);
   if (overflow != 0) return {};
   route.policy->observe(id, PyFloat_AS_DOUBLE(arguments[2]));
-  if (route.policy->epoch_complete()) py::handle(arguments[0]).attr("_after_rewards")();
+  if (route.policy->epoch_due() || has_log_entries(route))
+    python_call(
+        [&] { return PyObject_CallMethodNoArgs(arguments[0], constants->after_rewards.ptr()); });
   return py::none();
 }
 
@@ -138,8 +157,7 @@ inline PyObject* call(PyObject* callable, PyObject* const* arguments, std::size_
   const auto& shortcut = *reinterpret_cast<Shortcut*>(callable);
   const Index count = PyVectorcall_NARGS(flagged_count);
   try {
-    const py::object capsule =
-        count > 0 ? stolen(PyObject_GetAttr(arguments[0], constants->route.ptr())) : py::none();
+    const py::object capsule = count > 0 ? py::getattr(arguments[0], constants->route) : py::none();
     if (PyCapsule_CheckExact(capsule.ptr())) {
       const auto& route = *static_cast<Route*>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
       const Turn turn(route);
@@ -148,7 +166,8 @@ inline PyObject* call(PyObject* callable, PyObject* const* arguments, std::size_
           return result.release().ptr();
       }
     }
-    return PyObject_Vectorcall(shortcut.method, arguments, flagged_count, keywords);
+    return surviving_exit(
+        [&] { return PyObject_Vectorcall(shortcut.method, arguments, flagged_count, keywords); });
   } catch (py::error_already_set& error) {
     error.restore();
   } catch (const std::invalid_argument& error) {
@@ -183,13 +202,14 @@ inline py::object make_type() {
                               Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_IMMUTABLETYPE |
                               Py_TPFLAGS_DISALLOW_INSTANTIATION,
                           slots};
-  return stolen(PyType_FromSpec(&spec));
+  return python_call([&] { return PyType_FromSpec(&spec); });
 }
 
 // A decorator. What it makes lasts as long as the class that holds it, and is never freed.
 inline auto decorator(py::handle type, Serve serve) {
   return [type, serve](const py::object& method) {
-    py::object made = stolen(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0));
+    py::object made = python_call(
+        [&] { return PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0); });
     auto& shortcut = *reinterpret_cast<Shortcut*>(made.inc_ref().ptr());
     shortcut.call = call;
     shortcut.method = method.inc_ref().ptr();
@@ -208,11 +228,17 @@ void bind_shortcuts(py::module_& module) {
   const py::handle type = make_type().release();
   module.def("choose_shortcut", decorator(type, choose));
   module.def("observe_shortcut", decorator(type, observe));
-  module.def("route", [](const py::object& core, const py::object& lock, const py::type& decision) {
-    return py::capsule(
-        new Route{core.cast<Policy*>(), core, lock.attr("acquire"), lock.attr("release"), decision},
-        [](void* route) { delete static_cast<Route*>(route); });
-  });
+  module.def(
+      "route",
+      [](const py::object& core, const py::object& lock, const py::type& decision_type,
+         const py::tuple& labels, const py::object& one_hot, const py::list& log_entries) {
+        return py::capsule(
+            new Route{core.cast<Policy*>(), core, lock.attr("acquire"), lock.attr("release"),
+                      decision_type, labels, one_hot, log_entries},
+            [](void* route) { delete static_cast<Route*>(route); });
+      },
+      py::arg("core"), py::arg("lock"), py::arg("decision_type"), py::arg("labels"),
+      py::arg("one_hot"), py::arg("log_entries"));
 }
 
 }  // namespace ivbandit::bindings

@@ -17,12 +17,13 @@ from ivbandit.policies import (
     KernelTS,
     KernelUCB,
     Policy,
+    Snapshot,
     Uniform,
 )
 from ivbandit.regression import DualIV, KernelGLM
 from ivbandit.simulation import SimulationResult, simulate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> ModuleType:
@@ -47,6 +48,7 @@ __all__ = [
     "KernelUCB",
     "Policy",
     "SimulationResult",
+    "Snapshot",
     "Uniform",
     "envs",
     "epochs",

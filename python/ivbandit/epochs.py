@@ -75,27 +75,11 @@ def _from_native(core: _core.Schedule) -> Schedule:
     return Growth(factor) if factor != 2 else Doubling() if ends == [2] else At(ends)
 
 
-def _before_choice(policy: _core.Policy, rounds: tuple[Any, ...]) -> None:
-    if policy.epoch_due():
-        policy.check(rounds)  # Bad input must not end the epoch.
-        policy.end_epoch()
-
-
-def _after_rewards(policy: _core.Policy) -> bool:
-    """Ends a due epoch at once, to keep predictions current, unless late rewards may join it."""
-    if ends := policy.epoch_complete():
-        policy.end_epoch()
-    return ends
-
-
-def _pieces(policy: _core.Policy, size: int) -> Iterator[tuple[int, int]]:
+def _pieces(policy: _core.Policy, rounds: "_core._Rounds") -> Iterator[tuple[int, int]]:
     """Cuts a batch at the epochs' ends, and ends them. Yields (first round, count)."""
     first = 0
-    while first < size:
-        if policy.epoch_due():
-            policy.end_epoch()
-        left = size if policy.counts_rewards() else policy.rounds_left()
-        count = min(size - first, left, _ROUNDS_A_BATCH)
+    while first < rounds.size:
+        count = policy.before_choosing(rounds, first, _ROUNDS_A_BATCH)
         yield first, count
         first += count
 

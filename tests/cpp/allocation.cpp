@@ -42,7 +42,7 @@ TEST_CASE("a warm decision with a polynomial kernel allocates nothing") {
   const Vector value = Vector::LinSpaced(3, 1, 2);
   for (auto& policy : every_policy(Kernel::polynomial(2))) {
     for (Index t = 0; t < draws.rows(); ++t) {
-      if (policy->epoch_due()) policy->end_epoch();
+      policy->after_observing();
       const RowMatrix actions = normals(3, 1, t / 7);
       Rounds round = Rounds::one({&draws(t, 0), 1, 1}, actions, {&draws(t, 1), 1, 1});
       if (t % 2 == 0) round.value = value;

@@ -12,7 +12,7 @@ TEST_CASE("pending decisions match a plain map under random traffic") {
       const std::vector<double> context{random.uniform()};
       const std::vector<double> action{std::round(context[0])};
       expected[pending.issued()] = context[0];
-      pending.add({context, action, {}, certain, 0});
+      pending.add({context, MatrixView(action), {}, certain, 0});
       pending.expire(50, limits::kRounds, [](Index, const detail::PlayedRound&) {});
       if (expected.size() > 50) expected.erase(expected.begin());
       continue;
@@ -20,13 +20,31 @@ TEST_CASE("pending decisions match a plain map under random traffic") {
     const auto [id, context] = *std::next(expected.begin(), random.bits() % expected.size());
     const Index slot = pending.slot_of(id);
     CHECK(pending[slot].context[0] == context);
-    CHECK(pending[slot].actions(0, 0) == std::round(context));
+    CHECK(pending[slot].actions[0][0] == std::round(context));
     pending.close(slot);
     pending.tidy();
     expected.erase(id);
     CHECK(pending.size() == detail::length(expected));
   }
   CHECK(pending.expired() > 0);
+}
+
+TEST_CASE("a store of rounds keeps each action once, and gives every menu back") {
+  const RowMatrix catalogue = normals(9, 20, 1);
+  const std::vector<double> probabilities(9);
+  detail::Random random(2);
+  detail::RoundStore store({0, 20, 0, false});
+  std::vector<RowMatrix> menus;
+  Index offered = 0;
+  for (Index t = 0; t < 200; ++t) {
+    const auto first = static_cast<Index>(random.bits() % 5);
+    RowMatrix& menu = menus.emplace_back(catalogue.middleRows(first, 1 + random.bits() % 5));
+    if (t % 3 == 0) menu.colwise().reverseInPlace();
+    store.add({{}, MatrixView(menu), {}, {probabilities.data(), menu.rows()}, 0});
+    offered += menu.rows();
+  }
+  for (Index t = 0; t < store.size(); ++t) CHECK((store[t].actions == MatrixView(menus[t])));
+  CHECK(store.numbers_stored() == catalogue.size() + offered);
 }
 
 TEST_CASE("two coins keep each arm's probability and its mean under the second") {

@@ -6,13 +6,14 @@ namespace {
 
 // Plays a few rounds, some of which stay open. Returns every probability.
 std::vector<double> play(Policy& policy, Index rounds, std::uint64_t seed) {
-  const RowMatrix actions = normals(3, 1, 1);
+  const Index columns = policy.action_columns() == 2 ? 2 : 1;  // As in the files of version 1.
+  const RowMatrix actions = normals(3, columns, 1);
   const RowMatrix draws = normals(rounds, 2, seed);
   std::vector<double> seen;
   for (Index t = 0; t < rounds; ++t) {
     if (policy.epoch_due()) policy.end_epoch();
-    const std::vector<double> context{draws(t, 0) + draws(t, 1)};
-    const std::vector<double> instrument{draws(t, 0)};
+    const std::vector<double> context(columns, draws(t, 0) + draws(t, 1));
+    const std::vector<double> instrument(columns, draws(t, 0));
     const Decision decision = policy.choose(context, actions, instrument);
     if (t % 5 != 4) policy.observe(decision.id, draws(t, 1) > actions(decision.arm, 0) ? 1 : 0);
     seen.insert(seen.end(), decision.probabilities.begin(), decision.probabilities.end());
@@ -32,6 +33,18 @@ std::vector<std::unique_ptr<Policy>> played_policies() {
   policies.push_back(std::make_unique<GKBUCB>());
   for (auto& policy : policies) play(*policy, 7, 5);
   return policies;
+}
+
+// Where the words lie that could be sizes and indices.
+std::vector<std::size_t> small_words_in(std::string_view payload) {
+  std::vector<std::size_t> places;
+  for (std::size_t at = 0; at + 8 <= payload.size(); ++at) {
+    if (payload.substr(at + 1, 7) != std::string(7, '\0')) continue;
+    const bool after_text = payload.substr(at + 2, 7) == std::string(7, '\0') && payload[at] > 'A';
+    places.push_back(at += after_text ? 1 : 0);
+    at += 7;
+  }
+  return places;
 }
 
 }  // namespace
@@ -59,20 +72,25 @@ TEST_CASE("forged files are refused or harmless") {
   glm.fit(X, clicks);
   files.push_back(to_bytes(glm));
 
+  for (const char* name : {"DIVELS", "GKBUCB", "IVBandit", "KernelGLM", "KernelIGW", "KernelTS"}) {
+    const auto tests = std::filesystem::path(__FILE__).parent_path().parent_path();
+    files.push_back(detail::read_file(tests / "compatibility/version-1/small" / name += ".ivb"));
+  }
+
   detail::Random random(9);
   int refused = 0;
   int used = 0;
   for (const std::string& bytes : files) {
-    const std::string payload(detail::unframed(bytes));
+    const auto [version, payload] = detail::unframed(bytes);
+    const std::vector<std::size_t> words = small_words_in(payload);
     for (int i = 0; i < forgeries; ++i) {
-      std::string forged = payload;
-      // Words start after the kind's name. Their lowest bytes hold sizes and indices.
-      const std::size_t word = payload.size() - 8 * (1 + random.bits() % (payload.size() / 8 - 1));
+      std::string forged(payload);
+      const std::size_t word = words[random.bits() % words.size()];
       const std::size_t at = word + (i % 4 == 0 ? random.bits() % 8 : 0);
       forged[at] =
           static_cast<char>(i % 2 == 0 ? random.bits() : forged[at] + (i % 4 == 1 ? 1 : -1));
       try {
-        const Saved saved = from_bytes(detail::framed(forged));
+        const Saved saved = from_bytes(detail::framed(forged, version));
         if (saved.policy) play(*saved.policy, 3, 7);
         if (saved.kernel_glm) saved.kernel_glm->std_errors(X);
         if (saved.dual_iv) {

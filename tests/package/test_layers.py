@@ -23,9 +23,13 @@ CPP_LAYERS += ["inference", "envs", "simulation", "saving", FRONT]
 # An explorer is a pure function of scores, so it may know nothing of models.
 CPP_RESTRICTIONS = {"explore": {"base", "data", "explore"}}
 
-# These import by a computed name: the first picks the extension's variant, the second lets users
-# write ivbandit.logs without an import, and the third follows the imports of users' code.
-COMPUTED_IMPORTS = {"ivbandit._core", "ivbandit", "ivbandit.experiments._identity"}
+# These import by name as they run.
+COMPUTED_IMPORTS = {
+    "ivbandit._core",  # It picks the extension's variant.
+    "ivbandit",  # It lets users write ivbandit.logs without an import.
+    "ivbandit.experiments._identity",  # It follows the imports of users' code.
+    "ivbandit.logs._findings",  # Fit.write_report is a public shorthand for the layer `report`.
+}
 
 
 def violations(uses, layer_of, layers, restrictions):

@@ -58,6 +58,53 @@ print(os.wait()[1])
     assert python(code).stdout == "0\n"
 
 
+BUSY = """
+import os, signal, threading, time
+X, policy, model = np.random.rand(200, 2), ivb.IVBandit(), ivb.DualIV(k.RBF(), k.RBF(), 1, 1)
+model.partial_fit(X, X[:, 0])
+def work():
+    {call}
+def serve():
+    while True:
+        work()
+threading.Thread(target=serve, daemon=True).start()
+time.sleep(0.1)
+"""
+CALLS = [
+    "policy.observe_batch(policy.choose_batch(X, 3).ids, X[:, 0])",
+    "policy.observe(policy.choose(X[0], 3).id, np.random.rand())",
+    "model.predict(X)",
+]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *CALLS,
+        "policy.snapshot().predict_batch(X, 3)",
+        "ivb.simulate(envs.Cubic(), policy, 10**6, 1, threads=1)",
+    ],
+)
+def test_exit_while_a_daemon_thread_is_in_the_core(call):
+    done = python(BUSY.format(call=call))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@posix_only
+@pytest.mark.parametrize("call", CALLS)
+def test_fork_while_another_thread_is_in_the_core(call):
+    code = """
+for _ in range(5):
+    time.sleep(0.01)
+    if os.fork() == 0:
+        signal.alarm(20)
+        work()
+        os._exit(0)
+    print(os.wait()[1])
+"""
+    assert python(BUSY.format(call=call) + code).stdout.split() == ["0"] * 5
+
+
 @pytest.mark.skipif(
     not shutil.which("qemu-x86_64")
     or "baseline" not in _core._usable

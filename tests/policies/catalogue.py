@@ -18,6 +18,7 @@ POLICIES = {
     "KernelUCB": partial(ivb.KernelUCB, Polynomial(2)),
     "KernelTS": ivb.KernelTS,
     "GKBUCB": ivb.GKBUCB,
+    "GKBUCB-forgetting": partial(ivb.GKBUCB, RBF(2), half_life=30),
     "GKBUCB-certified": partial(ivb.GKBUCB, Polynomial(2), certified=True, norm_bound=2),
 }
 

@@ -49,6 +49,23 @@ def test_any_kind_of_array_gives_the_same_decisions(name, rng):
         other.observe(np.int32(found.id), int(context[0] > 0))
 
 
+@pytest.mark.parametrize("actions", [None, 3, np.eye(3)], ids=["labels", "number", "rows"])
+def test_labels_and_logs_are_served_alike_both_ways(actions, tmp_path, rng):
+    """A context that is a tuple takes the plain way."""
+    options = {"labels": ["a", "b", "c"], "expire_after": 2, "default_reward": 0}
+    ways = {list: ivb.IVBandit(**options), tuple: ivb.IVBandit(**options)}
+    for spell, policy in ways.items():
+        policy.log_decisions(tmp_path / spell.__name__)
+    for t, x in enumerate(rng.normal(size=40).tolist()):
+        quick, plain = (policy.choose(spell([x]), actions) for spell, policy in ways.items())
+        assert (*quick[:3], quick.label) == (*plain[:3], "abc"[plain.arm])
+        if t % 3:
+            ways[list].observe(t, x * quick.arm)
+            ways[tuple].observe(np.int32(t), x * quick.arm)
+        assert (tmp_path / "list").read_text() == (tmp_path / "tuple").read_text()
+    assert len((tmp_path / "list").read_text().splitlines()) == 40
+
+
 def test_the_wrapped_methods_still_look_like_methods():
     policy = ivb.Uniform()
     assert list(inspect.signature(policy.observe).parameters) == ["id", "reward", "taken"]

@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 import ivbandit as ivb
 from ivbandit.kernels import RBF, Delta, Linear, Matern
 from policies.catalogue import ACTIONS, POLICIES, play
+from reference import file_format
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_the_header_is_as_documented(path):
     data = path.read_bytes()
     assert struct.unpack("<8sQQQ", data[:32]) == (
         b"IVBANDIT",
-        1,
+        2,
         len(data) - 32,
         zlib.crc32(data[32:]),
     )
@@ -91,6 +92,53 @@ def test_a_damaged_file_gets_a_clear_error(path, damage, words):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(ValueError, match=f"{path.name}: .*{words}"):
         ivb.load(path)
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_the_payload_is_as_documented(name):
+    play(policy := POLICIES[name](seed=2**64 - 1, labels=["a", "b", "ç"]), 20)
+    sections = file_format.read(data := policy._to_bytes())
+    assert sections["kind"] == (1, {"name": type(policy).__name__})
+    assert sections["options"][1]["labels"] == ["a", "b", "ç"]
+    assert file_format.write(sections) == data
+
+
+def test_sections_and_fields_may_come_in_any_order(path):
+    play(policy := ivb.IVBandit(), 20)
+    sections = reversed(file_format.read(policy._to_bytes()).items())
+    turned = {
+        name: (version, dict(reversed(fields.items()))) for name, (version, fields) in sections
+    }
+    path.write_bytes(file_format.write(turned))
+    assert ivb.load(path)._to_bytes() == policy._to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (
+            lambda file: file | {"ledger": (2, {})},
+            "section 'ledger' has version 2, newer .* upgrade",
+        ),
+        (lambda file: file | {"journal": (1, {})}, "a section that this ivbandit does not know"),
+        (lambda file: file | {"kind": (1, {"name": "GKBUCB", "more": 1})}, "corrupted"),
+        (lambda file: {name: file[name] for name in file if name != "posterior"}, "corrupted"),
+    ],
+)
+def test_nothing_in_a_file_is_passed_over(path, change, words):
+    path.write_bytes(file_format.write(change(file_format.read(ivb.GKBUCB()._to_bytes()))))
+    with pytest.raises(ValueError, match=words):
+        ivb.load(path)
+
+
+def test_a_file_holds_no_scores_or_features_of_the_arms_on_offer(rng):
+    def size(arms):
+        policy = ivb.GKBUCB(RBF(3.0))
+        for _ in range(30):
+            policy.observe(policy.choose(None, np.linspace(0, 1, arms)).id, rng.integers(2))
+        return len(policy._to_bytes())
+
+    assert size(5000) < size(5) + 2000
 
 
 def test_file_errors_are_pythons_own(path):

@@ -1,6 +1,7 @@
 """What a fit found, and its verdict in plain words."""
 
 import dataclasses
+import importlib
 import math
 from dataclasses import dataclass, field
 from typing import Any
@@ -136,11 +137,8 @@ class Fit:
 
     def write_report(self, path: PathLike) -> None:
         """One self-contained HTML page, with the response curves and the first stage."""
-        # Reports are a later layer, which this one must not import. It only calls the writer that
-        # pyproject.toml registers, and so matplotlib is not loaded until a report is wanted.
-        from importlib import metadata  # Slow to import.
-
-        metadata.entry_points(group="ivbandit.reports")["html"].load()(self, path)
+        # Reports are a later layer that loads matplotlib, so this one calls on it by name alone.
+        importlib.import_module("ivbandit.report._page").write(self, path)
 
     def _effect_rows(self) -> list[list[str]]:
         rows = [["treatment", "IV effect", "std. error", "naive effect", "std. error", "F"]]

@@ -24,11 +24,13 @@ class Schema:
     @classmethod
     def of(cls, policy: Policy, context: Names | None, actions: ArrayLike | None) -> "Schema":
         """A policy that was not made from a table needs its context and actions named."""
-        columns, own_actions, value = policy._core.schema()
-        if own_actions.size:
+        own = policy._core.schema()
+        if own.actions.size:
             if context or actions is not None:
                 raise ValueError("this policy knows its context and actions; leave them out")
-            return cls(dict(columns), policy._labels, own_actions, value if value.size else None)
+            return cls(
+                own.context, policy._labels, own.actions, own.value if own.value.size else None
+            )
         labels = policy._labels
         if actions is None and not labels:
             raise ValueError(

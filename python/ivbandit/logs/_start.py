@@ -42,7 +42,7 @@ def start_policy(
     labels, arms = arms_of(table.sample(), treatments[0], actions)
     options.setdefault("labels", labels)
     policy = IVBandit(seed=seed, **options)
-    context = [(name, table.categories.get(name, [])) for name in controls]
+    context = {name: table.categories.get(name, []) for name in controls}
     policy._core.set_schema(context, arms, revenue_values(arms) if revenue else None)
     for batch in table.large_batches():
         C, A, Z = (batch.matrix(names) for names in (controls, treatments, instruments))

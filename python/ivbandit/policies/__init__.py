@@ -3,8 +3,10 @@
 from ivbandit.policies._base import Decision, Decisions, Policy
 from ivbandit.policies._baselines import Uniform
 from ivbandit.policies._divels import DIVELS
-from ivbandit.policies._iv_bandit import AssumptionWarning, IVBandit, KernelIGW
+from ivbandit.policies._iv_bandit import IVBandit, KernelIGW
 from ivbandit.policies._online import GKBUCB, KernelTS, KernelUCB
+from ivbandit.policies._snapshot import Snapshot
+from ivbandit.policies._warnings import AssumptionWarning
 
 __all__ = [
     "DIVELS",
@@ -17,5 +19,6 @@ __all__ = [
     "KernelTS",
     "KernelUCB",
     "Policy",
+    "Snapshot",
     "Uniform",
 ]

@@ -1,9 +1,7 @@
 """The methods that every policy has."""
 
 import copy
-import math
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,14 +10,14 @@ from numpy.typing import ArrayLike
 from ivbandit import _core, _inputs, epochs
 from ivbandit._core import choose_shortcut, observe_shortcut
 from ivbandit._inputs import Floats, Ints
+from ivbandit._locks import new_lock
 from ivbandit._names import keywords, suggests_keywords
 from ivbandit._saving import PathLike, Saveable
 from ivbandit._settings import describe
-from ivbandit.policies import _labels, _options, _rounds
+from ivbandit.policies import _labels, _options, _rounds, _warnings
 from ivbandit.policies._decision_log import DecisionLog
 from ivbandit.policies._options import CommonOptions
-
-Actions = ArrayLike | Mapping[str, ArrayLike] | None
+from ivbandit.policies._snapshot import Actions, Predictor, Snapshot
 
 
 class Decision(NamedTuple):
@@ -42,7 +40,7 @@ class Decisions(NamedTuple):
     labels: list[str] | None = None
 
 
-class Policy(Saveable):
+class Policy(Predictor, Saveable):
     """The base of all policies. A call that raises changes nothing, and threads may share one.
 
     Every policy takes these keyword options:
@@ -64,15 +62,22 @@ class Policy(Saveable):
 
     def _restore(self, core: Any) -> Self:
         self._core, self._labels = core, tuple(core.options()["labels"])
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         self._set_decision_log(None)
-        self._next_review: float = max(256, core.observed() + 1)
+        self._unsaid_warnings: list[str] = []
+        core.on_warning(self._unsaid_warnings)
         return self
 
     def _set_decision_log(self, decision_log: DecisionLog | None) -> None:
         self._decision_log = decision_log
-        needs_python = decision_log or self._labels
-        self._route = None if needs_python else _core.route(self._core, self._lock, Decision)
+        self._route = _core.route(
+            core=self._core,
+            lock=self._lock,
+            decision_type=Decision,
+            labels=self._labels,
+            one_hot=_rounds.one_hot,
+            log_entries=decision_log.entries if decision_log else [],
+        )
 
     def _to_bytes(self) -> bytes:
         with self._lock:
@@ -89,12 +94,12 @@ class Policy(Saveable):
         """A copy for one run of a simulation, which has seen nothing and gives no warnings."""
         fresh = object.__new__(type(self))
         vars(fresh).update(copy.deepcopy(self._own_attributes()))
-        fresh._restore(self._core.fresh(seed))._next_review = math.inf
+        fresh._restore(self._core.fresh(seed))._core.on_warning(None)
         return fresh
 
     def _own_attributes(self) -> dict[str, Any]:
         """Those that a user's subclass has added."""
-        ours = ("_core", "_labels", "_lock", "_decision_log", "_route", "_next_review")
+        ours = ("_core", "_labels", "_lock", "_decision_log", "_route", "_unsaid_warnings")
         return {name: value for name, value in vars(self).items() if name not in ours}
 
     def _describe(self) -> str:
@@ -123,12 +128,9 @@ class Policy(Saveable):
 
     def _after_rewards(self) -> None:
         self._flush_decision_log()
-        if epochs._after_rewards(self._core) and self._core.observed() >= self._next_review:
-            self._next_review = 2 * self._core.observed()
-            self._review()
-
-    def _review(self) -> None:
-        """Warns of broken assumptions. Called each time the rewards have doubled."""
+        self._core.after_observing()
+        while self._unsaid_warnings:
+            _warnings.warn(self._unsaid_warnings.pop(0))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.rounds} decisions, {self.observed} rewards>"
@@ -158,10 +160,11 @@ class Policy(Saveable):
             labels, rounds = _rounds.one(
                 core, self._labels, context, actions, instrument, value, available
             )
-            epochs._before_choice(core, rounds)
-            id, arm, probability, probabilities = core.choose(rounds)
+            if core.epoch_due():
+                core.before_choosing(rounds, 0, 1)
+            decision = core.choose(rounds, Decision, labels)
             self._flush_decision_log()
-        return Decision(id, arm, probability, probabilities, labels[arm] if labels else None)
+        return decision
 
     @suggests_keywords
     def choose_batch(
@@ -185,12 +188,13 @@ class Policy(Saveable):
                 core, self._labels, contexts, actions, instruments, value, available, size
             )
             core.check(rounds)
-            n, n_arms = rounds[:2]
+            n = rounds.size
             ids = np.arange(core.rounds(), core.rounds() + n)
-            arms, probabilities = np.empty(n, np.int64), np.empty((n, n_arms))
-            for first, count in epochs._pieces(core, n):
+            arms, probabilities = np.empty(n, np.int64), np.empty((n, rounds.arms))
+            for first, count in epochs._pieces(core, rounds):
                 piece = slice(first, first + count)
-                arms[piece], probabilities[piece] = core.choose_batch(rounds, first, count)
+                made = core.choose_batch(rounds, first, count)
+                arms[piece], probabilities[piece] = made.arms, made.probabilities
             self._flush_decision_log()
         names = [labels[arm] for arm in arms] if labels else None
         return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
@@ -250,18 +254,13 @@ class Policy(Saveable):
             self._core.end_epoch()
         return self
 
-    def predict(self, context: ArrayLike | None, actions: Actions) -> Floats:
-        """The estimate of f for each arm: (K,)."""
-        with self._lock:
-            _, rounds = _rounds.one(self._core, self._labels, context, actions, None, None, None)
-            return self._core.predict_batch(rounds).reshape(-1)
+    def snapshot(self) -> Snapshot:
+        """What the policy believes now, frozen: its predictions and its probabilities.
 
-    def predict_batch(self, contexts: ArrayLike | None, actions: Actions) -> Floats:
-        """The estimate of f for each round and arm: (n, K)."""
+        DIVELS and Uniform have no posterior, and so no snapshots.
+        """
         with self._lock:
-            return self._core.predict_batch(
-                _rounds.many(self._core, self._labels, contexts, actions)[1]
-            )
+            return Snapshot._of(self._core.snapshot(), self._labels)
 
     def log_decisions(self, path: PathLike | None) -> None:
         """Appends a CSV row for each reward from now on, for `logs.evaluate`. None stops it.

@@ -14,17 +14,17 @@ class DecisionLog:
     def __init__(self, policy: _core.Policy, path: PathLike) -> None:
         self.path = Path(path)
         self.path.touch()  # A path that cannot be written should fail now.
-        self.entries: list[Any] = []
+        self.entries: list[_core._LoggedDecision] = []
         self._labels = policy.options()["labels"]
-        self._columns = policy.schema()[0]
+        self._columns = policy.schema().context
         policy.log_decisions(self.entries)
 
     def flush(self) -> None:
         """Entries that cannot be written stay, for the next try."""
         if not self.entries:
             return
-        context, instrument = self.entries[0][4:]
-        names = [name for name, _ in self._columns] or [f"context_{j}" for j in range(len(context))]
+        context, instrument = self.entries[0].context, self.entries[0].instrument
+        names = list(self._columns) or [f"context_{j}" for j in range(len(context))]
         header = ["id", "action", "propensity", "reward", *names]
         header += [f"instrument_{j}" for j in range(len(instrument))]
         header = list(map(spreadsheet_safe, header))
@@ -37,21 +37,14 @@ class DecisionLog:
             csv.writer(file).writerows(rows)
         self.entries.clear()
 
-    def _row(self, entry: tuple[Any, ...]) -> list[Any]:
-        id, arm, probability, reward, context, instrument = entry
-        action = self._labels[arm] if arm < len(self._labels) else arm
-        cells = [
-            id,
-            action,
-            probability,
-            reward,
-            *self._decoded(context.tolist()),
-            *instrument.tolist(),
-        ]
+    def _row(self, entry: "_core._LoggedDecision") -> list[Any]:
+        action = self._labels[entry.arm] if entry.arm < len(self._labels) else entry.arm
+        cells = [entry.id, action, entry.probability, entry.reward]
+        cells += [*self._decoded(entry.context.tolist()), *entry.instrument.tolist()]
         return list(map(spreadsheet_safe, cells))
 
     def _decoded(self, context: list[float]) -> Iterator[float | str]:
-        for _, categories in self._columns:
+        for categories in self._columns.values():
             own, context = context[: len(categories) or 1], context[len(categories) or 1 :]
             yield categories[own.index(max(own))] if categories else own[0]
         yield from context

@@ -1,21 +1,12 @@
 """The default policy, and the rival that shows what its instruments buy."""
 
-import itertools
-import math
-import sys
-import traceback
-import warnings
 from collections.abc import Sequence
 from typing import Unpack
 
 from ivbandit import _core, _inputs, kernels
 from ivbandit._names import position, suggests_keywords
 from ivbandit.policies._base import Policy
-from ivbandit.policies._options import CONFOUNDINGS, CommonOptions
-
-
-class AssumptionWarning(UserWarning):
-    """The data contradict an assumption that the estimate rests on."""
+from ivbandit.policies._options import CommonOptions, learning
 
 
 class IVBandit(Policy):
@@ -48,18 +39,17 @@ class IVBandit(Policy):
         rank: int = 512,
         **options: Unpack[CommonOptions],
     ) -> None:
+        position("confounding", confounding, _core.IVBandit.confoundings())
         self._create(
             _core.IVBandit,
             seed,
             options,
-            kernel=kernels._optional(kernel, "kernel"),
             dual_kernel=kernels._optional(dual_kernel, "dual_kernel"),
-            confounding=position("confounding", confounding, CONFOUNDINGS),
+            confounding=confounding,
             exogenous=None
             if exogenous is None
             else _inputs.integers(exogenous, "exogenous").tolist(),
-            half_life=_half_life(half_life),
-            rank=_inputs.integer(rank, "rank"),
+            **learning(kernel, half_life, rank),
         )
 
     def overidentification_p_value(self) -> float:
@@ -69,18 +59,6 @@ class IVBandit(Policy):
         """
         with self._lock:
             return self._core.overidentification_p_value()
-
-    def _review(self) -> None:
-        # Tested once for each doubling, so the level is strict.
-        if self.overidentification_p_value() < 1e-4:
-            self._next_review = math.inf
-            warnings.warn(
-                "the over-identification test fails: the hidden variable seems to act differently "
-                "on different arms, or the kernel is too simple, so predictions may be biased. If "
-                "it is the former, give each arm its own instrument and use confounding='arm'",
-                AssumptionWarning,
-                stacklevel=_callers_level(),
-            )
 
 
 class KernelIGW(Policy):
@@ -103,18 +81,5 @@ class KernelIGW(Policy):
             _core.KernelIGW,
             seed,
             options,
-            kernel=kernels._optional(kernel, "kernel"),
-            half_life=_half_life(half_life),
-            rank=_inputs.integer(rank, "rank"),
+            **learning(kernel, half_life, rank),
         )
-
-
-def _callers_level() -> int:
-    """The stack level, for the caller of this, of the first code outside the package."""
-    frames = traceback.walk_stack(sys._getframe(1))
-    inside = (frame.f_globals.get("__name__", "").startswith("ivbandit.") for frame, _ in frames)
-    return 1 + len(list(itertools.takewhile(bool, inside)))
-
-
-def _half_life(value: float | None) -> float:
-    return math.inf if value is None else _inputs.number(value, "half_life")

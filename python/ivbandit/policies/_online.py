@@ -8,12 +8,13 @@ from ivbandit import _core, _families, _inputs, kernels
 from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit.policies import _rounds
-from ivbandit.policies._base import Actions, Policy
-from ivbandit.policies._options import CommonOptions
+from ivbandit.policies._base import Policy
+from ivbandit.policies._options import CommonOptions, learning
+from ivbandit.policies._snapshot import Actions
 
 
 class _OnlinePolicy(Policy):
-    _core: _core.GLMPolicy
+    _core: _core.OnlinePolicy
 
     @suggests_keywords
     def interval(
@@ -21,8 +22,9 @@ class _OnlinePolicy(Policy):
     ) -> tuple[Floats, Floats]:
         """Each arm's mean reward at its score less and plus `width` standard errors."""
         with self._lock:
-            _, rounds = _rounds.one(self._core, self._labels, context, actions, None, None, None)
-            return self._core.interval(rounds, _inputs.number(width, "width"))
+            _, rounds = _rounds.one(self._core, self._labels, context, actions)
+            bounds = self._core.interval(rounds, _inputs.number(width, "width"))
+        return bounds.low, bounds.high
 
 
 class GKBUCB(_OnlinePolicy):
@@ -40,6 +42,7 @@ class GKBUCB(_OnlinePolicy):
     rank: the most landmarks for a kernel of infinite rank.
     certified: use the published confidence set in place of `width`. It is far too wide for
         ordinary horizons. It holds with probability 1 - `delta` if f's norm is within `norm_bound`.
+    half_life: for a world that drifts, the number of rewards after which an old one counts half.
 
     `Policy` lists the options that every policy takes.
     """
@@ -62,6 +65,7 @@ class GKBUCB(_OnlinePolicy):
         certified: bool = False,
         norm_bound: float | None = None,
         delta: float = 0.05,
+        half_life: float | None = None,
         **options: Unpack[CommonOptions],
     ) -> None:
         if _inputs.flag(certified, "certified") != (norm_bound is not None):
@@ -70,17 +74,16 @@ class GKBUCB(_OnlinePolicy):
             _core.GKBUCB,
             seed,
             options,
-            kernel=kernels._optional(kernel, "kernel"),
-            family=_families.kind(family, dispersion),
+            family=_families.checked(family, dispersion),
             width=_inputs.number(width, "width"),
             ridge=_inputs.optional_number(ridge, "ridge"),
             dispersion=_inputs.optional_number(dispersion, "dispersion"),
             intercept=_inputs.optional_number(intercept, "intercept"),
             offset=_inputs.number(offset, "offset"),
-            rank=_inputs.integer(rank, "rank"),
             certified=bool(certified),
             norm_bound=1.0 if norm_bound is None else _inputs.number(norm_bound, "norm_bound"),
             delta=_inputs.number(delta, "delta"),
+            **learning(kernel, half_life, rank),
         )
 
     @property
@@ -93,7 +96,8 @@ class KernelUCB(_OnlinePolicy):
     """Plays the highest prediction + width * sqrt(phi' A^-1 phi): LinUCB, for a finite-rank kernel.
 
     A given kernel is used as it is, on the raw rewards. With None, an RBF kernel is chosen from
-    the data and rewards are standardised. `Policy` lists the options that every policy takes.
+    the data and rewards are standardised. `rank` and `half_life` are as in `GKBUCB`, and `Policy`
+    lists the options that every policy takes.
     """
 
     @suggests_keywords
@@ -105,9 +109,11 @@ class KernelUCB(_OnlinePolicy):
         seed: int = 0,
         *,
         rank: int = 512,
+        half_life: float | None = None,
         **options: Unpack[CommonOptions],
     ) -> None:
-        self._create(_core.KernelUCB, seed, options, **_ridge_options(kernel, width, ridge, rank))
+        own = _ridge_options(width, ridge) | learning(kernel, half_life, rank)
+        self._create(_core.KernelUCB, seed, options, **own)
 
 
 class KernelTS(_OnlinePolicy):
@@ -125,17 +131,12 @@ class KernelTS(_OnlinePolicy):
         seed: int = 0,
         *,
         rank: int = 512,
+        half_life: float | None = None,
         **options: Unpack[CommonOptions],
     ) -> None:
-        self._create(_core.KernelTS, seed, options, **_ridge_options(kernel, width, ridge, rank))
+        own = _ridge_options(width, ridge) | learning(kernel, half_life, rank)
+        self._create(_core.KernelTS, seed, options, **own)
 
 
-def _ridge_options(
-    kernel: kernels.Kernel | None, width: float, ridge: float, rank: int
-) -> dict[str, object]:
-    return {
-        "kernel": kernels._optional(kernel, "kernel"),
-        "width": _inputs.number(width, "width"),
-        "ridge": _inputs.number(ridge, "ridge"),
-        "rank": _inputs.integer(rank, "rank"),
-    }
+def _ridge_options(width: float, ridge: float) -> dict[str, object]:
+    return {"width": _inputs.number(width, "width"), "ridge": _inputs.number(ridge, "ridge")}

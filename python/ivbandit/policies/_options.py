@@ -4,10 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypedDict
 
-from ivbandit import _families, _inputs, epochs, kernels
+from ivbandit import _inputs, epochs, kernels
 from ivbandit.policies import _labels
-
-CONFOUNDINGS = ("context", "arm")  # In the order of the core's enumeration.
 
 
 class CommonOptions(TypedDict, total=False):
@@ -29,8 +27,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "kernel": kernels._from_native,
     "dual_kernel": kernels._from_native,
     "schedule": epochs._from_native,
-    "confounding": CONFOUNDINGS.__getitem__,
-    "family": _families.NAMES.__getitem__,
 }
 # What the core holds for an option that was left out.
 _UNSET = {
@@ -45,6 +41,15 @@ _UNSET = {
 def native(common: CommonOptions) -> dict[str, Any]:
     given = {name: value for name, value in common.items() if value is not None}
     return {name: _CONVERTERS[name](value, name) for name, value in given.items()}
+
+
+def learning(kernel: object, half_life: float | None, rank: int) -> dict[str, Any]:
+    """The options that every policy with a posterior has."""
+    return {
+        "kernel": kernels._optional(kernel, "kernel"),
+        "half_life": math.inf if half_life is None else _inputs.number(half_life, "half_life"),
+        "rank": _inputs.integer(rank, "rank"),
+    }
 
 
 def as_arguments(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:

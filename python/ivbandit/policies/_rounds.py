@@ -1,11 +1,8 @@
-"""Shapes a call's arguments into the tuple that the core reads as rounds.
-
-The tuple is (n, K, contexts, actions, instruments, instruments by arm?, values, available).
-"""
+"""Shapes a call's arguments into the rounds that the core reads."""
 
 import functools
 import numbers
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,20 +11,31 @@ from ivbandit._inputs import Floats
 from ivbandit.policies import _labels
 from ivbandit.policies._labels import Labels
 
-Rounds = tuple[Any, ...]
-
 # One-hot actions take the square of this in memory.
 _MOST_NUMBERED_ARMS = 4096
 
 
+class Rounds(NamedTuple):
+    """As the core's struct of that name."""
+
+    size: int
+    arms: int
+    contexts: Floats | None
+    actions: Floats
+    instruments: Floats | None
+    instruments_by_arm: bool
+    value: Floats | None
+    available: Floats | None
+
+
 def one(
-    policy: _core.Policy,
+    policy: "_core._Predictor",
     labels: Labels,
     context: Any,
     actions: Any,
-    instrument: Any,
-    value: Any,
-    available: Any,
+    instrument: Any = None,
+    value: Any = None,
+    available: Any = None,
 ) -> tuple[Labels, Rounds]:
     if context is not None:
         context = _inputs.floats(context, "context")
@@ -52,11 +60,11 @@ def one(
         value = _inputs.vector(value, "value")
     if available is not None:
         available = _inputs.vector(_labels.mask(labels, available), "available")
-    return labels, (1, len(actions), context, actions, instrument, by_arm, value, available)
+    return labels, Rounds(1, len(actions), context, actions, instrument, by_arm, value, available)
 
 
 def many(
-    policy: _core.Policy,
+    policy: "_core._Predictor",
     labels: Labels,
     contexts: Any,
     actions: Any,
@@ -91,15 +99,16 @@ def many(
         None if available is None else _inputs.floats(_labels.mask(labels, available), "available")
     )
     n = max(sizes.values())
-    return labels, (n, arms, contexts, actions, instruments, by_arm, values, available)
+    return labels, Rounds(n, arms, contexts, actions, instruments, by_arm, values, available)
 
 
-def _actions(policy: _core.Policy, labels: Labels, actions: Any) -> tuple[Labels, Floats]:
+def _actions(policy: "_core._Predictor", labels: Labels, actions: Any) -> tuple[Labels, Floats]:
     if type(actions) is not np.ndarray:
         labels, actions = _labels.unpack(labels, actions)
         if isinstance(actions, numbers.Integral):
-            arms = _inputs.count(actions, "the number of arms")
-            actions = _one_hot(arms, policy.action_columns() or arms)
+            actions = one_hot(
+                _inputs.integer(actions, "the number of arms"), policy.action_columns()
+            )
     array = _inputs.floats(actions, "actions")
     if array.ndim < 2:
         if array.ndim == 0:
@@ -111,7 +120,10 @@ def _actions(policy: _core.Policy, labels: Labels, actions: Any) -> tuple[Labels
 
 
 @functools.lru_cache(maxsize=8)
-def _one_hot(arms: int, columns: int) -> Floats:
+def one_hot(arms: int, columns: int) -> Floats:
+    """`columns` is 0 until the policy has seen some actions."""
+    arms = _inputs.count(arms, "the number of arms")
+    columns = columns or arms
     if arms > columns:
         raise ValueError(
             f"got {arms} arms, but the policy's actions have {columns} columns; start with the "

@@ -2,13 +2,13 @@
 
 import abc
 import inspect
-import threading
 from typing import Any, Self
 
 import numpy as np
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
+from ivbandit._locks import new_lock
 from ivbandit._names import unknown
 from ivbandit._saving import Saveable
 from ivbandit._settings import describe
@@ -27,7 +27,7 @@ class Estimator(Saveable):
     feature_names_in_: Any
 
     def __init__(self) -> None:
-        self._lock = threading.RLock()
+        self._lock = new_lock()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
@@ -62,7 +62,7 @@ class Estimator(Saveable):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         model = state["_model"] and _core.from_bytes(state["_model"])
-        vars(self).update(state, _model=model, _lock=threading.RLock())
+        vars(self).update(state, _model=model, _lock=new_lock())
 
     @staticmethod
     @abc.abstractmethod

@@ -82,7 +82,7 @@ class KernelGLM(Estimator):
     def _arguments(options: dict[str, Any]) -> dict[str, Any]:
         return {
             "kernel": kernels._from_native(options["kernel"]),
-            "family": _families.NAMES[options["family"].kind()],
+            "family": options["family"].name(),
             "dispersion": options["family"].dispersion(),
             **{name: options[name] for name in ("ridge", "intercept", "rank")},
         }

@@ -5,13 +5,15 @@
 #include <cmath>
 #include <cstdint>
 
-#include "ivbandit/base/archive.hpp"
+#include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
 
+inline constexpr std::uint64_t kGoldenRatioBits = 0x9e3779b97f4a7c15ULL;
+
 // One step of SplitMix64.
 inline std::uint64_t scramble(std::uint64_t x) {
-  x += 0x9e3779b97f4a7c15ULL;
+  x += kGoldenRatioBits;
   x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9ULL;
   x = (x ^ (x >> 27U)) * 0x94d049bb133111ebULL;
   return x ^ (x >> 31U);
@@ -69,12 +71,9 @@ class Random {
     }
   }
 
-  void serialize(Archive& archive) {
-    archive(state_[0], state_[1], state_[2], state_[3], spare_, has_spare_);
-    archive.check((state_[0] | state_[1] | state_[2] | state_[3]) != 0);
-  }
-
  private:
+  friend struct Stored<Random>;
+
   static std::uint64_t rotate(std::uint64_t x, unsigned by) {
     return (x << by) | (x >> (64U - by));
   }

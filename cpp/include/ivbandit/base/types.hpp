@@ -41,6 +41,9 @@ class Span {
   const T& operator[](Index i) const { return data_[i]; }
   Span segment(Index first, Index count) const { return {data_ + first, count}; }
   Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, 1>> vector() const { return {data_, size_}; }
+  friend bool operator==(const Span& a, const Span& b) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+  }
 
  private:
   const T* data_ = nullptr;
@@ -75,6 +78,10 @@ class MatrixView {
 };
 
 namespace detail {
+
+// How a type is saved. Only the folder `saving` defines these; a class names its own as a friend.
+template <typename T>
+struct Stored;
 
 template <typename Container>
 Index length(const Container& items) {

@@ -4,11 +4,16 @@
 #include <algorithm>
 #include <vector>
 
-#include "ivbandit/base/archive.hpp"
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
 
 namespace ivbandit {
+namespace detail {
+
+// The score of an arm that cannot be played.
+inline constexpr double kUnavailable = -kInfinity;
+
+}  // namespace detail
 
 // n rounds of K arms. The kernel sees arm a as [context, actions[a]]. Optional parts stay empty.
 struct Rounds {
@@ -28,7 +33,7 @@ struct Rounds {
 
   Span<double> context(Index i) const { return contexts.row(i); }
   MatrixView actions_of(Index i) const {
-    return actions.middle_rows(actions.rows() == arms ? 0 : i * arms, arms);
+    return actions.middle_rows(share_actions() ? 0 : i * arms, arms);
   }
   MatrixView instruments_of(Index i) const {
     return instruments.middle_rows(i * instrument_rows(), instrument_rows());
@@ -40,13 +45,18 @@ struct Rounds {
   bool is_available(Index i, Index a) const {
     return available.empty() || available(available.rows() == 1 ? 0 : i, a) != 0;
   }
+  Index arms_available(Index i) const {
+    if (available.empty()) return arms;
+    return static_cast<Index>(detail::total(available.row(available.rows() == 1 ? 0 : i)));
+  }
   Index instrument_rows() const { return instruments_by_arm ? arms : 1; }
+  bool share_actions() const { return actions.rows() == arms; }
 
   // Multiplies round i's scores by the arms' value, and gives -infinity to those not available.
   void apply_values(Index i, double* scores) const {
     if (value.empty() && available.empty()) return;
     for (Index a = 0; a < arms; ++a)
-      scores[a] = is_available(i, a) ? value_of(i, a) * scores[a] : -kInfinity;
+      scores[a] = is_available(i, a) ? value_of(i, a) * scores[a] : detail::kUnavailable;
   }
 
   Rounds segment(Index first, Index count) const {
@@ -100,6 +110,7 @@ struct Layout {
   }
 
   Index inputs() const { return context + action; }
+  Index instrument_rows(Index arms) const { return instruments_by_arm ? arms : 1; }
 
   void require_inputs(const Layout& given) const {
     require_width("context", context, given.context);
@@ -113,16 +124,6 @@ struct Layout {
             ", and this one does not");
   }
 
-  bool operator==(const Layout& other) const {
-    return context == other.context && action == other.action && instrument == other.instrument &&
-           instruments_by_arm == other.instruments_by_arm;
-  }
-
-  void serialize(Archive& archive) {
-    archive(context, action, instrument, instruments_by_arm);
-    archive.check_below(std::array{context, action, instrument}, limits::kColumns);
-  }
-
  private:
   static void require_width(const char* name, Index expected, Index given) {
     require(given == expected, name, " has ", given, " columns, but it had ", expected,
@@ -130,7 +131,14 @@ struct Layout {
   }
 };
 
-inline void check_rounds(const Rounds& rounds, double largest_input, double largest_instrument) {
+// The sizes beyond which a policy's arithmetic would overflow.
+struct Largest {
+  double input = kLargestValue;
+  double instrument = kLargestValue;
+  double reward = kLargestValue;
+};
+
+inline void check_rounds(const Rounds& rounds, const Largest& largest) {
   const Index n = rounds.size;
   const Index K = rounds.arms;
   require(n >= 0, "the number of rounds is negative");
@@ -144,9 +152,9 @@ inline void check_rounds(const Rounds& rounds, double largest_input, double larg
   require(rounds.instruments.cols() == 0 || rounds.instruments.rows() == instruments, "expected ",
           instruments, " rows of instruments, one for each ",
           rounds.instruments_by_arm ? "arm" : "round", ", got ", rounds.instruments.rows());
-  require_finite(rounds.contexts, "context", largest_input);
-  require_finite(rounds.actions, "actions", largest_input);
-  require_finite(rounds.instruments, "instrument", largest_instrument);
+  require_finite(rounds.contexts, "context", largest.input);
+  require_finite(rounds.actions, "actions", largest.input);
+  require_finite(rounds.instruments, "instrument", largest.instrument);
 
   const auto check_by_arm = [&](MatrixView table, const char* name) {
     require((table.rows() == 0 && table.cols() == 0) ||
@@ -164,18 +172,19 @@ inline void check_rounds(const Rounds& rounds, double largest_input, double larg
   }
 }
 
-inline void check_log(const Log& log, double largest_input, double largest_instrument) {
+inline void check_log(const Log& log, const Largest& largest) {
   const Index n = log.rewards.size();
   require(n > 0, "the log has no rows");
   require(log.actions_taken.cols() > 0, "the actions taken must have at least one column");
-  const auto check_part = [&](MatrixView table, const char* name, double largest) {
+  const auto check_part = [&](MatrixView table, const char* name, double limit) {
     require(table.cols() == 0 || table.rows() == n, "the log has ", n, " rewards but ",
             table.rows(), " rows of ", name);
-    require_finite(table, name, largest);
+    require_finite(table, name, limit);
   };
-  check_part(log.contexts, "contexts", largest_input);
-  check_part(log.actions_taken, "actions", largest_input);
-  check_part(log.instruments, "instruments", largest_instrument);
+  check_part(log.contexts, "contexts", largest.input);
+  check_part(log.actions_taken, "actions", largest.input);
+  check_part(log.instruments, "instruments", largest.instrument);
+  require_finite(log.rewards, "rewards", largest.reward);
 }
 
 // Writes [context, action] for every arm of every round.  out: (n K, dc + da), round by round.
@@ -193,6 +202,12 @@ inline void write_inputs(const Rounds& rounds, MatrixOut out) {
       for (Index j = 0; j < da; ++j) row[(dc + j) * stride] = actions(a, j);
     }
   }
+}
+
+inline Matrix inputs_of(const Rounds& rounds) {
+  Matrix X(rounds.size * rounds.arms, Layout::of(rounds).inputs());
+  write_inputs(rounds, X);
+  return X;
 }
 
 }  // namespace detail

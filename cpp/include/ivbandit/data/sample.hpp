@@ -5,7 +5,7 @@
 
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
-#include "ivbandit/linalg/scratch.hpp"
+#include "ivbandit/data/row_store.hpp"
 
 namespace ivbandit {
 
@@ -68,7 +68,7 @@ inline void check_fitted_points(MatrixView X, Index columns, double largest) {
 class SampleStore {
  public:
   SampleStore() = default;
-  SampleStore(Index x_columns, Index z_columns) : x_columns_(x_columns), z_columns_(z_columns) {}
+  SampleStore(Index x_columns, Index z_columns) : X_(x_columns), Z_(z_columns) {}
 
   Index size() const { return length(y_); }
 
@@ -91,22 +91,12 @@ class SampleStore {
     weights_.clear();
   }
 
-  Sample view() const {
-    return {{X_.data(), size(), x_columns_}, y_, {Z_.data(), size(), z_columns_}, weights_};
-  }
-
-  void serialize(Archive& archive) {
-    archive.counts(x_columns_, z_columns_);
-    archive(X_, y_, Z_, weights_);
-    archive.check_below(std::array{x_columns_, z_columns_}, limits::kColumns);
-    archive.check(length(X_) == size() * x_columns_ && length(Z_) == size() * z_columns_ &&
-                  (weights_.empty() || length(weights_) == size()));
-  }
+  Sample view() const { return {X_.view(), y_, Z_.view(), weights_}; }
 
  private:
-  Index x_columns_ = 0;
-  Index z_columns_ = 0;
-  Tape X_, Z_;
+  friend struct Stored<SampleStore>;
+
+  RowStore X_, Z_;
   std::vector<double> y_, weights_;
 };
 
@@ -133,7 +123,7 @@ inline SampleStore spread_rows_of(const Sample& sample, Index count) {
 // Every row of a stream until there are more than kCap, and after that a fair share of them.
 class KeptRows {
  public:
-  static constexpr Index kCap = 16'384;
+  static constexpr Index kCap = 16'384;  // Enough for tuning, the jackknife and standard errors.
 
   KeptRows() = default;
   KeptRows(Index x_columns, Index z_columns) : rows_(x_columns, z_columns) {}
@@ -156,14 +146,9 @@ class KeptRows {
     for (const Index pick : spread_rows(sample.size(), wanted)) rows_.add(sample, pick);
   }
 
-  void serialize(Archive& archive) {
-    archive(rows_);
-    archive.counts(seen_, stride_);
-    archive.check(stride_ > 0 && (!complete() || seen_ == rows_.size()) &&
-                  length(view().sample_weight) == rows_.size());
-  }
-
  private:
+  friend struct Stored<KeptRows>;
+
   SampleStore rows_;
   Index seen_ = 0;
   Index stride_ = 1;  // One row is kept for this many seen.

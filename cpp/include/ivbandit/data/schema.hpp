@@ -8,7 +8,6 @@
 #include <variant>
 #include <vector>
 
-#include "ivbandit/base/archive.hpp"
 #include "ivbandit/data/one_hot.hpp"
 
 namespace ivbandit {
@@ -17,8 +16,6 @@ namespace ivbandit {
 struct Column {
   std::string name;
   std::vector<std::string> categories;
-
-  void serialize(detail::Archive& archive) { archive(name, categories); }
 };
 
 using Record = std::map<std::string, std::variant<double, std::string>>;
@@ -41,8 +38,6 @@ struct Schema {
     encoder.write(row.data());
     return row;
   }
-
-  void serialize(detail::Archive& archive) { archive(context, actions, value); }
 
  private:
   // The record's number in that column, or the position of its text among the categories.

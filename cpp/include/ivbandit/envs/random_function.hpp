@@ -1,8 +1,8 @@
 // A random function from an RBF kernel's space, seen through an exponential family.
 #pragma once
 
-#include "ivbandit/envs/reward_draws.hpp"
 #include "ivbandit/envs/world.hpp"
+#include "ivbandit/evidence/family.hpp"
 #include "ivbandit/kernels/gram.hpp"
 
 namespace ivbandit::detail {
@@ -24,10 +24,13 @@ class RandomFunctionInstance final : public Instance {
       require_between<Index>(n_arms, 1, limits::kArms, "n_arms");
       require_between<Index>(context_columns, 0, 1000, "context_columns");
       Kernel::rbf({lengthscale});
-      const bool clicks = family.is(FamilyKind::kBernoulli);
-      const double floor = family.is(FamilyKind::kGaussian) ? -1e12 : 0;
-      require(floor < low && low <= high && high < (clicks ? 1 : 1e12), "means must satisfy ",
-              floor, " < low <= high < ", clicks ? 1 : 1e12, ", got ", low, " and ", high);
+      constexpr double kLargestMean = 1e12;  // Counts drawn around it are still exact.
+      const auto [floor, ceiling] = family.with_rules([&](auto rules) {
+        return std::pair(std::max(rules.kLeastMean, -kLargestMean),
+                         std::min(rules.kMostMean, +kLargestMean));
+      });
+      require(floor < low && low <= high && high < ceiling, "means must satisfy ", floor,
+              " < low <= high < ", ceiling, ", got ", low, " and ", high);
     }
   };
 
@@ -65,7 +68,9 @@ class RandomFunctionInstance final : public Instance {
 
   double reward(const Scenes& scenes, Index round, Index arm) const override {
     Random random(seeds_[round]);
-    return draw_reward(settings_.family, scenes.means(round, arm), random);
+    return settings_.family.with_rules([&](auto rules) {
+      return rules.draw(scenes.means(round, arm), settings_.family.dispersion(), random);
+    });
   }
 
  private:

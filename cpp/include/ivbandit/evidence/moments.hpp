@@ -1,7 +1,8 @@
 // Streaming first and second moments of weighted rows.
 #pragma once
 
-#include "ivbandit/base/archive.hpp"
+#include "ivbandit/kernels/carry.hpp"
+#include "ivbandit/linalg/columns.hpp"
 #include "ivbandit/linalg/picks.hpp"
 
 namespace ivbandit::detail {
@@ -22,7 +23,7 @@ class Moments {
     const double added = weights.empty() ? static_cast<double>(n) : total(weights);
     if (added == 0) return;
     const Vector roots = weights.vector().cwiseSqrt();
-    const double pull = std::sqrt(weight_ * added / (weight_ + added));
+    const double between = std::sqrt(weight_ * added / (weight_ + added));
     weight_ += added;
     const double per_added = 1 / added;
     const double share = added / weight_;
@@ -38,12 +39,13 @@ class Moments {
         mean += ((column - anchor) * weights.vector().array()).sum() / added;
         column = (column - mean) * roots.array();
       }
-      rows(n, j) = pull * (mean - mean_[j]);
+      rows(n, j) = between * (mean - mean_[j]);
       mean_[j] += (mean - mean_[j]) * share;
     }
     add_lower_products(rows, scatter_, execution);
   }
 
+  // Merging moments that were discounted by -1 takes their rows out again.
   void merge(const Moments& other) {
     if (other.weight_ == 0) return;
     const double share = other.weight_ / (weight_ + other.weight_);
@@ -60,6 +62,18 @@ class Moments {
     result.weight_ = weight_;
     result.mean_ = mean_(Span<Index>(entries));
     result.scatter_ = detail::picked(symmetric_scatter(), entries);
+    return result;
+  }
+
+  // The moments of map(v). Its first `leading` outputs must read leading entries only.
+  Moments mapped(const AffineMap& map, Index leading, const Execution& execution = {}) const {
+    Matrix S = scatter_;
+    mirror_lower(S.topRows(S.cols()));
+    const Matrix leading_slopes = map.slopes.topLeftCorner(leading, S.cols()).transpose();
+    Moments result;
+    result.weight_ = weight_;
+    result.mean_ = product(map.slopes, mean_) + map.shift;
+    result.scatter_ = product(map.slopes, product(S, leading_slopes, execution), execution);
     return result;
   }
 
@@ -99,29 +113,8 @@ class Moments {
     return S;
   }
 
-  void serialize(Archive& archive) {
-    archive(weight_, mean_, scatter_);
-    archive.check(scatter_.rows() == size() && leading() <= size());
-  }
-
  private:
-  // sum_i (values[i] - anchor), in four chains so that the additions overlap.
-  static double sum_from(double anchor, const double* values, Index n) {
-    constexpr Index kLanes = simd::kLanes;
-    simd::Packet sums[4] = {simd::all(0), simd::all(0), simd::all(0), simd::all(0)};
-    Index i = 0;
-    for (; i + 4 * kLanes <= n; i += 4 * kLanes) {
-      IVBANDIT_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        sums[k] =
-            simd::padd(sums[k], simd::psub(simd::load(values + i + k * kLanes), simd::all(anchor)));
-      }
-    }
-    double sum =
-        simd::predux(simd::padd(simd::padd(sums[0], sums[1]), simd::padd(sums[2], sums[3])));
-    for (; i < n; ++i) sum += values[i] - anchor;
-    return sum;
-  }
+  friend struct Stored<Moments>;
 
   double weight_ = 0;
   Vector mean_;

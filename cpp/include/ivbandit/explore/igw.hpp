@@ -4,14 +4,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/random.hpp"
+#include "ivbandit/data/forecast.hpp"
 
 namespace ivbandit {
 namespace detail {
-
-// The score of an arm that cannot be played.
-inline constexpr double kUnavailable = -kInfinity;
 
 // p(a) = 1 / (K + gamma (best - score(a)))  over the K arms that can be played, and the best arms
 // share the rest equally. In place: scores in, probabilities out.
@@ -43,6 +40,30 @@ inline void inverse_gap_weights(double* scores, Index arms, double gamma) {
     std::replace(scores, scores + arms, kLeader, rest / static_cast<double>(leaders));
   }
 }
+
+// gamma = sqrt(K precision), which balances the regret of exploring against that of the errors.
+// Every available arm gets some probability, as importance weights need.
+struct InverseGapWeighting {
+  // Whether gaps are measured against the values' mean size, so that their unit does not matter.
+  bool relative_to_values = true;
+
+  void operator()(Forecast& forecast, double* out) const {
+    const Rounds& rounds = forecast.rounds;
+    const auto gamma_for = [&](Index arms) {
+      return std::sqrt(static_cast<double>(arms) * forecast.precision);
+    };
+    const double usual = gamma_for(rounds.arms);
+    forecast.write_worths(out);
+    for (Index i = 0; i < rounds.size; ++i, out += rounds.arms) {
+      double gamma = rounds.available.empty() ? usual : gamma_for(rounds.arms_available(i));
+      if (relative_to_values && !rounds.value.empty()) {
+        const double size = rounds.values_of(i).vector().cwiseAbs().mean();
+        gamma = size > 0 ? gamma / size : 0;
+      }
+      inverse_gap_weights(out, rounds.arms, gamma);
+    }
+  }
+};
 
 // Spends exactly one number of the generator, and never returns an arm of probability 0.
 inline Index draw_arm(Span<double> probabilities, Random& random) {

@@ -1,67 +1,65 @@
-// From scores and their uncertainty to probabilities, in closed form.
+// Each arm's probability follows from how plausible it is that it is the best, in closed form.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 
-#include "ivbandit/explore/igw.hpp"
+#include "ivbandit/data/forecast.hpp"
 
 namespace ivbandit::detail {
 
-// How little is known of an arm's gap to the leader.
-struct Doubt {
-  double variance = 0;  // Its posterior variance,
-  double untested = 0;  // and that as a share of its prior variance.
-
-  static Doubt of(double variance, double prior) {
-    return {variance, variance < prior ? variance / prior : 1};
-  }
-};
-
-// The leader has weight 1. Another arm, z standard errors behind, has
+// The leader has weight 1, and so has an arm that ties with it. An arm z standard errors behind has
 //
-//   (variance / largest variance) / (1 + (z / width)^5)  +  caution untested^2 / (1 + z)
+//   (variance / largest variance) / (1 + (z / width)^5)  +  caution share_of_prior^2 / (1 + z)
 //
 // The first part is like Thompson sampling, tilted towards the arms that would teach the most. The
 // second guards against a prior scale that a few alike arms have set far too low: it keeps coming
-// back to arms that only the prior rules out. Both are bolder the fewer coefficients, `freedom`,
-// that scale was estimated from. The constants were tuned on seeds that no reported figure uses.
-//
-// In place: scores (n, K) in, probabilities out. Arms tied with the leader count as leaders.
-inline void plausible_probabilities(double* scores, const Doubt* doubts, Index rounds, Index arms,
-                                    double freedom) {
-  constexpr double kHopeless = 40;  // Standard errors behind.
-  freedom = std::max(freedom, 1.0);
-  const double per_width = 1 / (0.6 * (1 + 2 / freedom));
-  const double caution = 12 / (freedom * (1 + freedom / 40));
-  for (Index i = 0; i < rounds; ++i, scores += arms, doubts += arms) {
-    double best = kUnavailable;
-    double largest = 0;
-    for (Index a = 0; a < arms; ++a) {
-      best = std::max(best, scores[a]);
-      largest = std::max(largest, doubts[a].variance);
-    }
-    const double per_largest = 1 / largest;
-    double total = 0;
-    for (Index a = 0; a < arms; ++a) {
-      const double gap = best - scores[a];
-      const auto [variance, untested] = doubts[a];
-      if (gap == 0) {
-        scores[a] = 1;
-      } else if (gap * gap < kHopeless * kHopeless * variance) {
-        const double z = gap / std::sqrt(variance);
-        const double w = z * per_width;
-        const double tail = 1 + (w * w) * (w * w) * w;
-        scores[a] = (std::min(variance * per_largest, 1.0) * (1 + z) +
-                     caution * untested * untested * tail) /
-                    (tail * (1 + z));
-      } else {
-        scores[a] = 0;
+// back to arms that only the prior rules out. Both are bolder the fewer degrees of freedom d that
+// scale was estimated from. The numbers were tuned on seeds that no reported figure uses.
+struct Plausibility {
+  // width = settled_width (1 + widening / d), as Student's tails are wider than the normal's.
+  double settled_width = 0.6;
+  double widening = 2;
+  // caution = first_caution / (d (1 + d / fading)), so that it is gone in a model of many features.
+  double first_caution = 12;
+  double fading = 40;
+  // An arm this many standard errors behind gets no probability, which makes most late rounds
+  // certain and cheap to learn from.
+  double hopeless = 40;
+
+  void operator()(Forecast& forecast, double* out) const {
+    const Index K = forecast.rounds.arms;
+    const double d = std::max(forecast.degrees_of_freedom, 1.0);
+    const double per_width = 1 / (settled_width * (1 + widening / d));
+    const double caution = first_caution / (d * (1 + d / fading));
+    forecast.write_worths(out);
+    const GapVariance* gaps = forecast.gap_variances(out).begin();
+    for (Index i = 0; i < forecast.rounds.size; ++i, out += K, gaps += K) {
+      double best = kUnavailable;
+      double largest = 0;
+      for (Index a = 0; a < K; ++a) {
+        best = std::max(best, out[a]);
+        largest = std::max(largest, gaps[a].posterior);
       }
-      total += scores[a];
+      const double per_largest = 1 / largest;
+      double total = 0;
+      for (Index a = 0; a < K; ++a) {
+        const double gap = best - out[a];
+        const auto [variance, share] = gaps[a];
+        out[a] = gap == 0 ? 1 : 0;
+        if (gap > 0 && gap * gap < hopeless * hopeless * variance) {
+          const double z = gap / std::sqrt(variance);
+          const double w = z * per_width;
+          const double tail = 1 + (w * w) * (w * w) * w;
+          out[a] =
+              (std::min(variance * per_largest, 1.0) * (1 + z) + caution * share * share * tail) /
+              (tail * (1 + z));
+        }
+        total += out[a];
+      }
+      for (Index a = 0; a < K; ++a) out[a] /= total;
     }
-    for (Index a = 0; a < arms; ++a) scores[a] /= total;
   }
-}
+};
 
 }  // namespace ivbandit::detail

@@ -45,18 +45,55 @@ class ExactFeatures {
     }
   }
 
-  void check(const Archive& archive, Index columns) const {
-    monomials_.check(archive, columns);
-    archive.check_below(key_, columns);
+  // Adds what the features leave of k(x, x), which is all of it in a category that is not known.
+  void add_residuals(const MatrixIn& X, VectorOut out) const {
+    for (Index i = 0; i < X.rows() && has_categories(); ++i) {
+      if (category_of(X, i) >= 0) continue;
+      Matrix own(1, monomials_.size());
+      monomials_.transform(X.middleRows(i, 1), own);
+      out[i] += own.squaredNorm();
+    }
   }
 
-  void serialize(Archive& archive) {
-    archive(monomials_, key_, categories_);
-    archive.check(!key_.empty() || categories_.size() == 1);
-    for (const Category& category : categories_) archive.check(category.size() == key_.size());
+  // example: (1, d).  Result: (categories, d).
+  Matrix in_each_category(const MatrixIn& example) const {
+    Matrix points = example.replicate(length(categories_), 1);
+    for (Index i = 0; i < points.rows(); ++i) {
+      for (Index j = 0; j < length(key_); ++j) points(i, key_[j]) = categories_[i][j];
+    }
+    return points;
+  }
+
+  bool has_monomials_of(const ExactFeatures& other) const {
+    Hash ours;
+    Hash theirs;
+    monomials_.add_to(ours);
+    other.monomials_.add_to(theirs);
+    return key_ == other.key_ && ours.value() == theirs.value();
+  }
+
+  // Calls visit(our feature, theirs) for each feature of a category that both know. It needs
+  // has_monomials_of(other).
+  template <typename Visit>
+  void each_match(const ExactFeatures& other, const Visit& visit) const {
+    const Index width = monomials_.size();
+    const auto& theirs = other.categories_;
+    for (Index ours = 0; ours < length(categories_); ++ours) {
+      const auto found = std::lower_bound(theirs.begin(), theirs.end(), categories_[ours]);
+      if (found == theirs.end() || *found != categories_[ours]) continue;
+      for (Index j = 0; j < width; ++j)
+        visit(ours * width + j, (found - theirs.begin()) * width + j);
+    }
+  }
+
+  void add_to(Hash& hash) const {
+    monomials_.add_to(hash.add_all(key_));
+    for (const Category& category : categories_) hash.add_all(category);
   }
 
  private:
+  friend struct Stored<ExactFeatures>;
+
   // -1 for a category that is not known.
   Index category_of(const MatrixIn& X, Index row) const {
     const auto compare = [&](const Category& category) {

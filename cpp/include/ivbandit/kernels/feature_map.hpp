@@ -8,7 +8,16 @@
 #include "ivbandit/kernels/exact_features.hpp"
 #include "ivbandit/kernels/landmarks.hpp"
 
-namespace ivbandit::detail {
+namespace ivbandit {
+namespace detail {
+
+// Landmarks are picked from this many points. More would cost time, as their square, for little.
+inline Index landmark_candidates(Index rank) {
+  return std::clamp<Index>(4 * rank, 1024, limits::kDenseRows);
+}
+
+// A point with a smaller share of k(x, x) left over is reproduced to rounding.
+inline constexpr double kReproduced = 1e-12;
 
 class FeatureMap {
  public:
@@ -35,17 +44,17 @@ class FeatureMap {
 
   // At most `rank` features, on landmarks from X; fewer when those reproduce the kernel already.
   static FeatureMap low_rank(const Kernel& kernel, MatrixView X, Index rank,
-                             const Execution& execution = {}, double tolerance = 1e-12) {
+                             const Execution& execution = {}, double tolerance = kReproduced) {
     require_between<Index>(rank, 1, limits::kFeatures, "rank");
     check_points(kernel, X, "X");
-    const Index candidates = std::clamp<Index>(4 * rank, 1024, limits::kDenseRows);
-    const Matrix points = X.matrix()(spread_rows(X.rows(), candidates), Eigen::indexing::all);
+    const Matrix points =
+        X.matrix()(spread_rows(X.rows(), landmark_candidates(rank)), Eigen::indexing::all);
     return FeatureMap(choose_landmarks(kernel, points, {rank, tolerance}, execution));
   }
 
   // Exact features if there are at most `exact` of them, else at most `rank` from landmarks.
   static FeatureMap within(const Kernel& kernel, MatrixView X, Index exact, Index rank,
-                           const Execution& execution = {}, double tolerance = 1e-12) {
+                           const Execution& execution = {}, double tolerance = kReproduced) {
     ExactExpansion expansion = expand_exactly(kernel, X);
     return expansion.dimension <= static_cast<double>(std::min(exact, limits::kFeatures))
                ? FeatureMap(std::move(expansion))
@@ -76,10 +85,17 @@ class FeatureMap {
     return result;
   }
 
-  // What the features F of X leave of k(x, x), where they come from landmarks: (n).
+  // What the features F of X leave of k(x, x): (n). It is 0 unless they depend on data.
   Vector residuals(const MatrixIn& X, const MatrixIn& F) const {
-    if (!landmarks_) return Vector::Zero(X.rows());
-    return landmarks_->residuals(X, F.rightCols(landmarks_->size()));
+    Vector result = landmarks_ ? landmarks_->residuals(X, F.rightCols(landmarks_->size()))
+                               : Vector::Zero(X.rows());
+    for (const auto& part : exact_) part.add_residuals(X, result);
+    return result;
+  }
+
+  // What they explain of it. Beside landmarks, exact features belong to another kernel.
+  Vector explained(const MatrixIn& F) const {
+    return F.rightCols(landmarks_ ? landmarks_->size() : size()).rowwise().squaredNorm();
   }
 
   // Whether other data would have given another map.
@@ -88,7 +104,13 @@ class FeatureMap {
                                      [](const auto& part) { return part.has_categories(); });
   }
 
+  const std::vector<ExactFeatures>& exact_parts() const { return exact_; }
   const std::optional<Landmarks>& landmarks() const { return landmarks_; }
+
+  void add_to(Hash& hash) const {
+    for (const auto& part : exact_) part.add_to(hash);
+    if (landmarks_) landmarks_->add_to(hash);
+  }
 
   // Makes the landmarks' features k(U, x) themselves, and returns the L that whitened them.
   Matrix take_triangle() { return landmarks_ ? std::exchange(landmarks_->triangle, {}) : Matrix(); }
@@ -110,15 +132,9 @@ class FeatureMap {
     landmarks_->triangle *= factors[first];
   }
 
-  // For a loaded map: that it can read points with this many columns.
-  void check(const Archive& archive, Index columns) const {
-    for (const auto& part : exact_) part.check(archive, columns);
-    archive.check(!landmarks_ || landmarks_->points.cols() == columns);
-  }
-
-  void serialize(Archive& archive) { archive(exact_, landmarks_); }
-
  private:
+  friend struct Stored<FeatureMap>;
+
   std::vector<ExactFeatures> exact_;
   std::optional<Landmarks> landmarks_;
 };
@@ -137,21 +153,17 @@ class KernelFunction {
     solve_lower_transposed(L, coefficients_.tail(L.rows()));
   }
 
-  // Unchecked.  X: (n, d).  out: (n).
-  void evaluate(const MatrixIn& X, VectorOut out, Scratch& scratch) const {
-    for_blocks(X.rows(), kBlockRows, [&](Index top, Index rows) {
-      auto block = scratch.matrix(rows, coefficients_.size());
-      features_.transform(X.middleRows(top, rows), block);
-      out.segment(top, rows).setConstant(intercept_);
-      add_columns(block, coefficients_, out.segment(top, rows));
-    });
-  }
-
+  // Unchecked.  X: (n, d).  Result: (n).
   Vector operator()(MatrixView X, const Execution& execution = {}) const {
-    Vector result(X.rows());
-    parallel_blocks(execution, X.rows(), 4 * kBlockRows, [&](Index top, Index rows) {
+    Vector result = Vector::Constant(X.rows(), intercept_);
+    parallel_blocks(execution, X.rows(), 4 * kBlockRows, [&](Index first, Index count) {
+      const Matrix points = X.middle_rows(first, count).matrix();
       Scratch scratch;
-      evaluate(Matrix(X.middle_rows(top, rows).matrix()), result.segment(top, rows), scratch);
+      for_blocks(count, kBlockRows, [&](Index top, Index rows) {
+        auto block = scratch.matrix(rows, coefficients_.size());
+        features_.transform(points.middleRows(top, rows), block);
+        add_columns(block, coefficients_, result.segment(first + top, rows));
+      });
     });
     return result;
   }
@@ -160,15 +172,32 @@ class KernelFunction {
   const Vector& coefficients() const { return coefficients_; }
   double intercept() const { return intercept_; }
 
-  void serialize(Archive& archive) {
-    archive(features_, coefficients_, intercept_);
-    archive.check(coefficients_.size() == features_.size());
-  }
-
  private:
+  friend struct Stored<KernelFunction>;
+
   FeatureMap features_;
   Vector coefficients_;
   double intercept_ = 0;
 };
 
-}  // namespace ivbandit::detail
+}  // namespace detail
+
+// The number of exact features on inputs like X, or infinity. Rows matter only to delta factors.
+inline double dimension(const Kernel& kernel, MatrixView X) {
+  detail::check_points(kernel, X, "X");
+  return detail::expand_exactly(kernel, X).dimension;
+}
+
+// The features of X under the exact or low-rank map that `basis` gives.  Result: (n, features).
+inline RowMatrix features(const Kernel& kernel, MatrixView X, MatrixView basis,
+                          std::optional<Index> rank = {}, const Execution& execution = {}) {
+  detail::require(X.cols() == basis.cols(), "X has ", X.cols(), " columns but the basis has ",
+                  basis.cols());
+  detail::check_points(kernel, X, "X");
+  const detail::FeatureMap map = rank
+                                     ? detail::FeatureMap::low_rank(kernel, basis, *rank, execution)
+                                     : detail::FeatureMap::exact(kernel, basis);
+  return map(Matrix(X.matrix()), execution);
+}
+
+}  // namespace ivbandit

@@ -1,28 +1,118 @@
-// A kernel's features, for callers who want to see them.
+// The features of a model: a feature map, in groups that each have one prior variance.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "ivbandit/kernels/feature_map.hpp"
 
-namespace ivbandit {
+namespace ivbandit::detail {
 
-// The number of exact features on inputs like X, or infinity. Rows matter only to delta factors.
-inline double dimension(const Kernel& kernel, MatrixView X) {
-  detail::check_points(kernel, X, "X");
-  return detail::expand_exactly(kernel, X).dimension;
+// Immutable. Posteriors and evidence share one through a FeaturesPtr.
+class Features {
+ public:
+  Features() = default;
+
+  // One group, in the kernel's own units.
+  explicit Features(FeatureMap map) : map_(std::move(map)), groups_{map_.size()} {}
+
+  // In standard units, (phi - centre) unit, in which the variances of a group's features sum to 1
+  // over these points.
+  Features(FeatureMap map, std::vector<Index> groups, const MatrixIn& points)
+      : map_(std::move(map)), groups_(std::move(groups)), unit_(map_.size()) {
+    constexpr double kRounding = 1e-24;  // A group that varies less than this is constant.
+    constexpr double kUnderflow = 1e-280;
+    const Matrix F = map_(points);
+    centre_ = F.colwise().mean();
+    usual_residual_ = map_.residuals(points, F).mean();
+    const Vector variances =
+        (F.rowwise() - centre_.transpose()).colwise().squaredNorm() / static_cast<double>(F.rows());
+    Index first = 0;
+    for (const Index size : groups_) {
+      const double variance = variances.segment(first, size).sum();
+      const double square = centre_.segment(first, size).squaredNorm();
+      const double total = variance > kRounding * square ? variance : square;
+      unit_.segment(first, size).setConstant(total > kUnderflow ? 1 / std::sqrt(total) : 1);
+      first += size;
+    }
+  }
+
+  Index size() const { return map_.size(); }
+  const FeatureMap& map() const { return map_; }
+  const std::vector<Index>& groups() const { return groups_; }  // Their sizes.
+  bool standardised() const { return unit_.size() > 0; }
+  // Both are empty unless the features are standardised.
+  const Vector& centre() const { return centre_; }
+  const Vector& unit() const { return unit_; }
+  // What a unit of the map's residual variance becomes in the features' units.
+  double residual_unit() const { return standardised() ? std::pow(unit_[size() - 1], 2) : 1; }
+  // The mean of the map's residuals over the points that the features were made for.
+  double usual_residual() const { return usual_residual_; }
+
+  // Equal for features that are defined alike, in whichever process. Evidence merges only then.
+  std::uint64_t fingerprint() const {
+    Hash hash;
+    map_.add_to(hash);
+    return hash.add_all(groups_).add_all(centre_).add_all(unit_).value();
+  }
+
+  // Turns rows of the map's features into these, in place.
+  void standardise(MatrixOut F) const {
+    for (Index j = 0; j < unit_.size(); ++j)
+      shift_and_scale(centre_[j], unit_[j], F.rows(), F.data() + j * F.outerStride());
+  }
+
+  // X: (n, d).  out: (n, size).
+  void transform(const MatrixIn& X, MatrixOut out) const {
+    map_.transform(X, out);
+    standardise(out);
+  }
+
+  Matrix operator()(const MatrixIn& X) const {
+    Matrix F = map_(X);
+    standardise(F);
+    return F;
+  }
+
+ private:
+  friend struct Stored<Features>;
+
+  FeatureMap map_;
+  std::vector<Index> groups_;
+  Vector centre_;
+  Vector unit_;
+  double usual_residual_ = 0;
+};
+
+using FeaturesPtr = std::shared_ptr<const Features>;
+
+inline FeaturesPtr shared(Features features) {
+  return std::make_shared<const Features>(std::move(features));
+}
+inline Index size_of(const FeaturesPtr& features) { return features ? features->size() : 0; }
+inline bool same_features(const FeaturesPtr& a, const FeaturesPtr& b) {
+  return a == b || (a && b && a->fingerprint() == b->fingerprint());
 }
 
-// The features of X under the exact or low-rank map that `basis` gives.  Result: (n, features).
-inline RowMatrix features(const Kernel& kernel, MatrixView X, MatrixView basis,
-                          std::optional<Index> rank = {}, const Execution& execution = {}) {
-  detail::require(X.cols() == basis.cols(), "X has ", X.cols(), " columns but the basis has ",
-                  basis.cols());
-  detail::check_points(kernel, X, "X");
-  const detail::FeatureMap map = rank
-                                     ? detail::FeatureMap::low_rank(kernel, basis, *rank, execution)
-                                     : detail::FeatureMap::exact(kernel, basis);
-  return map(Matrix(X.matrix()), execution);
+inline Matrix spread_sample(MatrixView X, Index count) {
+  return X.matrix()(spread_rows(X.rows(), count), Eigen::indexing::all);
 }
 
-}  // namespace ivbandit
+// Centres and scales from this many rows are within a few per cent of the whole's.
+inline constexpr Index kScaleRows = 1024;
+
+// Standardised features of a kernel, in one group.
+inline Features kernel_features(const Kernel& kernel, MatrixView points, Index rank,
+                                const Execution& execution = {}) {
+  // Exact features are cheaper than landmarks and lose nothing, so more of them are allowed.
+  constexpr Index kExactPerLandmark = 4;
+  constexpr double kLeastResidual = 1e-8;  // Sums of squares could not resolve a finer feature.
+  FeatureMap map =
+      FeatureMap::within(kernel, points, kExactPerLandmark * rank, rank, execution, kLeastResidual);
+  const Index size = map.size();
+  return {std::move(map), {size}, spread_sample(points, kScaleRows)};
+}
+
+}  // namespace ivbandit::detail

@@ -6,13 +6,15 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/base/archive.hpp"
 #include "ivbandit/base/checks.hpp"
+#include "ivbandit/base/hash.hpp"
 #include "ivbandit/base/limits.hpp"
 
 namespace ivbandit {
 
 namespace detail {
+
+inline constexpr double kShortestLengthscale = 1e-50;  // It keeps squared distances finite.
 
 enum class Shape : std::uint8_t { kPolynomial, kDelta, kRbf, kMatern };
 
@@ -34,25 +36,11 @@ struct Factor {
             lengthscales.size(), " length scales but acts on ", width(all),
             " columns; give one, or one a column");
   }
-
-  void serialize(Archive& archive) {
-    archive.choice(shape, Shape::kMatern);
-    archive(degree, offset, nu, lengthscales, columns);
-    archive.check(degree >= 0 && degree <= limits::kPolynomialDegree &&
-                  stationary() != lengthscales.empty());
-    archive.check_below(columns, limits::kRounds);
-    for (const double value : lengthscales) archive.check(value >= 1e-50);
-  }
 };
 
 struct Term {
   double scale = 1;
   std::vector<Factor> factors;
-
-  void serialize(Archive& archive) {
-    archive(scale, factors);
-    archive.check(!factors.empty());
-  }
 };
 
 }  // namespace detail
@@ -167,19 +155,25 @@ class Kernel {
 
   const std::vector<detail::Term>& terms() const { return terms_; }
 
-  void serialize(detail::Archive& archive) {
-    archive(terms_);
-    archive.check(!terms_.empty());
+  void add_to(detail::Hash& hash) const {
+    for (const auto& term : terms_)
+      hash.add(term.scale).add(static_cast<double>(term.factors.size()));
+    each_factor([&](const detail::Factor& factor) {
+      hash.add(static_cast<double>(factor.shape)).add(static_cast<double>(factor.degree));
+      hash.add(factor.offset).add(factor.nu).add_all(factor.lengthscales).add_all(factor.columns);
+    });
   }
 
  private:
+  friend struct detail::Stored<Kernel>;
+
   explicit Kernel(const detail::Factor& factor) : terms_{detail::Term{1, {factor}}} {}
 
   static Kernel stationary(detail::Shape shape, double nu, std::vector<double> lengthscales) {
     detail::require(!lengthscales.empty(), "lengthscale must hold at least one number");
     for (const double value : lengthscales) {
-      // The lower bound keeps squared distances finite.
-      detail::require_between(value, 1e-50, std::numeric_limits<double>::max(), "lengthscale");
+      detail::require_between(value, detail::kShortestLengthscale,
+                              std::numeric_limits<double>::max(), "lengthscale");
     }
     return Kernel({shape, 0, 0, nu, std::move(lengthscales), {}});
   }

@@ -33,10 +33,20 @@ struct Landmarks {
            gram_diagonal(kernel, points).maxCoeff();
   }
 
-  void serialize(Archive& archive) {
-    archive(kernel, points, triangle);
-    if (triangle.size() > 0) archive.check_shape(triangle, size(), size());
-    if (archive.loading()) kernel.check(points.cols());
+  // Makes x: (1, d) a landmark, given its features and its residual. That appends one feature,
+  // which is sqrt(residual) at x, and changes none of the others.
+  void admit(const MatrixIn& x, const VectorIn& features, double residual) {
+    const Index rank = size();
+    points = stacked(points, x);
+    triangle.conservativeResize(rank + 1, rank + 1);
+    triangle.col(rank).setZero();
+    triangle.row(rank) << features.transpose(), std::sqrt(residual);
+  }
+
+  void add_to(Hash& hash) const {
+    kernel.add_to(hash);
+    hash.add_all(Span<double>(points.data(), points.size()));
+    hash.add_all(Span<double>(triangle.data(), triangle.size()));
   }
 };
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "ivbandit/kernels/kernel.hpp"
-#include "ivbandit/linalg/simd.hpp"
+#include "ivbandit/linalg/columns.hpp"
 
 namespace ivbandit::detail {
 
@@ -145,7 +145,6 @@ class MonomialFeatures {
   // X: (n, d).  out: (n, size).
   void transform(const MatrixIn& X, MatrixOut out) const {
     const Index n = X.rows();
-
     const bool shifted = centre_.size() > 0;
     double* feature = out.data();
     for (const Step& step : steps_) {
@@ -159,7 +158,7 @@ class MonomialFeatures {
         if (from == nullptr) {
           for (Index i = 0; i < n; ++i) feature[i] = scale * (x[i] - centre);
         } else {
-          multiply(from, x, centre, scale, n, feature);
+          multiply_shifted(from, x, centre, scale, n, feature);
         }
       }
       feature += out.outerStride();
@@ -179,48 +178,19 @@ class MonomialFeatures {
     return true;
   }
 
-  void check(const Archive& archive, Index columns) const {
-    archive.check_below(columns_, columns);
-    archive.check(centre_.size() == 0 || centre_.size() == columns);
-  }
-
-  void serialize(Archive& archive) {
-    archive(steps_, columns_, centre_, per_scale_);
-    archive.check(centre_.size() == per_scale_.size());
-    for (Index j = 0; j < size(); ++j) {
-      const Step& step = steps_[j];
-      archive.check(step.parent < j && step.first_column + step.columns <= length(columns_));
-    }
+  void add_to(Hash& hash) const {
+    for (const Step& step : steps_) hash.add(static_cast<double>(step.parent)).add(step.scale);
+    hash.add_all(columns_).add_all(centre_).add_all(per_scale_);
   }
 
  private:
-  // By hand, as a compiler's loop would first check these short columns for overlap.
-  static void multiply(const double* from, const double* x, double centre, double scale, Index n,
-                       double* out) {
-    const auto packet = [&](Index i) {
-      const simd::Packet shifted = simd::psub(simd::load(x + i), simd::all(centre));
-      simd::store(out + i, simd::pmul(simd::pmul(simd::all(scale), shifted), simd::load(from + i)));
-    };
-    constexpr Index kLanes = simd::kLanes;
-    Index i = 0;
-    for (; i + 4 * kLanes <= n; i += 4 * kLanes) {
-      IVBANDIT_UNROLL
-      for (int k = 0; k < 4; ++k) packet(i + k * kLanes);
-    }
-    for (; i + kLanes <= n; i += kLanes) packet(i);
-    for (; i < n; ++i) out[i] = scale * (x[i] - centre) * from[i];
-  }
+  friend struct Stored<MonomialFeatures>;
 
   struct Step {
     Index parent = -1;  // The feature to start from; -1 starts from 1.
     double scale = 1;
     Index first_column = 0;  // In columns_.
     Index columns = 0;
-
-    void serialize(Archive& archive) {
-      archive(parent, scale);
-      archive.counts(first_column, columns);
-    }
   };
 
   std::vector<Step> steps_;

@@ -2,13 +2,14 @@
 //
 //   phi_j([c_i, a_k]) = contexts(i, base(j)) arms(k, j)
 //
-// The context has far fewer monomials than there are features, and all arms share them.
+// The context has far fewer monomials than there are features, and all arms share them. The
+// features' centre is left out, as it is the same for every arm.
 #pragma once
 
 #include <utility>
 #include <vector>
 
-#include "ivbandit/kernels/feature_map.hpp"
+#include "ivbandit/kernels/features.hpp"
 
 namespace ivbandit::detail {
 
@@ -17,9 +18,8 @@ namespace ivbandit::detail {
 class SplitFeatures {
  public:
   // actions: (K, da).  Returns false for a map that does not split.
-  bool set_arms(const FeatureMap& map, Index context_columns, MatrixView actions) {
-    forget();
-    const MonomialFeatures* monomials = map.plain_monomials();
+  bool set_arms(const Features& features, Index context_columns, MatrixView actions) {
+    const MonomialFeatures* monomials = features.map().plain_monomials();
     if (monomials == nullptr) return false;
     arm_count_ = actions.rows();
     base_.resize(monomials->size());
@@ -37,7 +37,8 @@ class SplitFeatures {
                            (column < context_columns ? 1 : actions(k, column - context_columns));
           }
         });
-    if (splits) actions_.append(actions.values());
+    for (Index j = 0; j < features.unit().size() && splits; ++j)
+      by_arm.col(j) *= features.unit()[j];
     return splits;
   }
 
@@ -49,14 +50,6 @@ class SplitFeatures {
       for (Index k = 0; k < arm_count_; ++k) weights(k, base_[j]) += coefficients[j] * by_arm(k, j);
     }
   }
-
-  // Whether the first two steps were last taken for these arms. forget() when they are out of date.
-  bool has_arms(MatrixView actions) const {
-    const Span<double> values = actions.values();
-    return !weights_.empty() && values.size() == actions_.size() &&
-           std::equal(values.begin(), values.end(), actions_.data());
-  }
-  void forget() { actions_.clear(); }
 
   // given: (n, dc), or empty.
   void set_contexts(MatrixView given, Index n) {
@@ -88,7 +81,6 @@ class SplitFeatures {
   Index arm_count_ = 0;
   std::vector<Index> base_;
   std::vector<std::pair<Index, Index>> context_links_;  // Each is an earlier base times a column.
-  Tape actions_;
   Scratch contexts_, arms_, weights_;
 };
 

@@ -7,6 +7,9 @@
 
 namespace ivbandit::detail {
 
+// A variable with a smaller share of its sum of squares to itself adds nothing to the others.
+inline constexpr double kCollinear = 1e-11;
+
 // first, first + 1, ..., and further runs of that kind after it.
 class Picks : public std::vector<Index> {
  public:
@@ -42,7 +45,7 @@ inline Matrix picked(const Matrix& S, const Picks& both) { return picked(S, both
 inline Matrix explained(const Matrix& S, const Picks& of, const Picks& by, double ridge = 0) {
   Matrix second = picked(S, by);
   second.diagonal().array() += ridge;
-  const PivotedCholesky cholesky(std::move(second), {length(by), 1e-11});
+  const PivotedCholesky cholesky(std::move(second), {length(by), kCollinear});
   const Matrix whitened = cholesky.whiten(picked(S, of, by));
   Matrix result = Matrix::Zero(length(of), length(of));
   add_product_transposed(whitened, whitened, result);

@@ -23,6 +23,12 @@ struct Decisions {
   std::vector<double> probabilities;  // (n, K), row-major.
 };
 
+// Estimates of f and their standard errors, for n rounds: (n, K) each.
+struct Predictions {
+  RowMatrix mean;
+  RowMatrix std;
+};
+
 // A decision with its reward, as off-policy evaluation needs it. The spans last for the call only.
 struct LoggedDecision {
   Index id = 0;

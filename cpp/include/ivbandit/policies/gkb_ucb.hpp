@@ -1,11 +1,10 @@
 // GKB-UCB (Metelli, Drago and Mussi): optimism for rewards from an exponential family.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <utility>
 
-#include "ivbandit/policies/glm/glm_policy.hpp"
+#include "ivbandit/policies/online_policy.hpp"
 
 namespace ivbandit {
 
@@ -15,8 +14,8 @@ struct GKBUCBOptions : PolicyOptions {
   std::optional<double> dispersion;  // Empty: 1, and Gaussian rewards are standardised.
   double width = 2;
   std::optional<double> ridge;  // Empty: from the data, or 1 when certified.
-  std::optional<double>
-      intercept;      // The size of a constant feature. Empty: 3, or 0 when certified.
+  // The size of a constant feature. Empty: 3, or 0 when certified.
+  std::optional<double> intercept;
   double offset = 0;  // A known part of every score.
   Index rank = 512;   // The most landmarks for a kernel of infinite rank.
 
@@ -25,61 +24,39 @@ struct GKBUCBOptions : PolicyOptions {
   double norm_bound = 1;
   double delta = 0.05;
 
-  void serialize(detail::Archive& archive) {
-    PolicyOptions::serialize(archive);
-    archive.choice(family, FamilyKind::kGamma);
-    archive(kernel, dispersion, width, ridge, intercept, offset, rank, certified, norm_bound,
-            delta);
-  }
+  double half_life = kInfinity;  // Rewards after which an old one counts half.
 };
 
 // Plays the highest  score + width sigma.  theory::certified_width gives the width when certified.
-class GKBUCB final : public detail::GLMPolicy {
+class GKBUCB final : public detail::PolicyOf<GKBUCB, GKBUCBOptions, detail::OnlinePolicy> {
  public:
-  explicit GKBUCB(GKBUCBOptions options = {})
-      : GLMPolicy(options, model_for(options)), options_(std::move(options)) {}
-
-  std::unique_ptr<Policy> fresh(std::uint64_t seed) const override {
-    return reseeded<GKBUCB>(options_, seed);
-  }
+  explicit GKBUCB(GKBUCBOptions options = {}) : PolicyOf(std::move(options)) {}
 
   // The number of standard errors that the last decision added to each score.
-  double width() const { return options_.certified ? certified_width_ : options_.width; }
-
-  const GKBUCBOptions& options() const override { return options_; }
-
- protected:
-  void serialize_state(detail::Archive& archive, const detail::Layout& layout) override {
-    GLMPolicy::serialize_state(archive, layout);
-    archive(kernel_bound_, certified_width_, certified_refits_);
-  }
-
-  void check_round(const Rounds& /*rounds*/) const override {
-    detail::require(
-        !options_.certified || model().exact(),
-        "certified mode has run out of room: it needs every distinct point played as a row, up to ",
-        detail::TalliedRows::kCap,
-        ", within the span of `rank` landmarks, and small enough beside the ridge for fits to "
-        "converge");
-  }
-
-  void pick(const Rounds& round, double* out) override {
-    if (options_.certified) certify();
-    pick_optimistic(round, width(), out);
+  double width() const {
+    return options().certified ? posterior().certified_width : options().width;
   }
 
  private:
-  static detail::OnlineSettings model_for(const GKBUCBOptions& options) {
+  friend PolicyOf;
+
+  static detail::Recipe recipe(const GKBUCBOptions& options) {
     detail::require_non_negative(options.width, "width");
+    detail::require_finite(Span<double>(&options.offset, 1), "offset");
     const Family family(options.family, options.dispersion.value_or(1));
-    if (!options.certified) {
-      const bool own_units = family.is(FamilyKind::kGamma) ||
-                             (family.is(FamilyKind::kGaussian) && !options.dispersion);
-      const double intercept = options.intercept.value_or(3);
-      return {options.kernel, family,         options.ridge,
-              intercept,      options.offset, own_units && intercept > 0,
-              false,          options.rank};
-    }
+    if (options.default_reward) family.require_support(*options.default_reward);
+    if (options.certified) return {online_learner(certified(options, family)), detail::Optimism()};
+
+    const double intercept = options.intercept.value_or(detail::kUsualIntercept);
+    const bool has_units =
+        family.is(FamilyKind::kGamma) || (family.is(FamilyKind::kGaussian) && !options.dispersion);
+    const detail::LikelihoodSettings evidence{family, options.offset, has_units && intercept > 0};
+    return {online_learner({options.kernel, options.rank, options.half_life, evidence,
+                            detail::ridge_prior(options.ridge, intercept)}),
+            detail::Optimism{options.width}};
+  }
+
+  static detail::LearnerSettings certified(const GKBUCBOptions& options, const Family& family) {
     detail::require(family.is(FamilyKind::kBernoulli) || family.is(FamilyKind::kGaussian),
                     "certified mode takes Bernoulli and Gaussian rewards only: the noise of the "
                     "other families is not bounded");
@@ -89,49 +66,19 @@ class GKBUCB final : public detail::GLMPolicy {
                     "and 1 for Bernoulli ones");
     detail::require(options.kernel.has_value(),
                     "certified mode needs a kernel that is fixed in advance");
-    theory::Bounds{options.ridge.value_or(1), options.delta, options.norm_bound}.check();
+    detail::require(
+        options.half_life == kInfinity,
+        "certified mode takes no half_life: its bound holds for an f that never changes");
+    theory::Bounds bounds{options.ridge.value_or(1), options.delta, options.norm_bound};
+    bounds.dispersion = family.dispersion();
+    bounds.check();
     return {options.kernel,
-            family,
-            options.ridge.value_or(1),
-            options.intercept.value_or(0),
-            options.offset,
-            false,
-            true,
-            options.rank};
+            options.rank,
+            kInfinity,
+            detail::LikelihoodSettings{family, options.offset},
+            detail::ridge_prior(bounds.ridge, options.intercept.value_or(0)),
+            bounds};
   }
-
-  // The width that belongs to the last converged fit. K is the largest sqrt(k(x, x)) offered so
-  // far.
-  void certify() {
-    const Matrix& offered = model().belief().features();
-    const double bound =
-        std::sqrt((offered.rowwise().squaredNorm() + model().residuals()).maxCoeff());
-    if (model().refits() == certified_refits_ && bound <= kernel_bound_) return;
-    certified_refits_ = model().refits();
-    kernel_bound_ = std::max(kernel_bound_, bound * (1 + 1e-9));
-
-    const auto& rows = model().rows();
-    const Matrix F = model().dictionary()(Matrix(rows.points().matrix()));
-    if (F.rows() > 0) kernel_bound_ = std::max(kernel_bound_, F.rowwise().norm().maxCoeff());
-    const theory::Bounds bounds{model().ridge(),
-                                options_.delta,
-                                options_.norm_bound,
-                                std::max(kernel_bound_, 1e-100),
-                                1,
-                                family().dispersion()};
-    const double weight = theory::largest_weight(family(), options_.offset, bounds) / bounds.ridge;
-    Matrix V = Matrix::Identity(F.cols(), F.cols());
-    detail::add_lower_products((weight * rows.counts().vector()).cwiseSqrt().asDiagonal() * F, V);
-    const Vector fit = detail::product(F, model().belief().theta());
-    certified_width_ = theory::certified_width(
-        family(), detail::log_determinant(detail::definite_root(V)), detail::total(rows.counts()),
-        fit.size() > 0 ? fit.lpNorm<Eigen::Infinity>() : 0, bounds);
-  }
-
-  GKBUCBOptions options_;
-  double kernel_bound_ = 0;
-  double certified_width_ = kInfinity;
-  Index certified_refits_ = -1;
 };
 
 }  // namespace ivbandit

@@ -1,31 +1,69 @@
 // The default policy: valid under confounding, and with nothing to tune.
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <utility>
+#include <vector>
 
-#include "ivbandit/policies/iv/iv_policy.hpp"
-#include "ivbandit/policies/iv/overidentification.hpp"
+#include "ivbandit/policies/policy.hpp"
 
 namespace ivbandit {
 
-// iv/options.hpp has its options, and iv/reward_model.hpp its model.
-class IVBandit final : public detail::IVPolicy {
- public:
-  explicit IVBandit(IVBanditOptions options = {})
-      : IVPolicy(std::move(options), Trust::kInstruments) {}
+struct IVBanditOptions : PolicyOptions {
+  std::optional<Kernel> kernel;       // Reads [context, action]. Empty: chosen from the data.
+  std::optional<Kernel> dual_kernel;  // Reads [instrument, exogenous context]. Likewise.
+  Confounding confounding = Confounding::kContext;
+  // Context columns that the hidden variable does not touch. By default none where a confounded
+  // context has an instrument, and otherwise all.
+  std::optional<std::vector<Index>> exogenous;
+  double half_life = kInfinity;  // Rewards after which an old one counts half.
+  Index rank = 512;              // The most landmarks for a kernel of infinite rank.
+};
 
-  std::unique_ptr<Policy> fresh(std::uint64_t seed) const override {
-    return reseeded<IVBandit>(options(), seed);
-  }
+namespace detail {
+
+// A learner that refits whenever its rewards have grown by a tenth.
+inline Recipe refitting(const LearnerSettings& settings, const Explorer& explorer) {
+  require_between<Index>(settings.rank, 1, limits::kFeatures / 4, "rank");
+  Learner learner(settings);
+  const double longest = std::min(settings.half_life / kTuning.refits_a_half_life + 1,
+                                  static_cast<double>(limits::kRounds));
+  return {std::move(learner), explorer,
+          Schedule::growth(kTuning.refit_growth, static_cast<Index>(longest))};
+}
+
+}  // namespace detail
+
+class IVBandit final : public detail::PolicyOf<IVBandit, IVBanditOptions> {
+ public:
+  explicit IVBandit(IVBanditOptions options = {}) : PolicyOf(tidied(std::move(options))) {}
 
   // Small if the confounder seems to act differently on different arms, which biases f when the
   // context is confounded. 1 where the test does not apply.
-  double overidentification_p_value(const Execution& execution = {}) {
-    return detail::overidentification_p_value(learner(), execution);
+  double overidentification_p_value(const Execution& execution = {}) const {
+    return learner()->overidentification_p_value(execution);
   }
 
-  const IVBanditOptions& options() const override { return settings(); }
+ private:
+  friend PolicyOf;
+
+  static detail::Recipe recipe(const IVBanditOptions& options) {
+    const detail::ConfoundingSettings evidence{true, options.confounding, options.exogenous,
+                                               options.dual_kernel};
+    detail::Recipe result = detail::refitting(
+        {options.kernel, options.rank, options.half_life, evidence}, detail::Plausibility());
+    // Confounded arms are weighted by 1 / p, which needs every probability positive.
+    if (evidence.by_arm()) result.explorer_by_arm = detail::InverseGapWeighting();
+    return result;
+  }
+
+  static IVBanditOptions tidied(IVBanditOptions options) {
+    if (auto& columns = options.exogenous) {
+      std::sort(columns->begin(), columns->end());
+      columns->erase(std::unique(columns->begin(), columns->end()), columns->end());
+    }
+    return options;
+  }
 };
 
 }  // namespace ivbandit

@@ -1,11 +1,10 @@
 // The rival that shows what instruments buy: kernel ridge under plain inverse gap weighting.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <utility>
 
-#include "ivbandit/policies/iv/iv_policy.hpp"
+#include "ivbandit/policies/iv_bandit.hpp"
 
 namespace ivbandit {
 
@@ -14,35 +13,22 @@ struct KernelIGWOptions : PolicyOptions {
   std::optional<Kernel> kernel;
   double half_life = kInfinity;
   Index rank = 512;
-
-  void serialize(detail::Archive& archive) {
-    PolicyOptions::serialize(archive);
-    archive(kernel, half_life, rank);
-  }
 };
 
 // It tunes itself as IVBandit does, and ignores instruments.
-class KernelIGW final : public detail::IVPolicy {
+class KernelIGW final : public detail::PolicyOf<KernelIGW, KernelIGWOptions> {
  public:
-  explicit KernelIGW(KernelIGWOptions options = {})
-      : IVPolicy({options,
-                  options.kernel,
-                  {},
-                  Confounding::kContext,
-                  {},
-                  options.half_life,
-                  options.rank},
-                 Trust::kEverything),
-        options_(std::move(options)) {}
-
-  std::unique_ptr<Policy> fresh(std::uint64_t seed) const override {
-    return reseeded<KernelIGW>(options_, seed);
-  }
-
-  const KernelIGWOptions& options() const override { return options_; }
+  explicit KernelIGW(KernelIGWOptions options = {}) : PolicyOf(std::move(options)) {}
 
  private:
-  KernelIGWOptions options_;
+  friend PolicyOf;
+
+  static detail::Recipe recipe(const KernelIGWOptions& options) {
+    detail::ConfoundingSettings evidence;
+    evidence.uses_instruments = false;
+    return detail::refitting({options.kernel, options.rank, options.half_life, evidence},
+                             detail::InverseGapWeighting());
+  }
 };
 
 }  // namespace ivbandit

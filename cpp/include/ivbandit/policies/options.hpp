@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ivbandit/base/archive.hpp"
+#include "ivbandit/base/limits.hpp"
 
 namespace ivbandit {
 
@@ -16,10 +16,6 @@ struct PolicyOptions {
   std::optional<double> default_reward;  // What an expired decision is taken to have earned.
   std::vector<std::string> labels;       // The arms' names, if they have any.
   double min_probability = 0;  // A floor under each available arm, for off-policy evaluation later.
-
-  void serialize(detail::Archive& archive) {
-    archive(seed, max_pending, expire_after, default_reward, labels, min_probability);
-  }
 };
 
 }  // namespace ivbandit

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/policies/round_log.hpp"
+#include "ivbandit/data/round_store.hpp"
 
 namespace ivbandit::detail {
 
@@ -13,14 +13,14 @@ namespace ivbandit::detail {
 class Pending {
  public:
   Pending() = default;
-  explicit Pending(const Layout& layout) : log_(layout), spare_(layout) {}
+  explicit Pending(const Layout& layout) : rounds_(layout), spare_(layout) {}
 
   Index size() const { return open_count_; }
   Index issued() const { return issued_; }
   Index expired() const { return expired_; }
 
-  void add(const PlayedRound& round, bool same_actions = false) {
-    log_.add(round, same_actions);
+  void add(const PlayedRound& round, bool same_menu = false) {
+    rounds_.add(round, same_menu);
     Ticket& ticket = tickets_.emplace_back();
     ticket.id = issued_++;
     ticket.open = true;
@@ -43,7 +43,7 @@ class Pending {
     return slot;
   }
 
-  PlayedRound operator[](Index slot) const { return log_[slot]; }
+  PlayedRound operator[](Index slot) const { return rounds_[slot]; }
 
   void close(Index slot) {
     tickets_[slot].open = false;
@@ -56,7 +56,7 @@ class Pending {
     for (; open_count_ > kept || (open_count_ > 0 && issued_ - tickets_[oldest_].id > age);
          ++oldest_) {
       if (!tickets_[oldest_].open) continue;
-      on_expiry(tickets_[oldest_].id, log_[oldest_]);
+      on_expiry(tickets_[oldest_].id, rounds_[oldest_]);
       close(oldest_);
       last_expired_ = tickets_[oldest_].id;
       ++expired_;
@@ -68,42 +68,29 @@ class Pending {
   void tidy() {
     if (2 * open_count_ >= length(tickets_)) return;
     Index kept = 0;
+    Menu last;
     for (Index slot = 0; kept < open_count_; ++slot) {
       if (!tickets_[slot].open) continue;
-      spare_.add(log_[slot]);
+      const PlayedRound round = rounds_[slot];
+      spare_.add(round, round.actions.is(std::exchange(last, round.actions)));
       tickets_[kept++] = tickets_[slot];
     }
     tickets_.resize(kept);
-    if (kept > 0) std::swap(log_, spare_);
-    (kept > 0 ? spare_ : log_).clear();
+    if (kept > 0) std::swap(rounds_, spare_);
+    (kept > 0 ? spare_ : rounds_).clear();
     oldest_ = 0;
   }
 
-  const Layout& layout() const { return log_.layout(); }
-
-  void serialize(Archive& archive) {
-    archive(log_, tickets_, last_expired_);
-    archive.counts(issued_, expired_);
-    archive.check(log_.size() == length(tickets_));
-    if (!archive.loading()) return;
-    spare_ = RoundLog(log_.layout());
-    open_count_ = std::count_if(tickets_.begin(), tickets_.end(),
-                                [](const Ticket& ticket) { return ticket.open; });
-  }
-
  private:
+  friend struct Stored<Pending>;
+
   struct Ticket {
     Index id = 0;
     bool open = false;
-
-    void serialize(Archive& archive) {
-      archive.counts(id);
-      archive(open);
-    }
   };
 
-  RoundLog log_;
-  RoundLog spare_;
+  RoundStore rounds_;
+  RoundStore spare_;
   std::vector<Ticket> tickets_;
   Index oldest_ = 0;  // No slot before this one is open.
   Index open_count_ = 0;

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/base/archive.hpp"
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
 
@@ -71,14 +70,9 @@ class Schedule {
     return end;
   }
 
-  void serialize(detail::Archive& archive) {
-    archive(ends_, factor_);
-    archive.counts(longest_);
-    if (archive.loading()) at(ends_);
-    archive.check(factor_ >= 1.001 && factor_ <= 512 && longest_ > 0);
-  }
-
  private:
+  friend struct detail::Stored<Schedule>;
+
   Schedule(std::vector<Index> ends, double factor, Index longest = limits::kRounds)
       : ends_(std::move(ends)), factor_(factor), longest_(longest) {}
 

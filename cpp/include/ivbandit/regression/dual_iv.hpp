@@ -20,13 +20,6 @@ struct DualIVOptions : detail::IVSettings {
   // Kept for whoever loads the model. It reads columns by position.
   std::vector<std::string> column_names = {};
   std::vector<std::string> instrument_names = {};
-
-  void serialize(detail::Archive& archive) {
-    IVSettings::serialize(archive);
-    archive.choice(dual, Dual::kOutcomeAndInstrument);
-    archive.choice(solver, Solver::kLowRank);
-    archive(rank, column_names, instrument_names);
-  }
 };
 
 // What a fit used.
@@ -36,11 +29,6 @@ struct DualIVSummary {
   double lambda_primal = 0;
   Vector lengthscales;  // Of the default kernels; empty for given ones.
   Vector dual_lengthscales;
-
-  void serialize(detail::Archive& archive) {
-    archive.choice(solver, Solver::kLowRank);
-    archive(lambda_dual, lambda_primal, lengthscales, dual_lengthscales);
-  }
 };
 
 // Raw rows are kept up to detail::KeptRows::kCap, and the feature maps are chosen anew whenever
@@ -113,25 +101,12 @@ class DualIV {
 
   Index columns() const { return kept_.view().X.cols(); }
 
-  void serialize(detail::Archive& archive) {
-    archive(kept_, design_, sums_, solution_);
-    archive.counts(designed_at_);
-    archive.choice(solver_, Solver::kLowRank);
-    if (!archive.loading() || kept_.seen() == 0) return;
-    const Sample rows = kept_.view();
-    check_kernels(rows);
-    archive.check(sums_ || (options_.all_given() && kept_.complete()));
-    if (sums_) sums_->check(archive, rows);
-    if (sums_ && !options_.all_given()) design_.check(archive, *sums_, rows);
-    if (solution_) solution_->function.features().check(archive, rows.X.cols());
-  }
-
  private:
+  friend struct detail::Stored<DualIV>;
+
   struct Solution {
     detail::KernelFunction function;
     DualIVSummary summary;
-
-    void serialize(detail::Archive& archive) { archive(function, summary); }
   };
 
   void check_and_join(Sample& sample, RowMatrix& joined) const {
@@ -172,7 +147,7 @@ class DualIV {
                                  options_.rank.value_or(detail::kDefaultRank), execution);
     } else {
       design = detail::choose_design(options_, all, tuned_rank(all), execution);
-      const bool exact = !design.primal.map.landmarks() && !design.first_stage.map.landmarks();
+      const bool exact = !design.primal->map().landmarks() && !design.first_stage.map.landmarks();
       plan = {exact ? Solver::kFeatures : Solver::kLowRank, design.empty_sums()};
       if (options_.solver != Solver::kAuto) plan.solver = options_.solver;
     }

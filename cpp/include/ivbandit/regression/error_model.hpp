@@ -46,12 +46,6 @@ struct ErrorModel {
   Matrix loadings(const Matrix& F) const {
     return side_by_side(Vector::Ones(F.rows()), F.rowwise() - centre.transpose());
   }
-
-  void serialize(Archive& archive) {
-    archive(map, centre, covariance, per_residual);
-    archive.check(centre.size() == map.size());
-    archive.check_shape(covariance, 1 + map.size(), 1 + map.size());
-  }
 };
 
 }  // namespace ivbandit::detail

@@ -6,7 +6,7 @@
 
 #include "ivbandit/data/sample.hpp"
 #include "ivbandit/regression/error_model.hpp"
-#include "ivbandit/regression/likelihood.hpp"
+#include "ivbandit/regression/newton.hpp"
 
 namespace ivbandit {
 
@@ -18,10 +18,6 @@ struct KernelGLMOptions {
   Index rank = 1024;     // The most landmarks for a kernel of infinite rank.
 
   std::vector<std::string> column_names = {};  // Kept for whoever loads the model.
-
-  void serialize(detail::Archive& archive) {
-    archive(kernel, family, ridge, intercept, rank, column_names);
-  }
 };
 
 // Minimises  sum_i weight_i loss(f(x_i), y_i) + ridge |f|^2 / 2.
@@ -48,21 +44,21 @@ class KernelGLM {
                     " rows of ", p, " features, and the limit is ", limits::kStoredFeatures,
                     " numbers; lower the rank");
     const bool level = options_.intercept > 0;
-    detail::Likelihood likelihood{options_.family,
-                                  detail::side_by_side(Vector::Constant(X.rows(), level ? 1 : 0),
-                                                       map(Matrix(X.matrix()), execution)),
-                                  sample.weight_vector(),
-                                  sample.weight_vector().cwiseProduct(y.vector()),
-                                  options_.ridge * Matrix::Identity(p, p),
-                                  Vector::Zero(p),
-                                  0};
-    if (level)
-      likelihood.precision(0, 0) =
-          std::max(options_.ridge / std::pow(options_.intercept, 2), 1e-12);
+    const detail::Likelihood likelihood{
+        options_.family,
+        detail::side_by_side(Vector::Constant(X.rows(), level ? 1 : 0),
+                             map(Matrix(X.matrix()), execution)),
+        sample.weight_vector(), sample.weight_vector().cwiseProduct(y.vector())};
+    detail::Penalty penalty{options_.ridge * Matrix::Identity(p, p), Vector::Zero(p)};
     Vector start = Vector::Zero(p);
-    if (level) start[0] = options_.family.score(likelihood.sums.sum() / likelihood.counts.sum());
-    const detail::Mode mode = detail::maximise_likelihood(likelihood, start, 1e-12, execution);
-
+    if (level) {
+      constexpr double kNoPenalty = 1e-12;  // It keeps the level finite where all rewards are 0.
+      penalty.precision(0, 0) =
+          std::max(options_.ridge / std::pow(options_.intercept, 2), kNoPenalty);
+      start[0] = options_.family.score(likelihood.sums.sum() / likelihood.counts.sum());
+    }
+    const detail::Mode mode =
+        detail::find_mode(likelihood, penalty, start, detail::kConverged, execution);
     detail::require(mode.converged,
                     "the likelihood did not converge; rescale X or raise the ridge");
 
@@ -94,15 +90,9 @@ class KernelGLM {
   const KernelGLMOptions& options() const { return options_; }
   Index columns() const { return columns_; }
 
-  void serialize(detail::Archive& archive) {
-    archive(columns_);
-    if (columns_ <= 0) return;
-    archive(score_, errors_);
-    score_.features().check(archive, columns_);
-    errors_.map.check(archive, columns_);
-  }
-
  private:
+  friend struct detail::Stored<KernelGLM>;
+
   void check_points(MatrixView X) const {
     detail::check_fitted_points(X, columns_, options_.kernel.largest_input());
   }

@@ -3,16 +3,14 @@
 
 #include <functional>
 
-#include "ivbandit/kernels/basis.hpp"
-#include "ivbandit/regression/gaussian_model.hpp"
+#include "ivbandit/kernels/default_kernel.hpp"
+#include "ivbandit/regression/model.hpp"
+#include "ivbandit/regression/tuning.hpp"
 
 namespace ivbandit::detail {
 
-inline constexpr Index kTuningRows = 1024;
-inline constexpr Index kTuningRank = 128;
-
-// Given a basis and its standard features F on the tuning rows: d log evidence / dF.
-using EvidenceSlope = std::function<Matrix(const Basis&, const Matrix&)>;
+// Given some features and their values F on the tuning rows: d log evidence / dF.
+using EvidenceSlope = std::function<Matrix(const Features&, const Matrix&)>;
 
 // For each column j:  sum_ik W(i, k) (a_ij - b_kj)^2.
 inline Vector weighted_square_gaps(const Matrix& W, const Matrix& A, const Matrix& B) {
@@ -44,20 +42,23 @@ inline Vector lengthscale_gradient(const DefaultKernel& kernel, const Landmarks&
 // `firmness` multiplies the precision of the prior on the length scales.
 inline void tune_lengthscales(DefaultKernel& kernel, const MatrixIn& X, const EvidenceSlope& slope,
                               Index steps, const Execution& execution = {}, double firmness = 1) {
-  constexpr Index kCandidates = 3 * kTuningRank;
+  constexpr Index kCandidates = kTuning.played_rows_a_landmark * kTuning.rank;
+  constexpr double kUndampedColumns = 4;  // Where there are more, each one's slope is noisier.
   const Matrix candidates = X(spread_rows(X.rows(), kCandidates), Eigen::indexing::all);
   // Each log length is its block's mean, which is free to wander, plus a part of its own, which is
   // held the closer to 0 the more such parts the data must determine.
-  const double mean_precision = firmness * 0.5;
-  const double own_precision = firmness * 0.15;
+  const double mean_precision = firmness * kTuning.shared_length_precision;
+  const double own_precision = firmness * kTuning.own_length_precision;
   const Index d = X.cols();
-  Eigen::ArrayXd stride = Eigen::ArrayXd::Constant(d + 2, 0.25);  // The parts, then the two means.
+  // For the parts, and then for the two means.
+  Eigen::ArrayXd stride = Eigen::ArrayXd::Constant(d + 2, kTuning.first_stride);
   Eigen::ArrayXd last = Eigen::ArrayXd::Zero(d + 2);
   for (Index step = 0; step < steps; ++step) {
     execution.checkpoint();
-    const Basis basis = kernel.basis(candidates, kTuningRank);
-    const Landmarks& landmarks = *basis.map.landmarks();
-    const Matrix G = slope(basis, basis(X)).rightCols(landmarks.size()) * basis.unit.tail<1>()[0];
+    const Features features = kernel.features(candidates, kTuning.rank);
+    const Landmarks& landmarks = *features.map().landmarks();
+    const Matrix G =
+        slope(features, features(X)).rightCols(landmarks.size()) * features.unit().tail<1>()[0];
     Eigen::ArrayXd uphill = Eigen::ArrayXd::Zero(d + 2);
     uphill.head(d) = lengthscale_gradient(kernel, landmarks, X, G);
     if (!uphill.allFinite()) return;
@@ -71,18 +72,21 @@ inline void tune_lengthscales(DefaultKernel& kernel, const MatrixIn& X, const Ev
       own -= own.mean() + own_precision * static_cast<double>(count) * (logs - logs.mean());
     }
     uphill = uphill.sign();
-    stride = (uphill * last < 0).select(stride / 2, (stride * 1.2).min(0.6));
+    stride = (uphill * last < 0)
+                 .select(stride / 2, (stride * kTuning.stride_growth).min(kTuning.longest_stride));
     last = uphill;
     const Eigen::ArrayXd move = uphill * stride;
     for (Index b = 0; b < 2; ++b) {
       const auto [first, count] = kernel.blocks()[b];
       if (count == 0) continue;
       const auto own = move.segment(first, count);
-      const double damping = std::min(1.0, std::sqrt(4 / static_cast<double>(count)));
+      const double damping =
+          std::min(1.0, std::sqrt(kUndampedColumns / static_cast<double>(count)));
       kernel.log_lengths.segment(first, count).array() +=
           move[d + b] + damping * (own - own.mean());
     }
-    kernel.log_lengths = kernel.log_lengths.cwiseMax(-6.0).cwiseMin(8.0);
+    kernel.log_lengths = kernel.log_lengths.cwiseMax(kTuning.shortest_log_length)
+                             .cwiseMin(kTuning.longest_log_length);
   }
 }
 
@@ -104,7 +108,7 @@ class RowSpace {
     removed.col(0).setOnes();
     if (nuisance.cols() > 0) removed.rightCols(nuisance.cols()) = nuisance;
     removed = roots_.asDiagonal() * removed;
-    removed_ = PivotedCholesky(squares_of(removed), {removed.cols(), 1e-11}).whiten(removed);
+    removed_ = PivotedCholesky(squares_of(removed), {removed.cols(), kCollinear}).whiten(removed);
   }
 
   double weight() const { return roots_.squaredNorm(); }
@@ -114,12 +118,13 @@ class RowSpace {
 
   // The same as operator(), with each column then scaled to a mean square of 1.
   Matrix standardised(const MatrixIn& Y) const {
+    constexpr double kExplained = 1e-9;  // Less than this is rounding, and must not be magnified.
     const ColumnScales scales = ColumnScales::of(Y);
     Matrix result = (*this)((Y.rowwise() - scales.centre.transpose()) *
                             scales.scale.cwiseInverse().asDiagonal());
     for (Index j = 0; j < result.cols(); ++j) {
       const double deviation = result.col(j).norm() / std::sqrt(weight());
-      result.col(j) *= deviation > 1e-9 ? 1 / deviation : 0;
+      result.col(j) *= deviation > kExplained ? 1 / deviation : 0;
     }
     return result;
   }
@@ -138,34 +143,40 @@ class RowSpace {
 class RegressionEvidence {
  public:
   // targets: (n, any), already in the row space.
-  RegressionEvidence(RowSpace space, Matrix targets, Variance noise = {0.3, 0.1, 1})
+  RegressionEvidence(RowSpace space, Matrix targets, Variance noise = kPriors.tuning_noise)
       : space_(std::move(space)), targets_(std::move(targets)), noise_(noise) {}
 
-  const GaussianModel& fit(const Basis& basis, const Matrix& F, Index steps) {
-    features_ = space_(F);
-    GaussianModel model{{}, {}, targets_.cols()};
-    add_groups(basis.groups, model.groups);
-    model.sources.push_back(
-        {squares_of(side_by_side(features_, targets_)), {}, space_.rows(), noise_});
+  Model fit(const Features& features, const Matrix& F, Index steps) {
+    rows_ = space_(F);
+    Model model{{}, {}, targets_.cols()};
+    add_groups(features.groups(), model.groups);
+    model.sources.push_back({squares_of(side_by_side(rows_, targets_)), {}, space_.rows(), noise_});
     model.resume(variances_);
     posterior_ = model.maximise_evidence(steps);
     variances_ = model.variances();
-    return variances_;
+    return model;
   }
 
-  Matrix operator()(const Basis& basis, const Matrix& F) {
-    const double noise = fit(basis, F, 2).sources[0].noise.value;
+  Matrix operator()(const Features& features, const Matrix& F) {
+    const double noise = fit(features, F, kTuning.steps_a_length_step).sources[0].noise.value;
     const Matrix covariance = times_own_transpose(posterior_.root);
-    return space_.adjoint(source_slope(features_, targets_, posterior_.mean, covariance, noise));
+    return space_.adjoint(source_slope(rows_, targets_, posterior_.mean, covariance, noise));
   }
 
  private:
   RowSpace space_;
   Matrix targets_;
   Variance noise_;
-  Matrix features_;
-  GaussianModel variances_;
-  Posterior posterior_;
+  Matrix rows_;
+  Variances variances_;
+  ModelFit posterior_;
+};
+
+// The rows on which a policy tunes its default kernel.
+struct TuningProblem {
+  Matrix X;
+  RegressionEvidence evidence;
+  double firmness = 1;
 };
 
 }  // namespace ivbandit::detail

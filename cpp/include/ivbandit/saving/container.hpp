@@ -12,7 +12,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "ivbandit/base/archive.hpp"
+#include "ivbandit/saving/value.hpp"
 
 #if __has_include(<unistd.h>)
 #include <unistd.h>
@@ -20,7 +20,7 @@
 
 namespace ivbandit {
 
-inline constexpr std::uint64_t kFormatVersion = 1;
+inline constexpr std::uint64_t kFormatVersion = 2;
 
 namespace detail {
 
@@ -44,25 +44,28 @@ inline std::uint64_t crc32(std::string_view bytes) {
 }
 
 // magic | version | length of the payload | its checksum | payload
-inline std::string framed(const std::string& payload) {
-  Archive header;
-  std::uint64_t version = kFormatVersion;
-  std::uint64_t size = payload.size();
-  std::uint64_t checksum = crc32(payload);
-  header(version, size, checksum);
-  return std::string(kMagic) + header.written() + payload;
+inline std::string framed(std::string_view payload, std::uint64_t version = kFormatVersion) {
+  std::string bytes(kMagic);
+  for (const std::uint64_t word : {version, std::uint64_t{payload.size()}, crc32(payload)})
+    put_word(word, bytes);
+  return bytes.append(payload);
 }
 
-inline std::string_view unframed(std::string_view bytes) {
+struct Payload {
+  std::uint64_t version = 0;
+  std::string_view bytes;
+};
+
+inline Payload unframed(std::string_view bytes) {
   constexpr std::size_t kHeader = 32;
   require(!bytes.empty(), "the file is empty");
   require(bytes.substr(0, kMagic.size()) == kMagic.substr(0, bytes.size()),
           "this is not an ivbandit file");
   require(bytes.size() >= kHeader, "the file is cut off within its header");
-  std::uint64_t version = 0;
-  std::uint64_t size = 0;
-  std::uint64_t checksum = 0;
-  Archive(bytes.substr(kMagic.size()))(version, size, checksum);
+  ByteReader header(bytes.substr(kMagic.size()));
+  const auto version = header.word<std::uint64_t>();
+  const auto size = header.word<std::uint64_t>();
+  const auto checksum = header.word<std::uint64_t>();
   require(version <= kFormatVersion, "the file has format version ", version,
           ", newer than version ", kFormatVersion, " that this ivbandit reads; upgrade ivbandit");
   const std::string_view payload = bytes.substr(kHeader);
@@ -70,7 +73,7 @@ inline std::string_view unframed(std::string_view bytes) {
           " bytes of data");
   require(version > 0 && payload.size() == size && crc32(payload) == checksum,
           "the file is corrupted: its checksum does not match");
-  return payload;
+  return {version, payload};
 }
 
 [[noreturn]] inline void fail_on(const std::filesystem::path& path, const char* action,

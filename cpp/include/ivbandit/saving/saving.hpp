@@ -5,15 +5,10 @@
 #include <string>
 #include <utility>
 
-#include "ivbandit/policies/divels.hpp"
-#include "ivbandit/policies/gkb_ucb.hpp"
-#include "ivbandit/policies/iv_bandit.hpp"
-#include "ivbandit/policies/kernel_igw.hpp"
-#include "ivbandit/policies/kernel_ridge.hpp"
-#include "ivbandit/policies/uniform.hpp"
-#include "ivbandit/regression/dual_iv.hpp"
-#include "ivbandit/regression/kernel_glm.hpp"
 #include "ivbandit/saving/container.hpp"
+#include "ivbandit/saving/stored/options.hpp"
+#include "ivbandit/saving/stored/policies.hpp"
+#include "ivbandit/saving/version_1/reader.hpp"
 
 namespace ivbandit {
 namespace detail {
@@ -30,24 +25,40 @@ void each_policy_kind(const Visit& visit) {
   visit("GKBUCB", static_cast<GKBUCB*>(nullptr));
 }
 
-// The payload is the kind, the options, and then the state.
+// Everything but the kind, the options and the features.
+template <typename Kind>
+void transfer_state(Archive& archive, Kind& item) {
+  Stored<std::conditional_t<std::is_base_of_v<Policy, Kind>, Policy, Kind>>::sections(archive,
+                                                                                      item);
+}
+
 template <typename Kind>
 std::string written(std::string kind, const Kind& item) {
   Archive archive;
   auto options = item.options();
-  archive(kind, options, const_cast<Kind&>(item));  // Writing changes nothing.
-  return framed(archive.written());
+  archive.section("kind", 1, [&] { archive("name", kind); });
+  archive.section("options", 1, [&] { Stored<decltype(options)>::transfer(archive, options); });
+  transfer_state(archive, const_cast<Kind&>(item));  // Saving changes nothing.
+  Stored<Features>::section(archive);
+  return framed(encoded(archive.document()));
 }
 
 // The options go through the constructor, and so through its checks.
 template <typename Kind>
 std::unique_ptr<Kind> read(Archive& archive) {
   std::decay_t<decltype(std::declval<Kind>().options())> options;
-  archive(options);
+  archive.section("options", 1, [&] { Stored<decltype(options)>::transfer(archive, options); });
   auto item = std::make_unique<Kind>(std::move(options));
-  archive(*item);
-  archive.check(archive.exhausted());
+  Stored<Features>::section(archive);
+  transfer_state(archive, *item);
+  require(archive.document().empty(),
+          "the file has a section that this ivbandit does not know; upgrade ivbandit");
   return item;
+}
+
+inline Document document_in(std::string_view bytes) {
+  const Payload payload = unframed(bytes);
+  return payload.version == 1 ? version_1::Reader(payload.bytes).read() : decoded(payload.bytes);
 }
 
 }  // namespace detail
@@ -73,9 +84,9 @@ struct Saved {
 };
 
 inline Saved from_bytes(std::string_view bytes) {
-  detail::Archive archive(detail::unframed(bytes));
+  detail::Archive archive(detail::document_in(bytes));
   std::string kind;
-  archive(kind);
+  archive.section("kind", 1, [&] { archive("name", kind); });
   Saved saved;
   if (kind == "DualIV") saved.dual_iv = detail::read<DualIV>(archive);
   if (kind == "KernelGLM") saved.kernel_glm = detail::read<KernelGLM>(archive);

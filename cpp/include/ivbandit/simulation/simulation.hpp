@@ -136,7 +136,7 @@ class Simulation {
   }
 
   // Fills in the estimates that the tally will read, as rounds with the chosen arm alone.
-  static void estimate_chosen(Run& run, const Rounds& rounds, Batch& batch) {
+  static void estimate_chosen(const Run& run, const Rounds& rounds, Batch& batch) {
     batch.estimates.resize(rounds.size);
     batch.measured.clear();
     batch.contexts.clear();

@@ -19,33 +19,18 @@ struct IVSettings {
 
   bool all_given() const { return kernel && dual_kernel && lambda_dual && lambda_primal; }
   bool uses_leftovers() const { return !kernel && !lambda_primal; }
-
-  void serialize(Archive& archive) { archive(kernel, dual_kernel, lambda_dual, lambda_primal); }
 };
 
+// The most landmarks of a tuned fit, by default. Instruments seldom identify more.
 inline constexpr Index kTunedRank = 256;
 
 struct Design {
-  Basis primal;
+  FeaturesPtr primal;
   DefaultKernel default_kernel;  // Unused where a kernel is given.
   FirstStage first_stage;
   ControlTerms controls;
 
-  FeatureSolver empty_sums() const { return {primal.map, first_stage.map, controls}; }
-
-  // For a loaded design: that it belongs with these sums and rows.
-  void check(const Archive& archive, const FeatureSolver& sums, const Sample& rows) const {
-    sums.check(archive, rows);
-    if (archive.loading()) empty_sums().check(archive, rows);
-    archive.check(!primal.groups.empty() && primal.size() == sums.primal().size() &&
-                  sums.moments().leading() == sums.moments().size());
-    archive.check(default_kernel.fits(rows.X.cols()));
-  }
-
-  void serialize(Archive& archive) {
-    archive(primal, default_kernel, first_stage.map, first_stage.ridge, first_stage.lengthscales,
-            controls);
-  }
+  FeatureSolver empty_sums() const { return {primal->map(), first_stage.map, controls}; }
 };
 
 // The first stage on the tuning rows: whitened dual features, and the control terms that follow.
@@ -56,12 +41,16 @@ struct TuningProjection {
 
   TuningProjection(const FirstStage& first_stage, const Sample& rows, const RowSpace& space,
                    bool with_controls) {
+    // A column is exogenous if z leaves less than this share of it unexplained.
+    constexpr double kEndogenousShare = 1e-3;
+    // A floor under the share that z explains, by which the control terms are divided.
+    constexpr double kLeastExplained = 1e-6;
     const Matrix X = rows.X.matrix();
     const Matrix psi = first_stage.map(Matrix(rows.Z.matrix()));
     const Matrix centred = space(psi);
     Matrix second = squares_of(centred);
     second.diagonal().array() += first_stage.ridge;
-    const PivotedCholesky cholesky(std::move(second), {psi.cols(), 1e-12});
+    const PivotedCholesky cholesky(std::move(second), {psi.cols(), kReproduced});
     Q = cholesky.whiten(centred);
 
     const Matrix x = space(X.rowwise() - X.row(0));
@@ -71,13 +60,13 @@ struct TuningProjection {
     std::vector<Index> endogenous;
     for (Index j = 0;
          j < X.cols() && with_controls && length(endogenous) < ControlTerms::kMostColumns; ++j) {
-      if (left[j] > 1e-3 * x.col(j).squaredNorm()) endogenous.push_back(j);
+      if (left[j] > kEndogenousShare * x.col(j).squaredNorm()) endogenous.push_back(j);
     }
     const Index count = length(endogenous);
     terms.weights.setZero(psi.cols() + X.cols(), 2 * count);
     for (Index k = 0; k < count; ++k) {
       const Index j = endogenous[k];
-      const double explained = std::max(fitted.col(j).squaredNorm(), 1e-6 * left[j]);
+      const double explained = std::max(fitted.col(j).squaredNorm(), kLeastExplained * left[j]);
       terms.weights.col(k) << -slopes.col(j), Vector::Unit(X.cols(), j);
       terms.weights.col(k) /= std::sqrt(left[j] / space.weight());
       terms.weights.col(count + k).head(psi.cols()) =
@@ -92,8 +81,8 @@ struct TuningProjection {
 
 // `primal`, if there is one, is used in place of settings.kernel.
 inline Design choose_design(const IVSettings& settings, const Sample& sample, Index rank,
-                            const Execution& execution, const Basis* primal = nullptr) {
-  const SampleStore store = spread_rows_of(sample, 2 * kTuningRows);
+                            const Execution& execution, FeaturesPtr primal = nullptr) {
+  const SampleStore store = spread_rows_of(sample, 2 * kTuning.rows);
   const Sample rows = store.view();
   Design design;
   design.first_stage = tune_first_stage(settings.dual_kernel, sample, rows, rank, execution);
@@ -101,18 +90,20 @@ inline Design choose_design(const IVSettings& settings, const Sample& sample, In
   const RowSpace space(rows.weight_vector());
   TuningProjection projection(design.first_stage, rows, space, settings.uses_leftovers());
   design.controls = projection.terms;
-  if (primal != nullptr) {
-    design.primal = *primal;
+  if (primal) {
+    design.primal = std::move(primal);
   } else if (settings.kernel) {
-    design.primal = kernel_basis(*settings.kernel, sample.X, rank, execution);
+    design.primal = shared(kernel_features(*settings.kernel, sample.X, rank, execution));
   } else {
     const Matrix X = rows.X.matrix();
     SecondStageEvidence evidence(space, space.standardised(rows.y.vector()),
                                  std::move(projection.Q), std::move(projection.controls),
                                  settings.uses_leftovers());
     design.default_kernel.rescale(X);
-    tune_lengthscales(design.default_kernel, X, std::ref(evidence), 16, execution);
-    design.primal = design.default_kernel.basis(spread_sample(rows.X, kScaleRows), rank, execution);
+    tune_lengthscales(design.default_kernel, X, std::ref(evidence),
+                      kTuning.second_stage_length_steps, execution);
+    design.primal =
+        shared(design.default_kernel.features(spread_sample(rows.X, kScaleRows), rank, execution));
   }
   return design;
 }

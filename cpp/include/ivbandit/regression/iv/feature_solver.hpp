@@ -50,9 +50,11 @@ class FeatureSolver {
   // the digits allow, their sums are whitened instead.
   void add(const Sample& sample, const Execution& execution = {}) {
     const auto can_wait = [&](const FeatureMap& map, bool squared) {
-      constexpr double kMostMagnification = 1e7;
+      constexpr double kMostMagnification = 1e7;  // It leaves nine digits.
+      constexpr Index kRowsAFeature = 8;          // With fewer, whitening the sums costs as much.
       const auto& landmarks = map.landmarks();
-      return landmarks && landmarks->triangle.size() > 0 && sample.size() >= 8 * moments_.size() &&
+      return landmarks && landmarks->triangle.size() > 0 &&
+             sample.size() >= kRowsAFeature * moments_.size() &&
              (!squared || landmarks->magnification(execution) <= kMostMagnification);
     };
     const bool dual_waits = controls_.size() == 0 && can_wait(dual_, true);
@@ -77,27 +79,27 @@ class FeatureSolver {
             solve_ridge(Ab.leftCols(primal_.size()), Ab.rightCols<1>(), lambdas.primal, execution)};
   }
 
+  // The same sums over other features of f. It needs every second moment.
+  FeatureSolver carried_to(FeatureMap primal, const Execution& execution = {}) const {
+    const Index before = dual_.size() + controls_.size();
+    AffineMap map = AffineMap::zero(before + primal.size() + 1, moments_.size());
+    map.set(0, 0, AffineMap::identity(before));
+    map.set(before, before, {carry_map(primal_, primal), Vector::Zero(primal.size())});
+    map.set(before + primal.size(), moments_.size() - 1, AffineMap::identity(1));
+    FeatureSolver result(std::move(primal), dual_, controls_);
+    result.moments_ = moments_.mapped(map, map.shift.size(), execution);
+    return result;
+  }
+
   void clear() { moments_.clear(); }
   const Moments& moments() const { return moments_; }
   double weight() const { return moments_.weight(); }
   const FeatureMap& primal() const { return primal_; }
   const FeatureMap& dual() const { return dual_; }
 
-  // For loaded sums: that they can read rows like these.
-  void check(const Archive& archive, const Sample& rows) const {
-    primal_.check(archive, rows.X.cols());
-    dual_.check(archive, rows.Z.cols());
-    archive.check(controls_.size() == 0 ||
-                  controls_.weights.rows() == dual_.size() + rows.X.cols());
-  }
-
-  void serialize(Archive& archive) {
-    archive(primal_, dual_, controls_, moments_);
-    archive.check(moments_.size() == dual_.size() + controls_.size() + primal_.size() + 1 &&
-                  (moments_.leading() == dual_.size() || moments_.leading() == moments_.size()));
-  }
-
  private:
+  friend struct Stored<FeatureSolver>;
+
   void add_rows(const Sample& sample, const Execution& execution) {
     const auto fill = [&](Index first, MatrixOut out) {
       write_rows(sample.segment(first, out.rows()), out);

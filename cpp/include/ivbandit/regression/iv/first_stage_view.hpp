@@ -53,7 +53,8 @@ class FirstStageView {
       const Eigen::ArrayXd leverage = varying.rowwise().squaredNorm() / n;
       const Eigen::ArrayXd twice =
           product(varying, dual_squares).cwiseProduct(varying).rowwise().sum() / n;
-      block.own_share = leverage / (1 - 2 * leverage + twice).max(1e-4);
+      constexpr double kLeastKept = 1e-4;  // A row that fits itself exactly keeps none.
+      block.own_share = leverage / (1 - 2 * leverage + twice).max(kLeastKept);
       visit(block);
     });
   }

@@ -3,7 +3,7 @@
 
 #include <Eigen/Eigenvalues>
 
-#include "ivbandit/linalg/products.hpp"
+#include "ivbandit/linalg/picks.hpp"
 
 namespace ivbandit::detail {
 
@@ -24,7 +24,7 @@ inline Jackknife remove_own_terms(const Matrix& Ab, const Matrix& own) {
   if (A.size() == 0 || A.isZero(0)) return {Matrix(0, D + 1), Matrix(0, A.rows()), Matrix(0, D)};
   const Eigen::SelfAdjointEigenSolver<Matrix> strengths(squares_of(A.transpose()));
   const Vector& values = strengths.eigenvalues();
-  const Index rank = (values.array() > 1e-11 * values.maxCoeff()).count();
+  const Index rank = (values.array() > kCollinear * values.maxCoeff()).count();
   const Matrix U = strengths.eigenvectors().rightCols(rank);
   const Matrix inverse = inner_products(A, U) * values.tail(rank).cwiseInverse().asDiagonal();
 

@@ -17,11 +17,6 @@ struct Information {
   double level_precision = 0;
   double rows = 0;
   double variance = 0;  // Of y.
-
-  void serialize(Archive& archive) {
-    archive(normal, mean, level_precision, rows, variance);
-    archive.check_shape(normal, mean.size(), mean.size());
-  }
 };
 
 // `kept` holds all the rows behind the sums, or a fair share of them. The three must outlive this.
@@ -30,7 +25,6 @@ class MomentFit {
   MomentFit(const FeatureSolver& sums, const Sample& kept, const IVSettings& settings,
             const Design& design, const Execution& execution)
       : sums_(sums),
-
         execution_(execution),
         D_(sums.primal().size()),
         n_(sums.weight()),
@@ -44,7 +38,7 @@ class MomentFit {
     if (settings.lambda_primal) {
       solve_with_ridge(*settings.lambda_primal);
     } else {
-      solve_with_evidence(design.primal, settings.uses_leftovers());
+      solve_with_evidence(*design.primal, settings.uses_leftovers());
     }
   }
 
@@ -55,7 +49,7 @@ class MomentFit {
   double lambda_primal() const { return lambda_primal_; }
   const Information& information() const { return information_; }
 
-  ErrorModel error_model() const { return sandwich(view_, beta_, level_, answers_); }
+  ErrorModel error_model() const { return sandwich(view_, beta_, level_, sensitivity_); }
 
  private:
   void jackknife() {
@@ -82,10 +76,10 @@ class MomentFit {
   // gain: (1 + D, 1 + corrected moments) takes the level's moment and the rest to [level, beta].
   void set_gain(const Matrix& gain) {
     const auto rest = gain.rightCols(gain.cols() - 1);
-    answers_.by_moments =
+    sensitivity_.by_moments =
         side_by_side(gain.col(0), product(rest, corrected_.of_moments, execution_));
     if (corrected_.of_own.size() > 0)
-      answers_.by_own = product(rest, corrected_.of_own, execution_);
+      sensitivity_.by_own = product(rest, corrected_.of_own, execution_);
   }
 
   void solve_with_ridge(double lambda) {
@@ -100,22 +94,22 @@ class MomentFit {
     lambda_primal_ = lambda;
     set_gain(product(lift, gain, execution_));
     const Matrix resolved = product(gain, Ab.leftCols(D_), execution_);
-    answers_.freedom = resolved.trace();
+    sensitivity_.degrees_of_freedom = resolved.trace();
     // The ridge acts as the prior N(0, noise / (n lambda)).
-    answers_.prior_by_noise = true;
-    answers_.per_residual = lambda > 0 ? 1 / (n_ * lambda) : 0;
-    answers_.prior_part =
-        answers_.per_residual *
+    sensitivity_.prior_by_noise = true;
+    sensitivity_.per_residual = lambda > 0 ? 1 / (n_ * lambda) : 0;
+    sensitivity_.prior_part =
+        sensitivity_.per_residual *
         squares_of((lift - product(lift, resolved, execution_)).transpose(), execution_);
   }
 
-  void solve_with_evidence(const Basis& basis, bool use_leftovers) {
+  void solve_with_evidence(const Features& features, bool use_leftovers) {
     const Index all = view_.mean().size();
     const Matrix scatter = sums_.moments().symmetric_scatter().bottomRightCorner(all, all);
     const double variance = scatter(all - 1, all - 1) / n_;
     const double deviation = variance > 0 ? std::sqrt(variance) : 1;
     Vector unit = Vector::Ones(all);  // To standard units.
-    unit.tail(D_ + 1) << basis.unit, 1 / deviation;
+    unit.tail(D_ + 1) << features.unit(), 1 / deviation;
     const Matrix squares = unit.asDiagonal() * scatter * unit.asDiagonal();
     const Matrix moments = std::sqrt(n_) *
                            view_.cross().rightCols(view_.cross().cols() - 1).transpose() *
@@ -126,34 +120,35 @@ class MomentFit {
                       n_,
                       std::min(static_cast<double>(moments.rows()), n_ / 2)};
     if (use_leftovers) stage.leftovers = squares - squares_of(moments);
-    GaussianModel model = stage.model(basis.groups);
-    if (!basis.map.landmarks()) {
+    Model model = stage.model(features.groups());
+    if (!features.map().landmarks()) {
       // From a narrow start the evidence would never discover a feature in small units.
       const double least = least_positive(stage.squares.diagonal().head(D_) / n_);
-      model.groups.back().variance.value = std::clamp(1 / least, 1.0, 1e18);
+      model.groups.back().variance.value = std::clamp(1 / least, 1.0, Variance::kMost);
     }
-    const Posterior fit = model.maximise_evidence(20, execution_);
+    const ModelFit fit = model.maximise_evidence(kTuning.second_stage_steps, execution_);
     const double noise = model.sources[0].noise.value;
-    const Vector to_raw = deviation * basis.unit;
+    const Vector to_raw = deviation * features.unit();
     beta_ = to_raw.cwiseProduct(fit.mean.bottomRows(D_));
     level_ = view_.mean()[all - 1];
-    answers_.freedom = 1 + fit.freedom.tail(length(basis.groups)).sum();
+    sensitivity_.degrees_of_freedom =
+        1 + fit.degrees_of_freedom.tail(length(features.groups())).sum();
     const double last_variance = model.groups.back().variance.value;
-    answers_.per_residual = D_ == 0 ? 0 : last_variance * std::pow(to_raw[D_ - 1], 2);
-    lambda_primal_ = D_ == 0 ? 0 : noise * deviation * deviation / (n_ * answers_.per_residual);
+    sensitivity_.per_residual = D_ == 0 ? 0 : last_variance * std::pow(to_raw[D_ - 1], 2);
+    lambda_primal_ = D_ == 0 ? 0 : noise * deviation * deviation / (n_ * sensitivity_.per_residual);
 
     // (P, 1 + D): the covariance of theta with [level, beta], the latter in raw units.
     const Matrix linked =
         side_by_side(Vector::Zero(model.size()),
                      times_own_transpose(fit.root).rightCols(D_) * to_raw.asDiagonal());
-    const Matrix pull = product(stage.Ab.leftCols(D_), linked.bottomRows(D_)).transpose();
-    set_gain(side_by_side(Vector::Unit(1 + D_, 0), pull * (std::sqrt(n_) / (deviation * noise))));
-    answers_.prior_part = squares_of(model.prior_precision().cwiseSqrt().asDiagonal() * linked);
+    const Matrix gain = product(stage.Ab.leftCols(D_), linked.bottomRows(D_)).transpose();
+    set_gain(side_by_side(Vector::Unit(1 + D_, 0), gain * (std::sqrt(n_) / (deviation * noise))));
+    sensitivity_.prior_part = squares_of(model.prior_precision().cwiseSqrt().asDiagonal() * linked);
     if (use_leftovers) {
       const auto to_standard = unit.head(all - 1).asDiagonal();
-      answers_.leftover_slopes = deviation * (to_standard * stage.leftover_part(fit.mean));
-      answers_.by_leftovers = stage.leftover_part(linked).transpose() * to_standard;
-      answers_.by_leftovers /= deviation * model.sources[1].noise.value;
+      sensitivity_.leftover_slopes = deviation * (to_standard * stage.leftover_part(fit.mean));
+      sensitivity_.by_leftovers = stage.leftover_part(linked).transpose() * to_standard;
+      sensitivity_.by_leftovers /= deviation * model.sources[1].noise.value;
     }
     const auto to_raw_sums = unit.tail(D_ + 1).cwiseInverse().eval();
     information_ = {to_raw_sums.asDiagonal() * marginal_information(model, stage.nuisance()) *
@@ -162,7 +157,7 @@ class MomentFit {
   }
 
   // The model's information with its first `nuisance` coefficients integrated out.
-  static Matrix marginal_information(const GaussianModel& model, Index nuisance) {
+  static Matrix marginal_information(const Model& model, Index nuisance) {
     Matrix total = model.information();
     total.diagonal().head(nuisance) += model.prior_precision().head(nuisance);
     const Picks rest = Picks().run(nuisance, total.rows() - nuisance);
@@ -170,7 +165,6 @@ class MomentFit {
   }
 
   const FeatureSolver& sums_;
-
   const Execution& execution_;
   Index D_;
   double n_;
@@ -182,7 +176,7 @@ class MomentFit {
   double level_ = 0;  // f at the mean of phi.
   double lambda_primal_ = 0;
   Information information_;
-  Sensitivity answers_;
+  Sensitivity sensitivity_;
 };
 
 }  // namespace ivbandit::detail

@@ -15,13 +15,13 @@ struct Sensitivity {
   Matrix prior_part;  // The covariance that the prior leaves open,
   double per_residual = 0;
   bool prior_by_noise = false;  // in units of the noise's variance if this is set.
-  double freedom = 0;
+  double degrees_of_freedom = 0;
 };
 
 // The sum over rows of the square of each one's influence, plus what the prior leaves open.
 // `level` is f at the mean of phi.
 inline ErrorModel sandwich(const FirstStageView& view, const Vector& beta, double level,
-                           const Sensitivity& answers) {
+                           const Sensitivity& sensitivity) {
   const Index D = beta.size();
   const double n = view.sums().weight();
   Matrix covariance = Matrix::Zero(1 + D, 1 + D);
@@ -33,20 +33,20 @@ inline ErrorModel sandwich(const FirstStageView& view, const Vector& beta, doubl
     const Vector errors = (phi_and_y.col(D) - product(phi_and_y.leftCols(D), beta)).array() +
                           (view.mean().tail<1>()[0] - level);
     Matrix influence = Matrix::Zero(errors.size(), 1 + D);
-    add_product_transposed(block.q, answers.by_moments, influence);
-    if (answers.by_own.size() > 0) {
+    add_product_transposed(block.q, sensitivity.by_moments, influence);
+    if (sensitivity.by_own.size() > 0) {
       Matrix own = Matrix::Zero(errors.size(), 1 + D);
-      add_product_transposed(block.left.rightCols(D + 1).leftCols(D), answers.by_own, own);
+      add_product_transposed(block.left.rightCols(D + 1).leftCols(D), sensitivity.by_own, own);
       own = block.own_share.asDiagonal() * own;
       influence -= own;
       own_sum += inner_products(own, block.weights.cwiseProduct(errors)) / n;
       own_weight += block.weights.dot(block.own_share);
     }
     influence = (errors / n).asDiagonal() * influence;
-    if (answers.by_leftovers.size() > 0) {
-      const auto left = block.left.leftCols(answers.leftover_slopes.size());
-      const Vector misfit = block.left.rightCols<1>() - product(left, answers.leftover_slopes);
-      add_product_transposed(misfit.asDiagonal() * left, answers.by_leftovers, influence);
+    if (sensitivity.by_leftovers.size() > 0) {
+      const auto left = block.left.leftCols(sensitivity.leftover_slopes.size());
+      const Vector misfit = block.left.rightCols<1>() - product(left, sensitivity.leftover_slopes);
+      add_product_transposed(misfit.asDiagonal() * left, sensitivity.by_leftovers, influence);
     }
     add_lower_products(block.weights.cwiseSqrt().asDiagonal() * influence, covariance);
     squared_errors += block.weights.dot(errors.cwiseAbs2());
@@ -54,11 +54,11 @@ inline ErrorModel sandwich(const FirstStageView& view, const Vector& beta, doubl
   mirror_lower(covariance);
   // With many dual features, pairs of rows add a variance of their own (Bekker's term).
   if (own_weight > 0) add_outer(own_sum, own_sum, covariance, 1 / own_weight);
-  const double spare = std::max(n - answers.freedom, 1.0);
-  const double prior_scale = answers.prior_by_noise ? squared_errors / spare : 1;
+  const double spare = std::max(n - sensitivity.degrees_of_freedom, 1.0);
+  const double prior_scale = sensitivity.prior_by_noise ? squared_errors / spare : 1;
   return {view.sums().primal(), view.mean().tail(D + 1).head(D),
-          covariance * (n / spare) + prior_scale * answers.prior_part,
-          prior_scale * answers.per_residual};
+          covariance * (n / spare) + prior_scale * sensitivity.prior_part,
+          prior_scale * sensitivity.per_residual};
 }
 
 }  // namespace ivbandit::detail

@@ -22,7 +22,7 @@ struct SecondStage {
   Matrix squares;    // Of [phi, y].
   Matrix leftovers;  // Sums of squares of what z leaves of [c, phi, y]. Empty: moments alone.
   double rows = 0;
-  double dual_freedom = 0;
+  double dual_degrees_of_freedom = 0;
 
   Index features() const { return Ab.cols() - 1; }
   Index controls() const { return leftovers.size() == 0 ? 0 : leftovers.cols() - Ab.cols(); }
@@ -35,22 +35,22 @@ struct SecondStage {
     return part;
   }
 
-  GaussianModel model(const std::vector<Index>& groups) const {
+  Model model(const std::vector<Index>& groups) const {
     const Index D = features();
-    GaussianModel result;
+    Model result;
     const Picks structural = Picks().none(nuisance()).run(0, D + 1);
-    result.sources.push_back({picked(squares_of(Ab), structural),
-                              picked(squares, structural),
-                              rows - 1,
-                              {0.5, 1, 1e-3}});
+    result.sources.push_back({picked(squares_of(Ab), structural), picked(squares, structural),
+                              rows - 1, kPriors.log_moment_noise});
     if (leftovers.size() > 0) {
-      const Variance doubt{0.1, 0.01, 0.5};
+      const Variance small = kPriors.correction;
       result.groups = {
-          {controls() / 2, doubt}, {controls() / 2, doubt}, {groups[0], Variance::exactly(1e3)}};
-      for (std::size_t g = 1; g < groups.size(); ++g) result.groups.push_back({groups[g], doubt});
+          {controls() / 2, small}, {controls() / 2, small}, {groups[0], kPriors.linear_bias}};
+      for (std::size_t g = 1; g < groups.size(); ++g) result.groups.push_back({groups[g], small});
       const Picks both = Picks().run(0, nuisance()).run(controls(), D + 1);
-      result.sources.push_back(
-          {picked(leftovers, both), {}, rows - 1 - dual_freedom, {0.3, 0.1, 1e-3}});
+      result.sources.push_back({picked(leftovers, both),
+                                {},
+                                rows - 1 - dual_degrees_of_freedom,
+                                kPriors.log_leftover_noise});
     }
     add_groups(groups, result.groups);
     return result;
@@ -68,7 +68,7 @@ class SecondStageEvidence {
         controls_(std::move(controls)),
         use_leftovers_(use_leftovers) {}
 
-  Matrix operator()(const Basis& basis, const Matrix& F) {
+  Matrix operator()(const Features& features, const Matrix& F) {
     const Index D = F.cols();
     const Matrix all = side_by_side(controls_, side_by_side(space_(F), y_));
     const Matrix moments = inner_products(Q_, all);
@@ -79,9 +79,9 @@ class SecondStageEvidence {
                       space_.weight(),
                       Q_.squaredNorm()};
     if (use_leftovers_) stage.leftovers = squares - squares_of(moments);
-    GaussianModel model = stage.model(basis.groups);
+    Model model = stage.model(features.groups());
     model.resume(variances_);
-    const Posterior fit = model.maximise_evidence(2);
+    const ModelFit fit = model.maximise_evidence(kTuning.steps_a_length_step);
     variances_ = model.variances();
 
     const Matrix covariance = times_own_transpose(fit.root);
@@ -105,7 +105,7 @@ class SecondStageEvidence {
   Matrix Q_;
   Matrix controls_;
   bool use_leftovers_;
-  GaussianModel variances_;
+  Variances variances_;
 };
 
 }  // namespace ivbandit::detail

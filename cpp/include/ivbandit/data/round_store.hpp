@@ -1,0 +1,161 @@
+// Rounds that were played, kept as raw inputs so that they outlast any change of features.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "ivbandit/data/rounds.hpp"
+#include "ivbandit/data/row_store.hpp"
+
+namespace ivbandit::detail {
+
+// The actions on offer in one round: all rows of a table, or those that are listed.
+class Menu {
+ public:
+  Menu() = default;
+  Menu(MatrixView actions) : table_(actions) {}
+  Menu(MatrixView table, Span<Index> listed) : table_(table), listed_(listed) {}
+
+  Index size() const { return listed_.empty() ? table_.rows() : listed_.size(); }
+  Span<double> operator[](Index arm) const {
+    return table_.row(listed_.empty() ? arm : listed_[arm]);
+  }
+
+  // Whether the two are views of the same memory, which is quick to tell.
+  bool is(const Menu& other) const {
+    return table_.values().begin() == other.table_.values().begin() &&
+           listed_.begin() == other.listed_.begin() && size() == other.size();
+  }
+
+  bool operator==(const Menu& other) const {
+    if (size() != other.size()) return false;
+    if (listed_.empty() && other.listed_.empty()) return table_.values() == other.table_.values();
+    for (Index arm = 0; arm < size(); ++arm) {
+      if (!((*this)[arm] == other[arm])) return false;
+    }
+    return true;
+  }
+
+  void append_to(RowStore& store) const {
+    if (listed_.empty()) return store.append_all(table_);
+    for (const Index row : listed_) store.append(table_.row(row));
+  }
+
+ private:
+  MatrixView table_;
+  Span<Index> listed_;
+};
+
+struct PlayedRound {
+  Span<double> context;
+  Menu actions;            // K rows of da columns.
+  MatrixView instruments;  // (1, dz) or (K, dz)
+  Span<double> probabilities;
+  Index chosen = 0;
+
+  Index arms() const { return actions.size(); }
+  Span<double> instrument(Index arm) const {
+    return instruments.row(instruments.rows() == 1 ? 0 : arm);
+  }
+};
+
+// [context, action] for every arm: (K, dc + da).
+inline Matrix inputs_of(const PlayedRound& round) {
+  Matrix X(round.arms(), round.context.size() + round.actions[0].size());
+  for (Index a = 0; a < X.rows(); ++a) {
+    X.row(a).head(round.context.size()) = round.context.vector();
+    X.row(a).tail(round.actions[a].size()) = round.actions[a].vector();
+  }
+  return X;
+}
+
+struct RewardedRound : PlayedRound {
+  Index taken = 0;
+  double reward = 0;
+};
+
+// A round costs memory for what is new in it: each distinct action of more than a few columns is
+// stored once, in whichever rounds and places it is offered.
+class RoundStore {
+ public:
+  RoundStore() = default;
+  explicit RoundStore(const Layout& layout) : layout_(layout), actions_(layout.action) {}
+
+  const Layout& layout() const { return layout_; }
+  Index size() const { return length(entries_); }
+  Index numbers_stored() const { return values_.size() + actions_.size() * layout_.action; }
+
+  // `same_menu` says that the actions are known to be those of the last round.
+  void add(const PlayedRound& round, bool same_menu = false) {
+    const bool repeats =
+        same_menu || (size() > 0 && menu_at(entries_.back().menu) == round.actions);
+    const MenuPlace menu = repeats ? entries_.back().menu : store(round.actions);
+    Entry& entry = entries_.emplace_back();
+    entry.menu = menu;
+    entry.values = values_.append(round.context, round.probabilities, round.instruments.values());
+    entry.chosen = round.chosen;
+  }
+
+  // Valid until the store next changes.
+  PlayedRound operator[](Index i) const {
+    const Entry& entry = entries_[i];
+    const Index arms = entry.menu.arms;
+    const double* context = values_.data() + entry.values;
+    const double* probabilities = context + layout_.context;
+    return {{context, layout_.context},
+            menu_at(entry.menu),
+            {probabilities + arms, layout_.instrument_rows(arms), layout_.instrument},
+            {probabilities, arms},
+            entry.chosen};
+  }
+
+  void clear() {
+    entries_.clear();
+    values_.clear();
+    actions_.clear();
+    lists_.clear();
+  }
+
+ private:
+  struct MenuPlace {
+    Index arms = 0;
+    Index first = 0;      // Its first row in actions_,
+    bool listed = false;  // or the first entry of its list of rows in lists_.
+  };
+
+  struct Entry {
+    MenuPlace menu;
+    Index values = 0;  // Where its context, probabilities and instruments start.
+    Index chosen = 0;
+  };
+
+  Menu menu_at(const MenuPlace& place) const {
+    if (!place.listed) return actions_.view().middle_rows(place.first, place.arms);
+    return {actions_.view(), Span<Index>(lists_).segment(place.first, place.arms)};
+  }
+
+  MenuPlace store(const Menu& menu) {
+    // Finding a row again takes as much memory as this many numbers, and far more time.
+    constexpr Index kNarrow = 4;
+    if (actions_.size() == 0 || layout_.action <= kNarrow) {
+      menu.append_to(actions_);
+      return {menu.size(), actions_.size() - menu.size(), false};
+    }
+    const Index start = length(lists_);
+    for (Index arm = 0; arm < menu.size(); ++arm) lists_.push_back(actions_.intern(menu[arm]));
+    const auto jumps = [](Index row, Index next) { return next != row + 1; };
+    if (std::adjacent_find(lists_.begin() + start, lists_.end(), jumps) != lists_.end())
+      return {menu.size(), start, true};
+    const Index first = lists_[start];  // A run of rows needs no list.
+    lists_.resize(start);
+    return {menu.size(), first, false};
+  }
+
+  Layout layout_;
+  std::vector<Entry> entries_;
+  Tape values_;
+  RowStore actions_;
+  std::vector<Index> lists_;
+};
+
+}  // namespace ivbandit::detail

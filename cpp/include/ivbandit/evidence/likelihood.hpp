@@ -1,0 +1,47 @@
+// The likelihood of rewards from an exponential family, as a function of the coefficients.
+#pragma once
+
+#include "ivbandit/evidence/family.hpp"
+#include "ivbandit/linalg/products.hpp"
+
+namespace ivbandit::detail {
+
+// L(theta) = sum_a loss(z_a, n_a, s_a),    z = offset + Phi theta
+struct Likelihood {
+  Family family;
+  Matrix features;  // Phi: (rows, p)
+  Vector counts;    // n
+  Vector sums;      // s
+  double offset = 0;
+
+  Vector scores(const Vector& theta) const { return product(features, theta).array() + offset; }
+
+  double loss(const Vector& theta) const {
+    const auto loss = [](auto rules, auto... row) { return rules.loss(row...); };
+    return by_row(scores(theta), loss).sum();
+  }
+
+  // Its quadratic form at the point whose scores are z. This is minus the gradient, Phi' r,
+  Vector downhill(const Vector& z) const {
+    const auto residual = [](auto rules, auto... row) { return rules.residual(row...); };
+    return inner_products(features, by_row(z, residual));
+  }
+
+  // and this adds the lower triangle of the curvature, Phi' W Phi.
+  void add_curvature(const Vector& z, MatrixOut V, const Execution& execution = {}) const {
+    const auto weight = [](auto rules, auto... row) { return rules.weight(row...); };
+    add_lower_products(by_row(z, weight).cwiseSqrt().asDiagonal() * features, V, execution);
+  }
+
+ private:
+  template <typename Term>
+  Vector by_row(const Vector& z, const Term& term) const {
+    Vector result(z.size());
+    family.with_rules([&](auto rules) {
+      for (Index a = 0; a < z.size(); ++a) result[a] = term(rules, z[a], counts[a], sums[a]);
+    });
+    return result / family.dispersion();
+  }
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,163 @@
+// Evidence from live rounds: the second moments of their rows, which serve both the regression and
+// the instruments' moment conditions.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "ivbandit/evidence/moments.hpp"
+#include "ivbandit/evidence/round_rows.hpp"
+
+namespace ivbandit::detail {
+
+class RoundSums {
+ public:
+  RoundSums() = default;
+
+  // `retention` is the share of its weight that a round keeps when another arrives.
+  RoundSums(RoundFeatures features, double retention)
+      : features_(std::move(features)), retention_(retention) {
+    const Blocks blocks = features_.blocks();
+    played_ = Moments(blocks.size(), blocks.size());
+    if (weighs_arms()) offered_ = Moments(blocks.duals + blocks.taken, blocks.duals);
+  }
+
+  // Adds the history's rounds from `from` on, which ages those before.
+  void add(const History& history, Index from, const Execution& execution = {}) {
+    constexpr Index kWorthMerging = 48;  // Fewer rounds save less than the merge below costs.
+    const Blocks blocks = features_.blocks();
+    if (retention_ < 1) discount(weight_at_age(history.size() - from));
+    certain_.clear();
+    others_.clear();
+    const bool apart = blocks.expected > 0 && history.size() - from >= kWorthMerging;
+    for (Index i = from; i < history.size(); ++i) {
+      const RewardedRound round = history[i];
+      (apart && round.probabilities[round.chosen] == 1 ? certain_ : others_).push_back(i);
+    }
+    add_rounds(history, others_, blocks, played_, execution);
+    if (certain_.empty()) return;
+    // Where the choice was certain, the expected features repeat those of the arm chosen.
+    const Blocks narrow = blocks.without_expected();
+    Moments sums(narrow.size(), narrow.size());
+    add_rounds(history, certain_, narrow, sums, execution);
+    played_.merge(
+        sums.picked(Picks()
+                        .run(0, blocks.first_chosen())
+                        .run(narrow.first_chosen(), narrow.size() - narrow.first_chosen())));
+  }
+
+  void merge(const RoundSums& other) {
+    require(features_ == other.features_, "evidence over different features cannot be merged");
+    played_.merge(other.played_);
+    offered_.merge(other.offered_);
+    rounds_ += other.rounds_;
+    squared_weights_ += other.squared_weights_;
+    inverse_arms_ += other.inverse_arms_;
+  }
+
+  // Makes every round so far count `factor` times as much.
+  void discount(double factor) {
+    played_.discount(factor);
+    offered_.discount(factor);
+    rounds_ *= factor;
+    squared_weights_ *= factor;
+    inverse_arms_ *= factor;
+  }
+
+  // The same evidence over other features of f. The features of the noise must be the same. Before
+  // the first case of non-compliance, the arm chosen was the arm taken.
+  RoundSums carried_to(RoundFeatures next, const Execution& execution = {}) const {
+    const AffineMap primal = carry_map(*features_.primal, *next.primal);
+    const Blocks from = features_.blocks();
+    const Blocks to = next.blocks();
+    AffineMap played = AffineMap::zero(to.size(), from.size());
+    played.set(0, 0, AffineMap::identity(to.first_expected()));
+    if (to.expected > 0) played.set(to.first_expected(), from.first_expected(), primal);
+    if (to.chosen > 0) played.set(to.first_chosen(), from.first_chosen(), primal);
+    played.set(to.first_taken(), from.first_taken(), primal);
+    played.set(to.size() - 1, from.size() - 1, AffineMap::identity(1));
+
+    RoundSums result = *this;
+    result.features_ = std::move(next);
+    result.played_ = played_.mapped(played, to.size(), execution);
+    if (weighs_arms()) {
+      AffineMap offered = AffineMap::zero(to.duals + to.taken, offered_.size());
+      offered.set(0, 0, AffineMap::identity(to.duals)).set(to.duals, to.duals, primal);
+      result.offered_ = offered_.mapped(offered, to.duals, execution);
+    }
+    return result;
+  }
+
+  const RoundFeatures& features() const { return features_; }
+  // The number of rounds, discounted by age.
+  double rounds() const { return rounds_; }
+  const Moments& played() const { return played_; }
+
+  // Where arms are confounded, a played row has the weight 1 / (K p).
+  bool weighs_arms() const { return features_.noise.roles.confounded_arms; }
+  // Then these are [psi, phi] of every arm on offer, with the weight 1 / K,
+  const Moments& offered() const { return offered_; }
+  // the mean of the played rows' squared weights,
+  double variance_inflation() const { return squared_weights_ / rounds_; }
+  // and the harmonic mean of K.
+  double arms_a_round() const { return rounds_ / inverse_arms_; }
+
+ private:
+  friend struct Stored<RoundSums>;
+
+  void add_rounds(const History& history, Span<Index> which, const Blocks& blocks, Moments& sums,
+                  const Execution& execution) {
+    writer_.in_blocks(history, which, [&](Span<RewardedRound> rounds, Span<Index> places) {
+      execution.checkpoint();
+      auto rows = rows_.matrix(rounds.size() + 1, blocks.size());
+      writer_.write(features_, rounds, blocks, rows.topRows(rounds.size()));
+      if (retention_ == 1 && !weighs_arms()) {
+        rounds_ += static_cast<double>(rounds.size());
+        return sums.add(rows);
+      }
+      weights_.clear();
+      for (const Index i : places) weights_.push_back(weight_at_age(history.size() - 1 - i));
+      rounds_ += total(weights_);
+      if (weighs_arms()) add_offered(rounds);
+      sums.add(rows, weights_);
+    });
+  }
+
+  // Adds every arm that could be played to offered_, and divides weights_ by K p.
+  void add_offered(Span<RewardedRound> rounds) {
+    arm_weights_.clear();
+    for (Index i = 0; i < rounds.size(); ++i) {
+      const RewardedRound& round = rounds[i];
+      const auto K = static_cast<double>(arms_in_play(round));
+      for (const double p : round.probabilities)
+        arm_weights_.push_back(p > 0 ? weights_[i] / K : 0);
+      const double inverse = 1 / (K * round.probabilities[round.chosen]);
+      inverse_arms_ += weights_[i] / K;
+      squared_weights_ += weights_[i] * inverse * inverse;
+      weights_[i] *= inverse;
+    }
+    auto rows = arm_rows_.matrix(length(arm_weights_) + 1, offered_.size());
+    writer_.write_offered(features_, rounds, rows.topRows(length(arm_weights_)));
+    offered_.add(rows, arm_weights_);
+  }
+
+  double weight_at_age(Index age) const {
+    return retention_ == 1 ? 1 : std::pow(retention_, static_cast<double>(age));
+  }
+
+  RoundFeatures features_;
+  double retention_ = 1;
+  Moments played_;
+  Moments offered_;
+  double rounds_ = 0;
+  double squared_weights_ = 0;
+  double inverse_arms_ = 0;
+
+  // Working memory.
+  RoundRows writer_;
+  Scratch rows_, arm_rows_;
+  std::vector<double> weights_, arm_weights_;
+  std::vector<Index> certain_, others_;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,127 @@
+// Evidence from an exponential family: each point that was played, with the number and the sum of
+// its rewards. Those are sufficient, whatever the features.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "ivbandit/data/row_store.hpp"
+#include "ivbandit/evidence/likelihood.hpp"
+#include "ivbandit/evidence/source.hpp"
+#include "ivbandit/kernels/features.hpp"
+
+namespace ivbandit::detail {
+
+// Beyond kMostPoints, the older half are summarised by the quadratic that matches their loss at the
+// current fit (Laplace), so that the cost of a refit stops growing. theta is [level, beta].
+class Tallies {
+ public:
+  static constexpr Index kMostPoints = 4096;
+
+  explicit Tallies(Index columns = 0) : points_(columns) {}
+
+  Index size() const { return points_.size(); }
+  MatrixView points() const { return points_.view(); }
+  Span<double> counts() const { return counts_; }
+  Span<double> sums() const { return sums_; }
+  bool full() const { return size() >= kMostPoints; }
+  // Whether no point has been summarised. Once one has, the features may only gain landmarks.
+  bool complete() const { return summary_.size() == 0; }
+
+  void add(Span<double> x, double count, double sum) {
+    const Index row = points_.intern(x);
+    counts_.resize(size());
+    sums_.resize(size());
+    counts_[row] += count;
+    sums_[row] += sum;
+  }
+
+  // Any summaries must be over the same features and offset.
+  void merge(const Tallies& other) {
+    for (Index i = 0; i < other.size(); ++i)
+      add(other.points().row(i), other.counts_[i], other.sums_[i]);
+    add_to_summary(other.summary_, other.summary_slope_);
+  }
+
+  // Makes every reward so far count `factor` times as much.
+  void discount(double factor) {
+    // Dropping points that have faded this far keeps refits cheap under a short half-life.
+    constexpr double kForgotten = 0x1p-12;
+    summary_ *= factor;
+    summary_slope_ *= factor;
+    std::vector<Index> kept;
+    for (Index i = 0; i < size(); ++i) {
+      sums_[i] *= factor;
+      if ((counts_[i] *= factor) >= kForgotten) kept.push_back(i);
+    }
+    if (length(kept) < size()) keep(kept);
+  }
+
+  // [constant, features] of the first `count` points.
+  Matrix design(const Features& features, double constant, Index count) const {
+    Matrix result(count, 1 + features.size());
+    result.col(0).setConstant(constant);
+    features.transform(Matrix(points().middle_rows(0, count).matrix()),
+                       result.rightCols(features.size()));
+    return result;
+  }
+
+  // Of the first points, whose design this is.
+  Likelihood likelihood(const Family& family, Matrix design, double offset) const {
+    const Index count = design.rows();
+    return {family, std::move(design), counts().segment(0, count).vector(),
+            sums().segment(0, count).vector(), offset};
+  }
+
+  // Summarises the first points, whose likelihood this is, at theta.
+  void summarise(const Likelihood& first, const Vector& theta) {
+    const Vector z = first.scores(theta);
+    Matrix curvature = Matrix::Zero(theta.size(), theta.size());
+    first.add_curvature(z, curvature);
+    mirror_lower(curvature);
+    add_to_summary(curvature, product(curvature, theta) + first.downhill(z));
+    std::vector<Index> kept(size() - z.size());
+    std::iota(kept.begin(), kept.end(), z.size());
+    keep(kept);
+  }
+
+  // What the summarised points say of this many coefficients. Landmarks that came later are as
+  // good as 0 at those points, which the earlier landmarks covered.
+  Source summary(Index coefficients) const {
+    Matrix normal = Matrix::Zero(coefficients + 1, coefficients + 1);
+    normal.topLeftCorner(summary_.rows(), summary_.rows()) = summary_;
+    normal.col(coefficients).head(summary_.rows()) = summary_slope_;
+    return Source::exact(std::move(normal));
+  }
+
+ private:
+  friend struct Stored<Tallies>;
+
+  void add_to_summary(const Matrix& curvature, const Vector& slope) {
+    const Index size = std::max(slope.size(), summary_slope_.size());
+    summary_.conservativeResizeLike(Matrix::Zero(size, size));
+    summary_slope_.conservativeResizeLike(Vector::Zero(size));
+    summary_.topLeftCorner(slope.size(), slope.size()) += curvature;
+    summary_slope_.head(slope.size()) += slope;
+  }
+
+  void keep(const std::vector<Index>& rows) {
+    RowStore points(points_.columns());
+    for (Index i = 0; i < length(rows); ++i) {
+      points.append(this->points().row(rows[i]));
+      counts_[i] = counts_[rows[i]];
+      sums_[i] = sums_[rows[i]];
+    }
+    points_ = std::move(points);
+    counts_.resize(size());
+    sums_.resize(size());
+  }
+
+  RowStore points_;
+  std::vector<double> counts_, sums_;
+  // The summarised points have the loss  theta' summary theta / 2 - summary_slope . theta.
+  Matrix summary_;
+  Vector summary_slope_;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,18 @@
+// An explorer is a pure function from a forecast to probabilities:
+//
+//   void operator()(Forecast& forecast, double* out) const;      out: (n, K), row-major
+#pragma once
+
+#include <variant>
+
+#include "ivbandit/explore/igw.hpp"
+#include "ivbandit/explore/optimism.hpp"
+#include "ivbandit/explore/plausibility.hpp"
+#include "ivbandit/explore/thompson.hpp"
+
+namespace ivbandit::detail {
+
+// A new explorer is a file in this folder and an entry in this list.
+using Explorer = std::variant<InverseGapWeighting, Optimism, Plausibility, Thompson>;
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,132 @@
+// The books of a policy: ids, open decisions, the random draw, and one record for each event.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/explore/igw.hpp"
+#include "ivbandit/policies/decisions.hpp"
+#include "ivbandit/policies/options.hpp"
+#include "ivbandit/policies/pending.hpp"
+
+namespace ivbandit::detail {
+
+// The kRewarded events, in order, are all that a learner is told of live rounds.
+struct Event {
+  enum class Kind : std::uint8_t { kChosen, kRewarded, kExpired };
+
+  Kind kind = Kind::kChosen;
+  Index id = 0;
+  RewardedRound round;  // It lasts for the call only, and has a reward only if kRewarded.
+};
+using EventSink = std::function<void(const Event&)>;
+
+class Ledger {
+ public:
+  Ledger(const PolicyOptions& options, double largest_reward)
+      : max_pending_(options.max_pending),
+        expire_after_(options.expire_after),
+        default_reward_(options.default_reward),
+        largest_reward_(largest_reward),
+        random_(options.seed) {
+    require_between<Index>(max_pending_, 1, limits::kPending, "max_pending");
+    require_between<Index>(expire_after_, 1, limits::kRounds, "expire_after");
+    if (default_reward_)
+      require_finite(Span<double>(&*default_reward_, 1), "default_reward", largest_reward);
+  }
+
+  void start(const Layout& layout) { pending_ = Pending(layout); }
+  void set_sink(EventSink sink) { sink_ = std::move(sink); }
+
+  Index issued() const { return pending_.issued(); }
+  Index observed() const { return observed_; }
+  Index open() const { return pending_.size(); }
+  Index expired() const { return pending_.expired(); }
+  Index longest_batch() const { return std::min(max_pending_, expire_after_); }
+
+  // Draws an arm for each round from the probabilities in `decisions`, and opens its decision. Old
+  // decisions may then expire, and learn(round) is given those that earn the default reward.
+  template <typename Learn>
+  void issue(const Rounds& rounds, Decisions& decisions, const Learn& learn) {
+    const Index K = rounds.arms;
+    decisions.first_id = issued();
+    decisions.arms.resize(rounds.size);
+    for (Index i = 0; i < rounds.size; ++i) {
+      const Span<double> probabilities(&decisions.probabilities[i * K], K);
+      decisions.arms[i] = draw_arm(probabilities, random_);
+      const PlayedRound round{rounds.context(i), rounds.actions_of(i), rounds.instruments_of(i),
+                              probabilities, decisions.arms[i]};
+      pending_.add(round, i > 0 && rounds.share_actions());
+      if (sink_) sink_({Event::Kind::kChosen, issued() - 1, {round}});
+    }
+    pending_.expire(max_pending_, expire_after_, [&](Index id, const PlayedRound& round) {
+      if (sink_) sink_({Event::Kind::kExpired, id, {round}});
+      if (default_reward_) credit(id, {round, round.chosen, *default_reward_}, learn);
+    });
+  }
+
+  // Calls check(round) for every row of a batch of rewards, and only then learn(round) for each.
+  // `taken` may be empty. If the execution is stopped, the rows before that point count.
+  template <typename Check, typename Learn>
+  void settle(Span<Index> ids, Span<double> rewards, Span<Index> taken, const Execution& execution,
+              const Check& check, const Learn& learn) {
+    constexpr Index kRowsACheckpoint = 8;  // A checkpoint costs about as much as a cheap row.
+    require(rewards.size() == ids.size(), "got ", ids.size(), " ids but ", rewards.size(),
+            " rewards");
+    require(taken.empty() || taken.size() == ids.size(), "got ", ids.size(), " ids but ",
+            taken.size(), " arms taken");
+    require_finite(rewards, "reward", largest_reward_);
+    const auto rewarded = [&](Index i) {
+      RewardedRound round{pending_[slots_[i]], 0, rewards[i]};
+      round.taken = taken.empty() ? round.chosen : taken[i];
+      return round;
+    };
+    slots_.resize(ids.size());
+    for (Index i = 0; i < ids.size(); ++i) {
+      slots_[i] = pending_.slot_of(ids[i]);
+      const RewardedRound round = rewarded(i);
+      require_between<Index>(round.taken, 0, round.arms() - 1, "taken");
+      check(round);
+    }
+    require_distinct(ids);
+    for (Index i = 0; i < ids.size(); ++i) {
+      if ((i + 1) % kRowsACheckpoint == 0) execution.checkpoint();
+      credit(ids[i], rewarded(i), learn);
+      pending_.close(slots_[i]);
+    }
+    pending_.tidy();
+  }
+
+ private:
+  friend struct Stored<Ledger>;
+
+  template <typename Learn>
+  void credit(Index id, const RewardedRound& round, const Learn& learn) {
+    learn(round);
+    ++observed_;
+    if (sink_) sink_({Event::Kind::kRewarded, id, round});
+  }
+
+  static void require_distinct(Span<Index> ids) {
+    if (std::adjacent_find(ids.begin(), ids.end(), std::greater_equal<>()) == ids.end()) return;
+    std::vector<Index> sorted(ids.begin(), ids.end());
+    std::sort(sorted.begin(), sorted.end());
+    const auto twice = std::adjacent_find(sorted.begin(), sorted.end());
+    if (twice != sorted.end()) fail("decision id ", *twice, " stands twice in the batch");
+  }
+
+  Index max_pending_;
+  Index expire_after_;
+  std::optional<double> default_reward_;
+  double largest_reward_;
+  Random random_;
+  Pending pending_;
+  Index observed_ = 0;
+  EventSink sink_;
+  std::vector<Index> slots_;  // Working memory.
+};
+
+}  // namespace ivbandit::detail

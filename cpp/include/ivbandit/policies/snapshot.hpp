@@ -1,0 +1,53 @@
+// A policy as it stood at one moment.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/policies/chooser.hpp"
+
+namespace ivbandit {
+
+// It is immutable, so any number of threads may use one at once, whatever becomes of its policy.
+// Copies are cheap. It makes no decisions and takes no rewards.
+class Snapshot {
+ public:
+  // As the policy's methods of these names.
+  Vector predict(MatrixView context, MatrixView actions) const {
+    return predict_batch(Rounds::one(context, actions)).transpose();
+  }
+  RowMatrix predict_batch(const Rounds& rounds, const Execution& execution = {}) const {
+    return chooser_.predict(*posterior_, rounds, false, execution).mean;
+  }
+  Predictions predict_with_std(const Rounds& rounds, const Execution& execution = {}) const {
+    return chooser_.predict(*posterior_, rounds, true, execution);
+  }
+
+  // The probabilities that the policy's next decisions would have had: (n, K), row-major.
+  void probabilities(const Rounds& rounds, std::vector<double>& out,
+                     const Execution& execution = {}) const {
+    chooser_.preview(*posterior_, learner_.get(), rounds, next_id_, out, execution);
+  }
+
+  Index action_columns() const { return chooser_.layout ? chooser_.layout->action : 0; }
+
+ private:
+  friend class Policy;
+
+  // The learner comes along only where its part in a choice goes beyond its posterior.
+  Snapshot(const detail::Chooser& chooser, const detail::AnyLearner& learner, Index next_id)
+      : chooser_(chooser),
+        posterior_(std::make_shared<const detail::Posterior>(detail::posterior_of(learner))),
+        learner_(detail::reads_offers(learner) || !chooser.layout
+                     ? std::make_shared<const detail::AnyLearner>(learner)
+                     : nullptr),
+        next_id_(next_id) {}
+
+  detail::Chooser chooser_;
+  std::shared_ptr<const detail::Posterior> posterior_;
+  std::shared_ptr<const detail::AnyLearner> learner_;
+  Index next_id_;
+};
+
+}  // namespace ivbandit

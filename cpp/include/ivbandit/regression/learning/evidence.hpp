@@ -1,0 +1,137 @@
+// All that a learner has been told, and the model that those sources make together.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "ivbandit/regression/learning/likelihood_evidence.hpp"
+#include "ivbandit/regression/learning/log_evidence.hpp"
+#include "ivbandit/regression/learning/round_evidence.hpp"
+
+namespace ivbandit::detail {
+
+// The prior of [level, beta]. The level multiplies a feature of the size `constant`.
+struct Prior {
+  double constant = 1;
+  Variance level = kPriors.level;
+  std::optional<Variance> amplitude = {};  // Of all features. Empty: one for each of their groups.
+};
+
+// A model whose coefficients are theta, for rewards in these units.
+struct Problem {
+  Model model;
+  Coefficients theta;
+  RewardUnits units;
+
+  // Standard units do not exist until two rewards differ.
+  bool solvable() const { return units.deviation > 0; }
+};
+
+// Live rounds go to whichever of `rounds` and `likelihood` is present.
+struct Evidence {
+  std::optional<RoundEvidence> rounds;
+  std::optional<LikelihoodEvidence> likelihood;
+  std::optional<LogEvidence> log;
+
+  Index live_rows() const { return rounds ? rounds->rewards() : likelihood->rewards(); }
+  Index rows() const { return live_rows() + (log ? log->kept().seen() : 0); }
+
+  // Whether every row is still kept, so that any features could be fitted exactly.
+  bool complete() const {
+    return (!rounds || rounds->history().complete()) && (!log || log->kept().complete()) &&
+           (!likelihood || likelihood->tallies().complete());
+  }
+
+  // Whether the next round needs make_room first.
+  bool full() const { return rounds ? rounds->history().full() : likelihood->tallies().full(); }
+
+  void make_room(const Posterior& posterior) {
+    if (rounds) rounds->catch_up();
+    if (likelihood) likelihood->make_room(posterior);
+  }
+
+  void catch_up() {
+    if (rounds) rounds->catch_up();
+    if (likelihood) likelihood->catch_up();
+  }
+
+  // The features of f that the sums are over. Null if there are no sums.
+  FeaturesPtr features() const {
+    if (rounds && rounds->sums()) return rounds->sums()->features().primal;
+    return log ? log->design().primal : nullptr;
+  }
+
+  // Moves all sums to these features. Nothing changes if it throws.
+  void rebase(const FeaturesPtr& features, const Execution& execution) {
+    std::optional<LogEvidence> moved;
+    if (log && log->design().primal != features) moved.emplace(*log).rebase(features, execution);
+    if (rounds) rounds->rebase(features, execution);
+    if (moved) log = std::move(moved);
+  }
+
+  // Up to `count` inputs each: of arms on offer, of arms played, and from the log.
+  Matrix offered(Index count) const {
+    return rounds ? rounds->offered(count) : likelihood->offered();
+  }
+  Matrix played(Index count) const {
+    return rounds ? rounds->played(count) : spread_sample(likelihood->tallies().points(), count);
+  }
+  Matrix logged(Index count, Index columns) const {
+    return log ? spread_sample(log->kept().view().X, count) : Matrix(0, columns);
+  }
+
+  // Empty if there is too little to tune on, or if the log, which tunes itself, is the larger.
+  std::optional<TuningProblem> tuning_problem(const Posterior& posterior) const {
+    if (2 * live_rows() <= rows()) return {};
+    return rounds ? rounds->tuning_problem() : likelihood->tuning_problem(posterior);
+  }
+
+  // The live rounds must have caught up. `corrected` is as in nuisance_priors.
+  Problem problem(const Features& features, const Prior& prior, bool corrected,
+                  const Execution& execution) {
+    const RoundSums* sums = rounds && rounds->sums() ? &*rounds->sums() : nullptr;
+    Problem result{{}, {}, units(sums, execution)};
+    Model& model = result.model;
+    if (sums != nullptr) model.groups = nuisance_priors(sums->features(), corrected);
+    result.theta = {model.size(), features.size()};
+    model.groups.push_back({1, prior.level});
+    if (prior.amplitude) model.groups.push_back({features.size(), *prior.amplitude});
+    if (!prior.amplitude) add_groups(features.groups(), model.groups);
+    if (!result.solvable()) return result;
+
+    if (sums != nullptr) RoundSources(*sums, result.theta, result.units).add_to(model.sources);
+    if (likelihood) likelihood->add_to(model, features, prior.constant);
+    if (log) model.sources.push_back(log->source(result.theta, result.units, execution));
+    return result;
+  }
+
+ private:
+  // The pooled mean and deviation of the rewards. A likelihood has units of its own.
+  RewardUnits units(const RoundSums* sums, const Execution& execution) {
+    constexpr double kRounding = 1e-14;  // Rewards that differ by a smaller share are equal,
+    constexpr double kTiny = 1e-140;     // and so are those whose squares would underflow.
+    if (likelihood) return {0, 1, static_cast<double>(rows())};
+    RewardUnits result;
+    double squares = 0;
+    const auto pool = [&](double count, double mean, double variance) {
+      result.rows += count;
+      squares += count * variance;
+      result.centre += (mean - result.centre) * (count / result.rows);
+    };
+    if (log) {
+      const Information& logged = log->information(execution);
+      pool(logged.rows, logged.mean.tail<1>()[0], logged.variance);
+    }
+    if (sums != nullptr) {
+      const Moments& played = sums->played();
+      const Index y = played.size() - 1;
+      pool(sums->rounds(), played.mean()[y], played.scatter()(y, y) / played.weight());
+    }
+    const double deviation = std::sqrt(squares / result.rows);
+    if (deviation > std::max(kRounding * std::abs(result.centre), kTiny))
+      result.deviation = deviation;
+    return result;
+  }
+};
+
+}  // namespace ivbandit::detail

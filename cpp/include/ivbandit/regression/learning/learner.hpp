@@ -1,0 +1,327 @@
+// The learner behind every policy but the published DIV-ELS. It keeps evidence, features and the
+// posterior in step as rewards arrive.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "ivbandit/regression/learning/certificate.hpp"
+#include "ivbandit/regression/learning/no_learner.hpp"
+#include "ivbandit/regression/learning/overidentification.hpp"
+#include "ivbandit/regression/learning/rank_one_updates.hpp"
+
+namespace ivbandit::detail {
+
+struct LearnerSettings {
+  std::optional<Kernel> kernel;  // Empty: the default kernel.
+  Index rank = 0;
+  double half_life = kInfinity;
+  // Evidence under confounding is refitted at the end of each epoch. A likelihood also updates the
+  // posterior with each reward, on features that grow.
+  std::variant<ConfoundingSettings, LikelihoodSettings> evidence;
+  Prior prior = {};
+  std::optional<theory::Bounds> certificate = {};  // It needs a likelihood and a kernel.
+};
+
+class Learner : public NoLearner {
+ public:
+  explicit Learner(const LearnerSettings& settings)
+      : prior_(settings.prior), choice_(feature_settings(settings)) {
+    require(settings.half_life >= 1, "half_life must be at least 1, got ", settings.half_life);
+    const double retention = std::exp2(-1 / settings.half_life);
+    if (const auto* confounding = std::get_if<ConfoundingSettings>(&settings.evidence))
+      evidence_.rounds.emplace(*confounding, retention);
+    if (const auto* likelihood = std::get_if<LikelihoodSettings>(&settings.evidence)) {
+      evidence_.likelihood.emplace(*likelihood, retention);
+      updates_.emplace(settings.certificate.has_value(), settings.half_life);
+    }
+    if (settings.certificate) certificate_.emplace(*settings.certificate);
+  }
+
+  Needs needs() const {
+    // The default dual features have up to five factors, and their squares are summed.
+    constexpr double kLargestInstrument = 1e30;
+    Needs result{{largest_input(kernel())}};
+    if (!evidence_.rounds) return result;
+    const ConfoundingSettings& confounding = evidence_.rounds->settings();
+    result.largest.instrument =
+        std::min(largest_input(confounding.dual_kernel), kLargestInstrument);
+    result.instruments_by_arm = confounding.by_arm();
+    return result;
+  }
+
+  void check_layout(const Layout& layout, Index arms) const {
+    check_inputs(layout);
+    if (evidence_.rounds) evidence_.rounds->settings().check_instruments(layout, arms);
+  }
+
+  void check_ready() const {
+    require(!certificate_ || (updates_->exact() && evidence_.complete()),
+            "certified mode has run out of room: it needs every distinct point played as a row, up "
+            "to ",
+            Tallies::kMostPoints,
+            ", within the span of `rank` landmarks, and small enough beside the ridge for fits to "
+            "converge");
+  }
+
+  void check_reward(const RewardedRound& round) const {
+    if (evidence_.likelihood) evidence_.likelihood->settings().family.require_support(round.reward);
+    require(round.taken == round.chosen || !evidence_.rounds ||
+                !evidence_.rounds->roles().confounded_arms,
+            "with confounded arms, the arm taken must be the arm chosen");
+  }
+
+  void start(const Layout& layout) {
+    if (evidence_.rounds) evidence_.rounds->start(layout);
+  }
+
+  bool learns_every_round() const { return updates_.has_value(); }
+  bool reads_offers() const { return certificate_ || (updates_ && posterior_.empty()); }
+
+  void offer(const Rounds& round) {
+    const Matrix X = inputs_of(round);
+    if (posterior_.empty()) begin_updates(X, round.contexts.cols());
+    if (certificate_)
+      certificate_->certify(posterior_, evidence_.likelihood->tallies(),
+                            gram_diagonal(*kernel(), X));
+  }
+
+  void add(const RewardedRound& round, const Execution& execution) {
+    if (evidence_.full()) make_room(execution);
+    if (evidence_.rounds) evidence_.rounds->add(round);
+    if (updates_) update(round);
+  }
+
+  void add_log(const Log& log, const Execution& execution) {
+    check_inputs(Layout::of(log));
+    if (evidence_.rounds) return add_confounded_log(log, execution);
+    Learner next = *this;
+    next.add_trusted_log(log, execution);
+    *this = std::move(next);
+  }
+
+  void refit(const Execution& execution) {
+    if (evidence_.rows() == 0) return;
+    const FeaturesPtr renewed = renew_features(execution);
+    if (renewed || !updates_) fit(renewed ? renewed : features(), renewed != nullptr, execution);
+  }
+
+  // 1 where the test does not apply.
+  double overidentification_p_value(const Execution& execution) const {
+    if (posterior_.nuisance() == 0 || !evidence_.rounds->sums() || variances_.noises.empty() ||
+        evidence_.rounds->sums()->features().noncompliance) {
+      return 1;
+    }
+    return detail::overidentification_p_value(posterior_, variances_.noises.front(),
+                                              evidence_.rounds->history(), execution);
+  }
+
+  // Says which assumption the data contradict. Null if there is none.
+  const char* broken_assumption(const Execution& execution) const {
+    if (overidentification_p_value(execution) >= kTuning.rejection_level) return nullptr;
+    return "the over-identification test fails: the hidden variable seems to act differently on "
+           "different arms, or the kernel is too simple, so predictions may be biased. If it is "
+           "the "
+           "former, give each arm its own instrument and use confounding='arm'";
+  }
+
+ private:
+  friend struct Stored<Learner>;
+
+  static FeatureSettings feature_settings(const LearnerSettings& settings) {
+    if (std::holds_alternative<ConfoundingSettings>(settings.evidence))
+      return {settings.kernel, settings.rank};
+    return {settings.kernel, settings.rank,
+            settings.certificate ? kTuning.certified_landmark_share : kTuning.landmark_share};
+  }
+
+  const std::optional<Kernel>& kernel() const { return choice_.settings().kernel; }
+  FeaturesPtr features() const { return updates_ ? posterior_.features : evidence_.features(); }
+
+  void check_inputs(const Layout& layout) const {
+    if (kernel()) kernel()->check(layout.inputs());
+    if (evidence_.rounds) evidence_.rounds->settings().check_context(layout);
+  }
+
+  // Old rows are about to go, so the features must first be the right ones to keep them in.
+  void make_room(const Execution& execution) {
+    if (const FeaturesPtr renewed = renew_features(execution)) fit(renewed, true, execution);
+    evidence_.make_room(posterior_);
+  }
+
+  // Moves the evidence to new features if it needs them, and returns those. Else it returns null.
+  FeaturesPtr renew_features(const Execution& execution) {
+    if (evidence_.live_rows() == 0) return nullptr;
+    FeaturesPtr next = features();
+    const auto& rounds = evidence_.rounds;
+    const bool retune = choice_.retuning_due(next, evidence_);
+    const bool rechoose = retune || (rounds && rounds->sees_novelty(*next));
+    if (!rechoose && !(rounds && rounds->outdated())) return nullptr;
+    FeatureChoice choice = choice_;
+    if (rechoose) next = choice.choose(next, evidence_, posterior_, retune, execution);
+    evidence_.rebase(next, execution);
+    choice_ = std::move(choice);
+    return next;
+  }
+
+  void fit(const FeaturesPtr& features, bool renewed, const Execution& execution) {
+    evidence_.catch_up();
+    const bool cold = test_controls(*features, execution) || variances_.priors.empty();
+    const bool corrected = evidence_.rounds && evidence_.rounds->controls_rejected();
+    Problem problem = evidence_.problem(*features, prior_, corrected, execution);
+    Model& model = problem.model;
+    if (!problem.solvable()) return forget_fit(problem.units.centre);
+    model.resume(variances_);
+    if (!updates_) {
+      const Index steps = renewed ? kTuning.new_feature_steps : kTuning.usual_steps;
+      publish(features, problem,
+              model.maximise_evidence(cold ? kTuning.cold_steps : steps, execution));
+    } else {
+      if (features == posterior_.features) model.nonlinear->start = posterior_.mean;
+      if (!certificate_) model.nonlinear->tolerance = kTuning.online_tolerance;
+      const ModelFit found = model.fit(execution);
+      publish(features, problem, found);
+      // Refits are so many that a step for the variances can wait for the next to take effect.
+      model.update_variances(found, {});
+      updates_->record_fit(evidence_.rows(), found.converged);
+      if (certificate_) certificate_->record_fit();
+    }
+    variances_ = model.variances();
+  }
+
+  // Returns whether the control function was tested just now, and failed.
+  bool test_controls(const Features& features, const Execution& execution) {
+    auto& rounds = evidence_.rounds;
+    if (!rounds || !rounds->control_test_due()) return false;
+    Problem plain = evidence_.problem(features, prior_, false, execution);
+    double p_value = 1;
+    if (plain.solvable()) {
+      plain.model.resume(variances_);
+      const ModelFit found = plain.model.maximise_evidence(
+          rounds->controls_rejected() ? kTuning.cold_steps : kTuning.usual_steps, execution);
+      p_value = control_function_p_value(plain.model, found,
+                                         evidence_.problem(features, prior_, true, execution).model,
+                                         rounds->sums()->features().blocks());
+    }
+    rounds->record_control_test(p_value);
+    return rounds->controls_rejected();
+  }
+
+  void publish(const FeaturesPtr& features, const Problem& problem, ModelFit found) {
+    const Model& model = problem.model;
+    const Index D = features->size();
+    Posterior next;
+    next.features = features;
+    next.offset = problem.units.centre;
+    next.scale = problem.units.deviation;
+    next.constant = prior_.constant;
+    next.mean = found.mean;
+    next.root = std::move(found.root);
+    next.prior_variances = model.prior_precision().tail(D).cwiseInverse();
+    next.per_residual = model.groups.back().variance.value * features->residual_unit();
+    next.degrees_of_freedom = found.degrees_of_freedom.tail(length(features->groups())).sum();
+    next.precision = problem.units.rows /
+                     (std::max(next.degrees_of_freedom, 1.0) * model.sources.front().noise.value);
+    next.certified_width = posterior_.certified_width;
+    if (problem.theta.nuisance > 0) {
+      const RoundSums& sums = *evidence_.rounds->sums();
+      next.noise = sums.features().noise;
+      next.nuisance_centre = sums.played().mean().head(problem.theta.nuisance);
+    }
+    if (evidence_.likelihood) evidence_.likelihood->describe(next);
+    posterior_ = std::move(next);
+  }
+
+  // While all rewards are equal, nothing is known but their value.
+  void forget_fit(double reward) {
+    posterior_ = {};
+    posterior_.offset = reward;
+    posterior_.scale = std::max(std::abs(reward), 1.0);
+    variances_ = {};
+  }
+
+  // Starts from the prior. X: points like those to come.
+  void begin_updates(const Matrix& X, Index context_columns) {
+    evidence_.likelihood->start(X.topRows(kernel() ? 0 : X.rows()));
+    posterior_.features = choice_.first(X, context_columns);
+    posterior_.constant = prior_.constant;
+    posterior_.per_residual = prior_.amplitude->value;
+    posterior_.prior_variances.setConstant(posterior_.features->size(), posterior_.per_residual);
+    posterior_.mean.setZero(1 + posterior_.features->size());
+    posterior_.root.setIdentity(posterior_.mean.size(), posterior_.mean.size());
+    posterior_.root *= std::sqrt(posterior_.per_residual);
+    posterior_.root(0, 0) = std::sqrt(prior_.level.value);
+    evidence_.likelihood->describe(posterior_);
+  }
+
+  void update(const RewardedRound& round) {
+    LikelihoodEvidence& likelihood = *evidence_.likelihood;
+    point_.clear();
+    point_.append(round.context, round.actions[round.taken]);
+    const Span<double> x(point_.data(), point_.size());
+    likelihood.add(x, round.reward, true);
+    likelihood.describe(posterior_);
+    if (choice_.retuning_due(posterior_.features, evidence_))
+      likelihood.set_offered(inputs_of(round));
+    updates_->observe(posterior_, updates_->cover(posterior_, choice_, x), round.reward);
+    if (updates_->refit_due(likelihood.rewards(), likelihood.tallies().size()))
+      fit(features(), false, {});
+  }
+
+  void add_trusted_log(const Log& log, const Execution& execution) {
+    LikelihoodEvidence& likelihood = *evidence_.likelihood;
+    for (const double reward : log.rewards) likelihood.settings().family.require_support(reward);
+    const RowMatrix X = log.inputs();
+    if (posterior_.empty()) begin_updates(spread_sample(X, kScaleRows), log.contexts.cols());
+    for (Index i = 0; i < X.rows(); ++i) {
+      execution.checkpoint();
+      if (evidence_.full()) {
+        fit(features(), false, execution);
+        make_room(execution);
+      }
+      likelihood.add(MatrixView(X).row(i), log.rewards[i], false);
+      updates_->cover(posterior_, choice_, MatrixView(X).row(i));
+    }
+    fit(features(), false, execution);
+  }
+
+  void add_confounded_log(const Log& log, const Execution& execution) {
+    RoundEvidence& rounds = *evidence_.rounds;
+    const ConfoundingSettings& confounding = rounds.settings();
+    const RowMatrix X = log.inputs();
+    // In a log without instruments, the inputs stand in for them.
+    IVSettings settings{kernel(), kernel(), {}, {}};
+    RowMatrix Z = X;
+    if (confounding.uses_instruments && log.instruments.cols() > 0) {
+      const Roles roles(Layout::of(log), Confounding::kArm, confounding.exogenous);
+      Z = side_by_side(log.instruments.matrix(), X(Eigen::indexing::all, roles.exogenous));
+      settings.dual_kernel = confounding.dual_kernel;
+      if (settings.dual_kernel) settings.dual_kernel->check(Z.cols());
+    }
+    const Sample sample{X, log.rewards, Z, {}};
+    LogEvidence next = evidence_.log ? *evidence_.log
+                                     : LogEvidence(settings, sample,
+                                                   std::min(choice_.settings().rank, kTunedRank));
+    // Whichever source is the larger chooses the features.
+    const bool leads = evidence_.complete() &&
+                       (!rounds.sums() || next.kept().seen() + sample.size() > rounds.rewards());
+    next.add(sample, leads ? nullptr : features(), execution);
+    evidence_.log = std::move(next);
+    if (!leads) return;
+    rounds.discard_sums();
+    choice_.adopt(evidence_.log->design().default_kernel, evidence_.rows());
+    variances_ = {};
+  }
+
+  Prior prior_;
+  FeatureChoice choice_;
+  Evidence evidence_;
+  Variances variances_;
+  std::optional<RankOneUpdates> updates_;
+  std::optional<Certificate> certificate_;
+  Tape point_;  // Working memory.
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,190 @@
+// Moves objects to and from the sections of a document. For each saved type T,
+//
+//   static void Stored<T>::transfer(Archive& archive, T& item)
+//
+// names its fields once, for both directions, and checks what it has loaded. Saving changes
+// nothing.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/data/row_store.hpp"
+#include "ivbandit/kernels/features.hpp"
+#include "ivbandit/saving/document.hpp"
+
+namespace ivbandit::detail {
+
+class Archive {
+ public:
+  Archive() = default;  // For saving.
+  explicit Archive(Document document) : loading_(true), document_(std::move(document)) {}
+
+  bool loading() const { return loading_; }
+
+  // Calls body() with the fields of this section at hand. Its serialiser writes `version`, and must
+  // read every version up to that.
+  template <typename Body>
+  void section(const char* name, Index version, const Body& body) {
+    Value fields = loading_ ? open_section(name, version) : Value();
+    within(fields, body);
+    if (!loading_) document_.push_back({name, version, std::move(fields)});
+  }
+
+  // The same for a record within the fields at hand.
+  template <typename Body>
+  void record(const char* name, const Body& body) {
+    Value fields = loading_ ? fields_->take(name) : Value();
+    within(fields, body);
+    if (!loading_) fields_->set(name, std::move(fields));
+  }
+
+  // Transfers one field. An empty optional or a null pointer has none.
+  template <typename T>
+  Archive& operator()(const char* name, T& field) {
+    Value value = loading_ ? fields_->take(name) : Value();
+    transfer(value, field);
+    if (!loading_) fields_->set(name, std::move(value));
+    return *this;
+  }
+
+  template <typename T>
+  Archive& operator()(const char* name, std::optional<T>& field) {
+    if (loading_) field = fields_->has(name) ? std::optional<T>(T()) : std::nullopt;
+    return field ? (*this)(name, *field) : *this;
+  }
+
+  // Features are stored once, in a section of their own, however many objects share them.
+  Archive& operator()(const char* name, FeaturesPtr& field) {
+    std::optional<Index> place;
+    if (!loading_ && field) {
+      place = std::find(features_.begin(), features_.end(), field) - features_.begin();
+      if (*place == length(features_)) features_.push_back(field);
+    }
+    (*this)(name, place);
+    check(!place || (*place >= 0 && *place < length(features_)));
+    if (loading_) field = place ? features_[*place] : nullptr;
+    return *this;
+  }
+  std::vector<FeaturesPtr>& shared_features() { return features_; }
+
+  // For a counter or a size, so that arithmetic on it cannot overflow.
+  Archive& count(const char* name, Index& field) {
+    (*this)(name, field).check(field >= 0 && field <= limits::kRounds);
+    return *this;
+  }
+
+  // An enumeration is stored by name. `names` follows its order.
+  template <typename Enum>
+  Archive& choice(const char* name, Enum& field, const std::vector<std::string>& names) {
+    std::string text = loading_ ? "" : names.at(static_cast<std::size_t>(field));
+    (*this)(name, text);
+    const auto place = std::find(names.begin(), names.end(), text) - names.begin();
+    check(place < length(names));
+    if (loading_) field = static_cast<Enum>(place);
+    return *this;
+  }
+
+  void check(bool consistent) const { require_whole(!loading_ || consistent); }
+
+  template <typename Table>
+  void check_shape(const Table& table, Index rows, Index cols) const {
+    check(table.rows() == rows && table.cols() == cols);
+  }
+
+  template <typename Indices>
+  void check_below(const Indices& indices, Index end) const {
+    for (const Index index : indices) check(index >= 0 && index < end);
+  }
+
+  // When saving, the sections so far. When loading, those that have not been read.
+  const Document& document() const { return document_; }
+
+ private:
+  using Kind = Value::Kind;
+
+  Value open_section(const char* name, Index version) {
+    const auto found = std::find_if(document_.begin(), document_.end(),
+                                    [&](const Section& section) { return section.name == name; });
+    require_whole(found != document_.end() && found->version > 0);
+    require(found->version <= version, "the file's section '", name, "' has version ",
+            found->version, ", newer than version ", version,
+            " that this ivbandit reads; upgrade ivbandit");
+    Value fields = std::move(found->fields);
+    document_.erase(found);
+    return fields;
+  }
+
+  template <typename Body>
+  void within(Value& fields, const Body& body) {
+    check(fields.kind == Kind::kRecord);
+    Value* const outer = std::exchange(fields_, &fields);
+    body();
+    fields_ = outer;
+    check(fields.items.empty());  // A field that nobody read would be knowledge lost.
+  }
+
+  template <typename T>
+  void transfer(Value& value, T& item) {
+    if constexpr (std::is_same_v<T, bool>) {
+      if (loading_) item = value.integer() != 0;
+      if (!loading_) value = Index{item};
+    } else if constexpr (std::is_integral_v<T>) {
+      if (loading_) item = static_cast<T>(value.integer());
+      if (!loading_) value = static_cast<Index>(item);
+    } else {
+      within(value, [&] { Stored<T>::transfer(*this, item); });
+    }
+  }
+
+  template <typename T>
+  void transfer(Value& value, std::vector<T>& items) {
+    if (loading_) items.clear();
+    if (loading_) items.resize(value.as(Kind::kList).items.size());
+    if (!loading_) (value = Value(Kind::kList)).items.resize(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) transfer(value.items[i], items[i]);
+  }
+
+  void transfer(Value& value, double& number) {
+    if (loading_) number = value.real();
+    if (!loading_) value = number;
+  }
+  void transfer(Value& value, std::string& text) {
+    if (loading_) text = value.as(Kind::kText).text;
+    if (!loading_) value = text;
+  }
+  void transfer(Value& value, std::vector<Index>& numbers) {
+    if (loading_) numbers = value.as(Kind::kIntegers).integers;
+    if (!loading_) value = numbers;
+  }
+  void transfer(Value& value, std::vector<double>& numbers) {
+    if (loading_) numbers = value.as(Kind::kReals).reals;
+    if (!loading_) value = numbers;
+  }
+  void transfer(Value& value, Vector& numbers) {
+    if (loading_) numbers = Span<double>(value.as(Kind::kReals).reals).vector();
+    if (!loading_) value = std::vector<double>(numbers.begin(), numbers.end());
+  }
+  void transfer(Value& value, RowMatrix& table) {
+    if (loading_) table = value.matrix().matrix();
+    if (!loading_) value = MatrixView(table);
+  }
+  void transfer(Value& value, Matrix& table) {
+    if (loading_) table = value.matrix().matrix();
+    if (!loading_) value = MatrixView(RowMatrix(table));
+  }
+  void transfer(Value& value, RowStore& rows) {
+    if (loading_) rows = RowStore(value.matrix());
+    if (!loading_) value = rows.view();
+  }
+
+  bool loading_ = false;
+  Document document_;
+  Value* fields_ = nullptr;
+  std::vector<FeaturesPtr> features_;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,83 @@
+// How a policy's own books are saved. It has been built from its options.
+#pragma once
+
+#include "ivbandit/policies/policy.hpp"
+#include "ivbandit/saving/stored/learners.hpp"
+
+namespace ivbandit::detail {
+
+template <>
+struct Stored<Random> {
+  static void transfer(Archive& archive, Random& random) {
+    auto& [a, b, c, d] = random.state_;
+    archive("a", a)("b", b)("c", c)("d", d)("spare", random.spare_)("has_spare", random.has_spare_);
+    archive.check((a | b | c | d) != 0);
+  }
+};
+
+// Only the decisions that are still open are saved.
+template <>
+struct Stored<Pending> {
+  static void transfer(Archive& archive, Pending& pending) {
+    std::vector<Index> ids;
+    for (const auto& ticket : pending.tickets_) {
+      if (ticket.open) ids.push_back(ticket.id);
+    }
+    archive.count("issued", pending.issued_).count("expired", pending.expired_);
+    archive("last_expired", pending.last_expired_)("ids", ids);
+    transfer_rounds(archive, pending.rounds_,
+                    [&](Index slot) { return pending.tickets_[slot].open; });
+    if (!archive.loading()) return;
+    archive.check_below(ids, pending.issued_);
+    archive.check(length(ids) == pending.rounds_.size() && std::is_sorted(ids.begin(), ids.end()));
+    for (const Index id : ids) pending.tickets_.push_back({id, true});
+    pending.open_count_ = length(ids);
+  }
+};
+
+template <>
+struct Stored<Ledger> {
+  static void section(Archive& archive, Ledger& ledger) {
+    archive.section("ledger", 1, [&] {
+      archive("random", ledger.random_).count("observed", ledger.observed_);
+      Stored<Pending>::transfer(archive, ledger.pending_);
+    });
+  }
+};
+
+template <>
+struct Stored<Column> {
+  static void transfer(Archive& archive, Column& column) {
+    archive("name", column.name)("categories", column.categories);
+  }
+};
+
+template <>
+struct Stored<Policy> {
+  static void sections(Archive& archive, Policy& policy) {
+    std::optional<Layout>& layout = policy.chooser_.layout;
+    bool playing = policy.chooser_.playing;
+    archive.section("progress", 1, [&] {
+      archive("layout", layout)("playing", playing).check(layout || !playing);
+      archive.count("epoch", policy.epoch_).count("epoch_end", policy.epoch_end_);
+    });
+    if (archive.loading() && playing) {
+      std::visit([&](const auto& learner) { learner.check_layout(*layout, 1); }, policy.learner_);
+      policy.start(*layout);
+    }
+    Stored<Ledger>::section(archive, policy.ledger_);
+    archive.check(playing || policy.pending() == 0);
+    archive.section("schema", 1, [&] {
+      Schema& schema = policy.schema_;
+      archive("context", schema.context)("actions", schema.actions)("value", schema.value);
+    });
+    std::visit(
+        [&](auto& learner) {
+          using Kind = std::decay_t<decltype(learner)>;
+          Stored<Kind>::sections(archive, learner, layout.value_or(Layout()), playing);
+        },
+        policy.learner_);
+  }
+};
+
+}  // namespace ivbandit::detail

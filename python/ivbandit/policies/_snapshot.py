@@ -1,0 +1,132 @@
+"""Predictions, from a policy or from a snapshot of one."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any, Literal, NoReturn, Self, overload
+
+from numpy.typing import ArrayLike
+
+from ivbandit import _core, _inputs
+from ivbandit._inputs import Floats
+from ivbandit._names import suggests_keywords
+from ivbandit.policies import _rounds
+from ivbandit.policies._labels import Labels
+
+Actions = ArrayLike | Mapping[str, ArrayLike] | None
+
+
+class Predictor:
+    _core: "_core._Predictor"
+    _labels: Labels
+    _lock: contextlib.AbstractContextManager[Any]
+
+    @overload
+    def predict(
+        self, context: ArrayLike | None, actions: Actions, *, return_std: Literal[False] = False
+    ) -> Floats: ...
+    @overload
+    def predict(
+        self, context: ArrayLike | None, actions: Actions, *, return_std: Literal[True]
+    ) -> tuple[Floats, Floats]: ...
+    @suggests_keywords
+    def predict(
+        self, context: ArrayLike | None, actions: Actions, *, return_std: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
+        """The estimate of f for each arm: (K,).
+
+        With `return_std` it returns the estimates and their standard errors, which say how well
+        the mean reward is known and leave out the noise of a single reward.
+        """
+        with self._lock:
+            _, rounds = _rounds.one(self._core, self._labels, context, actions)
+            return _predictions(self._core, rounds, return_std, 0)
+
+    @overload
+    def predict_batch(
+        self, contexts: ArrayLike | None, actions: Actions, *, return_std: Literal[False] = False
+    ) -> Floats: ...
+    @overload
+    def predict_batch(
+        self, contexts: ArrayLike | None, actions: Actions, *, return_std: Literal[True]
+    ) -> tuple[Floats, Floats]: ...
+    @suggests_keywords
+    def predict_batch(
+        self, contexts: ArrayLike | None, actions: Actions, *, return_std: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
+        """`predict` for each round: (n, K)."""
+        with self._lock:
+            _, rounds = _rounds.many(self._core, self._labels, contexts, actions)
+            return _predictions(self._core, rounds, return_std, slice(None))
+
+
+class Snapshot(Predictor):
+    """A policy as it stood when `Policy.snapshot` was called.
+
+    It never changes, and any number of threads may use it at once without waiting for each other
+    or for the policy. It makes no decisions and takes no rewards.
+    """
+
+    _lock = contextlib.nullcontext()
+
+    def __init__(self) -> None:
+        raise TypeError("a Snapshot comes from a policy's snapshot()")
+
+    @classmethod
+    def _of(cls, core: _core.Snapshot, labels: Labels) -> Self:
+        snapshot = object.__new__(cls)
+        vars(snapshot).update(_core=core, _labels=labels)
+        return snapshot
+
+    @suggests_keywords
+    def probabilities(
+        self,
+        context: ArrayLike | None,
+        actions: Actions,
+        instrument: ArrayLike | None = None,
+        *,
+        value: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+    ) -> Floats:
+        """The probabilities that `Policy.choose` would have used for these arguments: (K,)."""
+        _, rounds = _rounds.one(
+            self._core, self._labels, context, actions, instrument, value, available
+        )
+        return self._core.probabilities(rounds).reshape(-1)
+
+    @suggests_keywords
+    def probabilities_batch(
+        self,
+        contexts: ArrayLike | None,
+        actions: Actions,
+        instruments: ArrayLike | None = None,
+        *,
+        value: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+        size: int | None = None,
+    ) -> Floats:
+        """The same for the arguments of `Policy.choose_batch`: (n, K)."""
+        _, rounds = _rounds.many(
+            self._core, self._labels, contexts, actions, instruments, value, available, size
+        )
+        return self._core.probabilities(rounds)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("a Snapshot cannot be changed; take a new one")
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Snapshot cannot be pickled; send the policy, and take a snapshot there")
+
+
+def _predictions(
+    core: "_core._Predictor", rounds: _rounds.Rounds, return_std: bool, rows: int | slice
+) -> Floats | tuple[Floats, Floats]:
+    if not _inputs.flag(return_std, "return_std"):
+        return core.predict(rounds)[rows]
+    found = core.predict_with_std(rounds)
+    return found.mean[rows], found.std[rows]
