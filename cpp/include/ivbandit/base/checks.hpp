@@ -57,7 +57,10 @@ inline constexpr double kLargestValue = 1e100;
 }
 
 inline void require_finite(MatrixView table, const char* name, double largest = kLargestValue) {
+  constexpr Index kFewValues = 8;  // They would not fill the vector registers.
   const Span<double> values = table.values();
+  // The sum bounds each size, keeps a NaN, and is several times quicker than a test of each.
+  if (values.size() > kFewValues && values.vector().cwiseAbs().sum() <= largest) return;
   for (Index i = 0; i < values.size(); ++i) {
     if (!(std::abs(values[i]) <= largest)) fail_on_entry(table, i, name, largest);
   }

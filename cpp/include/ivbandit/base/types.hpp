@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <numeric>
 #include <vector>
@@ -41,14 +42,21 @@ class Span {
   const T& operator[](Index i) const { return data_[i]; }
   Span segment(Index first, Index count) const { return {data_ + first, count}; }
   Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, 1>> vector() const { return {data_, size_}; }
-  friend bool operator==(const Span& a, const Span& b) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end());
-  }
 
  private:
   const T* data_ = nullptr;
   Index size_ = 0;
 };
+
+namespace detail {
+
+// Several times quicker than comparing numbers. It tells 0 from -0, which costs a cache a miss.
+inline bool same_bits(Span<double> a, Span<double> b) {
+  return a.size() == b.size() &&
+         (a.empty() || std::memcmp(a.begin(), b.begin(), a.size() * sizeof(double)) == 0);
+}
+
+}  // namespace detail
 
 // A borrowed, contiguous, row-major table with one point a row. A vector is a single row.
 class MatrixView {

@@ -29,9 +29,10 @@ class Menu {
 
   bool operator==(const Menu& other) const {
     if (size() != other.size()) return false;
-    if (listed_.empty() && other.listed_.empty()) return table_.values() == other.table_.values();
+    if (listed_.empty() && other.listed_.empty())
+      return same_bits(table_.values(), other.table_.values());
     for (Index arm = 0; arm < size(); ++arm) {
-      if (!((*this)[arm] == other[arm])) return false;
+      if (!same_bits((*this)[arm], other[arm])) return false;
     }
     return true;
   }

@@ -1,6 +1,8 @@
 // A covariance A = R R', held as its upper triangular root, takes one more observation.
 #pragma once
 
+#include <utility>
+
 #include "ivbandit/linalg/simd.hpp"
 
 namespace ivbandit::detail {
@@ -10,16 +12,23 @@ namespace ivbandit::detail {
 
 // loadings = R' x, so that x' A x = |loadings|^2.  R: (p, p).  x, loadings: (p).
 inline void write_loadings(const Matrix& R, const double* x, double* loadings) {
+  constexpr Index kLanes = simd::kLanes;
   const Index p = R.rows();
-  for (Index j = 0; j < p; ++j) {
-    const double* column = R.data() + j * p;
-    simd::Packet sum = simd::all(0);
-    Index i = 0;
-    for (; i <= j && i + simd::kLanes <= p; i += simd::kLanes)
-      sum = simd::pmadd(simd::load(column + i), simd::load(x + i), sum);
-    loadings[j] = simd::predux(sum);
-    for (; i <= j; ++i) loadings[j] += column[i] * x[i];
+  Index j = 0;
+  for (; j + kLanes <= p; j += kLanes) {
+    const double* columns = R.data() + j * p;
+    simd::Packet sums[kLanes];
+    IVBANDIT_UNROLL
+    for (simd::Packet& sum : sums) sum = simd::all(0);
+    for (Index i = 0; i <= j; i += kLanes) {
+      IVBANDIT_UNROLL
+      for (Index c = 0; c < kLanes; ++c)
+        sums[c] = simd::pmadd(simd::load(columns + c * p + i), simd::load(x + i), sums[c]);
+    }
+    IVBANDIT_UNROLL
+    for (Index c = 0; c < kLanes; ++c) loadings[j + c] = simd::predux(sums[c]);
   }
+  for (; j < p; ++j) loadings[j] = R.col(j).dot(Span<double>(x, p).vector());
 }
 
 // A <- A - w u u' / (1 + w x' u)  with  u = A x,  by Carlson's method. With f = R' x, and
@@ -30,30 +39,44 @@ inline void write_loadings(const Matrix& R, const double* x, double* loadings) {
 // loadings: f, (p).  u: (p), written.  roots: (p), working memory.
 inline void observe_in_root(const double* loadings, double weight, Matrix& R, double* u,
                             VectorOut roots) {
+  constexpr Index kLanes = simd::kLanes;
   const Index p = R.rows();
   double sum = 1;
   for (Index j = 0; j < p; ++j) roots[j] = sum += weight * loadings[j] * loadings[j];
   roots = roots.cwiseSqrt();
   std::fill_n(u, p, 0.0);
-  double before = 1;
-  for (Index j = 0; j < p; before = roots[j++]) {
+  const auto factors = [&](Index j) {  // Of column j itself, and of the running sum.
+    const double before = j == 0 ? 1 : roots[j - 1];
     const double per_both = 1 / (before * roots[j]);
-    const double keep = before * before * per_both;
-    const double take = -weight * loadings[j] * per_both;
-    double* column = R.data() + j * p;
-    const simd::Packet keeps = simd::all(keep);
-    const simd::Packet takes = simd::all(take);
-    const simd::Packet loads = simd::all(loadings[j]);
-    Index i = 0;
-    for (; i <= j && i + simd::kLanes <= p; i += simd::kLanes) {
-      const simd::Packet old = simd::load(column + i);
-      const simd::Packet so_far = simd::load(u + i);
-      simd::store(column + i, simd::pmadd(takes, so_far, simd::pmul(keeps, old)));
-      simd::store(u + i, simd::pmadd(loads, old, so_far));
+    return std::pair(before * before * per_both, -weight * loadings[j] * per_both);
+  };
+  Index j = 0;
+  for (; j + kLanes <= p; j += kLanes) {
+    simd::Packet keeps[kLanes], takes[kLanes], loads[kLanes];
+    IVBANDIT_UNROLL
+    for (Index c = 0; c < kLanes; ++c) {
+      const auto [keep, take] = factors(j + c);
+      keeps[c] = simd::all(keep);
+      takes[c] = simd::all(take);
+      loads[c] = simd::all(loadings[j + c]);
     }
-    for (; i <= j; ++i) {
-      const double old = column[i];
-      column[i] = keep * old + take * u[i];
+    double* columns = R.data() + j * p;
+    for (Index i = 0; i <= j; i += kLanes) {
+      simd::Packet so_far = simd::load(u + i);
+      IVBANDIT_UNROLL
+      for (Index c = 0; c < kLanes; ++c) {
+        double* entries = columns + c * p + i;
+        const simd::Packet old = simd::load(entries);
+        simd::store(entries, simd::pmadd(takes[c], so_far, simd::pmul(keeps[c], old)));
+        so_far = simd::pmadd(loads[c], old, so_far);
+      }
+      simd::store(u + i, so_far);
+    }
+  }
+  for (; j < p; ++j) {
+    const auto [keep, take] = factors(j);
+    for (Index i = 0; i <= j; ++i) {
+      const double old = std::exchange(R(i, j), keep * R(i, j) + take * u[i]);
       u[i] += loadings[j] * old;
     }
   }

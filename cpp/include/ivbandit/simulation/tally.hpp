@@ -44,10 +44,9 @@ class Tally {
   // Counts a round. means: (K), f. values: (K), or empty for ones. `estimate` is the policy's f for
   // the arm chosen, before it saw the reward; it is read only if wants_error().
   void add(Span<double> means, Span<double> values, Index arm, double estimate) {
-    const auto worth = [&](Index a) { return values.empty() ? means[a] : values[a] * means[a]; };
-    double best = worth(0);
-    for (Index a = 1; a < means.size(); ++a) best = std::max(best, worth(a));
-    regret_ += best - worth(arm);
+    const auto regret = [&](const auto& worth) { return worth.maxCoeff() - worth[arm]; };
+    regret_ += values.empty() ? regret(means.vector())
+                              : regret(values.vector().cwiseProduct(means.vector()));
     if (wants_error()) {
       squared_errors_ += (estimate - means[arm]) * (estimate - means[arm]);
       ++measured_;

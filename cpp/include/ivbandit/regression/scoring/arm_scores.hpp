@@ -44,9 +44,8 @@ class ArmScores {
   bool repeats(const Rounds& rounds) const {
     const Index columns = rounds.contexts.cols();
     return rounds.size == 1 && shown_.size() == columns + rounds.actions.values().size() &&
-           rounds.arms == rows_ && rounds.context(0) == Span<double>(shown_.data(), columns) &&
-           rounds.actions.values() ==
-               Span<double>(shown_.data() + columns, shown_.size() - columns);
+           rounds.arms == rows_ && same_bits(rounds.context(0), {shown_.data(), columns}) &&
+           same_bits(rounds.actions.values(), {shown_.data() + columns, shown_.size() - columns});
   }
 
   void write_design(const Rounds& rounds) {
@@ -90,9 +89,10 @@ class ArmScores {
     if (revision.updates == updates_) return true;
     growth_ *= revision.growth;
     if (revision.updates != updates_ + 1 || !(growth_ < kMostCancellation)) return false;
-    auto h = covariances_.vector(rows_);
-    h.setZero();
-    add_columns(design().topRows(rows_), revision.u.tail(design().cols()), h);
+    auto padded = covariances_.vector(design().rows());
+    padded.setZero();
+    add_columns(design(), revision.u.tail(design().cols()), padded);
+    const auto h = padded.head(rows_);
     scores() += revision.step * h;
     if (has_variances_) variances() = (variances() - revision.shrink * h.cwiseAbs2()).cwiseMax(0);
     ++updates_;

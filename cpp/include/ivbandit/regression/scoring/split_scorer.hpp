@@ -24,7 +24,7 @@ class SplitScorer {
     }
     const Revision& revision = posterior.revision;
     if (lineage_ != revision.lineage || updates_ != revision.updates ||
-        !(rounds.actions.values() == Span<double>(actions_.data(), actions_.size()))) {
+        !same_bits(rounds.actions.values(), {actions_.data(), actions_.size()})) {
       actions_.clear();
       if (!split_.set_arms(*posterior.features, rounds.contexts.cols(), rounds.actions))
         return false;
