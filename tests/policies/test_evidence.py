@@ -28,24 +28,26 @@ def play(policy, actions, rounds, rng, confounded=False):
         policy.observe_batch(made.ids, f(contexts, np.array(actions)[made.arms]) + noise)
 
 
-def beliefs(policy, actions):
-    return policy.predict_batch([-0.5, 0.5], actions, return_std=True)
+def beliefs(policy, actions, contexts=(-0.5, 0.5)):
+    return policy.predict_batch(contexts, actions, return_std=True)
 
 
 @pytest.mark.parametrize("confounded", [False, True])
 @pytest.mark.parametrize("kernel", KERNELS, ids=repr)
 def test_arms_that_left_long_ago_are_still_known_after_new_ones_come(rng, kernel, confounded):
     policy = IVBandit(kernel, min_probability=0.3, rank=64)
+    seen = np.array([-1.0, 1.0] if confounded else [-0.5, 0.5])
     play(policy, [0.0, 1.0], 40_000, rng, confounded)
-    mean, std = beliefs(policy, [0.0, 1.0])
+    mean, std = beliefs(policy, [0.0, 1.0], seen)
     for actions in ([20.0, 21.0], [40.0, 41.0]):
         play(policy, actions, 20_000, rng, confounded)
         policy = pickle.loads(pickle.dumps(policy))
-    later_mean, later_std = beliefs(policy, [0.0, 1.0])
+    later_mean, later_std = beliefs(policy, [0.0, 1.0], seen)
     assert (later_std < 1.3 * std).all()
     assert (np.abs(later_mean - mean) < 2 * std).all()
-    truth = f(np.array([[-0.5], [0.5]]), np.array([0, 1, 20, 21, 40, 41]))
-    assert_allclose(beliefs(policy, [0, 1, 20, 21, 40, 41])[0], truth, atol=0.07)
+    every_action = np.array([0.0, 1, 20, 21, 40, 41])
+    mean, std = beliefs(policy, every_action, seen)
+    assert (np.abs(mean - f(seen[:, None], every_action)) < 0.02 + 3 * std).all()
 
 
 def test_an_arm_that_is_offered_for_a_moment_within_a_long_epoch_is_learnt(rng):
