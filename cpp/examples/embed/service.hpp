@@ -21,10 +21,7 @@ class Service {
   Offer choose(double context, double instrument) {
     const auto round = ivbandit::Rounds::one({&context, 1, 1}, actions_, {&instrument, 1, 1});
     const std::scoped_lock lock(mutex_);
-    if (policy_->epoch_due()) {
-      policy_->check(round);  // So that a bad request does not end the epoch.
-      policy_->end_epoch();
-    }
+    policy_->before_choosing(round);
     const ivbandit::Decision decision = policy_->choose(round);
     return {decision.id, decision.arm, decision.probability};
   }
@@ -32,7 +29,7 @@ class Service {
   void observe(ivbandit::Index id, double reward) {
     const std::scoped_lock lock(mutex_);
     policy_->observe(id, reward);
-    if (policy_->epoch_complete()) policy_->end_epoch();
+    policy_->after_observing();
   }
 
   void save(const std::filesystem::path& path) {
