@@ -1,6 +1,6 @@
-// Wrappers for Python's `choose` and `observe` that serve the commonest calls themselves, in half
-// the time that the methods would spend on frames and conversions. Any call that is not plainly
-// simple goes to the method, so they add no behaviour of their own.
+// Wrappers for Python's `choose` and `observe` that serve the commonest calls themselves. The
+// methods' frames and conversions would double the time of a cheap round. Any call that is not
+// plainly simple goes to the method, so they add no behaviour of their own.
 #include "decision.hpp"
 #include "ivbandit/policies/policy.hpp"
 

@@ -142,7 +142,7 @@ TEST_CASE("every explorer learns on either kind of evidence") {
     PolicyOptions options;
     options.seed = recipe;
     Mixed policy(options);
-    detail::Random random(recipe);
+    detail::Random random(100 + recipe);  // The policy's own seed would tie rewards to its draws.
     Rounds round = Rounds::one({}, actions);
     round.value = value;
     Index second = 0;

@@ -42,7 +42,7 @@ class Rounds:
 class Posterior:
     """theta = [gamma, level, beta] for y = level + phi beta + h gamma, in standard units.
 
-    The regression of y on [h, phi] is one source. The moments E[(1, psi) (y - f)] = 0 are the other.
+    The sources are the regression of y on [h, phi], and the moments E[(1, psi) (y - f)] = 0.
     """
 
     def __init__(self, file, rounds, priors, noises):

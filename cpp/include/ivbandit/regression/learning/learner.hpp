@@ -123,8 +123,7 @@ class Learner : public NoLearner {
     if (overidentification_p_value(execution) >= kTuning.rejection_level) return nullptr;
     return "the over-identification test fails: the hidden variable seems to act differently on "
            "different arms, or the kernel is too simple, so predictions may be biased. If it is "
-           "the "
-           "former, give each arm its own instrument and use confounding='arm'";
+           "the former, give each arm its own instrument and use confounding='arm'";
   }
 
  private:
