@@ -52,7 +52,8 @@ class Tallies {
     std::vector<Index> kept;
     for (Index i = 0; i < size(); ++i) {
       sums_[i] *= factor;
-      if ((counts_[i] *= factor) >= kForgotten) kept.push_back(i);
+      counts_[i] *= factor;
+      if (counts_[i] >= kForgotten) kept.push_back(i);
     }
     if (length(kept) < size()) keep(kept);
   }

@@ -54,7 +54,7 @@ struct Transient : Cache {
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it reads nothing of the other.
   Transient& operator=(const Transient& /*other*/) { return *this; }
   Transient& operator=(Transient&& /*other*/) noexcept { return *this; }
-  ~Transient() = default;
+  ~Transient() = default;  // NOLINT(modernize-use-override): only some caches have a virtual one.
 };
 
 }  // namespace ivbandit::detail

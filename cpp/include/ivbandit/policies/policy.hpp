@@ -280,11 +280,12 @@ class PolicyOf : public Base {
 
   const Options& options() const final { return options_; }
 
- protected:
+ private:
+  friend Kind;
+
   explicit PolicyOf(Options options)
       : Base(options, Kind::recipe(options)), options_(std::move(options)) {}
 
- private:
   Options options_;
 };
 

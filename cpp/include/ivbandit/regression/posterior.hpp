@@ -25,6 +25,7 @@ struct Revision {
   Revision() = default;
   Revision(const Revision& /*other*/) {}
   Revision(Revision&&) noexcept = default;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it reads nothing of the other.
   Revision& operator=(const Revision& /*other*/) { return *this = Revision(); }
   Revision& operator=(Revision&&) noexcept = default;
   ~Revision() = default;
