@@ -87,10 +87,10 @@ class CrossingInstance final : public Instance {
         scenes.contexts(i, j) = c[j] = rho * scenes.instruments(i, j) + (1 - rho) * half_e;
       }
       const double error = half_e + (noise > 0 ? noise * random_.normal() : 0);
-      const Eigen::RowVector2d pull = 2 * (c[0] * M_.row(0) + c[1] * M_.row(1));
+      const Eigen::RowVector2d slopes = 2 * (c[0] * M_.row(0) + c[1] * M_.row(1));
       for (Index a = 0; a < arms; ++a) {
         const Eigen::RowVector2d action = actions_.row(a);
-        scenes.set(i, a, pull.dot(action) + c.squaredNorm() - 0.3 * action.squaredNorm(), error);
+        scenes.set(i, a, slopes.dot(action) + c.squaredNorm() - 0.3 * action.squaredNorm(), error);
       }
     }
   }
