@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "ivbandit/base/execution.hpp"
 #include "ivbandit/explore/igw.hpp"
 #include "ivbandit/policies/decisions.hpp"
 #include "ivbandit/policies/options.hpp"
