@@ -123,5 +123,10 @@ inline std::vector<Index> spread_rows(Index rows, Index count) {
   return picks;
 }
 
+// Those rows of X.
+inline Matrix spread_sample(MatrixView X, Index count) {
+  return X.matrix()(spread_rows(X.rows(), count), Eigen::indexing::all);
+}
+
 }  // namespace detail
 }  // namespace ivbandit

@@ -62,34 +62,32 @@ class Family {
 
   // mu(z), mu'(z), and the z of a given mean.
   double mean(double z) const {
-    return std::visit([&](auto rules) { return rules.mean(z); }, rules_);
+    return with_rules([&](auto rules) { return rules.mean(z); });
   }
   double slope(double z) const {
-    return std::visit([&](auto rules) { return rules.slope(z); }, rules_);
+    return with_rules([&](auto rules) { return rules.slope(z); });
   }
   double score(double mean) const {
-    return std::visit([&](auto rules) { return rules.score(mean); }, rules_);
+    return with_rules([&](auto rules) { return rules.score(mean); });
   }
 
   // The negative log-likelihood, up to a constant, of `count` rewards that add up to `sum`,
   double loss(double z, double count, double sum) const {
-    return std::visit([&](auto rules) { return rules.loss(z, count, sum); }, rules_) / dispersion_;
+    return with_rules([&](auto rules) { return rules.loss(z, count, sum); }) / dispersion_;
   }
   // minus its derivative in z,
   double residual(double z, double count, double sum) const {
-    return std::visit([&](auto rules) { return rules.residual(z, count, sum); }, rules_) /
-           dispersion_;
+    return with_rules([&](auto rules) { return rules.residual(z, count, sum); }) / dispersion_;
   }
   // and its second derivative.
   double weight(double z, double count, double sum) const {
-    return std::visit([&](auto rules) { return rules.weight(z, count, sum); }, rules_) /
-           dispersion_;
+    return with_rules([&](auto rules) { return rules.weight(z, count, sum); }) / dispersion_;
   }
   // The weight that one reward is expected to have.
   double expected_weight(double z) const { return weight(z, 1, mean(z)); }
 
   void require_support(double y) const {
-    std::visit([&](auto rules) { rules.require_support(y); }, rules_);
+    with_rules([&](auto rules) { rules.require_support(y); });
   }
 
  private:

@@ -47,8 +47,7 @@ class FeatureMap {
                              const Execution& execution = {}, double tolerance = kReproduced) {
     require_between<Index>(rank, 1, limits::kFeatures, "rank");
     check_points(kernel, X, "X");
-    const Matrix points =
-        X.matrix()(spread_rows(X.rows(), landmark_candidates(rank)), Eigen::indexing::all);
+    const Matrix points = spread_sample(X, landmark_candidates(rank));
     return FeatureMap(choose_landmarks(kernel, points, {rank, tolerance}, execution));
   }
 

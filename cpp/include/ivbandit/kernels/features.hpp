@@ -96,10 +96,6 @@ inline bool same_features(const FeaturesPtr& a, const FeaturesPtr& b) {
   return a == b || (a && b && a->fingerprint() == b->fingerprint());
 }
 
-inline Matrix spread_sample(MatrixView X, Index count) {
-  return X.matrix()(spread_rows(X.rows(), count), Eigen::indexing::all);
-}
-
 // Centres and scales from this many rows are within a few per cent of the whole's.
 inline constexpr Index kScaleRows = 1024;
 

@@ -55,6 +55,8 @@ struct Chooser {
   std::optional<Layout> layout = {};  // Fixed by the first round or log.
   bool playing = false;               // Whether a round has fixed that of the instruments too.
 
+  Index action_columns() const { return layout ? layout->action : 0; }
+
   // `learner` may be null if it neither reads offers nor has a layout to check.
   void check(const Rounds& rounds, const AnyLearner* learner) const {
     check_rounds(rounds, needs.largest);

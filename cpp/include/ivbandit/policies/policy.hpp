@@ -176,7 +176,7 @@ class Policy {
   Index expired() const { return ledger_.expired(); }
   Index longest_batch() const { return ledger_.longest_batch(); }
   Index instrument_columns() const { return chooser_.playing ? chooser_.layout->instrument : 0; }
-  Index action_columns() const { return chooser_.layout ? chooser_.layout->action : 0; }
+  Index action_columns() const { return chooser_.action_columns(); }
 
   // Saved with the policy, which itself makes no use of it.
   Schema& schema() { return schema_; }

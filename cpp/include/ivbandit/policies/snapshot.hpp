@@ -30,7 +30,7 @@ class Snapshot {
     chooser_.preview(*posterior_, learner_.get(), rounds, next_id_, out, execution);
   }
 
-  Index action_columns() const { return chooser_.layout ? chooser_.layout->action : 0; }
+  Index action_columns() const { return chooser_.action_columns(); }
 
  private:
   friend class Policy;

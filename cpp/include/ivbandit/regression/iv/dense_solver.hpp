@@ -92,7 +92,7 @@ inline std::optional<Vector> solve_by_inverse(const Kernel& kernel, const Kernel
 
 // Whether the dual Gram matrix has a rank above a quarter of its rows, judged on that many of them.
 inline bool has_high_rank(const Kernel& dual_kernel, MatrixView Z, const Execution& execution) {
-  const Matrix some = Z.matrix()(spread_rows(Z.rows(), Z.rows() / 4), Eigen::indexing::all);
+  const Matrix some = spread_sample(Z, Z.rows() / 4);
   return PivotedCholesky(gram_of(dual_kernel, some, some, execution), {}, execution).full_rank();
 }
 

@@ -78,11 +78,11 @@ class RankOneUpdates {
     std::pair<Span<double>, double> at(const Posterior& posterior, Span<double> x) {
       constexpr Index kMostPoints = 64;
       const Index p = 1 + posterior.features->size();
-      if (features_ != posterior.features || points_.size() == kMostPoints) {
-        if (features_ != posterior.features) points_ = RowStore(x.size());
-        points_.clear();
+      if (features_ != posterior.features) {
         features_ = posterior.features;
+        points_ = RowStore(x.size());
       }
+      if (points_.size() == kMostPoints) points_.clear();
       const Index known = points_.size();
       const Index place = points_.intern(x);
       double* g = values_.matrix(p + 1, kMostPoints).col(place).data();
