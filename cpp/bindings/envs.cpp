@@ -1,6 +1,7 @@
 #include "ivbandit/envs/confounded.hpp"
 #include "ivbandit/envs/labelled.hpp"
 #include "ivbandit/envs/random_function.hpp"
+#include "ivbandit/envs/traps.hpp"
 
 #include "named.hpp"
 #include "options.hpp"
@@ -61,7 +62,18 @@ void bind_envs(py::module_& module) {
   });
   bind_world<envs::Pricing>(module, "Pricing",
                             [](auto& options, const auto& visit) { IVBANDIT_FIELD(log_rows); });
+  bind_world<envs::Lottery>(module, "Lottery", [](auto& options, const auto& visit) {
+    IVBANDIT_FIELD(chance);
+    IVBANDIT_FIELD(noise);
+  });
+  bind_world<envs::SmallRegion>(module, "SmallRegion",
+                                [](auto& options, const auto& visit) { IVBANDIT_FIELD(share); });
+  bind_world<envs::Lines>(module, "Lines", [](auto& options, const auto& visit) {
+    IVBANDIT_FIELD(messy);
+    IVBANDIT_FIELD(mistake);
+  });
   bind_class<envs::NonCompliance, World>(module, "NonCompliance").def(py::init<>());
+  bind_class<envs::Offers, World>(module, "Offers").def(py::init<>());
   bind_class<envs::UnequalNoise, World>(module, "UnequalNoise").def(py::init<>());
   bind_class<envs::Labelled, World>(module, "Labelled")
       .def(py::init([](py::handle X, const std::vector<Index>& classes) {

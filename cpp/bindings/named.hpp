@@ -1,6 +1,7 @@
 // Structs and enumerations cross to Python by name, so that their order means nothing there.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -54,6 +55,13 @@ struct EnumNames {
     std::string name = name_of(field);
     visit(title, name);
     field = value_of(name);
+  }
+  template <typename Visit>
+  void visit_field(const Visit& visit, std::optional<Enum>& field) const {
+    std::optional<std::string> name;
+    if (field) name = name_of(*field);
+    visit(title, name);
+    field = name ? std::optional(value_of(*name)) : std::nullopt;
   }
 };
 

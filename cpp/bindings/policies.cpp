@@ -21,6 +21,8 @@ inline Rounds rounds_of(py::handle given) {
   rounds.instruments_by_arm = IVBANDIT_PART(instruments_by_arm).cast<bool>();
   rounds.value = table(IVBANDIT_PART(value));
   rounds.available = table(IVBANDIT_PART(available));
+  rounds.cost = table(IVBANDIT_PART(cost));
+  rounds.one_hot_columns = IVBANDIT_PART(one_hot_columns).cast<Index>();
 #undef IVBANDIT_PART
   return rounds;
 }
@@ -171,6 +173,15 @@ inline EnumNames<Confounding> confoundings() {
   return {"confounding", {{Confounding::kContext, "context"}, {Confounding::kArm, "arm"}}};
 }
 
+inline EnumNames<Target> targets() {
+  return {"target", {{Target::kReward, "reward"}, {Target::kStructural, "structural"}}};
+}
+
+inline EnumNames<Certification> certifications() {
+  return {"certification",
+          {{Certification::kPublished, "published"}, {Certification::kLikelihood, "likelihood"}}};
+}
+
 void bind_policies(py::module_& module) {
   bind_class<Schedule>(module, "Schedule")
       .def_static("doubling", &Schedule::doubling)
@@ -183,8 +194,7 @@ void bind_policies(py::module_& module) {
   bind_policy(module);
   bind_class<detail::OnlinePolicy, Policy>(module, "OnlinePolicy")
       .def("interval", [](const detail::OnlinePolicy& policy, py::handle given, double width) {
-        const Rounds round = rounds_of(given);
-        const auto [low, high] = policy.interval(round.contexts, round.actions, width);
+        const auto [low, high] = policy.interval(rounds_of(given), width);
         return named("low"_a = to_array(low), "high"_a = to_array(high));
       });
 
@@ -232,9 +242,11 @@ void bind_policies(py::module_& module) {
     IVBANDIT_FIELD(dual_kernel);
     confoundings().visit_field(visit, options.confounding);
     IVBANDIT_FIELD(exogenous);
+    targets().visit_field(visit, options.target);
   };
   bind_with_options<IVBandit, Policy>(module, "IVBandit", iv)
       .def_static("confoundings", [] { return confoundings().names(); })
+      .def_static("targets", [] { return targets().names(); })
       .def("overidentification_p_value", [](const IVBandit& policy) {
         return released(
             1, [&](const Execution& run) { return policy.overidentification_p_value(run); });
@@ -249,6 +261,7 @@ void bind_policies(py::module_& module) {
     IVBANDIT_FIELD(intercept);
     IVBANDIT_FIELD(offset);
     IVBANDIT_FIELD(certified);
+    certifications().visit_field(visit, options.certification);
     IVBANDIT_FIELD(norm_bound);
     IVBANDIT_FIELD(delta);
   };

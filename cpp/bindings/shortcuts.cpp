@@ -12,7 +12,7 @@ namespace ivbandit::bindings::shortcuts {
 // What a Python policy keeps in `_route`.
 struct Route {
   Policy* policy;
-  py::object core, acquire, release, decision_type, labels, one_hot, log_entries;
+  py::object core, acquire, release, decision_type, labels, log_entries;
 };
 
 // The policy's lock, if it was free.
@@ -80,17 +80,20 @@ class Row {
   double listed_[kLongest];
 };
 
-// The one-hot rows that a number of arms stands for, as None does where arms have labels.
-inline py::object plain_actions(const Route& route, py::handle given) {
+// A clean table, or a number of arms, which None stands for where arms have labels.
+inline bool read_actions(const Route& route, PyObject* given, Rounds& round) {
   const Index labels = PyTuple_GET_SIZE(route.labels.ptr());
-  if (!PyLong_CheckExact(given.ptr()) && !(given.is_none() && labels > 0))
-    return py::reinterpret_borrow<py::object>(given);
-  const py::int_ columns(route.policy->action_columns());
-  const py::object arms =
-      given.is_none() ? py::int_(labels) : py::reinterpret_borrow<py::object>(given);
-  return python_call([&] {
-    return PyObject_CallFunctionObjArgs(route.one_hot.ptr(), arms.ptr(), columns.ptr(), nullptr);
-  });
+  if (read_array(given, 2, round.actions)) {
+    round.arms = round.actions.rows();
+  } else {
+    int overflow = 0;
+    round.arms = given == Py_None           ? labels
+                 : PyLong_CheckExact(given) ? PyLong_AsLongLongAndOverflow(given, &overflow)
+                                            : 0;
+    round.one_hot_columns = route.policy->action_columns();
+    if (round.arms < 1 || round.arms > round.one_hot_columns) return false;
+  }
+  return labels == 0 || labels == round.arms;
 }
 
 inline bool has_log_entries(const Route& route) {
@@ -111,16 +114,15 @@ inline py::object choose(const Route& route, PyObject* const* arguments, Index c
   }
   Row context;
   Row instrument;
-  MatrixView actions;
+  Rounds round;
   if (count < 3 || count > 4 || !context.read(arguments[1]) ||
-      (count == 4 && !instrument.read(arguments[3])) || route.policy->epoch_due()) {
+      !read_actions(route, arguments[2], round) || (count == 4 && !instrument.read(arguments[3])) ||
+      route.policy->epoch_due()) {
     return {};
   }
-  const py::object rows = plain_actions(route, arguments[2]);
-  const Index labels = PyTuple_GET_SIZE(route.labels.ptr());
-  if (!read_array(rows, 2, actions) || (labels > 0 && labels != actions.rows())) return {};
-  py::object decision = to_python(route.policy->choose(context.view(), actions, instrument.view()),
-                                  route.decision_type, route.labels);
+  round.contexts = context.view();
+  round.instruments = instrument.view();
+  py::object decision = to_python(route.policy->choose(round), route.decision_type, route.labels);
   if (has_log_entries(route))
     python_call(
         [&] { return PyObject_CallMethodNoArgs(arguments[0], constants->flush_log.ptr()); });
@@ -231,14 +233,13 @@ void bind_shortcuts(py::module_& module) {
   module.def(
       "route",
       [](const py::object& core, const py::object& lock, const py::type& decision_type,
-         const py::tuple& labels, const py::object& one_hot, const py::list& log_entries) {
-        return py::capsule(
-            new Route{core.cast<Policy*>(), core, lock.attr("acquire"), lock.attr("release"),
-                      decision_type, labels, one_hot, log_entries},
-            [](void* route) { delete static_cast<Route*>(route); });
+         const py::tuple& labels, const py::list& log_entries) {
+        return py::capsule(new Route{core.cast<Policy*>(), core, lock.attr("acquire"),
+                                     lock.attr("release"), decision_type, labels, log_entries},
+                           [](void* route) { delete static_cast<Route*>(route); });
       },
       py::arg("core"), py::arg("lock"), py::arg("decision_type"), py::arg("labels"),
-      py::arg("one_hot"), py::arg("log_entries"));
+      py::arg("log_entries"));
 }
 
 }  // namespace ivbandit::bindings

@@ -16,17 +16,19 @@ void bind_simulation(py::module_& module) {
   bind_class<Tally>(module, "Tally")
       .def(py::init<std::vector<Index>>())
       .def("wants_error", [](const Tally& tally) { return tally.wants_error(); })
-      .def("add", [](Tally& tally, py::handle means, py::handle values, Index arm,
-                     double estimate) { tally.add(span(means), span(values), arm, estimate); })
+      .def("add",
+           [](Tally& tally, py::handle means, py::handle values, Index arm, double estimate,
+              double reward) { tally.add(span(means), span(values), arm, estimate, reward); })
       .def("curves", [](const Tally& tally) {
         return named("regret"_a = to_array<double>(tally.regret()),
-                     "error"_a = to_array<double>(tally.error()));
+                     "error"_a = to_array<double>(tally.error()),
+                     "earned"_a = to_array<double>(tally.earned()));
       });
   bind_class<Simulation>(module, "Simulation")
       .def(py::init([](const World& world, const Policy& policy, std::vector<Index> checkpoints,
-                       std::uint64_t seed, Index first_run, Index runs) {
+                       std::uint64_t seed, Index first_run, Index runs, Index delay) {
         return std::make_unique<Simulation>(
-            world, policy, SimulationOptions{std::move(checkpoints), seed, first_run, runs});
+            world, policy, SimulationOptions{std::move(checkpoints), seed, first_run, runs, delay});
       }))
       .def("advance",
            [](Simulation& simulation, Index most, Index threads, py::handle poll) {
@@ -42,13 +44,15 @@ void bind_simulation(py::module_& module) {
       .def("curves", [](const Simulation& simulation, Index runs) {
         detail::require(simulation.done(), "the simulation is not over");
         const Index checkpoints = detail::length(simulation.regret(0));
-        py::array_t<double> regret({runs, checkpoints});
-        py::array_t<double> error({runs, checkpoints});
-        for (Index run = 0; run < runs; ++run) {
-          std::copy_n(simulation.regret(run).data(), checkpoints, regret.mutable_data(run));
-          std::copy_n(simulation.error(run).data(), checkpoints, error.mutable_data(run));
-        }
-        return named("regret"_a = regret, "error"_a = error);
+        const auto table_of = [&](auto curve) {
+          py::array_t<double> result({runs, checkpoints});
+          for (Index run = 0; run < runs; ++run)
+            std::copy_n((simulation.*curve)(run).data(), checkpoints, result.mutable_data(run));
+          return result;
+        };
+        return named("regret"_a = table_of(&Simulation::regret),
+                     "error"_a = table_of(&Simulation::error),
+                     "earned"_a = table_of(&Simulation::earned));
       });
 }
 

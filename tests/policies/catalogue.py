@@ -20,6 +20,7 @@ POLICIES = {
     "GKBUCB": ivb.GKBUCB,
     "GKBUCB-forgetting": partial(ivb.GKBUCB, RBF(2), half_life=30),
     "GKBUCB-certified": partial(ivb.GKBUCB, Polynomial(2), certified=True, norm_bound=2),
+    "GKBUCB-likelihood": partial(ivb.GKBUCB, Polynomial(2), certified="likelihood", norm_bound=30),
 }
 
 ACTIONS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.5]])
@@ -35,3 +36,19 @@ def play(policy, rounds, seed=0):
         policy.observe(decision.id, (z + e) @ ACTIONS[decision.arm] + e > 0)
         seen.append([decision.arm, *decision.probabilities])
     return np.array(seen)
+
+
+def play_sample(policy, sample, rewards=None):
+    """Plays a sample in batches that grow by a tenth. Returns the arms chosen."""
+    rewards, arms = sample.rewards if rewards is None else rewards, []
+    while len(arms) < len(rewards):
+        rows = np.arange(len(arms), min(len(arms) + len(arms) // 10 + 1, len(rewards)))
+        contexts, instruments = (
+            p if p is None else p[rows] for p in (sample.contexts, sample.instruments)
+        )
+        actions = sample.actions[rows] if sample.actions.ndim == 3 else sample.actions
+        chosen = policy.choose_batch(contexts, actions, instruments, value=sample.value)
+        taken = None if sample.taken is None else sample.taken[rows, chosen.arms]
+        policy.observe_batch(chosen.ids, rewards[rows, chosen.arms], taken=taken)
+        arms.extend(chosen.arms)
+    return np.array(arms)

@@ -4,24 +4,9 @@ from numpy.testing import assert_allclose
 
 from ivbandit import AssumptionWarning, IVBandit, KernelIGW, KernelUCB, Uniform, envs, simulate
 from ivbandit.kernels import Delta, Linear, Polynomial
+from policies.catalogue import play_sample
 
 CUBIC = Polynomial(3)
-
-
-def play(policy, sample, rewards=None):
-    """Plays a sample in batches that grow by a tenth. Returns the arms chosen."""
-    rewards, arms = sample.rewards if rewards is None else rewards, []
-    while len(arms) < len(rewards):
-        rows = np.arange(len(arms), min(len(arms) + len(arms) // 10 + 1, len(rewards)))
-        contexts, instruments = (
-            p if p is None else p[rows] for p in (sample.contexts, sample.instruments)
-        )
-        actions = sample.actions[rows] if sample.actions.ndim == 3 else sample.actions
-        chosen = policy.choose_batch(contexts, actions, instruments, value=sample.value)
-        taken = None if sample.taken is None else sample.taken[rows, chosen.arms]
-        policy.observe_batch(chosen.ids, rewards[rows, chosen.arms], taken=taken)
-        arms.extend(chosen.arms)
-    return np.array(arms)
 
 
 def regret(sample, arms):
@@ -41,8 +26,8 @@ def test_it_keeps_up_with_linucb_and_estimates_f_better(world, share):
 def test_the_units_of_rewards_do_not_matter(scale, shift):
     for seed in range(5):
         sample = envs.Crossing(noise=0.3).sample(500, seed=seed)
-        expected = regret(sample, play(IVBandit(CUBIC), sample))
-        arms = play(IVBandit(CUBIC), sample, sample.rewards * scale + shift)
+        expected = regret(sample, play_sample(IVBandit(CUBIC), sample))
+        arms = play_sample(IVBandit(CUBIC), sample, sample.rewards * scale + shift)
         assert regret(sample, arms) == pytest.approx(expected, rel=0.05)
 
 
@@ -52,7 +37,7 @@ def test_slopes_are_right_though_the_policy_looks_at_the_context(rng, bend):
     means = (z + e) * [1, 2]
     sample = envs.Scenes(z + e, np.eye(2), z, None, means, means + 2 * bend(e), None)
     policy = IVBandit(Linear().on([0]) * Delta().on([1, 2]))
-    arms = play(policy, sample)
+    arms = play_sample(policy, sample)
     assert_allclose(policy.predict([1], 2) - policy.predict([0], 2), [1, 2], atol=0.08)
     assert regret(sample, arms) < 600
 
@@ -62,7 +47,7 @@ def test_exogenous_columns_join_the_instruments(rng):
     contexts = np.column_stack([z + e, season])
     means = (contexts @ [1, 3])[:, None] + [0, 1]
     policy = IVBandit(Linear(), exogenous=[1])
-    play(policy, envs.Scenes(contexts, np.eye(2), z, None, means, means + e[:, None], None))
+    play_sample(policy, envs.Scenes(contexts, np.eye(2), z, None, means, means + e[:, None], None))
     assert_allclose(
         np.diff(policy.predict_batch([[0, 0], [1, 0], [1, 1]], 2)[:, 1]), [1, 3], atol=0.07
     )
@@ -81,9 +66,9 @@ def test_confounded_arms(noise):
 def test_non_compliance_gives_the_right_ranking(kernel):
     sample = envs.NonCompliance().sample(20_000)
     ours, naive = IVBandit(kernel), KernelIGW(kernel)
-    assert (play(ours, sample)[10_000:] == 1).mean() > 0.98
+    assert (play_sample(ours, sample)[10_000:] == 1).mean() > 0.98
     assert list(np.argsort(ours.predict([0], 3))) == [0, 2, 1]
-    play(naive, sample)
+    play_sample(naive, sample)
     assert naive.predict([0], 3).argmax() == 2
 
 
@@ -96,14 +81,14 @@ def test_confounded_arms_may_start_with_a_single_arm(rng):
 
 def test_noise_that_differs_by_arm_draws_a_warning():
     with pytest.warns(AssumptionWarning, match="over-identification"):
-        play(IVBandit(Polynomial(2)), envs.UnequalNoise().sample(20_000))
+        play_sample(IVBandit(Polynomial(2)), envs.UnequalNoise().sample(20_000))
 
 
 def test_the_over_identification_test_rarely_rejects_a_sound_world():
     p_values = []
     for seed in range(30):
         policy = IVBandit(CUBIC)
-        play(policy, envs.Crossing(noise=0.5).sample(1000, seed=seed))
+        play_sample(policy, envs.Crossing(noise=0.5).sample(1000, seed=seed))
         p_values.append(policy.overidentification_p_value())
     assert 0.001 < min(p_values) < 0.5
 
@@ -113,7 +98,7 @@ def test_with_values_the_confounders_share_decides(rng):
     z, e = rng.normal(size=(2, 4000))
     means = np.tile([1, 0.6], (4000, 1))
     policy = IVBandit(Linear())
-    arms = play(
+    arms = play_sample(
         policy, envs.Scenes(z + e, np.eye(2), z, np.array([1, 2]), means, means + e[:, None], None)
     )
     assert (arms == (e > -0.2))[1000:].mean() > 0.98

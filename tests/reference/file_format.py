@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 
-INTEGER, REAL, TEXT, INTEGERS, REALS, MATRIX, LIST, RECORD = range(8)
+INTEGER, REAL, TEXT, INTEGERS, REALS, MATRIX, LIST, RECORD, RUNS = range(9)
 
 
 def read(data):
@@ -26,6 +26,15 @@ def read(data):
         shape = word(), word()
         return numbers("<f8", shape[0] * shape[1]).reshape(shape)
 
+    def runs():
+        result, at = np.zeros((word(), word())), 0
+        while at < result.size:
+            at += word()
+            entries = numbers("<f8", word())
+            result.flat[at : at + len(entries)] = entries
+            at += len(entries)
+        return result
+
     def value():
         return {
             INTEGER: word,
@@ -34,6 +43,7 @@ def read(data):
             INTEGERS: lambda: numbers("<i8", word()),
             REALS: lambda: numbers("<f8", word()),
             MATRIX: matrix,
+            RUNS: runs,
             LIST: lambda: [value() for _ in range(word())],
             RECORD: lambda: {text(): value() for _ in range(word())},
         }[word()]()
@@ -48,6 +58,16 @@ def write(sections):
     def text(item):
         return words(len(item.encode())) + item.encode()
 
+    def runs(matrix):
+        entries = matrix.ravel()
+        edges = np.flatnonzero(np.diff(np.r_[False, entries.view("<i8") != 0, False])).tolist()
+        if not edges or edges[-1] < entries.size:
+            edges += [entries.size] * 2
+        return b"".join(
+            words(first - end, last - first) + entries[first:last].tobytes()
+            for end, first, last in zip([0, *edges[1::2]], edges[::2], edges[1::2], strict=False)
+        )
+
     def value(item):
         match item:
             case int():
@@ -61,6 +81,8 @@ def write(sections):
             case dict():
                 fields = (text(name) + value(field) for name, field in item.items())
                 return words(RECORD, len(item)) + b"".join(fields)
+        if item.ndim == 2 and len(short := runs(item)) < item.nbytes:
+            return words(RUNS, *item.shape) + short
         kind = MATRIX if item.ndim == 2 else REALS if item.dtype.kind == "f" else INTEGERS
         return words(kind, *item.shape) + item.tobytes()
 

@@ -10,22 +10,28 @@ from ivbandit.envs._builtin import (
     Cubic,
     Labelled,
     NonCompliance,
+    Offers,
     Pricing,
     RandomFunction,
     UnequalNoise,
 )
+from ivbandit.envs._traps import Lines, Lottery, SmallRegion
 
 __all__ = [
     "ConfoundedArms",
     "Crossing",
     "Cubic",
     "Labelled",
+    "Lines",
     "Log",
+    "Lottery",
     "NonCompliance",
+    "Offers",
     "Pricing",
     "RandomFunction",
     "Round",
     "Scenes",
+    "SmallRegion",
     "UnequalNoise",
     "World",
 ]

@@ -53,6 +53,17 @@ class NonCompliance(World):
         self._core = _core.NonCompliance()
 
 
+class Offers(World):
+    """Offer nothing, A or B. A adds 1 for the 15% who accept it, and B adds 0.6 for 80%.
+
+    So A has the largest effect, and offering B earns the most. Compare policies by what they earn.
+    """
+
+    def __init__(self) -> None:
+        self._settings = {}
+        self._core = _core.Offers()
+
+
 class UnequalNoise(World):
     """The confounder acts more on one arm: y = (1 + a) (c + e), with c = z + e and a = 0 or 1."""
 

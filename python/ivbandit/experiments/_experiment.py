@@ -12,7 +12,7 @@ import numpy as np
 from ivbandit import _inputs
 from ivbandit._inputs import Ints
 from ivbandit._names import suggests_keywords
-from ivbandit.simulation._simulate import check_sides, checkpoints_for
+from ivbandit.simulation._simulate import check_sides, checked_delay, checkpoints_for
 
 Point = dict[str, Any]
 
@@ -60,6 +60,7 @@ class Cell:
     policy_point: Point
     policy: Any
     checkpoints: Ints
+    delay: int = 0
 
     @property
     def horizon(self) -> int:
@@ -83,7 +84,7 @@ class Experiment:
 
     worlds, policies: by name, each whatever `ivbandit.simulate` takes, or a `Grid` of them. A
         policy may also be a `PerWorld`. As there, a built-in one lends only its settings.
-    checkpoints: as in `ivbandit.simulate`.
+    checkpoints, delay: as in `ivbandit.simulate`.
 
     ``a + b`` has the cells of both, for worlds that need their own policies or horizon.
     """
@@ -99,16 +100,20 @@ class Experiment:
         seed: int = 0,
         checkpoints: Sequence[int] | None = None,
         title: str = "Experiment",
+        delay: int = 0,
     ) -> None:
         self.title, self.runs, self.seed = title, _inputs.count(runs, "runs"), _inputs.seed(seed)
         marks = checkpoints_for(_inputs.count(horizon, "horizon"), checkpoints)
+        delay = checked_delay(delay)
         _require_room(_size(worlds, "worlds") * _size(policies, "policies"))
         cells, rivals = [], list(_members(policies))
         for name, point, world in _members(worlds):
             for policy_name, policy_point, given in rivals:
                 policy = given.make(world) if isinstance(given, PerWorld) else given
                 check_sides(world, policy)
-                cells.append(Cell(name, point, world, policy_name, policy_point, policy, marks))
+                cells.append(
+                    Cell(name, point, world, policy_name, policy_point, policy, marks, delay)
+                )
         self.cells = _distinct(cells)
 
     def __add__(self, other: "Experiment") -> "Experiment":
@@ -147,11 +152,11 @@ def _distinct(cells: list[Cell]) -> tuple[Cell, ...]:
     seen, firsts = set(), dict[str, Cell]()
     for cell in cells:
         first = firsts.setdefault(cell.world_label, cell)
-        if (first.world is not cell.world and first.world != cell.world) or not np.array_equal(
-            first.checkpoints, cell.checkpoints
-        ):
+        same_world = first.world is cell.world or first.world == cell.world
+        same_rounds = np.array_equal(first.checkpoints, cell.checkpoints)
+        if not (same_world and same_rounds and first.delay == cell.delay):
             raise ValueError(
-                f"{cell.world_label!r} stands for two worlds, or two horizons or sets of "
+                f"{cell.world_label!r} stands for two worlds, or two horizons, delays or sets of "
                 "checkpoints; give each its own name"
             )
         if (labels := (cell.world_label, cell.policy_label)) in seen:

@@ -50,7 +50,9 @@ def digest(cell: Cell, seed: int) -> str:
     """Of all that decides a run's result. Names play no part, and nor does the number of runs."""
     pickler = _ByContent(file := io.BytesIO(), protocol=5)
     try:
-        pickler.dump([build(), seed, cell.checkpoints.tolist(), cell.world, cell.policy])
+        pickler.dump(
+            [build(), seed, cell.checkpoints.tolist(), cell.delay, cell.world, cell.policy]
+        )
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise ValueError(
             f"{cell!r} cannot be stored, as a change to it would go unnoticed: {error}"

@@ -53,30 +53,31 @@ def submit(
     executor: Executor, part: Part, seed: int, threads: int = 1, report: Report | None = None
 ) -> Future[Floats]:
     cell, build = part.cell, _identity.build()
-    arguments = cell.world, cell.policy, cell.checkpoints, part.runs, seed, threads, build, report
-    return executor.submit(play, *arguments)
+    options = {"checkpoints": cell.checkpoints, "delay": cell.delay, "progress": report}
+    return executor.submit(play, cell.world, cell.policy, part.runs, seed, threads, build, options)
 
 
 def play(
     world: Any,
     policy: Any,
-    checkpoints: Any,
     runs: range,
     seed: int,
     threads: int,
     build: str,
-    report: Report | None,
+    options: dict[str, Any],
 ) -> Floats:
-    """What a worker runs. Returns (2, runs, checkpoints): regret, then error."""
+    """What a worker runs. Returns (3, runs, checkpoints): regret, error and reward earned."""
     if build != _identity.build():
         raise RuntimeError(
             f"a worker has ivbandit {_identity.build()} and the caller {build}, so their results "
             "would differ; install one version, and on mixed processors set "
             "IVBANDIT_VARIANT=baseline everywhere"
         )
-    options = {"first_run": runs.start, "checkpoints": checkpoints, "progress": report}
-    result = simulate(world, policy, checkpoints[-1], len(runs), seed, threads, **options)
-    return np.stack([result.regret, result.error])
+    horizon = options["checkpoints"][-1]
+    result = simulate(
+        world, policy, horizon, len(runs), seed, threads, first_run=runs.start, **options
+    )
+    return np.stack([result.regret, result.error, result.earned])
 
 
 def as_finished(

@@ -58,7 +58,18 @@ class Results:
     def summary(self, *, baseline: str | None = None) -> str:
         """A line for each cell at its horizon; with `baseline`, also the paired difference."""
         differences = {} if baseline is None else self.differences(baseline)
-        rows = [["world", "policy", "mean regret", "median", "worst", "error of f", ""]]
+        rows = [
+            [
+                "world",
+                "policy",
+                "mean regret",
+                "median",
+                "worst",
+                "error of f",
+                "earned a round",
+                "",
+            ]
+        ]
         if differences:
             rows[0][-1] = f"less {baseline} (95%)"
         for cell, result in self.cells.items():
@@ -69,7 +80,8 @@ class Results:
                 paired += f" +/- {_rounded(margin(gaps))}" if len(gaps) > 1 else ""
             regrets = map(_rounded, (final.mean(), *quantiles(final, [0.5]), final.max()))
             shown = "" if np.isnan(error) else f"{error:.3f}"
-            rows.append([cell.world_label, cell.policy_label, *regrets, shown, paired])
+            earned = f"{result.final_earned.mean() / cell.horizon:,.3f}"
+            rows.append([cell.world_label, cell.policy_label, *regrets, shown, earned, paired])
         return "\n".join(aligned(rows, labels=2))
 
     @suggests_keywords

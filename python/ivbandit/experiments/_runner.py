@@ -148,9 +148,9 @@ class _Ledger:
         )
 
     def _fill(self, cell: Cell, first: int, curves: Floats) -> None:
-        regret, error = curves[:, : max(self._experiment.runs - first, 0)]
-        rows = slice(first, first + len(regret))
-        self._curves[cell].regret[rows], self._curves[cell].error[rows] = regret, error
+        result, curves = self._curves[cell], curves[:, : max(self._experiment.runs - first, 0)]
+        rows = slice(first, first + curves.shape[1])
+        result.regret[rows], result.error[rows], result.earned[rows] = curves
         self.missing[cell][rows] = False
 
     def _resume(self, store: Store) -> None:

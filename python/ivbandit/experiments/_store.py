@@ -46,13 +46,16 @@ class Store:
             return {cell for (cell,) in self._database.execute("SELECT DISTINCT cell FROM runs")}
 
     def read(self, cell: str, checkpoints: int) -> Iterator[tuple[int, Floats]]:
-        """Yields (first run, curves), with curves (2, runs, checkpoints): regret, then error."""
+        """Yields (first run, curves), with curves (measures, runs, checkpoints).
+
+        The measures are regret, error and reward earned. Rows from ivbandit 0.1 lack the last.
+        """
         query = "SELECT first_run, runs, curves FROM runs WHERE cell = ?"
         with self._named_errors():
             for first, runs, curves in self._database.execute(query, [cell]):
-                if first < 0 or len(curves) != 16 * runs * checkpoints:
+                if first < 0 or len(curves) not in (8 * m * runs * checkpoints for m in (2, 3)):
                     raise sqlite3.DatabaseError("a row has the wrong length")
-                yield first, np.frombuffer(curves, "<f8").reshape(2, runs, checkpoints)
+                yield first, np.frombuffer(curves, "<f8").reshape(-1, runs, checkpoints)
 
     def add(self, cell: str, first_run: int, curves: Floats) -> None:
         self._waiting.append((cell, first_run, curves.shape[1], curves.astype("<f8").tobytes()))

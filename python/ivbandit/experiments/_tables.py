@@ -34,7 +34,9 @@ def reader(
             {name: column.take(rows) for name, column in part.items()} for part in (names, settings)
         )
         numbers = {name: pa.array(values, from_pandas=True) for name, values in measured.items()}
-        return pa.record_batch(before | numbers | after)
+        # What was earned stands last, so that older programs find each other column in its place.
+        earned = {"earned": numbers.pop("earned")}
+        return pa.record_batch(before | numbers | after | earned)
 
     batches = (
         batch(row, measured)
@@ -42,7 +44,7 @@ def reader(
         if cell in results
         for measured in measures(results[cell])
     )
-    example = SimulationResult(np.ones(1, np.int64), *np.zeros((2, 1, 1)))
+    example = SimulationResult(np.ones(1, np.int64), *np.zeros((3, 1, 1)))
     return pa.RecordBatchReader.from_batches(batch(0, next(measures(example))).schema, batches)
 
 
@@ -83,6 +85,7 @@ def _runs(result: SimulationResult) -> Iterator[dict[str, Any]]:
             "round": np.tile(result.checkpoints, len(rows)),
             "regret": result.regret[rows].ravel(),
             "error": result.error[rows].ravel(),
+            "earned": result.earned[rows].ravel(),
         }
 
 
@@ -94,6 +97,7 @@ def _statistics(result: SimulationResult) -> Iterator[dict[str, Any]]:
         "std_error": std_error(result.regret),
         **dict(zip(_QUANTILES, curves, strict=True)),
         "error": result.error.mean(axis=0),
+        "earned": result.earned.mean(axis=0),
     }
 
 
@@ -117,6 +121,7 @@ def _settings(experiment: Experiment) -> dict[str, pa.Array]:
         "world_settings": _column([_identity.describe(cell.world) for cell in cells]),
         "policy_settings": _column([_identity.describe(cell.policy) for cell in cells]),
         "version": _column([_identity.build()] * len(cells)),
+        "delay": pa.array([cell.delay for cell in cells], pa.int64()),
     }
 
 

@@ -18,6 +18,8 @@ from ivbandit.experiments._experiment import Experiment, Grid, PerWorld
 Table = dict[str, Any]
 
 _BUILTIN = Path(__file__).parent / "builtin"
+# Settings of the rounds, which a world may give in place of those at the top of the file.
+_TIMING = ("horizon", "checkpoints", "delay")
 
 
 def builtin_names() -> list[str]:
@@ -44,14 +46,14 @@ def load(
     }
     with _at(path.name):
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        _only(table, ["title", "horizon", "checkpoints", "runs", "seed", "worlds", "policies"])
+        _only(table, ["title", *_TIMING, "runs", "seed", "worlds", "policies"])
         shared: Table = {"title": str(table.get("title", path.stem))} | _picked(
             table, "runs", "seed"
         )
         parts = []
         for name, place, world in _named(table, "worlds"):
-            own = ("name", "horizon", "checkpoints", "policies")
-            settings: Table = shared | _picked(table | world, "horizon", "checkpoints") | overrides
+            own = ("name", *_TIMING, "policies")
+            settings: Table = shared | _picked(table | world, *_TIMING) | overrides
             if "checkpoints" in settings:  # Those beyond this world's horizon are left out.
                 marks = _inputs.integers(settings["checkpoints"], "checkpoints")
                 last = _inputs.count(settings.get("horizon", 1024), "horizon")
@@ -98,7 +100,7 @@ def _grid(place: str, entry: Table, build: Callable[[Table], Any]) -> Grid:
         grid = entry.get("grid", {})
         if not isinstance(grid, dict):
             raise ValueError("grid must be a table, such as { rho = [0.1, 0.5] }")
-        for key in grid.keys() & {"name", "horizon", "checkpoints", "policies"}:
+        for key in grid.keys() & {"name", *_TIMING, "policies"}:
             raise ValueError(f"{key} cannot vary in a grid; give each value an entry of its own")
         for key in grid.keys() & fixed.keys():
             raise ValueError(f"{key} is both fixed and in the grid")

@@ -7,17 +7,22 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit._names import position, suggests_keywords
 from ivbandit.plotting._canvas import banded, canvas
-from ivbandit.simulation import _statistics
+from ivbandit.simulation import SimulationResult, _statistics
 
 if TYPE_CHECKING:
     from ivbandit.experiments import Cell, Results
 
 _MOST_LINES = 30  # Ten colours in three kinds of dash.
+_AXIS_INCHES = 0.45  # The ticks and the label below a panel.
+# What fits across a panel in a legend, and the room that a line's sample takes of that.
+_CHARACTERS_A_ROW = 72
+_CHARACTERS_A_HANDLE = 9
 
 
 @suggests_keywords
@@ -32,8 +37,8 @@ def regret(
         scaled to end where the lowest curve of the panel does.
     """
     curves = {cell: result.regret for cell, result in results.cells.items()}
-    errors = {cell: result.final_error.mean() for cell, result in results.cells.items()}
-    figure = _draw(results, curves, errors, "regret", quantiles, log_axes)
+    notes = {cell: _note(cell, result) for cell, result in results.cells.items()}
+    figure = _draw(results, curves, notes, "regret", quantiles, log_axes)
     for axes in figure.axes:
         lowest = min(np.asarray(line.get_ydata())[-1] for line in axes.lines)
         if bound:
@@ -69,10 +74,17 @@ def differences(
     return figure
 
 
+def _note(cell: "Cell", result: SimulationResult) -> str:
+    earned, error = result.final_earned.mean() / cell.horizon, result.final_error.mean()
+    return f"earns {earned:.3g} a round" + (
+        f", error of f {error:.2g}" if np.isfinite(error) else ""
+    )
+
+
 def _draw(
     results: "Results",
     curves: "dict[Cell, Floats]",
-    errors: "dict[Cell, Any]",
+    notes: "dict[Cell, str]",
     measure: str,
     quantiles: bool,
     log_axes: str | None,
@@ -84,19 +96,19 @@ def _draw(
     panels = _panels(results.cells, curves)
     colours = _colours(_panels(results.cells, results.cells))
     bands = "with 50% and 90% of" if quantiles else "with its 95% interval, over"
-    with canvas(len(panels)) as (figure, all_axes):
+    with canvas(len(panels), inches_high=4.6) as (figure, all_axes):
         experiment, middle = results.experiment, "median" if quantiles else "mean"
         over = f"{middle}, {bands} {experiment.runs:,} runs" if experiment.runs > 1 else "one run"
         figure.suptitle(f"{experiment.title}\n{over}")
         for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
             for name, cell in lines.items():
-                place, error = colours[title, name], errors.get(cell, np.nan)
-                shown = name == cell.policy_label and len(lines) > 1 and np.isfinite(error)
+                place = colours[title, name]
+                shown = name == cell.policy_label and len(lines) > 1 and cell in notes
                 banded(
                     axes,
                     cell.checkpoints,
                     *_middle_and_bands(curves[cell], quantiles),
-                    label=f"{name} (error of f {error:.2g})" if shown else name,
+                    label=f"{name} ({notes[cell]})" if shown else name,
                     color=f"C{place % 10}",
                     marker="o" if len(cell.checkpoints) == 1 else "",
                     linestyle=("-", "--", ":")[place // 10 % 3],
@@ -157,8 +169,20 @@ def _logarithmic(axes: Axes, which: str, scale: str) -> None:
 
 
 def _legend(axes: Axes) -> None:
-    if len(axes.lines) <= _MOST_LINES:
-        labels = [str(line.get_label()) for line in axes.lines]  # Even those that start with "_".
-        size = "small" if len(labels) <= 10 else "xx-small"
-        for text in axes.legend(axes.lines, labels, fontsize=size).get_texts():
-            text.set_parse_math(False)
+    """It stands below the panel, where it hides no curve."""
+    if len(axes.lines) > _MOST_LINES:
+        return
+    labels = [str(line.get_label()) for line in axes.lines]  # Even those that start with "_".
+    below_label = axes.transAxes + ScaledTranslation(0, -_AXIS_INCHES, axes.figure.dpi_scale_trans)
+    legend = axes.legend(
+        axes.lines,
+        labels,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below_label,
+        ncols=max(_CHARACTERS_A_ROW // (max(map(len, labels)) + _CHARACTERS_A_HANDLE), 1),
+        fontsize="small" if len(labels) <= 10 else "xx-small",
+        frameon=False,
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)

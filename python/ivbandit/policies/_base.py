@@ -75,7 +75,6 @@ class Policy(Predictor, Saveable):
             lock=self._lock,
             decision_type=Decision,
             labels=self._labels,
-            one_hot=_rounds.one_hot,
             log_entries=decision_log.entries if decision_log else [],
         )
 
@@ -144,6 +143,7 @@ class Policy(Predictor, Saveable):
         instrument: ArrayLike | None = None,
         *,
         value: ArrayLike | None = None,
+        cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
     ) -> Decision:
         """Picks an arm. The kernel sees arm k as ``[context, actions[k]]``.
@@ -152,13 +152,14 @@ class Policy(Predictor, Saveable):
         actions: (K, da), or a number of arms, which stands for one-hot rows, or a mapping from
             labels to rows.
         instrument: (dz,), or (K, dz) where each arm has its own, or None.
-        value: (K,). The policy then maximises ``value[k] * f``, such as price times units.
+        value, cost: (K,) each. The policy then maximises ``value[k] * mean reward - cost[k]``,
+            such as price times units, or a sale less what its coupon costs to send.
         available: (K,), false for arms that cannot be played now; or the labels of those that can.
         """
         core = self._core
         with self._lock:
             labels, rounds = _rounds.one(
-                core, self._labels, context, actions, instrument, value, available
+                core, self._labels, context, actions, instrument, value, available, cost
             )
             if core.epoch_due():
                 core.before_choosing(rounds, 0, 1)
@@ -174,18 +175,19 @@ class Policy(Predictor, Saveable):
         instruments: ArrayLike | None = None,
         *,
         value: ArrayLike | None = None,
+        cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
         size: int | None = None,
     ) -> Decisions:
         """The same as n calls of `choose`, with a first axis of length n on each argument.
 
-        `actions`, `value` and `available` may leave that axis out to hold for every round.
+        `actions`, `value`, `cost` and `available` may leave that axis out to hold for every round.
         `size` gives n when no argument does.
         """
         core = self._core
         with self._lock:
             labels, rounds = _rounds.many(
-                core, self._labels, contexts, actions, instruments, value, available, size
+                core, self._labels, contexts, actions, instruments, value, available, cost, size
             )
             core.check(rounds)
             n = rounds.size
@@ -243,7 +245,7 @@ class Policy(Predictor, Saveable):
         rewards = _inputs.vector(rewards, "rewards")
         if self._labels and all(isinstance(item, str) for item in np.ravel(actions_taken)):
             arms = [_labels.arm(self._labels, item) for item in np.ravel(actions_taken).tolist()]
-            actions_taken = np.eye(len(self._labels))[arms]
+            actions_taken = np.equal.outer(arms, np.arange(len(self._labels)))
         parts = {"contexts": contexts, "actions_taken": actions_taken, "instruments": instruments}
         C, A, Z = (
             None if part is None else _inputs.upright(_inputs.table(part, name), len(rewards))

@@ -12,14 +12,15 @@ from ivbandit.policies._options import CommonOptions, learning
 class IVBandit(Policy):
     """A kernel bandit whose estimate of f stays right under confounding, with nothing to tune.
 
-    With neither an instrument nor `taken=`, it is kernel ridge regression.
-
-    kernel: reads ``[context, action]``. None chooses one from the data.
+    kernel: reads ``[context, action]``. None lets the policy choose its own features.
     dual_kernel: reads ``[instrument, exogenous context]``. None chooses one.
     confounding: what the hidden variable touches: the "context", or each "arm"'s own features.
     exogenous: the context columns that it does not touch.
     half_life: for a world that drifts, the number of rewards after which an old one counts half.
     rank: the most landmarks for a kernel of infinite rank.
+    target: what `choose` maximises. "reward" is the mean reward of making a choice, given all that
+        is seen, and "structural" is f. None is "structural" for confounded arms, else "reward".
+        `predict` always estimates f.
 
     `Policy` lists the options that every policy takes.
     """
@@ -37,15 +38,19 @@ class IVBandit(Policy):
         *,
         half_life: float | None = None,
         rank: int = 512,
+        target: str | None = None,
         **options: Unpack[CommonOptions],
     ) -> None:
         position("confounding", confounding, _core.IVBandit.confoundings())
+        if target is not None:
+            position("target", target, _core.IVBandit.targets())
         self._create(
             _core.IVBandit,
             seed,
             options,
             dual_kernel=kernels._optional(dual_kernel, "dual_kernel"),
             confounding=confounding,
+            target=target,
             exogenous=None
             if exogenous is None
             else _inputs.integers(exogenous, "exogenous").tolist(),

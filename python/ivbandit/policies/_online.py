@@ -1,6 +1,6 @@
 """Policies that learn from each reward at once. They ignore instruments."""
 
-from typing import Unpack
+from typing import Literal, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -20,7 +20,10 @@ class _OnlinePolicy(Policy):
     def interval(
         self, context: ArrayLike | None, actions: Actions, *, width: float = 2.0
     ) -> tuple[Floats, Floats]:
-        """Each arm's mean reward at its score less and plus `width` standard errors."""
+        """Each arm's mean reward at its score less and plus `width` standard errors.
+
+        With ``certified="likelihood"`` these are the bounds of the confidence set, whatever `width`.
+        """
         with self._lock:
             _, rounds = _rounds.one(self._core, self._labels, context, actions)
             bounds = self._core.interval(rounds, _inputs.number(width, "width"))
@@ -32,7 +35,8 @@ class GKBUCB(_OnlinePolicy):
 
     `predict` gives mean rewards.
 
-    kernel: reads ``[context, action]``. None is an RBF kernel with length scales from the data.
+    kernel: reads ``[context, action]``. None lets the policy choose its own features, unless
+        `ridge`, `intercept`, `offset` or a Gaussian `dispersion` is given: then it is an RBF kernel.
     family: "bernoulli", "gaussian", "poisson", "gamma" or "exponential".
     width: 1 or less can lock onto a poor arm.
     ridge: the penalty on f, which is 1 / amplitude^2. None learns it from the data.
@@ -40,8 +44,9 @@ class GKBUCB(_OnlinePolicy):
     intercept: the size of a constant feature. None is 3, or 0 when certified.
     offset: a known part of every score.
     rank: the most landmarks for a kernel of infinite rank.
-    certified: use the published confidence set in place of `width`. It is far too wide for
-        ordinary horizons. It holds with probability 1 - `delta` if f's norm is within `norm_bound`.
+    certified: use a confidence set in place of `width`. It holds with probability 1 - `delta` if
+        f's norm is within `norm_bound`. "likelihood" is tight enough to learn by, for every family.
+        True is the published set, which is far too wide for ordinary horizons.
     half_life: for a world that drifts, the number of rewards after which an old one counts half.
 
     `Policy` lists the options that every policy takes.
@@ -62,14 +67,17 @@ class GKBUCB(_OnlinePolicy):
         intercept: float | None = None,
         offset: float = 0.0,
         rank: int = 512,
-        certified: bool = False,
+        certified: bool | Literal["likelihood"] = False,
         norm_bound: float | None = None,
         delta: float = 0.05,
         half_life: float | None = None,
         **options: Unpack[CommonOptions],
     ) -> None:
-        if _inputs.flag(certified, "certified") != (norm_bound is not None):
-            raise ValueError("certified=True and norm_bound, a bound on f's RKHS norm, go together")
+        by_likelihood = isinstance(certified, str)
+        if by_likelihood and certified != "likelihood":
+            raise ValueError(f'certified must be True, False or "likelihood", got {certified!r}')
+        if (by_likelihood or _inputs.flag(certified, "certified")) != (norm_bound is not None):
+            raise ValueError("certified and norm_bound, a bound on f's RKHS norm, go together")
         self._create(
             _core.GKBUCB,
             seed,
@@ -81,6 +89,7 @@ class GKBUCB(_OnlinePolicy):
             intercept=_inputs.optional_number(intercept, "intercept"),
             offset=_inputs.number(offset, "offset"),
             certified=bool(certified),
+            certification="likelihood" if by_likelihood else "published",
             norm_bound=1.0 if norm_bound is None else _inputs.number(norm_bound, "norm_bound"),
             delta=_inputs.number(delta, "delta"),
             **learning(kernel, half_life, rank),

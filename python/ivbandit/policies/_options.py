@@ -55,6 +55,8 @@ def learning(kernel: object, half_life: float | None, rank: int) -> dict[str, An
 def as_arguments(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     """The named arguments that would give the core these options, but for the seed."""
     idle = ("seed",) if options.get("certified") else ("seed", "norm_bound")
+    if options.get("certification") == "likelihood":
+        options = options | {"certified": "likelihood"}
     return {
         name: _READERS[name](value) if name in _READERS else value
         for name in names

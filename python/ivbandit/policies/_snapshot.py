@@ -85,11 +85,12 @@ class Snapshot(Predictor):
         instrument: ArrayLike | None = None,
         *,
         value: ArrayLike | None = None,
+        cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
     ) -> Floats:
         """The probabilities that `Policy.choose` would have used for these arguments: (K,)."""
         _, rounds = _rounds.one(
-            self._core, self._labels, context, actions, instrument, value, available
+            self._core, self._labels, context, actions, instrument, value, available, cost
         )
         return self._core.probabilities(rounds).reshape(-1)
 
@@ -101,12 +102,13 @@ class Snapshot(Predictor):
         instruments: ArrayLike | None = None,
         *,
         value: ArrayLike | None = None,
+        cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
         size: int | None = None,
     ) -> Floats:
         """The same for the arguments of `Policy.choose_batch`: (n, K)."""
         _, rounds = _rounds.many(
-            self._core, self._labels, contexts, actions, instruments, value, available, size
+            self._core, self._labels, contexts, actions, instruments, value, available, cost, size
         )
         return self._core.probabilities(rounds)
 

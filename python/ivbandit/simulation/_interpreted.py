@@ -3,7 +3,9 @@
 import copy
 import inspect
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ def play(
     checkpoints: list[int],
     seed: int,
     run: int,
+    delay: int,
     report: Callable[[int], None],
 ) -> "_core._Curves":
     seeds = _core.run_seeds(seed, run)
@@ -30,13 +33,16 @@ def play(
     else:
         rounds = iter(world(np.random.default_rng(seeds.instance)))
     tally = _core.Tally(checkpoints)
+    on_the_way: deque[Callable[[], object]] = deque()
     for played in range(checkpoints[-1]):
         scene = next(rounds, None)
         if scene is None:
             raise ValueError(f"the world ended after {played} rounds, before the horizon")
         if not isinstance(scene, envs.Round):
             raise TypeError(f"a world must yield envs.Round, got {scene!r}")
-        _play_round(scene, player, tally)
+        on_the_way.append(_play_round(scene, player, tally))
+        if len(on_the_way) > delay:
+            on_the_way.popleft()()
         report(1)
     return tally.curves()
 
@@ -49,7 +55,8 @@ def _fresh(policy: Any, seed: int) -> Any:
     return copy.deepcopy(policy) if hasattr(policy, "choose") else policy(seed)
 
 
-def _play_round(scene: envs.Round, player: Any, tally: _core.Tally) -> None:
+def _play_round(scene: envs.Round, player: Any, tally: _core.Tally) -> Callable[[], object]:
+    """Returns the call that gives the player its reward."""
     shown = {"instrument": scene.instrument, "value": scene.value, "available": scene.available}
     options = {name: item for name, item in shown.items() if item is not None}
     decision = player.choose(scene.context, scene.actions, **options)
@@ -70,6 +77,6 @@ def _play_round(scene: envs.Round, player: Any, tally: _core.Tally) -> None:
     if tally.wants_error() and hasattr(player, "predict"):
         estimate = player.predict(scene.context, scene.actions)[arm]
     values = None if scene.value is None else _inputs.vector(scene.value, "value")[playable]
-    tally.add(means[playable], values, int(playable[:arm].sum()), estimate)
+    tally.add(means[playable], values, int(playable[:arm].sum()), estimate, rewards[arm])
     taken = {} if scene.taken is None else {"taken": int(np.asarray(scene.taken)[arm])}
-    player.observe(decision.id, float(rewards[arm]), **taken)
+    return partial(player.observe, decision.id, float(rewards[arm]), **taken)

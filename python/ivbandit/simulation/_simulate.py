@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,11 +26,18 @@ class SimulationResult:
 
     regret: the sum so far of the best f less the chosen arm's, each times its value.
     error: the root mean square error of the policy's f, on the arms it played just before.
+    earned: the sum so far of the rewards, each times its value. Where offers can be declined, or
+        the hidden variable is part of the reward, the policy with the least regret may not earn most.
     """
 
     checkpoints: Ints
     regret: Floats
     error: Floats
+    earned: Floats = field(default_factory=lambda: np.empty((0, 0)))
+
+    def __post_init__(self) -> None:
+        if not self.earned.size:
+            object.__setattr__(self, "earned", np.full(np.shape(self.regret), np.nan))
 
     @property
     def final_regret(self) -> Floats:
@@ -41,6 +48,11 @@ class SimulationResult:
     def final_error(self) -> Floats:
         """(runs,)"""
         return self.error[:, -1]
+
+    @property
+    def final_earned(self) -> Floats:
+        """(runs,)"""
+        return self.earned[:, -1]
 
 
 @suggests_keywords
@@ -55,6 +67,7 @@ def simulate(
     first_run: int = 0,
     checkpoints: Sequence[int] | None = None,
     progress: Callable[[int], None] | None = None,
+    delay: int = 0,
 ) -> SimulationResult:
     """Plays `runs` runs, each with a fresh copy of the policy and a fresh instance of `world`.
 
@@ -70,12 +83,13 @@ def simulate(
     checkpoints: the rounds after which results are kept, besides the horizon. By default, the
         powers of two and 64 evenly spaced rounds.
     progress: called, on this thread, with the number of rounds played since its last call.
+    delay: a reward reaches the policy once this many more rounds have been played.
     """
     check_sides(world, policy)
     marks = checkpoints_for(_inputs.count(horizon, "horizon"), checkpoints)
     first, runs = _inputs.integer(first_run, "first_run"), _inputs.count(runs, "runs")
     seed, threads = _inputs.seed(seed), _inputs.threads(threads)
-    result = blank_result(runs, marks)
+    delay, result = checked_delay(delay), blank_result(runs, marks)
     native = is_native(world, policy)
     most = min(_RUNS_A_GROUP, math.ceil(_ROUNDS_A_GROUP / horizon), math.ceil(runs / threads / 4))
     size = most if native else 1
@@ -85,12 +99,15 @@ def simulate(
         count = min(size, runs - start)
         rows = slice(start, start + count)
         if native:
-            group = _core.Simulation(world._core, policy._core, listed, seed, first + start, count)  # type: ignore[union-attr]
+            group = _core.Simulation(
+                world._core, policy._core, listed, seed, first + start, count, delay
+            )  # type: ignore[union-attr]
             epochs._run(group, count * listed[-1], threads // workers, report)
             curves = group.curves(count)
         else:
-            curves = _interpreted.play(world, policy, listed, seed, first + start, report)
+            curves = _interpreted.play(world, policy, listed, seed, first + start, delay, report)
         result.regret[rows], result.error[rows] = curves.regret, curves.error
+        result.earned[rows] = curves.earned
 
     listed = marks.tolist()
     _threads.share(play, range(0, runs, size), workers, progress or (lambda _: None))
@@ -108,6 +125,12 @@ def check_sides(world: object, policy: object) -> None:
         raise TypeError(f"policy must have choose and observe, or be a factory, got {policy!r}")
 
 
+def checked_delay(delay: object) -> int:
+    if (rounds := _inputs.integer(delay, "delay")) < 0:
+        raise ValueError(f"delay must be at least 0, got {rounds}")
+    return rounds
+
+
 def is_native(world: object, policy: object) -> bool:
     """Whether no round passes through Python."""
     return isinstance(world, envs.World) and isinstance(policy, Policy) and policy._is_native()
@@ -123,7 +146,7 @@ def require_room(results: int) -> None:
 
 def blank_result(runs: int, checkpoints: Ints) -> SimulationResult:
     require_room(runs * len(checkpoints))
-    return SimulationResult(checkpoints, *np.empty((2, runs, len(checkpoints))))
+    return SimulationResult(checkpoints, *np.empty((3, runs, len(checkpoints))))
 
 
 def checkpoints_for(horizon: int, given: Sequence[int] | None) -> Ints:

@@ -12,6 +12,7 @@ inline constexpr Index kColumns = 1'000'000;
 inline constexpr Index kKernelTerms = 1'024;
 inline constexpr Index kPolynomialDegree = 64;
 inline constexpr Index kArms = 1'000'000;
+inline constexpr Index kNumberedArms = 4'096;  // Those that are given as a number.
 inline constexpr Index kPending = 100'000'000;
 inline constexpr Index kRounds = 9'007'199'254'740'992;  // 2^53, up to which doubles count exactly.
 inline constexpr Index kThreads = 4'096;

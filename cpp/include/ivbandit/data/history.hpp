@@ -14,6 +14,7 @@ class History {
   History() = default;
   explicit History(const Layout& layout) : older_{RoundStore(layout), {}, {}}, newer_(older_) {}
 
+  const Layout& layout() const { return newer_.rounds.layout(); }
   Index size() const { return older_.rounds.size() + newer_.rounds.size(); }
   // Whether it holds every round that it was given.
   bool complete() const { return complete_; }

@@ -9,44 +9,6 @@
 
 namespace ivbandit::detail {
 
-// The actions on offer in one round: all rows of a table, or those that are listed.
-class Menu {
- public:
-  Menu() = default;
-  Menu(MatrixView actions) : table_(actions) {}
-  Menu(MatrixView table, Span<Index> listed) : table_(table), listed_(listed) {}
-
-  Index size() const { return listed_.empty() ? table_.rows() : listed_.size(); }
-  Span<double> operator[](Index arm) const {
-    return table_.row(listed_.empty() ? arm : listed_[arm]);
-  }
-
-  // Whether the two are views of the same memory, which is quick to tell.
-  bool is(const Menu& other) const {
-    return table_.values().begin() == other.table_.values().begin() &&
-           listed_.begin() == other.listed_.begin() && size() == other.size();
-  }
-
-  bool operator==(const Menu& other) const {
-    if (size() != other.size()) return false;
-    if (listed_.empty() && other.listed_.empty())
-      return same_bits(table_.values(), other.table_.values());
-    for (Index arm = 0; arm < size(); ++arm) {
-      if (!same_bits((*this)[arm], other[arm])) return false;
-    }
-    return true;
-  }
-
-  void append_to(RowStore& store) const {
-    if (listed_.empty()) return store.append_all(table_);
-    for (const Index row : listed_) store.append(table_.row(row));
-  }
-
- private:
-  MatrixView table_;
-  Span<Index> listed_;
-};
-
 struct PlayedRound {
   Span<double> context;
   Menu actions;            // K rows of da columns.
@@ -120,8 +82,9 @@ class RoundStore {
  private:
   struct MenuPlace {
     Index arms = 0;
-    Index first = 0;      // Its first row in actions_,
-    bool listed = false;  // or the first entry of its list of rows in lists_.
+    Index first = 0;        // Its first row in actions_,
+    bool listed = false;    // or the first entry of its list of rows in lists_,
+    bool numbered = false;  // unless it needs neither.
   };
 
   struct Entry {
@@ -131,6 +94,7 @@ class RoundStore {
   };
 
   Menu menu_at(const MenuPlace& place) const {
+    if (place.numbered) return Menu::numbered(place.arms, layout_.action);
     if (!place.listed) return actions_.view().middle_rows(place.first, place.arms);
     return {actions_.view(), Span<Index>(lists_).segment(place.first, place.arms)};
   }
@@ -138,8 +102,9 @@ class RoundStore {
   MenuPlace store(const Menu& menu) {
     // Finding a row again takes as much memory as this many numbers, and far more time.
     constexpr Index kNarrow = 4;
+    if (menu.is_numbered()) return {menu.size(), 0, false, true};
     if (actions_.size() == 0 || layout_.action <= kNarrow) {
-      menu.append_to(actions_);
+      for (Index arm = 0; arm < menu.size(); ++arm) actions_.append(menu[arm]);
       return {menu.size(), actions_.size() - menu.size(), false};
     }
     const Index start = length(lists_);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ivbandit/base/checks.hpp"
-#include "ivbandit/base/limits.hpp"
+#include "ivbandit/data/menu.hpp"
 
 namespace ivbandit {
 namespace detail {
@@ -25,6 +25,10 @@ struct Rounds {
   bool instruments_by_arm = false;
   MatrixView value;      // (1, K) or (n, K), optional: the policy maximises value times f.
   MatrixView available;  // (1, K) or (n, K), optional: 0 for an arm that cannot be played.
+  MatrixView cost = {};  // (1, K) or (n, K), optional: it is taken from value times f.
+  // If positive, `actions` stays empty, and arm a is one-hot in column a of this many. That gives
+  // the results of an identity matrix, without its cost.
+  Index one_hot_columns = 0;
 
   // A single round.  actions: (K, da).  instrument: one row, or one for each arm.
   static Rounds one(MatrixView context, MatrixView actions, MatrixView instrument = {}) {
@@ -35,6 +39,10 @@ struct Rounds {
   MatrixView actions_of(Index i) const {
     return actions.middle_rows(share_actions() ? 0 : i * arms, arms);
   }
+  detail::Menu menu(Index i) const {
+    return one_hot_columns > 0 ? detail::Menu::numbered(arms, one_hot_columns) : actions_of(i);
+  }
+  Index action_columns() const { return one_hot_columns > 0 ? one_hot_columns : actions.cols(); }
   MatrixView instruments_of(Index i) const {
     return instruments.middle_rows(i * instrument_rows(), instrument_rows());
   }
@@ -42,6 +50,11 @@ struct Rounds {
     return value.empty() ? 1 : value(value.rows() == 1 ? 0 : i, a);
   }
   Span<double> values_of(Index i) const { return value.row(value.rows() == 1 ? 0 : i); }
+  double cost_of(Index i, Index a) const {
+    return cost.empty() ? 0 : cost(cost.rows() == 1 ? 0 : i, a);
+  }
+  // Whether a worth is more than a rising function of the arm's score.
+  bool has_prices() const { return !value.empty() || !cost.empty(); }
   bool is_available(Index i, Index a) const {
     return available.empty() || available(available.rows() == 1 ? 0 : i, a) != 0;
   }
@@ -50,13 +63,16 @@ struct Rounds {
     return static_cast<Index>(detail::total(available.row(available.rows() == 1 ? 0 : i)));
   }
   Index instrument_rows() const { return instruments_by_arm ? arms : 1; }
-  bool share_actions() const { return actions.rows() == arms; }
+  bool share_actions() const { return one_hot_columns > 0 || actions.rows() == arms; }
 
-  // Multiplies round i's scores by the arms' value, and gives -infinity to those not available.
-  void apply_values(Index i, double* scores) const {
-    if (value.empty() && available.empty()) return;
-    for (Index a = 0; a < arms; ++a)
-      scores[a] = is_available(i, a) ? value_of(i, a) * scores[a] : detail::kUnavailable;
+  // Turns round i's mean rewards, which are multiples of `unit`, into  value mean - cost  in that
+  // unit. Arms that are not available get -infinity.
+  void apply_prices(Index i, double unit, double* means) const {
+    if (!has_prices() && available.empty()) return;
+    for (Index a = 0; a < arms; ++a) {
+      means[a] = is_available(i, a) ? value_of(i, a) * means[a] - cost_of(i, a) / unit
+                                    : detail::kUnavailable;
+    }
   }
 
   Rounds segment(Index first, Index count) const {
@@ -67,11 +83,13 @@ struct Rounds {
     return {count,
             arms,
             cut(contexts, 1),
-            cut(actions, arms),
+            one_hot_columns > 0 ? actions : cut(actions, arms),
             cut(instruments, instrument_rows()),
             instruments_by_arm,
             cut(value, 1),
-            cut(available, 1)};
+            cut(available, 1),
+            cut(cost, 1),
+            one_hot_columns};
   }
 };
 
@@ -82,6 +100,13 @@ struct Log {
   Span<double> rewards;      // (n)
   MatrixView instruments;    // (n, dz), optional.
 
+  Log segment(Index first, Index count) const {
+    const auto cut = [&](MatrixView table) {
+      return table.cols() > 0 ? table.middle_rows(first, count) : MatrixView(nullptr, count, 0);
+    };
+    return {cut(contexts), cut(actions_taken), rewards.segment(first, count), cut(instruments)};
+  }
+
   // [context, action]: (n, dc + da).
   RowMatrix inputs() const {
     RowMatrix X(rewards.size(), contexts.cols() + actions_taken.cols());
@@ -89,6 +114,16 @@ struct Log {
     X.rightCols(actions_taken.cols()) = actions_taken.matrix();
     return X;
   }
+};
+
+// A log that owns its rows.
+struct PastRounds {
+  RowMatrix contexts;
+  RowMatrix actions;
+  Vector rewards;
+  RowMatrix instruments;
+
+  Log view() const { return {contexts, actions, rewards, instruments}; }
 };
 
 namespace detail {
@@ -101,7 +136,7 @@ struct Layout {
   bool instruments_by_arm = false;
 
   static Layout of(const Rounds& rounds) {
-    return {rounds.contexts.cols(), rounds.actions.cols(), rounds.instruments.cols(),
+    return {rounds.contexts.cols(), rounds.action_columns(), rounds.instruments.cols(),
             rounds.instruments_by_arm};
   }
 
@@ -145,8 +180,18 @@ inline void check_rounds(const Rounds& rounds, const Largest& largest) {
   require_between<Index>(K, 1, limits::kArms, "the number of arms");
   require(rounds.contexts.cols() == 0 || rounds.contexts.rows() == n, "expected ", n,
           " contexts, one a round, got ", rounds.contexts.rows());
-  require(rounds.actions.cols() > 0, "actions must have at least one column");
-  require(rounds.actions.rows() == K || rounds.actions.rows() == n * K, "expected actions for ", K,
+  require(rounds.action_columns() > 0, "actions must have at least one column");
+  if (rounds.one_hot_columns > 0) {
+    require(rounds.actions.empty(), "give actions or one_hot_columns, but not both");
+    require(K <= rounds.one_hot_columns, "got ", K, " arms, but the policy's actions have ",
+            rounds.one_hot_columns,
+            " columns; start with the largest number of arms, and rule some "
+            "out with available=");
+    require(rounds.one_hot_columns <= limits::kNumberedArms, "a number of arms can be at most ",
+            limits::kNumberedArms, ", got ", rounds.one_hot_columns,
+            "; describe each arm by a few columns instead");
+  }
+  require(rounds.share_actions() || rounds.actions.rows() == n * K, "expected actions for ", K,
           " arms, once or for each of ", n, " rounds, got ", rounds.actions.rows(), " rows");
   const Index instruments = n * rounds.instrument_rows();
   require(rounds.instruments.cols() == 0 || rounds.instruments.rows() == instruments, "expected ",
@@ -164,6 +209,7 @@ inline void check_rounds(const Rounds& rounds, const Largest& largest) {
     require_finite(table, name);
   };
   check_by_arm(rounds.value, "value");
+  check_by_arm(rounds.cost, "cost");
   check_by_arm(rounds.available, "available");
   for (Index i = 0; i < rounds.available.rows(); ++i) {
     const auto mask = rounds.available.row(i).vector().array();
@@ -191,15 +237,16 @@ inline void check_log(const Log& log, const Largest& largest) {
 inline void write_inputs(const Rounds& rounds, MatrixOut out) {
   const Index K = rounds.arms;
   const Index dc = rounds.contexts.cols();
-  const Index da = rounds.actions.cols();
+  const Index da = rounds.action_columns();
   const Index stride = out.outerStride();
   for (Index i = 0; i < rounds.size; ++i) {
     const Span<double> context = rounds.context(i);
-    const MatrixView actions = rounds.actions_of(i);
+    const Menu menu = rounds.menu(i);
     for (Index a = 0; a < K; ++a) {
       double* row = out.data() + i * K + a;
       for (Index j = 0; j < dc; ++j) row[j * stride] = context[j];
-      for (Index j = 0; j < da; ++j) row[(dc + j) * stride] = actions(a, j);
+      const Span<double> action = menu[a];
+      for (Index j = 0; j < da; ++j) row[(dc + j) * stride] = action[j];
     }
   }
 }

@@ -186,6 +186,30 @@ class NonComplianceInstance final : public FixedInstance {
   }
 };
 
+// Offer nothing, A or B; whoever declines takes nothing. The keenest 15% accept A and the keenest
+// 80% accept B:   y = (0, 1, 0.6)[arm taken] + (e + N) / 2,   where the keenness e ~ N. So A has
+// the largest effect, and offering B earns the most.
+class OffersInstance final : public FixedInstance {
+ public:
+  using FixedInstance::FixedInstance;
+
+  void draw(Index n, Scenes& scenes) override {
+    constexpr std::array<double, 3> kEffects{0, 1, 0.6};
+    constexpr std::array<double, 3> kLeastKeenness{-kInfinity, 1.0364, -0.8416};
+    scenes.resize(n, 3, 0, 0);
+    scenes.actions.setIdentity(3, 3);
+    scenes.taken.resize(n, 3);
+    for (Index i = 0; i < n; ++i) {
+      const double e = random().normal();
+      const double error = (e + random().normal()) / 2;
+      for (Index a = 0; a < 3; ++a) {
+        const Index taken = scenes.taken(i, a) = e > kLeastKeenness.at(a) ? a : 0;
+        scenes.set(i, a, kEffects.at(a), kEffects.at(taken) - kEffects.at(a) + error);
+      }
+    }
+  }
+};
+
 // The confounder acts more on one arm, which breaks the model of a confounded context:
 //   y = (1 + a) c + (1 + a) e,    c = z + e,    a = 0 or 1,    z and e ~ N
 class UnequalNoiseInstance final : public FixedInstance {
@@ -264,6 +288,7 @@ using Cubic = WorldOf<detail::CubicInstance>;
 using Crossing = WorldOf<detail::CrossingInstance>;
 using ConfoundedArms = WorldOf<detail::ConfoundedArmsInstance>;
 using NonCompliance = WorldOf<detail::NonComplianceInstance>;
+using Offers = WorldOf<detail::OffersInstance>;
 using UnequalNoise = WorldOf<detail::UnequalNoiseInstance>;
 using Pricing = WorldOf<detail::PricingInstance>;
 

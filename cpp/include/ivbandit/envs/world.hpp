@@ -47,16 +47,6 @@ struct Scenes {
   }
 };
 
-// A log that owns its rows.
-struct PastRounds {
-  RowMatrix contexts;
-  RowMatrix actions;
-  Vector rewards;
-  RowMatrix instruments;
-
-  Log view() const { return {contexts, actions, rewards, instruments}; }
-};
-
 // One instance of a world, with its parameters drawn.
 class Instance {
  public:

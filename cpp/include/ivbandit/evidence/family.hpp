@@ -85,6 +85,11 @@ class Family {
   }
   // The weight that one reward is expected to have.
   double expected_weight(double z) const { return weight(z, 1, mean(z)); }
+  // That of a reward.
+  double variance(double z) const {
+    const double weight = expected_weight(z);
+    return weight > 0 ? slope(z) * slope(z) / weight : 0;
+  }
 
   void require_support(double y) const {
     with_rules([&](auto rules) { rules.require_support(y); });

@@ -16,9 +16,9 @@ struct Likelihood {
 
   Vector scores(const Vector& theta) const { return product(features, theta).array() + offset; }
 
-  double loss(const Vector& theta) const {
-    const auto loss = [](auto rules, auto... row) { return rules.loss(row...); };
-    return by_row(scores(theta), loss).sum();
+  double loss(const Vector& theta) const { return loss_of_scores(scores(theta)); }
+  double loss_of_scores(const Vector& z) const {
+    return by_row(z, [](auto rules, auto... row) { return rules.loss(row...); }).sum();
   }
 
   // Its quadratic form at the point whose scores are z. This is minus the gradient, Phi' r,
@@ -29,8 +29,12 @@ struct Likelihood {
 
   // and this adds the lower triangle of the curvature, Phi' W Phi.
   void add_curvature(const Vector& z, MatrixOut V, const Execution& execution = {}) const {
-    const auto weight = [](auto rules, auto... row) { return rules.weight(row...); };
-    add_lower_products(by_row(z, weight).cwiseSqrt().asDiagonal() * features, V, execution);
+    add_lower_products(weights(z).cwiseSqrt().asDiagonal() * features, V, execution);
+  }
+
+  // The diagonal of W.
+  Vector weights(const Vector& z) const {
+    return by_row(z, [](auto rules, auto... row) { return rules.weight(row...); });
   }
 
  private:

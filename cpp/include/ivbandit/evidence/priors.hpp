@@ -22,8 +22,8 @@ struct Priors {
   // control function can explain nearly all of it. The moments' noise includes the confounder.
   Variance regression_noise = Variance::usually(0.02).with_strength(0.3).starting_at(0.1);
   Variance moment_noise = Variance::usually(1);
-  // Weighted rows are few in effect, so their regression is not trusted to be as good.
-  Variance weighted_noise = Variance::usually(0.1).with_strength(0.3);
+  // An arm's own confounder may bias a trend by more than the trend itself.
+  Variance arm_bias = Variance::exactly(10);
   // Each degree of the control function has this share of the variance of the degree before it,
   // so that the first rounds are spent on the arms and not on the noise.
   Variance control_degree = Variance::usually(0.03).with_strength(0.5);
@@ -49,7 +49,7 @@ constexpr bool are_sound(const Variances&... variances) {
   return (is_sound(variances) && ...);
 }
 static_assert(are_sound(kPriors.first_group, kPriors.later_group, kPriors.level, kPriors.amplitude,
-                        kPriors.regression_noise, kPriors.moment_noise, kPriors.weighted_noise,
+                        kPriors.regression_noise, kPriors.moment_noise, kPriors.arm_bias,
                         kPriors.control_degree, kPriors.correction, kPriors.log_moment_noise,
                         kPriors.log_leftover_noise, kPriors.linear_bias, kPriors.tuning_noise));
 

@@ -19,7 +19,7 @@ class RoundSums {
       : features_(std::move(features)), retention_(retention) {
     const Blocks blocks = features_.blocks();
     played_ = Moments(blocks.size(), blocks.size());
-    if (weighs_arms()) offered_ = Moments(blocks.duals + blocks.taken, blocks.duals);
+    if (has_confounded_arms()) offered_ = Moments(blocks.duals + blocks.taken, blocks.duals);
   }
 
   // Adds the history's rounds from `from` on, which ages those before.
@@ -51,8 +51,6 @@ class RoundSums {
     played_.merge(other.played_);
     offered_.merge(other.offered_);
     rounds_ += other.rounds_;
-    squared_weights_ += other.squared_weights_;
-    inverse_arms_ += other.inverse_arms_;
   }
 
   // Makes every round so far count `factor` times as much.
@@ -60,8 +58,6 @@ class RoundSums {
     played_.discount(factor);
     offered_.discount(factor);
     rounds_ *= factor;
-    squared_weights_ *= factor;
-    inverse_arms_ *= factor;
   }
 
   // The same evidence over other features of f. The features of the noise must be the same. Before
@@ -80,7 +76,7 @@ class RoundSums {
     RoundSums result = *this;
     result.features_ = std::move(next);
     result.played_ = played_.mapped(played, to.size(), execution);
-    if (weighs_arms()) {
+    if (has_confounded_arms()) {
       AffineMap offered = AffineMap::zero(to.duals + to.taken, offered_.size());
       offered.set(0, 0, AffineMap::identity(to.duals)).set(to.duals, to.duals, primal);
       result.offered_ = offered_.mapped(offered, to.duals, execution);
@@ -93,14 +89,10 @@ class RoundSums {
   double rounds() const { return rounds_; }
   const Moments& played() const { return played_; }
 
-  // Where arms are confounded, a played row has the weight 1 / (K p).
-  bool weighs_arms() const { return features_.noise.roles.confounded_arms; }
-  // Then these are [psi, phi] of every arm on offer, with the weight 1 / K,
+  bool has_confounded_arms() const { return features_.noise.roles.confounded_arms; }
+  // Then these are [psi, phi] of every arm on offer, whether it was available or not.
   const Moments& offered() const { return offered_; }
-  // the mean of the played rows' squared weights,
-  double variance_inflation() const { return squared_weights_ / rounds_; }
-  // and the harmonic mean of K.
-  double arms_a_round() const { return rounds_ / inverse_arms_; }
+  double arms_offered() const { return offered_.weight(); }
 
  private:
   friend struct Stored<RoundSums>;
@@ -111,31 +103,22 @@ class RoundSums {
       execution.checkpoint();
       auto rows = rows_.matrix(rounds.size() + 1, blocks.size());
       writer_.write(features_, rounds, blocks, rows.topRows(rounds.size()));
-      if (retention_ == 1 && !weighs_arms()) {
+      if (retention_ == 1 && !has_confounded_arms()) {
         rounds_ += static_cast<double>(rounds.size());
         return sums.add(rows);
       }
       weights_.clear();
       for (const Index i : places) weights_.push_back(weight_at_age(history.size() - 1 - i));
       rounds_ += total(weights_);
-      if (weighs_arms()) add_offered(rounds);
+      if (has_confounded_arms()) add_offered(rounds);
       sums.add(rows, weights_);
     });
   }
 
-  // Adds every arm that could be played to offered_, and divides weights_ by K p.
   void add_offered(Span<RewardedRound> rounds) {
     arm_weights_.clear();
-    for (Index i = 0; i < rounds.size(); ++i) {
-      const RewardedRound& round = rounds[i];
-      const auto K = static_cast<double>(arms_in_play(round));
-      for (const double p : round.probabilities)
-        arm_weights_.push_back(p > 0 ? weights_[i] / K : 0);
-      const double inverse = 1 / (K * round.probabilities[round.chosen]);
-      inverse_arms_ += weights_[i] / K;
-      squared_weights_ += weights_[i] * inverse * inverse;
-      weights_[i] *= inverse;
-    }
+    for (Index i = 0; i < rounds.size(); ++i)
+      arm_weights_.insert(arm_weights_.end(), rounds[i].arms(), weights_[i]);
     auto rows = arm_rows_.matrix(length(arm_weights_) + 1, offered_.size());
     writer_.write_offered(features_, rounds, rows.topRows(length(arm_weights_)));
     offered_.add(rows, arm_weights_);
@@ -150,8 +133,6 @@ class RoundSums {
   Moments played_;
   Moments offered_;
   double rounds_ = 0;
-  double squared_weights_ = 0;
-  double inverse_arms_ = 0;
 
   // Working memory.
   RoundRows writer_;

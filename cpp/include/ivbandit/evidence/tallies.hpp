@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "ivbandit/data/reward_summary.hpp"
 #include "ivbandit/data/row_store.hpp"
 #include "ivbandit/evidence/likelihood.hpp"
 #include "ivbandit/evidence/source.hpp"
@@ -45,15 +46,13 @@ class Tallies {
 
   // Makes every reward so far count `factor` times as much.
   void discount(double factor) {
-    // Dropping points that have faded this far keeps refits cheap under a short half-life.
-    constexpr double kForgotten = 0x1p-12;
     summary_ *= factor;
     summary_slope_ *= factor;
     std::vector<Index> kept;
     for (Index i = 0; i < size(); ++i) {
       sums_[i] *= factor;
       counts_[i] *= factor;
-      if (counts_[i] >= kForgotten) kept.push_back(i);
+      if (counts_[i] >= kForgottenWeight) kept.push_back(i);
     }
     if (length(kept) < size()) keep(kept);
   }

@@ -8,11 +8,15 @@
 #include "ivbandit/explore/igw.hpp"
 #include "ivbandit/explore/optimism.hpp"
 #include "ivbandit/explore/plausibility.hpp"
+#include "ivbandit/explore/safeguard.hpp"
+#include "ivbandit/explore/soft_optimism.hpp"
 #include "ivbandit/explore/thompson.hpp"
 
 namespace ivbandit::detail {
 
 // A new explorer is a file in this folder and an entry in this list.
 using Explorer = std::variant<InverseGapWeighting, Optimism, Plausibility, Thompson>;
+// Those for the arm model, which makes no joint draws.
+using ArmExplorer = std::variant<Optimism, SoftOptimism>;
 
 }  // namespace ivbandit::detail

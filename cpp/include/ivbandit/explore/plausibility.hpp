@@ -45,7 +45,8 @@ struct Plausibility {
       double total = 0;
       for (Index a = 0; a < K; ++a) {
         const double gap = best - out[a];
-        const auto [variance, share] = gaps[a];
+        const double variance = gaps[a].posterior * forecast.noise_ratio(i, a);
+        const double share = gaps[a].share_of_prior;
         out[a] = gap == 0 ? 1 : 0;
         if (gap > 0 && gap * gap < hopeless * hopeless * variance) {
           const double z = gap / std::sqrt(variance);

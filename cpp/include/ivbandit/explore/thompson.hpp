@@ -17,7 +17,7 @@ struct Thompson {
   double width = 1;  // It multiplies the posterior's deviations.
   std::uint64_t seed = 0;
 
-  void operator()(Forecast& forecast, double* out) const {
+  void operator()(JointForecast& forecast, double* out) const {
     const Index K = forecast.rounds.arms;
     for (Index i = 0; i < forecast.rounds.size; ++i, out += K) {
       const MatrixIn draws =

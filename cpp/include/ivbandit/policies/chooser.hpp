@@ -1,4 +1,4 @@
-// From a posterior to what a caller sees: checked input, probabilities and predictions.
+// From a learner's beliefs to what a caller sees: checked input, probabilities and predictions.
 #pragma once
 
 #include <optional>
@@ -8,48 +8,59 @@
 
 #include "ivbandit/explore/explorer.hpp"
 #include "ivbandit/policies/decisions.hpp"
-#include "ivbandit/regression/learning/learner.hpp"
+#include "ivbandit/regression/learning/guarded_learner.hpp"
 #include "ivbandit/regression/learning/published_learner.hpp"
+#include "ivbandit/regression/scoring/arm_scorer.hpp"
 #include "ivbandit/regression/scoring/scorer.hpp"
 
 namespace ivbandit::detail {
 
-using AnyLearner = std::variant<NoLearner, PublishedLearner, Learner>;
+using AnyLearner = std::variant<NoLearner, PublishedLearner, Learner, GuardedLearner>;
 
-inline const Posterior& posterior_of(const AnyLearner& learner) {
-  return std::visit([](const NoLearner& each) -> const Posterior& { return each.posterior(); },
-                    learner);
+inline Beliefs beliefs_of(const AnyLearner& learner) {
+  return std::visit([](const auto& each) { return each.beliefs(); }, learner);
 }
 inline bool reads_offers(const AnyLearner& learner) {
   return std::visit([](const auto& each) { return each.reads_offers(); }, learner);
 }
 
+// Working memory for scoring either kind of model.
+struct Scorers {
+  Scorer kernel_model;
+  ArmScorer arm_model;
+  std::vector<OfferedArm> offered;
+  std::vector<double> worths;
+
+  Scorer& of(const Posterior* /*posterior*/) { return kernel_model; }
+  ArmScorer& of(const ArmPosterior* /*posterior*/) { return arm_model; }
+};
+
 // The workspace of const calls, which any number of threads may make at once.
 class Workspace {
  public:
   // It is taken for the length of a call, because a checkpoint may run code that calls again.
-  Workspace() : scorer_(kept() ? std::move(kept()) : std::make_unique<Scorer>()) {}
+  Workspace() : scorers_(kept() ? std::move(kept()) : std::make_unique<Scorers>()) {}
   Workspace(const Workspace&) = delete;
   Workspace(Workspace&&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   Workspace& operator=(Workspace&&) = delete;
-  ~Workspace() { kept() = std::move(scorer_); }
+  ~Workspace() { kept() = std::move(scorers_); }
 
-  Scorer& scorer() { return *scorer_; }
+  Scorers& scorers() { return *scorers_; }
 
  private:
-  static std::unique_ptr<Scorer>& kept() {
-    thread_local std::unique_ptr<Scorer> scorer;
-    return scorer;
+  static std::unique_ptr<Scorers>& kept() {
+    thread_local std::unique_ptr<Scorers> scorers;
+    return scorers;
   }
 
-  std::unique_ptr<Scorer> scorer_;
+  std::unique_ptr<Scorers> scorers_;
 };
 
 // The part of a policy that its snapshots share.
 struct Chooser {
   Explorer explorer;
-  std::optional<Explorer> explorer_by_arm;  // As in Recipe.
+  ArmExplorer arm_explorer;
   Needs needs;
   double min_probability = 0;
   std::optional<Layout> layout = {};  // Fixed by the first round or log.
@@ -75,66 +86,74 @@ struct Chooser {
   }
 
   // For checked rounds, the first of which has this id.  out: (n, K), row-major.
-  void assign(const Posterior& posterior, const Rounds& rounds, Index first_id, double* out,
-              Scorer& scorer, const Execution& execution) const {
+  void assign(const Beliefs& beliefs, const Rounds& rounds, Index first_id, double* out,
+              Scorers& scorers, const Execution& execution) const {
     const Index K = rounds.arms;
-    if (posterior.empty()) {
-      share_equally(rounds, out);
-    } else {
-      const bool by_arm = explorer_by_arm && rounds.instruments.cols() > 0;
-      scorer.each_forecast(
-          posterior, rounds, first_id, execution, [&](Forecast& forecast, Index first) {
+    const auto assign_by = [&](const auto* posterior) {
+      if (posterior->empty()) return share_equally(rounds, out);
+      scorers.of(posterior).each_forecast(
+          *posterior, rounds, first_id, execution, [&](auto& forecast, Index first) {
+            show_records(beliefs.records, forecast, scorers.offered);
             std::visit([&](const auto& explore) { explore(forecast, out + first * K); },
-                       by_arm ? *explorer_by_arm : explorer);
+                       explorer_of(posterior));
+            if (beliefs.records == nullptr || !Safeguard::applies(forecast)) return;
+            scorers.worths.resize(forecast.rounds.size * K);
+            forecast.write_worths(scorers.worths.data());
+            kSafeguard(forecast, scorers.worths.data(), out + first * K);
           });
-    }
+    };
+    std::visit(assign_by, beliefs.choices);
     for (Index i = 0; i < rounds.size && min_probability > 0; ++i)
       raise_to_floor(rounds, i, out + i * K);
   }
 
   // The same, showing each round to the learner first for as long as it asks for that.
   void assign(AnyLearner& learner, const Rounds& rounds, Index first_id, double* out,
-              Scorer& scorer, const Execution& execution) const {
+              Scorers& scorers, const Execution& execution) const {
     Index done = 0;
     for (; done < rounds.size && reads_offers(learner); ++done) {
       const Rounds round = rounds.segment(done, 1);
       std::visit([&](auto& each) { each.offer(round); }, learner);
-      assign(posterior_of(learner), round, first_id + done, out + done * rounds.arms, scorer,
+      assign(beliefs_of(learner), round, first_id + done, out + done * rounds.arms, scorers,
              execution);
     }
-    assign(posterior_of(learner), done == 0 ? rounds : rounds.segment(done, rounds.size - done),
-           first_id + done, out + done * rounds.arms, scorer, execution);
+    assign(beliefs_of(learner), done == 0 ? rounds : rounds.segment(done, rounds.size - done),
+           first_id + done, out + done * rounds.arms, scorers, execution);
   }
 
   // Checks the rounds and changes nothing. `learner` is as for check.
-  void preview(const Posterior& posterior, const AnyLearner* learner, const Rounds& rounds,
+  void preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& rounds,
                Index first_id, std::vector<double>& out, const Execution& execution) const {
     check(rounds, learner);
     out.resize(rounds.size * rounds.arms);
     Workspace workspace;
     if (learner == nullptr || !reads_offers(*learner))
-      return assign(posterior, rounds, first_id, out.data(), workspace.scorer(), execution);
+      return assign(beliefs, rounds, first_id, out.data(), workspace.scorers(), execution);
     AnyLearner copy = *learner;
-    assign(copy, rounds, first_id, out.data(), workspace.scorer(), execution);
+    assign(copy, rounds, first_id, out.data(), workspace.scorers(), execution);
   }
 
   // On the scale of the link. The errors stay empty unless they are asked for.
-  Predictions scores(const Posterior& posterior, const Rounds& rounds, bool with_errors,
+  Predictions scores(const Beliefs& beliefs, const Rounds& rounds, bool with_errors,
                      const Execution& execution) const {
     check_rounds(rounds, needs.largest);
     if (layout) layout->require_inputs(Layout::of(rounds));
     Predictions result{RowMatrix(rounds.size, rounds.arms),
                        RowMatrix(with_errors ? rounds.size : 0, rounds.arms)};
-    Workspace().scorer().write_scores(posterior, rounds, result.mean.data(),
-                                      with_errors ? result.std.data() : nullptr, execution);
+    double* errors = with_errors ? result.std.data() : nullptr;
+    const auto write = [&](const auto* posterior) {
+      Workspace().scorers().of(posterior).write_scores(*posterior, rounds, result.mean.data(),
+                                                       errors, execution);
+    };
+    std::visit(write, beliefs.effects);
     return result;
   }
 
   // Mean rewards, and their standard errors by the delta method.
-  Predictions predict(const Posterior& posterior, const Rounds& rounds, bool with_errors,
+  Predictions predict(const Beliefs& beliefs, const Rounds& rounds, bool with_errors,
                       const Execution& execution) const {
-    Predictions result = scores(posterior, rounds, with_errors, execution);
-    posterior.family.with_rules([&](auto rules) {
+    Predictions result = scores(beliefs, rounds, with_errors, execution);
+    beliefs.family().with_rules([&](auto rules) {
       for (Index k = 0; k < result.mean.size(); ++k) {
         double& score = result.mean.data()[k];
         if (with_errors) result.std.data()[k] *= rules.slope(score);
@@ -145,6 +164,25 @@ struct Chooser {
   }
 
  private:
+  const Explorer& explorer_of(const Posterior* /*posterior*/) const { return explorer; }
+  const ArmExplorer& explorer_of(const ArmPosterior* /*posterior*/) const { return arm_explorer; }
+
+  static void show_records(const ArmRecords* records, Forecast& forecast,
+                           std::vector<OfferedArm>& offered) {
+    forecast.all_records = records;
+    if (records == nullptr) return;
+    const Rounds& rounds = forecast.rounds;
+    offered.clear();
+    for (Index i = 0; i < (rounds.share_actions() ? 1 : rounds.size); ++i) {
+      const Menu menu = rounds.menu(i);
+      for (Index a = 0; a < rounds.arms; ++a) {
+        const ArmKey key = menu.key(a);
+        offered.push_back({key, records->find(key)});
+      }
+    }
+    forecast.records = offered;
+  }
+
   static void share_equally(const Rounds& rounds, double* out) {
     for (Index i = 0; i < rounds.size; ++i) {
       const double share = 1 / static_cast<double>(rounds.arms_available(i));

@@ -9,7 +9,7 @@
 namespace ivbandit {
 
 struct GKBUCBOptions : PolicyOptions {
-  std::optional<Kernel> kernel;  // Empty: an RBF kernel with length scales from the data.
+  std::optional<Kernel> kernel;  // Empty: the policy chooses its own features.
   FamilyKind family = FamilyKind::kBernoulli;
   std::optional<double> dispersion;  // Empty: 1, and Gaussian rewards are standardised.
   double width = 2;
@@ -19,12 +19,13 @@ struct GKBUCBOptions : PolicyOptions {
   double offset = 0;  // A known part of every score.
   Index rank = 512;   // The most landmarks for a kernel of infinite rank.
 
-  // The published confidence set in place of `width`. It needs a bound on the RKHS norm of f.
+  // A confidence set in place of `width`. It needs a bound on the RKHS norm of f.
   bool certified = false;
   double norm_bound = 1;
   double delta = 0.05;
 
   double half_life = kInfinity;  // Rewards after which an old one counts half.
+  Certification certification = Certification::kPublished;  // It counts only when certified.
 };
 
 // Plays the highest  score + width sigma.  theory::certified_width gives the width when certified.
@@ -32,9 +33,12 @@ class GKBUCB final : public detail::PolicyOf<GKBUCB, GKBUCBOptions, detail::Onli
  public:
   explicit GKBUCB(GKBUCBOptions options = {}) : PolicyOf(std::move(options)) {}
 
-  // The number of standard errors that the last decision added to each score.
+  // The number of standard errors that the last decision added to each score. A likelihood-ratio
+  // set bounds each arm in its own way, and this is then its radius near the fit.
   double width() const {
-    return options().certified ? posterior().certified_width : options().width;
+    if (!options().certified) return options().width;
+    const auto& set = posterior().confidence_set;
+    return set ? set->radius() : posterior().certified_width;
   }
 
  private:
@@ -45,25 +49,38 @@ class GKBUCB final : public detail::PolicyOf<GKBUCB, GKBUCBOptions, detail::Onli
     detail::require_finite(Span<double>(&options.offset, 1), "offset");
     const Family family(options.family, options.dispersion.value_or(1));
     if (options.default_reward) family.require_support(*options.default_reward);
-    if (options.certified) return {online_learner(certified(options, family)), detail::Optimism()};
+    if (options.certified)
+      return {detail::Learner(checked(certified(options, family))), detail::Optimism()};
 
     const double intercept = options.intercept.value_or(detail::kUsualIntercept);
     const bool has_units =
         family.is(FamilyKind::kGamma) || (family.is(FamilyKind::kGaussian) && !options.dispersion);
     const detail::LikelihoodSettings evidence{family, options.offset, has_units && intercept > 0};
-    return {online_learner({options.kernel, options.rank, options.half_life, evidence,
-                            detail::ridge_prior(options.ridge, intercept)}),
-            detail::Optimism{options.width}};
+    const detail::LearnerSettings kernel_model{options.kernel, options.rank, options.half_life,
+                                               evidence,
+                                               detail::ridge_prior(options.ridge, intercept)};
+    // Each of these settings speaks of one kernel and its prior, and so asks for the kernel model.
+    const bool open = !options.kernel && !options.ridge && !options.intercept &&
+                      options.offset == 0 &&
+                      !(family.is(FamilyKind::kGaussian) && options.dispersion);
+    const detail::Optimism explorer{options.width};
+    return {detail::GuardedLearner(
+                {checked(kernel_model), {family, options.rank, options.half_life}, open}),
+            explorer, open ? detail::refit_schedule(options.half_life) : Schedule::doubling(),
+            explorer};
   }
 
   static detail::LearnerSettings certified(const GKBUCBOptions& options, const Family& family) {
-    detail::require(family.is(FamilyKind::kBernoulli) || family.is(FamilyKind::kGaussian),
-                    "certified mode takes Bernoulli and Gaussian rewards only: the noise of the "
-                    "other families is not bounded");
-    detail::require(family.is(FamilyKind::kBernoulli) ? family.dispersion() == 1
-                                                      : options.dispersion.has_value(),
+    const bool gaussian = family.is(FamilyKind::kGaussian);
+    detail::require(
+        options.certification == Certification::kLikelihood || gaussian ||
+            family.is(FamilyKind::kBernoulli),
+        "the published certified mode takes Bernoulli and Gaussian rewards only, as the "
+        "noise of the other families is not bounded; the likelihood mode takes them all");
+    detail::require(gaussian || family.is(FamilyKind::kGamma) ? options.dispersion.has_value()
+                                                              : family.dispersion() == 1,
                     "certified mode needs the true dispersion: the variance of Gaussian rewards, "
-                    "and 1 for Bernoulli ones");
+                    "1 / shape for gamma ones, and 1 for the others");
     detail::require(options.kernel.has_value(),
                     "certified mode needs a kernel that is fixed in advance");
     detail::require(
@@ -77,7 +94,8 @@ class GKBUCB final : public detail::PolicyOf<GKBUCB, GKBUCBOptions, detail::Onli
             kInfinity,
             detail::LikelihoodSettings{family, options.offset},
             detail::ridge_prior(bounds.ridge, options.intercept.value_or(0)),
-            bounds};
+            bounds,
+            options.certification};
   }
 };
 

@@ -16,20 +16,16 @@ struct IVBanditOptions : PolicyOptions {
   // Context columns that the hidden variable does not touch. By default none where a confounded
   // context has an instrument, and otherwise all.
   std::optional<std::vector<Index>> exogenous;
-  double half_life = kInfinity;  // Rewards after which an old one counts half.
-  Index rank = 512;              // The most landmarks for a kernel of infinite rank.
+  double half_life = kInfinity;       // Rewards after which an old one counts half.
+  Index rank = 512;                   // The most landmarks for a kernel of infinite rank.
+  std::optional<Target> target = {};  // Empty: kStructural for confounded arms, and else kReward.
 };
 
 namespace detail {
 
-// A learner that refits whenever its rewards have grown by a tenth.
-inline Recipe refitting(const LearnerSettings& settings, const Explorer& explorer) {
+inline const LearnerSettings& checked_for_refits(const LearnerSettings& settings) {
   require_between<Index>(settings.rank, 1, limits::kFeatures / 4, "rank");
-  Learner learner(settings);
-  const double longest = std::min(settings.half_life / kTuning.refits_a_half_life + 1,
-                                  static_cast<double>(limits::kRounds));
-  return {std::move(learner), explorer,
-          Schedule::growth(kTuning.refit_growth, static_cast<Index>(longest))};
+  return settings;
 }
 
 }  // namespace detail
@@ -50,11 +46,16 @@ class IVBandit final : public detail::PolicyOf<IVBandit, IVBanditOptions> {
   static detail::Recipe recipe(const IVBanditOptions& options) {
     const detail::ConfoundingSettings evidence{true, options.confounding, options.exogenous,
                                                options.dual_kernel};
-    detail::Recipe result = detail::refitting(
-        {options.kernel, options.rank, options.half_life, evidence}, detail::Plausibility());
-    // Confounded arms are weighted by 1 / p, which needs every probability positive.
-    if (evidence.by_arm()) result.explorer_by_arm = detail::InverseGapWeighting();
-    return result;
+    const detail::LearnerSettings kernel_model{options.kernel, options.rank, options.half_life,
+                                               evidence};
+    const detail::ArmSettings arm_model{Family(FamilyKind::kGaussian), options.rank,
+                                        options.half_life};
+    const Target target =
+        options.target.value_or(evidence.by_arm() ? Target::kStructural : Target::kReward);
+    return {detail::GuardedLearner(
+                {detail::checked_for_refits(kernel_model), arm_model, !options.kernel, target}),
+            detail::Plausibility(), detail::refit_schedule(options.half_life),
+            detail::SoftOptimism()};
   }
 
   static IVBanditOptions tidied(IVBanditOptions options) {

@@ -26,8 +26,9 @@ class KernelIGW final : public detail::PolicyOf<KernelIGW, KernelIGWOptions> {
   static detail::Recipe recipe(const KernelIGWOptions& options) {
     detail::ConfoundingSettings evidence;
     evidence.uses_instruments = false;
-    return detail::refitting({options.kernel, options.rank, options.half_life, evidence},
-                             detail::InverseGapWeighting());
+    return {detail::Learner(detail::checked_for_refits(
+                {options.kernel, options.rank, options.half_life, evidence})),
+            detail::InverseGapWeighting(), detail::refit_schedule(options.half_life)};
   }
 };
 

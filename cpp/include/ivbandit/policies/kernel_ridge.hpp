@@ -45,7 +45,8 @@ class KernelUCB final : public detail::PolicyOf<KernelUCB, KernelUCBOptions, det
   friend PolicyOf;
 
   static detail::Recipe recipe(const KernelUCBOptions& options) {
-    return {online_learner(detail::ridge_regression(options)), detail::Optimism{options.width}};
+    return {detail::Learner(checked(detail::ridge_regression(options))),
+            detail::Optimism{options.width}};
   }
 };
 
@@ -60,7 +61,7 @@ class KernelTS final : public detail::PolicyOf<KernelTS, KernelTSOptions, detail
   friend PolicyOf;
 
   static detail::Recipe recipe(const KernelTSOptions& options) {
-    return {online_learner(detail::ridge_regression(options)),
+    return {detail::Learner(checked(detail::ridge_regression(options))),
             detail::Thompson{options.width, detail::child_seed(options.seed, 1)}};
   }
 };

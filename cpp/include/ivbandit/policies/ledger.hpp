@@ -58,7 +58,7 @@ class Ledger {
     for (Index i = 0; i < rounds.size; ++i) {
       const Span<double> probabilities(&decisions.probabilities[i * K], K);
       decisions.arms[i] = draw_arm(probabilities, random_);
-      const PlayedRound round{rounds.context(i), rounds.actions_of(i), rounds.instruments_of(i),
+      const PlayedRound round{rounds.context(i), rounds.menu(i), rounds.instruments_of(i),
                               probabilities, decisions.arms[i]};
       pending_.add(round, i > 0 && rounds.share_actions());
       if (sink_) sink_({Event::Kind::kChosen, issued() - 1, {round}});

@@ -24,9 +24,15 @@ struct Recipe {
   AnyLearner learner;
   Explorer explorer;
   Schedule schedule = Schedule::doubling();
-  // It takes over if the rounds turn out to have an instrument for each arm.
-  std::optional<Explorer> explorer_by_arm = {};
+  ArmExplorer arm_explorer = {};  // It takes over wherever the arm model chooses.
 };
+
+// An epoch ends whenever the rewards have grown by a tenth. The half-life must have been checked.
+inline Schedule refit_schedule(double half_life) {
+  const double longest =
+      std::min(half_life / kTuning.refits_a_half_life + 1, static_cast<double>(limits::kRounds));
+  return Schedule::growth(kTuning.refit_growth, static_cast<Index>(longest));
+}
 
 }  // namespace detail
 
@@ -75,7 +81,7 @@ class Policy {
     check(rounds);
     if (!chooser_.playing && rounds.size > 0) start(detail::Layout::of(rounds));
     decisions.probabilities.resize(rounds.size * rounds.arms);
-    chooser_.assign(learner_, rounds, ledger_.issued(), decisions.probabilities.data(), scorer_,
+    chooser_.assign(learner_, rounds, ledger_.issued(), decisions.probabilities.data(), scorers_,
                     execution);
     ledger_.issue(rounds, decisions, [&](const detail::RewardedRound& round) { learn(round, {}); });
   }
@@ -115,19 +121,19 @@ class Policy {
 
   // (n, K). Instruments, values and availability play no part.
   RowMatrix predict_batch(const Rounds& rounds, const Execution& execution = {}) const {
-    return chooser_.predict(posterior(), rounds, false, execution).mean;
+    return chooser_.predict(beliefs(), rounds, false, execution).mean;
   }
 
   // The same, with standard errors.
   Predictions predict_with_std(const Rounds& rounds, const Execution& execution = {}) const {
     require_posterior("standard errors");
-    return chooser_.predict(posterior(), rounds, true, execution);
+    return chooser_.predict(beliefs(), rounds, true, execution);
   }
 
   // The probabilities that choose would use, (n, K) row-major, without making any decision.
   void probabilities(const Rounds& rounds, std::vector<double>& out,
                      const Execution& execution = {}) const {
-    chooser_.preview(posterior(), &learner_, rounds, ledger_.issued(), out, execution);
+    chooser_.preview(beliefs(), &learner_, rounds, ledger_.issued(), out, execution);
   }
 
   // What the policy believes now, for other threads to score with while it goes on learning.
@@ -159,7 +165,7 @@ class Policy {
   bool counts_rewards() const { return learner() != nullptr; }
   // Whether every reward changes the next decision, so that batches cost regret.
   bool learns_every_round() const {
-    return learner() != nullptr && learner()->learns_every_round();
+    return std::visit([](const auto& learner) { return learner.learns_every_round(); }, learner_);
   }
 
   void end_epoch(const Execution& execution = {}) {
@@ -167,6 +173,7 @@ class Policy {
     ++epoch_;
     epoch_end_ = schedule_.end_after(clock());
     if (warn_ && observed() >= next_review_) review(execution);
+    if (warn_ && !told_of_wild_reward_) review_rewards();
   }
 
   Index epoch() const { return epoch_; }  // From 1.
@@ -205,7 +212,7 @@ class Policy {
  protected:
   Policy(const PolicyOptions& options, detail::Recipe recipe)
       : learner_(std::move(recipe.learner)),
-        chooser_{recipe.explorer, recipe.explorer_by_arm,
+        chooser_{recipe.explorer, recipe.arm_explorer,
                  std::visit([](const auto& learner) { return learner.needs(); }, learner_),
                  options.min_probability},
         ledger_(options, chooser_.needs.largest.reward),
@@ -215,9 +222,16 @@ class Policy {
   }
   Policy(const Policy&) = default;
 
-  // Null for a policy that has the published learner, or none.
-  const detail::Learner* learner() const { return std::get_if<detail::Learner>(&learner_); }
-  const detail::Posterior& posterior() const { return detail::posterior_of(learner_); }
+  // The kernel model's. Null for a policy that has the published learner, or none.
+  const detail::Learner* learner() const {
+    const auto* guarded = std::get_if<detail::GuardedLearner>(&learner_);
+    return guarded != nullptr ? &guarded->kernel_model() : std::get_if<detail::Learner>(&learner_);
+  }
+  detail::Beliefs beliefs() const { return detail::beliefs_of(learner_); }
+  // The kernel model must be the one that predicts.
+  const detail::Posterior& posterior() const {
+    return *std::get<const detail::Posterior*>(beliefs().effects);
+  }
   const detail::Chooser& chooser() const { return chooser_; }
 
  private:
@@ -246,6 +260,16 @@ class Policy {
     warn_(warning);
   }
 
+  void review_rewards() {
+    const auto* guarded = std::get_if<detail::GuardedLearner>(&learner_);
+    told_of_wild_reward_ = guarded != nullptr && guarded->met_wild_reward();
+    if (!told_of_wild_reward_) return;
+    warn_(
+        "a reward lay more than ten times the range of all others beyond them, and may be a "
+        "mistake. A live one is set aside until two more like it arrive, and one in a log is "
+        "clipped to that range");
+  }
+
   void require_posterior(const char* wanted) const {
     detail::require(learner() != nullptr, "DIVELS and Uniform have no posterior, and so no ",
                     wanted);
@@ -260,10 +284,11 @@ class Policy {
   Schema schema_;
   WarningHandler warn_;
   Index next_review_ = 0;
+  bool told_of_wild_reward_ = false;
 
   // Working memory.
   Decisions latest_;
-  detail::Transient<detail::Scorer> scorer_;
+  detail::Transient<detail::Scorers> scorers_;
 };
 
 namespace detail {

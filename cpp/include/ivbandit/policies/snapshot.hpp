@@ -18,16 +18,16 @@ class Snapshot {
     return predict_batch(Rounds::one(context, actions)).transpose();
   }
   RowMatrix predict_batch(const Rounds& rounds, const Execution& execution = {}) const {
-    return chooser_.predict(*posterior_, rounds, false, execution).mean;
+    return chooser_.predict(*beliefs_, rounds, false, execution).mean;
   }
   Predictions predict_with_std(const Rounds& rounds, const Execution& execution = {}) const {
-    return chooser_.predict(*posterior_, rounds, true, execution);
+    return chooser_.predict(*beliefs_, rounds, true, execution);
   }
 
   // The probabilities that the policy's next decisions would have had: (n, K), row-major.
   void probabilities(const Rounds& rounds, std::vector<double>& out,
                      const Execution& execution = {}) const {
-    chooser_.preview(*posterior_, learner_.get(), rounds, next_id_, out, execution);
+    chooser_.preview(*beliefs_, learner_.get(), rounds, next_id_, out, execution);
   }
 
   Index action_columns() const { return chooser_.action_columns(); }
@@ -38,14 +38,14 @@ class Snapshot {
   // The learner comes along only where its part in a choice goes beyond its posterior.
   Snapshot(const detail::Chooser& chooser, const detail::AnyLearner& learner, Index next_id)
       : chooser_(chooser),
-        posterior_(std::make_shared<const detail::Posterior>(detail::posterior_of(learner))),
+        beliefs_(detail::beliefs_of(learner)),
         learner_(detail::reads_offers(learner) || !chooser.layout
                      ? std::make_shared<const detail::AnyLearner>(learner)
                      : nullptr),
         next_id_(next_id) {}
 
   detail::Chooser chooser_;
-  std::shared_ptr<const detail::Posterior> posterior_;
+  detail::FrozenBeliefs beliefs_;
   std::shared_ptr<const detail::AnyLearner> learner_;
   Index next_id_;
 };

@@ -9,6 +9,13 @@
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/pivoted_cholesky.hpp"
 
+namespace ivbandit {
+
+// Which confidence set: the paper's, or the far smaller one of a likelihood ratio.
+enum class Certification : std::uint8_t { kPublished, kLikelihood };
+
+}  // namespace ivbandit
+
 namespace ivbandit::theory {
 
 // W_a = n_a mu'(z_a) / g.  scores: (n).  counts: (n), or empty for ones.

@@ -7,6 +7,7 @@
 #include "ivbandit/evidence/family.hpp"
 #include "ivbandit/evidence/noise_features.hpp"
 #include "ivbandit/linalg/rank_one.hpp"
+#include "ivbandit/regression/likelihood_set.hpp"
 
 namespace ivbandit::detail {
 
@@ -57,6 +58,8 @@ struct Posterior {
   double degrees_of_freedom = 1;
   double precision = 0;
   double certified_width = kInfinity;
+
+  std::shared_ptr<const LikelihoodSet> confidence_set;  // If there is one, it gives the bounds.
 
   Revision revision;
 

@@ -6,6 +6,7 @@
 // nothing.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -24,6 +25,7 @@ class Archive {
   explicit Archive(Document document) : loading_(true), document_(std::move(document)) {}
 
   bool loading() const { return loading_; }
+  bool has_section(const char* name) const { return find_section(name) != document_.end(); }
 
   // Calls body() with the fields of this section at hand. Its serialiser writes `version`, and must
   // read every version up to that.
@@ -88,6 +90,13 @@ class Archive {
     return *this;
   }
 
+  template <typename Enum>
+  Archive& choice(const char* name, std::optional<Enum>& field,
+                  const std::vector<std::string>& names) {
+    if (loading_) field = fields_->has(name) ? std::optional<Enum>(Enum()) : std::nullopt;
+    return field ? choice(name, *field, names) : *this;
+  }
+
   void check(bool consistent) const { require_whole(!loading_ || consistent); }
 
   template <typename Table>
@@ -106,9 +115,13 @@ class Archive {
  private:
   using Kind = Value::Kind;
 
+  Document::const_iterator find_section(const char* name) const {
+    return std::find_if(document_.begin(), document_.end(),
+                        [&](const Section& section) { return section.name == name; });
+  }
+
   Value open_section(const char* name, Index version) {
-    const auto found = std::find_if(document_.begin(), document_.end(),
-                                    [&](const Section& section) { return section.name == name; });
+    const auto found = document_.begin() + (find_section(name) - document_.cbegin());
     require_whole(found != document_.end() && found->version > 0);
     require(found->version <= version, "the file's section '", name, "' has version ",
             found->version, ", newer than version ", version,
@@ -146,6 +159,23 @@ class Archive {
     if (loading_) items.resize(value.as(Kind::kList).items.size());
     if (!loading_) (value = Value(Kind::kList)).items.resize(items.size());
     for (std::size_t i = 0; i < items.size(); ++i) transfer(value.items[i], items[i]);
+  }
+
+  template <typename T>
+  void transfer(Value& value, std::map<Index, T>& items) {
+    within(value, [&] {
+      std::vector<Index> keys;
+      for (const auto& [key, item] : items) keys.push_back(key);
+      (*this)("keys", keys);
+      Value list = loading_ ? fields_->take("values") : Value(Kind::kList);
+      if (!loading_) list.items.resize(keys.size());
+      check(list.as(Kind::kList).items.size() == keys.size());
+      for (std::size_t i = 0; i < keys.size(); ++i) {
+        check(items.count(keys[i]) == 0);
+        transfer(list.items[i], items[keys[i]]);
+      }
+      if (!loading_) fields_->set("values", std::move(list));
+    });
   }
 
   void transfer(Value& value, double& number) {

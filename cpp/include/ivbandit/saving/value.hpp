@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -150,6 +151,7 @@ struct Value {
   }
 
   void encode(std::string& out) const {
+    if (kind == Kind::kMatrix && encode_runs(out)) return;
     put_word(static_cast<Index>(kind), out);
     if (kind == Kind::kText) return put_text(text, out);
     if (is_counted()) put_word(length(integers) + length(reals) + length(items), out);
@@ -164,6 +166,7 @@ struct Value {
   static Value decode(ByteReader& in, int depth = 0) {
     constexpr int kDeepest = 32;  // Far more than any file has, and far less than the stack holds.
     const Index number = in.word();
+    if (number == kMatrixOfRuns) return decode_runs(in);
     require_whole(number >= 0 && number <= static_cast<Index>(Kind::kRecord) && depth < kDeepest);
     Value value(static_cast<Kind>(number));
     const Index count = value.is_counted() ? in.count() : 1;
@@ -195,6 +198,44 @@ struct Value {
   }
 
  private:
+  // One-hot columns and triangles are mostly zeros, so a file may give a matrix as runs: the number
+  // of zeros to skip, and then the count and the values of the entries that follow them.
+  static constexpr Index kMatrixOfRuns = 8;
+  static constexpr Index kMostInRuns = 1 << 26;  // So that a few bytes cannot ask for all memory.
+
+  // It writes nothing, and returns false, unless runs are the shorter.
+  bool encode_runs(std::string& out) const {
+    const auto is_zero = [](double entry) { return entry == 0 && !std::signbit(entry); };
+    if (length(reals) > kMostInRuns) return false;
+    std::string runs;
+    for (auto at = reals.begin(); at != reals.end();) {
+      const auto first = std::find_if_not(at, reals.end(), is_zero);
+      const auto last = std::find_if(first, reals.end(), is_zero);
+      put_word(Index{first - at}, runs);
+      put_word(Index{last - first}, runs);
+      for (at = first; at != last; ++at) put_word(*at, runs);
+    }
+    if (runs.size() >= kWordBytes * reals.size()) return false;
+    for (const Index number : {kMatrixOfRuns, integers[0], integers[1]}) put_word(number, out);
+    out += runs;
+    return true;
+  }
+
+  static Value decode_runs(ByteReader& in) {
+    const auto [rows, columns] = in.shape();
+    require_whole(rows * columns <= kMostInRuns);
+    Value value(Kind::kMatrix);
+    value.integers = {rows, columns};
+    while (length(value.reals) < rows * columns) {
+      const Index zeros = in.word();
+      const std::vector<double> entries = in.words<double>(in.count());
+      require_whole(zeros >= 0 && zeros <= rows * columns - length(value.reals) - length(entries));
+      value.reals.resize(value.reals.size() + zeros);
+      value.reals.insert(value.reals.end(), entries.begin(), entries.end());
+    }
+    return value;
+  }
+
   bool is_counted() const { return kind >= Kind::kIntegers && kind != Kind::kMatrix; }
   Index place_of(std::string_view name) const {
     return std::find(names.begin(), names.end(), name) - names.begin();

@@ -1,8 +1,8 @@
 // Many runs of one policy in one world, advanced together an epoch at a time.
 #pragma once
 
+#include <deque>
 #include <memory>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -17,6 +17,7 @@ struct SimulationOptions {
   std::uint64_t seed = 0;
   Index first_run = 0;  // Run r is the same whichever simulation holds it.
   Index runs = 1;
+  Index delay = 0;  // A reward arrives once this many more rounds have been played.
 };
 
 namespace detail {
@@ -35,7 +36,11 @@ struct RunSeeds {
 // The loop is:  while (!done()) { play(); end_epochs(); }
 class Simulation {
  public:
-  Simulation(const World& world, const Policy& policy, const SimulationOptions& options) {
+  Simulation(const World& world, const Policy& policy, const SimulationOptions& options)
+      : delay_(options.delay) {
+    detail::require(delay_ >= 0 && delay_ < policy.longest_batch(), "delay must be from 0 to ",
+                    policy.longest_batch() - 1,
+                    ", beyond which the policy's decisions expire, got ", delay_);
     detail::require(options.runs > 0, "runs must be at least 1, got ", options.runs);
     for (Index r = 0; r < options.runs; ++r) {
       const detail::RunSeeds seeds(options.seed, options.first_run + r);
@@ -61,7 +66,7 @@ class Simulation {
         for (Index first = 0; first < n; first += step) play_rounds(run, first, step, batch);
         run.batch_rounds =
             std::clamp<Index>(16'384 / batch.scenes.means.cols(), 1,
-                              std::min(detail::kBlockRows, run.policy->longest_batch()));
+                              std::min(detail::kBlockRows, run.policy->longest_batch() - delay_));
         left -= n;
       }
       if (run.tally.rounds_left() == 0) run.policy.reset();  // The next run may use its memory.
@@ -89,16 +94,25 @@ class Simulation {
 
   // At each checkpoint so far: the sum of  max_a value(a) f(a) - value(chosen) f(chosen),
   const std::vector<double>& regret(Index run) const { return runs_.at(run).tally.regret(); }
-  // and the root mean square error of f on the arms played just before it.
+  // the root mean square error of f on the arms played just before it,
   const std::vector<double>& error(Index run) const { return runs_.at(run).tally.error(); }
+  // and the sum of the rewards, each times its value.
+  const std::vector<double>& earned(Index run) const { return runs_.at(run).tally.earned(); }
 
  private:
+  struct Reward {
+    Index id;
+    double reward;
+    Index taken;
+  };
+
   struct Run {
     std::unique_ptr<Instance> instance;
     std::unique_ptr<Policy> policy;  // Null once the run is over.
     detail::Tally tally;
     bool started = false;
     Index batch_rounds = 1;  // Until the number of arms is known.
+    std::deque<Reward> on_the_way = {};
   };
 
   struct Batch {
@@ -116,21 +130,27 @@ class Simulation {
   }
 
   // Plays n of the batch's scenes, from `first` on.
-  static void play_rounds(Run& run, Index first, Index n, Batch& batch) {
+  void play_rounds(Run& run, Index first, Index n, Batch& batch) const {
     const Scenes& scenes = batch.scenes;
     const Rounds rounds = scenes.rounds().segment(first, n);
     run.policy->choose_batch(rounds, batch.decisions);
     estimate_chosen(run, rounds, batch);
-    batch.ids.resize(n);
-    std::iota(batch.ids.begin(), batch.ids.end(), batch.decisions.first_id);
-    batch.rewards.resize(n);
-    batch.taken.resize(scenes.taken.size() > 0 ? n : 0);
     for (Index i = 0; i < n; ++i) {
       const Index arm = batch.decisions.arms[i];
-      batch.rewards[i] = run.instance->reward(scenes, first + i, arm);
-      if (!batch.taken.empty()) batch.taken[i] = scenes.taken(first + i, arm);
+      const double reward = run.instance->reward(scenes, first + i, arm);
+      run.on_the_way.push_back({batch.decisions.first_id + i, reward,
+                                scenes.taken.size() > 0 ? scenes.taken(first + i, arm) : arm});
       run.tally.add(MatrixView(scenes.means).row(first + i), rounds.values_of(i), arm,
-                    batch.estimates[i]);
+                    batch.estimates[i], reward);
+    }
+    batch.ids.clear();
+    batch.rewards.clear();
+    batch.taken.clear();
+    for (; detail::length(run.on_the_way) > delay_; run.on_the_way.pop_front()) {
+      const auto [id, reward, taken] = run.on_the_way.front();
+      batch.ids.push_back(id);
+      batch.rewards.push_back(reward);
+      batch.taken.push_back(taken);
     }
     run.policy->observe_batch(batch.ids, batch.rewards, batch.taken);
   }
@@ -144,18 +164,19 @@ class Simulation {
     run.tally.each_wanting_error(rounds.size, [&](Index i) {
       batch.measured.push_back(i);
       batch.contexts.append(rounds.context(i));
-      batch.actions.append(rounds.actions_of(i).row(batch.decisions.arms[i]));
+      batch.actions.append(rounds.menu(i)[batch.decisions.arms[i]]);
     });
     Rounds chosen;
     chosen.size = detail::length(batch.measured);
     if (chosen.size == 0) return;
     chosen.arms = 1;
     chosen.contexts = {batch.contexts.data(), chosen.size, rounds.contexts.cols()};
-    chosen.actions = {batch.actions.data(), chosen.size, rounds.actions.cols()};
+    chosen.actions = {batch.actions.data(), chosen.size, rounds.action_columns()};
     const RowMatrix estimates = run.policy->predict_batch(chosen);
     for (Index k = 0; k < chosen.size; ++k) batch.estimates[batch.measured[k]] = estimates(k, 0);
   }
 
+  Index delay_;
   std::vector<Run> runs_;
 };
 

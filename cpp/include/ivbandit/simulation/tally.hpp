@@ -1,4 +1,4 @@
-// The score of one run: regret, and the error of f, at each checkpoint.
+// The score of one run: regret, the error of f and the reward earned, at each checkpoint.
 #pragma once
 
 #include <algorithm>
@@ -21,6 +21,7 @@ class Tally {
             "checkpoints must be positive and increasing");
     regrets_.reserve(checkpoints_.size());
     errors_.reserve(checkpoints_.size());
+    earnings_.reserve(checkpoints_.size());
     window_ = window_of(0);
   }
 
@@ -43,16 +44,18 @@ class Tally {
 
   // Counts a round. means: (K), f. values: (K), or empty for ones. `estimate` is the policy's f for
   // the arm chosen, before it saw the reward; it is read only if wants_error().
-  void add(Span<double> means, Span<double> values, Index arm, double estimate) {
+  void add(Span<double> means, Span<double> values, Index arm, double estimate, double reward) {
     const auto regret = [&](const auto& worth) { return worth.maxCoeff() - worth[arm]; };
     regret_ += values.empty() ? regret(means.vector())
                               : regret(values.vector().cwiseProduct(means.vector()));
+    earned_ += values.empty() ? reward : values[arm] * reward;
     if (wants_error()) {
       squared_errors_ += (estimate - means[arm]) * (estimate - means[arm]);
       ++measured_;
     }
     if (++played_ < checkpoints_[regrets_.size()]) return;
     regrets_.push_back(regret_);
+    earnings_.push_back(earned_);
     errors_.push_back(std::sqrt(squared_errors_ / measured_));
     squared_errors_ = measured_ = 0;
     window_ = window_of(length(regrets_));
@@ -60,6 +63,7 @@ class Tally {
 
   const std::vector<double>& regret() const { return regrets_; }
   const std::vector<double>& error() const { return errors_; }
+  const std::vector<double>& earned() const { return earnings_; }
 
  private:
   // The first round of the window before checkpoint k.
@@ -74,10 +78,12 @@ class Tally {
   Index played_ = 0;
   Index window_ = 0;
   double regret_ = 0;
+  double earned_ = 0;
   double squared_errors_ = 0;
   double measured_ = 0;
   std::vector<double> regrets_;
   std::vector<double> errors_;
+  std::vector<double> earnings_;
 };
 
 }  // namespace ivbandit::detail

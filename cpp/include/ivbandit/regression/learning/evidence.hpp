@@ -88,28 +88,35 @@ struct Evidence {
 
   // The live rounds must have caught up. `corrected` is as in nuisance_priors.
   Problem problem(const Features& features, const Prior& prior, bool corrected,
-                  const Execution& execution) {
+                  const Execution& execution, Regressor regressor = Regressor::kTaken) {
     const RoundSums* sums = rounds && rounds->sums() ? &*rounds->sums() : nullptr;
     Problem result{{}, {}, units(sums, execution)};
     Model& model = result.model;
-    if (sums != nullptr) model.groups = nuisance_priors(sums->features(), corrected);
+    if (sums != nullptr) model.groups = nuisance_priors(*sums, corrected);
     result.theta = {model.size(), features.size()};
     model.groups.push_back({1, prior.level});
     if (prior.amplitude) model.groups.push_back({features.size(), *prior.amplitude});
     if (!prior.amplitude) add_groups(features.groups(), model.groups);
     if (!result.solvable()) return result;
 
-    if (sums != nullptr) RoundSources(*sums, result.theta, result.units).add_to(model.sources);
+    if (sums != nullptr)
+      RoundSources(*sums, result.theta, result.units).add_to(model.sources, regressor);
     if (likelihood) likelihood->add_to(model, features, prior.constant);
     if (log) model.sources.push_back(log->source(result.theta, result.units, execution));
+    if (log && regressor == Regressor::kChosen) model.sources.back().normal *= trust_of_offers();
     return result;
   }
 
  private:
+  // A log tells of f. If a share s of offers is declined, it misses what offers earn by about s
+  // deviations of the reward, and so is worth no more than 1 / s^2 rows.
+  double trust_of_offers() const {
+    const double share = rounds->declined_share();
+    return 1 / (1 + share * share * static_cast<double>(log->kept().seen()));
+  }
+
   // The pooled mean and deviation of the rewards. A likelihood has units of its own.
   RewardUnits units(const RoundSums* sums, const Execution& execution) {
-    constexpr double kRounding = 1e-14;  // Rewards that differ by a smaller share are equal,
-    constexpr double kTiny = 1e-140;     // and so are those whose squares would underflow.
     if (likelihood) return {0, 1, static_cast<double>(rows())};
     RewardUnits result;
     double squares = 0;
@@ -128,8 +135,7 @@ struct Evidence {
       pool(sums->rounds(), played.mean()[y], played.scatter()(y, y) / played.weight());
     }
     const double deviation = std::sqrt(squares / result.rows);
-    if (deviation > std::max(kRounding * std::abs(result.centre), kTiny))
-      result.deviation = deviation;
+    if (rewards_differ(result.centre, deviation)) result.deviation = deviation;
     return result;
   }
 };

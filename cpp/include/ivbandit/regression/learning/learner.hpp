@@ -1,5 +1,5 @@
-// The learner behind every policy but the published DIV-ELS. It keeps evidence, features and the
-// posterior in step as rewards arrive.
+// The kernel model's learner, for f as one function of [context, action]. It keeps evidence,
+// features and the posterior in step as rewards arrive.
 #pragma once
 
 #include <optional>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ivbandit/regression/learning/certificate.hpp"
+#include "ivbandit/regression/learning/likelihood_certificate.hpp"
 #include "ivbandit/regression/learning/no_learner.hpp"
 #include "ivbandit/regression/learning/overidentification.hpp"
 #include "ivbandit/regression/learning/rank_one_updates.hpp"
@@ -23,6 +24,7 @@ struct LearnerSettings {
   std::variant<ConfoundingSettings, LikelihoodSettings> evidence;
   Prior prior = {};
   std::optional<theory::Bounds> certificate = {};  // It needs a likelihood and a kernel.
+  Certification certification = Certification::kPublished;
 };
 
 class Learner : public NoLearner {
@@ -31,13 +33,17 @@ class Learner : public NoLearner {
       : prior_(settings.prior), choice_(feature_settings(settings)) {
     require(settings.half_life >= 1, "half_life must be at least 1, got ", settings.half_life);
     const double retention = std::exp2(-1 / settings.half_life);
+    if (settings.certificate && settings.certification == Certification::kLikelihood) {
+      likelihood_certificate_.emplace(*settings.certificate);
+    } else if (settings.certificate) {
+      certificate_.emplace(*settings.certificate);
+    }
     if (const auto* confounding = std::get_if<ConfoundingSettings>(&settings.evidence))
       evidence_.rounds.emplace(*confounding, retention);
     if (const auto* likelihood = std::get_if<LikelihoodSettings>(&settings.evidence)) {
       evidence_.likelihood.emplace(*likelihood, retention);
-      updates_.emplace(settings.certificate.has_value(), settings.half_life);
+      updates_.emplace(certificate_.has_value(), settings.half_life);
     }
-    if (settings.certificate) certificate_.emplace(*settings.certificate);
   }
 
   Needs needs() const {
@@ -58,12 +64,13 @@ class Learner : public NoLearner {
   }
 
   void check_ready() const {
-    require(!certificate_ || (updates_->exact() && evidence_.complete()),
-            "certified mode has run out of room: it needs every distinct point played as a row, up "
-            "to ",
-            Tallies::kMostPoints,
-            ", within the span of `rank` landmarks, and small enough beside the ridge for fits to "
-            "converge");
+    require(
+        !(certificate_ || likelihood_certificate_) || (updates_->exact() && evidence_.complete()),
+        "certified mode has run out of room: it needs every distinct point played as a row, up "
+        "to ",
+        Tallies::kMostPoints,
+        ", within the span of `rank` landmarks, and small enough beside the ridge for fits to "
+        "converge");
   }
 
   void check_reward(const RewardedRound& round) const {
@@ -72,6 +79,22 @@ class Learner : public NoLearner {
                 !evidence_.rounds->roles().confounded_arms,
             "with confounded arms, the arm taken must be the arm chosen");
   }
+
+  void check_log(const Log& log) const {
+    check_inputs(Layout::of(log));
+    if (!evidence_.likelihood) return;
+    for (const double reward : log.rewards)
+      evidence_.likelihood->settings().family.require_support(reward);
+  }
+
+  Beliefs beliefs() const { return {offers_ ? &*offers_ : &posterior_, &posterior_}; }
+  bool uses_instruments() const {
+    return evidence_.rounds && evidence_.rounds->settings().uses_instruments;
+  }
+  Roles roles() const { return evidence_.rounds ? evidence_.rounds->roles() : Roles(); }
+  Index live_rows() const { return evidence_.live_rows(); }
+  // Only evidence under confounding has one.
+  const History& history() const { return evidence_.rounds->history(); }
 
   void start(const Layout& layout) {
     if (evidence_.rounds) evidence_.rounds->start(layout);
@@ -95,7 +118,7 @@ class Learner : public NoLearner {
   }
 
   void add_log(const Log& log, const Execution& execution) {
-    check_inputs(Layout::of(log));
+    check_log(log);
     if (evidence_.rounds) return add_confounded_log(log, execution);
     Learner next = *this;
     next.add_trusted_log(log, execution);
@@ -106,6 +129,19 @@ class Learner : public NoLearner {
     if (evidence_.rows() == 0) return;
     const FeaturesPtr renewed = renew_features(execution);
     if (renewed || !updates_) fit(renewed ? renewed : features(), renewed != nullptr, execution);
+  }
+
+  // Once an offer has been declined, what it earns is no longer f. This fits that too, for choices
+  // to rest on. It follows a refit.
+  void fit_offers(const Execution& execution) {
+    if (!evidence_.rounds || !evidence_.rounds->noncompliance() || posterior_.empty()) return;
+    Problem problem = evidence_.problem(*features(), prior_, evidence_.rounds->controls_rejected(),
+                                        execution, Regressor::kChosen);
+    problem.model.resume(offer_variances_);
+    const ModelFit found = problem.model.maximise_evidence(
+        offers_ ? kTuning.usual_steps : kTuning.cold_steps, execution);
+    offers_ = posterior_of(features(), problem, found);
+    offer_variances_ = problem.model.variances();
   }
 
   // 1 where the test does not apply.
@@ -120,6 +156,10 @@ class Learner : public NoLearner {
 
   // Says which assumption the data contradict. Null if there is none.
   const char* broken_assumption(const Execution& execution) const {
+    if (posterior_.confidence_set && posterior_.confidence_set->empty()) {
+      return "the confidence set is empty: no function within norm_bound explains the rewards, so "
+             "the kernel, the family or that bound is wrong, and the intervals do not hold";
+    }
     if (overidentification_p_value(execution) >= kTuning.rejection_level) return nullptr;
     return "the over-identification test fails: the hidden variable seems to act differently on "
            "different arms, or the kernel is too simple, so predictions may be biased. If it is "
@@ -175,13 +215,13 @@ class Learner : public NoLearner {
     model.resume(variances_);
     if (!updates_) {
       const Index steps = renewed ? kTuning.new_feature_steps : kTuning.usual_steps;
-      publish(features, problem,
-              model.maximise_evidence(cold ? kTuning.cold_steps : steps, execution));
+      posterior_ = posterior_of(
+          features, problem, model.maximise_evidence(cold ? kTuning.cold_steps : steps, execution));
     } else {
       if (features == posterior_.features) model.nonlinear->start = posterior_.mean;
       if (!certificate_) model.nonlinear->tolerance = kTuning.online_tolerance;
       const ModelFit found = model.fit(execution);
-      publish(features, problem, found);
+      posterior_ = posterior_of(features, problem, found);
       // Refits are so many that a step for the variances can wait for the next to take effect.
       model.update_variances(found, {});
       updates_->record_fit(evidence_.rows(), found.converged);
@@ -208,7 +248,8 @@ class Learner : public NoLearner {
     return rounds->controls_rejected();
   }
 
-  void publish(const FeaturesPtr& features, const Problem& problem, ModelFit found) {
+  Posterior posterior_of(const FeaturesPtr& features, const Problem& problem,
+                         ModelFit found) const {
     const Model& model = problem.model;
     const Index D = features->size();
     Posterior next;
@@ -224,18 +265,23 @@ class Learner : public NoLearner {
     next.precision = problem.units.rows /
                      (std::max(next.degrees_of_freedom, 1.0) * model.sources.front().noise.value);
     next.certified_width = posterior_.certified_width;
-    if (problem.theta.nuisance > 0) {
+    next.confidence_set = posterior_.confidence_set;
+    if (roles().confounded_arms) {  // Each arm has its own noise, so scores have no use for that.
+      next.mean = next.mean.tail(1 + D).eval();
+      next.root = next.root.bottomRightCorner(1 + D, 1 + D).eval();
+    } else if (problem.theta.nuisance > 0) {
       const RoundSums& sums = *evidence_.rounds->sums();
       next.noise = sums.features().noise;
       next.nuisance_centre = sums.played().mean().head(problem.theta.nuisance);
     }
     if (evidence_.likelihood) evidence_.likelihood->describe(next);
-    posterior_ = std::move(next);
+    return next;
   }
 
   // While all rewards are equal, nothing is known but their value.
   void forget_fit(double reward) {
     posterior_ = {};
+    offers_.reset();
     posterior_.offset = reward;
     posterior_.scale = std::max(std::abs(reward), 1.0);
     variances_ = {};
@@ -253,6 +299,20 @@ class Learner : public NoLearner {
     posterior_.root *= std::sqrt(posterior_.per_residual);
     posterior_.root(0, 0) = std::sqrt(prior_.level.value);
     evidence_.likelihood->describe(posterior_);
+    if (likelihood_certificate_)
+      likelihood_certificate_->certify(posterior_, evidence_.likelihood->tallies());
+  }
+
+  // Learns a reward that the evidence has just been given.
+  void observe(Span<double> x, double reward) {
+    const LikelihoodEvidence& likelihood = *evidence_.likelihood;
+    const auto [score, variance] =
+        updates_->observe(posterior_, updates_->cover(posterior_, choice_, x), reward);
+    if (updates_->refit_due(likelihood.rewards(), likelihood.tallies().size()))
+      fit(features(), false, {});
+    if (!likelihood_certificate_) return;
+    likelihood_certificate_->observe(posterior_.family, score, variance, reward);
+    likelihood_certificate_->certify(posterior_, likelihood.tallies());
   }
 
   void update(const RewardedRound& round) {
@@ -264,14 +324,11 @@ class Learner : public NoLearner {
     likelihood.describe(posterior_);
     if (choice_.retuning_due(posterior_.features, evidence_))
       likelihood.set_offered(inputs_of(round));
-    updates_->observe(posterior_, updates_->cover(posterior_, choice_, x), round.reward);
-    if (updates_->refit_due(likelihood.rewards(), likelihood.tallies().size()))
-      fit(features(), false, {});
+    observe(x, round.reward);
   }
 
   void add_trusted_log(const Log& log, const Execution& execution) {
     LikelihoodEvidence& likelihood = *evidence_.likelihood;
-    for (const double reward : log.rewards) likelihood.settings().family.require_support(reward);
     const RowMatrix X = log.inputs();
     if (posterior_.empty()) begin_updates(spread_sample(X, kScaleRows), log.contexts.cols());
     for (Index i = 0; i < X.rows(); ++i) {
@@ -281,7 +338,12 @@ class Learner : public NoLearner {
         make_room(execution);
       }
       likelihood.add(MatrixView(X).row(i), log.rewards[i], false);
-      updates_->cover(posterior_, choice_, MatrixView(X).row(i));
+      // A likelihood ratio needs each reward to be predicted before it is learnt.
+      if (likelihood_certificate_) {
+        observe(MatrixView(X).row(i), log.rewards[i]);
+      } else {
+        updates_->cover(posterior_, choice_, MatrixView(X).row(i));
+      }
     }
     fit(features(), false, execution);
   }
@@ -318,8 +380,11 @@ class Learner : public NoLearner {
   FeatureChoice choice_;
   Evidence evidence_;
   Variances variances_;
+  std::optional<Posterior> offers_;
+  Variances offer_variances_;
   std::optional<RankOneUpdates> updates_;
   std::optional<Certificate> certificate_;
+  std::optional<LikelihoodCertificate> likelihood_certificate_;
   Tape point_;  // Working memory.
 };
 

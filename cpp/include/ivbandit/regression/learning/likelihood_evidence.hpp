@@ -17,25 +17,6 @@ struct LikelihoodSettings {
   bool own_units = false;
 };
 
-// The rewards so far, by Welford's rule.
-struct RewardSummary {
-  double count = 0;
-  double mean = 0;
-  double squares = 0;
-
-  // The earlier rewards keep the share `retention` of their weight.
-  void add(double reward, double retention) {
-    const double gap = reward - mean;
-    count = retention * count + 1;
-    mean += gap / count;
-    squares = retention * squares + gap * (reward - mean);
-  }
-  // Until two rewards differ, any positive number will do.
-  double deviation() const {
-    return squares > 0 ? std::sqrt(squares / (count - 1)) : std::max(std::abs(mean), 1.0);
-  }
-};
-
 class LikelihoodEvidence {
  public:
   LikelihoodEvidence(const LikelihoodSettings& settings, double retention)
@@ -55,7 +36,8 @@ class LikelihoodEvidence {
     const double retention = live ? retention_ : 1;
     newest_weight_ /= retention;
     tallies_.add(x, newest_weight_, newest_weight_ * reward);
-    summary_.add(reward, retention);
+    summary_.discount(retention);
+    summary_.add(reward);
     ++rewards_;
   }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ivbandit/data/round_store.hpp"
-#include "ivbandit/regression/posterior.hpp"
+#include "ivbandit/regression/learning/beliefs.hpp"
 
 namespace ivbandit::detail {
 
@@ -16,6 +16,7 @@ struct Needs {
 class NoLearner {
  public:
   const Posterior& posterior() const { return posterior_; }
+  Beliefs beliefs() const { return {&posterior_, &posterior_}; }
   Needs needs() const { return {}; }
 
   // Each throws for what the learner cannot take: the layout of a first round, any round at all,
@@ -23,6 +24,9 @@ class NoLearner {
   void check_layout(const Layout& /*layout*/, Index /*arms*/) const {}
   void check_ready() const {}
   void check_reward(const RewardedRound& /*round*/) const {}
+
+  // Whether every reward changes the next decision.
+  bool learns_every_round() const { return false; }
 
   // Comes before the first round.
   void start(const Layout& /*layout*/) {}

@@ -30,8 +30,9 @@ class RankOneUpdates {
     return memo_.at(posterior, x).first;
   }
 
-  // A Newton step along the one direction that a reward at the features g informs.
-  void observe(Posterior& posterior, Span<double> g, double reward) {
+  // A Newton step along the one direction that a reward at the features g informs. Returns
+  // the score there and its variance, as they were before.
+  std::pair<double, double> observe(Posterior& posterior, Span<double> g, double reward) {
     auto loadings = loadings_.vector(g.size());
     write_loadings(posterior.root, g.begin(), loadings.data());
     const double variance = loadings.squaredNorm();
@@ -48,6 +49,7 @@ class RankOneUpdates {
     }
     if (!frozen_) posterior.observe(loadings, step, weight, scratch_);
     if (frozen_ || !exact) drift_ *= 1 + weight * variance;
+    return {before, variance};
   }
 
   bool refit_due(Index rewards, Index points) const {

@@ -167,6 +167,15 @@ class RoundEvidence {
   }
   bool controls_rejected() const { return controls_rejected_; }
 
+  bool noncompliance() const { return noncompliance_; }
+  // Of the rounds in the history.
+  double declined_share() const {
+    double declined = 0;
+    for (Index i = 0; i < history_.size(); ++i)
+      declined += history_[i].taken != history_[i].chosen ? 1 : 0;
+    return declined / static_cast<double>(history_.size());
+  }
+
   const ConfoundingSettings& settings() const { return settings_; }
   const Roles& roles() const { return roles_; }
   const History& history() const { return history_; }

@@ -7,6 +7,15 @@
 // the bracket begins. With delta free, gaps are learnt from the policy's own draws only, which is
 // valid whatever the bracket misses. The corrections eta and delta are left out until a test shows
 // that they are needed.
+//
+// Where each arm has its own confounder, it acts through v = phi - Pi psi, what the arm's
+// instrument does not explain of its features. The first stage Pi is fitted to all arms on offer,
+// and
+//
+//   y = level + phi beta + [ v gamma + psi eta ] + noise
+//
+// is fitted to those played. A choice that rests on (x, z) does not bias that regression, so it
+// needs no weights. eta stands for the first stage's own error.
 #pragma once
 
 #include <utility>
@@ -32,8 +41,28 @@ inline void add_level(const Coefficients& theta, const VectorIn& mean_phi, doubl
   add_outer(row, row, normal, weight);
 }
 
+// The features that v is made of: all but the landmarks, if there are others.
+inline std::vector<Index> controlled_groups(const Features& primal) {
+  std::vector<Index> groups = primal.groups();
+  if (groups.size() > 1) groups.pop_back();
+  return groups;
+}
+
+// The priors of gamma and eta where arms are confounded. The linear bias is nearly free, so that
+// the instruments alone identify trends. psi is whitened, so eta is as uncertain as the first
+// stage.
+inline std::vector<PriorGroup> arm_nuisance_priors(const RoundSums& sums) {
+  std::vector<PriorGroup> groups;
+  for (const Index size : controlled_groups(*sums.features().primal))
+    groups.push_back({size, groups.empty() ? kPriors.arm_bias : kPriors.later_group});
+  groups.push_back({sums.features().blocks().duals, Variance::exactly(1 / sums.arms_offered())});
+  return groups;
+}
+
 // The priors of gamma, and of eta and delta if the model is `corrected`.
-inline std::vector<PriorGroup> nuisance_priors(const RoundFeatures& features, bool corrected) {
+inline std::vector<PriorGroup> nuisance_priors(const RoundSums& sums, bool corrected) {
+  const RoundFeatures& features = sums.features();
+  if (sums.has_confounded_arms()) return arm_nuisance_priors(sums);
   std::vector<PriorGroup> groups;
   if (!features.noise.controls) return groups;
   Variance variance = kPriors.control_degree;
@@ -47,6 +76,9 @@ inline std::vector<PriorGroup> nuisance_priors(const RoundFeatures& features, bo
   }
   return groups;
 }
+
+// The arm whose features the reward is regressed on.
+enum class Regressor : std::uint8_t { kTaken, kChosen };
 
 class RoundSources {
  public:
@@ -62,25 +94,33 @@ class RoundSources {
     scatter_.bottomRows<1>() /= units.deviation;
   }
 
-  void add_to(std::vector<Source>& sources) const {
-    if (sums_.weighs_arms()) {
-      sources.push_back(offered_moments());
+  void add_to(std::vector<Source>& sources, Regressor regressor) const {
+    if (sums_.has_confounded_arms()) {
+      sources.push_back(controlled_regression());
     } else {
-      sources.push_back(regression());
-      sources.push_back(played_moments());
+      const Index first =
+          regressor == Regressor::kTaken ? blocks_.first_taken() : blocks_.first_chosen();
+      sources.push_back(regression(first));
+      sources.push_back(played_moments(first));
     }
   }
 
  private:
   double standard(double reward) const { return (reward - units_.centre) / units_.deviation; }
 
-  Source regression() const {
+  // Takes [phi, y] to [theta, y], with the nuisance features that `before` has.
+  Picks with_primal(Picks before, Index first) const {
+    return before.none(1).run(first, theta_.features).run(blocks_.size() - 1, 1);
+  }
+
+  // `first` is where phi stands in the rows.
+  Source regression(Index first) const {
     // It keeps a feature that was chosen once or twice from passing for a perfect instrument.
     constexpr double kInstrumentRidge = 0.1;
     const Index D = theta_.features;
-    const Picks all = Picks().run(0, theta_.nuisance).none(1).run(blocks_.first_taken(), D + 1);
+    const Picks all = with_primal(Picks().run(0, theta_.nuisance), first);
     Source source{picked(scatter_, all), {}, sums_.rounds() - 1, kPriors.regression_noise};
-    if (blocks_.chosen > 0) {  // The arm chosen is the instrument for the arm taken.
+    if (first != blocks_.first_chosen()) {  // The arm chosen is the instrument for the arm taken.
       const Picks instruments = Picks().run(0, theta_.nuisance).run(blocks_.first_chosen(), D);
       source.squares = std::move(source.normal);
       source.normal = explained(scatter_, all, instruments, kInstrumentRidge);
@@ -89,47 +129,46 @@ class RoundSources {
   }
 
   // E[psi (y - f)] = 0, where psi includes a constant.
-  Source played_moments() const {
-    const Picks structural = structural_part(theta_, blocks_.first_taken());
+  Source played_moments(Index first) const {
+    const Picks structural = with_primal(Picks().none(theta_.nuisance), first);
     Source source{explained(scatter_, structural, Picks().run(blocks_.controls, blocks_.duals)),
                   picked(scatter_, structural), sums_.rounds() - 1, kPriors.moment_noise};
     const Vector& mean = sums_.played().mean();
-    add_level(theta_, mean.segment(blocks_.first_taken(), theta_.features),
-              standard(mean.tail<1>()[0]), sums_.rounds(), source.normal);
+    add_level(theta_, mean.segment(first, theta_.features), standard(mean.tail<1>()[0]),
+              sums_.rounds(), source.normal);
     return source;
   }
 
-  // E[psi(z_a) (y_a - f(x_a))] = 0 holds for arms as they are offered, not as they are chosen.
-  // Weights 1 / (K p) mend that, at a great cost in variance. So a regression m(x, z) fills in the
-  // reward of every arm on offer, and the weights only carry its errors: doubly robust moments.
-  Source offered_moments() const {
+  // From a row [psi, phi, y] to [v, whitened psi, 0, phi, y]: (M + D + 1, theta's size + 1).
+  Matrix control_map() const {
     const Index M = blocks_.duals;
     const Index D = theta_.features;
-    const double n = sums_.rounds();
-    const double inflation = sums_.variance_inflation();
-    Model filling{{{M, kPriors.first_group}},
-                  {{scatter_ / inflation, {}, n / inflation - 1, kPriors.weighted_noise}}};
-    add_groups(sums_.features().primal->groups(), filling.groups);
-    const Vector slopes = filling.maximise_evidence(kTuning.new_feature_steps).mean;
-    const double misfit = filling.sources[0].noise.value;
-
+    const Index V = theta_.nuisance - M;
     const Moments& offered = sums_.offered();
-    const Moments& played = sums_.played();
-    Matrix scatter = Matrix::Zero(M + D + 1, M + D + 1);
-    scatter.topLeftCorner(M + D, M) = offered.scatter();
-    mirror_lower(scatter);
-    const Matrix unexplained = scatter.topLeftCorner(M, M + D) - scatter_.topLeftCorner(M, M + D);
-    scatter.topRightCorner(M, 1) = scatter_.topRightCorner(M, 1) + product(unexplained, slopes);
-    scatter.bottomLeftCorner(1, M) = scatter.topRightCorner(M, 1).transpose();
-    const double mean_y =
-        standard(played.mean()[M + D]) + slopes.dot(offered.mean() - played.mean().head(M + D));
+    Matrix second = offered.scatter().topRows(M) / offered.weight();
+    mirror_lower(second);
+    const PivotedCholesky first_stage(std::move(second), {M, kCollinear});
+    Matrix map = Matrix::Zero(M + D + 1, theta_.size() + 1);
+    map.topLeftCorner(M, V) =
+        -first_stage.solve(offered.scatter().middleRows(M, V).transpose() / offered.weight());
+    map.block(M, 0, V, V).setIdentity();
+    map.block(0, V, M, first_stage.rank()) = first_stage.whiten(Matrix::Identity(M, M));
+    map.bottomRightCorner(D + 1, D + 1).setIdentity();
+    return map;
+  }
 
-    const Picks structural = structural_part(theta_, M);
-    // The noise of a round's moment: var(y - f) / K, and the regression's, inflated by the weights.
-    Source source{explained(scatter, structural, Picks().run(0, M)),
-                  picked(scatter_, structural) / sums_.arms_a_round(), n - 1, kPriors.moment_noise};
-    source.squares.bottomRightCorner<1, 1>()(0, 0) += n * misfit * inflation;
-    add_level(theta_, offered.mean().tail(D), mean_y, n, source.normal);
+  // Over the arms on offer the bracket has the mean 0, which tells it from the level.
+  Source controlled_regression() const {
+    const Matrix map = control_map();
+    const Vector& played = sums_.played().mean();
+    Vector mean = played;
+    mean.head(sums_.offered().size()) -= sums_.offered().mean();
+    Vector row = inner_products(map, mean);
+    row.tail(theta_.features + 2) << 1, played.segment(blocks_.duals, theta_.features),
+        standard(played.tail<1>()[0]);
+    Source source{
+        inner_products(map, product(scatter_, map)), {}, sums_.rounds(), kPriors.regression_noise};
+    add_outer(row, row, source.normal, sums_.rounds());
     return source;
   }
 

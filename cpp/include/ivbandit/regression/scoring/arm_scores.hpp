@@ -43,8 +43,9 @@ class ArmScores {
  private:
   bool repeats(const Rounds& rounds) const {
     const Index columns = rounds.contexts.cols();
-    return rounds.size == 1 && shown_.size() == columns + rounds.actions.values().size() &&
-           rounds.arms == rows_ && same_bits(rounds.context(0), {shown_.data(), columns}) &&
+    return rounds.size == 1 && single_ &&
+           shown_.size() == columns + rounds.actions.values().size() && rounds.arms == rows_ &&
+           same_bits(rounds.context(0), {shown_.data(), columns}) &&
            same_bits(rounds.actions.values(), {shown_.data() + columns, shown_.size() - columns});
   }
 
@@ -66,7 +67,8 @@ class ArmScores {
       novelties() = (residuals() - map.explained(F)).cwiseMax(0);
     }
     features_->standardise(F);
-    if (rounds.size == 1) shown_.append(rounds.context(0), rounds.actions.values());
+    single_ = rounds.size == 1;
+    if (single_) shown_.append(rounds.context(0), rounds.actions.values());
   }
 
   void write_scores() {
@@ -105,7 +107,8 @@ class ArmScores {
 
   // What the design and the scores are of.
   FeaturesPtr features_;
-  Tape shown_;  // The context and the actions of a single round.
+  bool single_ = false;
+  Tape shown_;  // The context and the actions of a single round. Numbered arms have none.
   std::shared_ptr<const char> lineage_;
   Index updates_ = 0;
   double growth_ = 1;

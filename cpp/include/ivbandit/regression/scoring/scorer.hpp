@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "ivbandit/regression/scoring/gap_scorer.hpp"
+#include "ivbandit/regression/scoring/set_scorer.hpp"
 #include "ivbandit/regression/scoring/split_scorer.hpp"
 
 namespace ivbandit::detail {
 
 // It holds working memory only. One thread at a time may use it, for any posteriors.
-class Scorer : public Forecast {
+class Scorer : public JointForecast {
  public:
   // The scores on the scale of the link, and their standard errors unless `errors` is null.
   // Both are (n, K), row-major.
@@ -52,6 +53,8 @@ class Scorer : public Forecast {
     });
   }
 
+  double noise() const final { return std::sqrt(all_records->variance()) / posterior_->scale; }
+
   void write_worths(double* out) final {
     if (is_split_) {
       split_.write_scores(*posterior_, out);
@@ -63,10 +66,14 @@ class Scorer : public Forecast {
 
   void write_bounds(double width, double* out) final {
     leave_split();
-    table(out) = (width * posterior_->error_scale) * arms_.variances().cwiseSqrt();
-    for (Index row = 0; row < table(out).size() && has_values(); ++row)
-      out[row] = std::copysign(out[row], rounds.value_of(row / rounds.arms, row % rounds.arms));
-    table(out) += arms_.scores();
+    if (posterior_->confidence_set) {
+      set_.write_bounds(posterior_->confidence_set, rounds, out);
+    } else {
+      table(out) = (width * posterior_->error_scale) * arms_.variances().cwiseSqrt();
+      for (Index row = 0; row < table(out).size() && rounds.has_prices(); ++row)
+        out[row] = std::copysign(out[row], rounds.value_of(row / rounds.arms, row % rounds.arms));
+      table(out) += arms_.scores();
+    }
     for (Index i = 0; i < rounds.size; ++i) to_worths(i, out + i * rounds.arms);
   }
 
@@ -120,7 +127,6 @@ class Scorer : public Forecast {
     return std::max<Index>(kArmsABlock / all.arms, 1);
   }
 
-  bool has_values() const { return !rounds.value.empty(); }
   Eigen::Map<Vector> table(double* data) const { return {data, rounds.size * rounds.arms}; }
 
   void read(const Posterior& posterior, Index id) {
@@ -130,7 +136,7 @@ class Scorer : public Forecast {
     precision = posterior.precision;
     certified_width = posterior.certified_width;
     if (!is_split_) arms_.read(posterior, rounds);
-    if (has_values()) write_shared_scores();
+    if (rounds.has_prices()) write_shared_scores();
   }
 
   void leave_split() {
@@ -168,13 +174,13 @@ class Scorer : public Forecast {
 
   // (n, any): the features of the noise, where they count.
   Scratch::Block nuisance() {
-    return nuisance_.matrix(rounds.size, has_values() ? posterior_->nuisance() : 0);
+    return nuisance_.matrix(rounds.size, rounds.has_prices() ? posterior_->nuisance() : 0);
   }
 
   // From round i's scores to its worths, in place. Without values the score alone ranks the arms,
   // as means that have saturated would tie.
   void to_worths(Index i, double* scores) {
-    if (has_values()) {
+    if (rounds.has_prices()) {
       const double shared = shared_scores_.vector(rounds.size)[i];
       const double scale = posterior_->scale;
       posterior_->family.with_rules([&](auto rules) {
@@ -182,12 +188,12 @@ class Scorer : public Forecast {
           scores[a] = rules.mean(scale * (scores[a] + shared)) / scale;
       });
     }
-    rounds.apply_values(i, scores);
+    rounds.apply_prices(i, posterior_->scale, scores);
   }
 
   // The slope of each worth in its score: (n K), or empty for ones.
   Span<double> slopes() {
-    if (!has_values()) return {};
+    if (!rounds.has_prices()) return {};
     auto result = slopes_.vector(rounds.size * rounds.arms);
     for (Index row = 0; row < result.size(); ++row) {
       const Index i = row / rounds.arms;
@@ -221,6 +227,7 @@ class Scorer : public Forecast {
   ArmScores arms_;
   SplitScorer split_;
   GapScorer gaps_;
+  SetScorer set_;
   std::vector<Index> leaders_;
   std::vector<GapVariance> gap_variances_;
   Scratch shared_scores_, nuisance_, points_, slopes_, loadings_, joint_, normals_, draws_;

@@ -17,19 +17,19 @@ class SplitScorer {
   // Returns false, and reads nothing, for rounds that it cannot score or would be slower at.
   bool read(const Posterior& posterior, const Rounds& rounds) {
     constexpr Index kRoundsAnArm = 4;  // Fewer would not pay for setting the forms up.
-    const bool plain = rounds.value.empty() && rounds.available.empty();
+    const bool plain = !rounds.has_prices() && rounds.available.empty();
     if (!rounds.share_actions() ||
         (posterior.has_errors() && (!plain || rounds.size < kRoundsAnArm * rounds.arms))) {
       return false;
     }
     const Revision& revision = posterior.revision;
+    const MatrixView actions = actions_of(rounds);
     if (lineage_ != revision.lineage || updates_ != revision.updates ||
-        !same_bits(rounds.actions.values(), {actions_.data(), actions_.size()})) {
+        !same_bits(actions.values(), {actions_.data(), actions_.size()})) {
       actions_.clear();
-      if (!split_.set_arms(*posterior.features, rounds.contexts.cols(), rounds.actions))
-        return false;
+      if (!split_.set_arms(*posterior.features, rounds.contexts.cols(), actions)) return false;
       split_.set_coefficients(posterior.mean.tail(posterior.features->size()));
-      actions_.append(rounds.actions.values());
+      actions_.append(actions.values());
       lineage_ = revision.lineage;
       updates_ = revision.updates;
     }
@@ -56,6 +56,14 @@ class SplitScorer {
   }
 
  private:
+  MatrixView actions_of(const Rounds& rounds) {
+    if (rounds.one_hot_columns == 0) return rounds.actions;
+    if (identity_.rows() != rounds.arms || identity_.cols() != rounds.one_hot_columns)
+      identity_.setIdentity(rounds.arms, rounds.one_hot_columns);
+    return identity_;
+  }
+
+  RowMatrix identity_;
   bool write_for_leader(const Posterior& posterior, Index leader, GapVariance* out) {
     constexpr double kMostCancellation = 1e8;  // It leaves a variance half of its digits.
     const Index K = split_.arms().rows();

@@ -28,7 +28,6 @@ struct Stored<RoundSums> {
     archive("primal", features.primal)("noise", features.noise)("noncompliance",
                                                                 features.noncompliance);
     archive("played", sums.played_)("offered", sums.offered_)("rounds", sums.rounds_);
-    archive("squared_weights", sums.squared_weights_)("inverse_arms", sums.inverse_arms_);
     check_learnable(archive, features.primal, roles.layout.inputs(), true);
     const Blocks blocks = features.blocks();
     const Index offered = roles.confounded_arms ? blocks.duals + blocks.taken : 0;

@@ -10,8 +10,9 @@ namespace ivbandit::detail {
 // The family, the constant and the scale of the errors follow from the options and the evidence.
 template <>
 struct Stored<Posterior> {
-  static void section(Archive& archive, Posterior& posterior, const Roles& roles) {
-    archive.section("posterior", 1, [&] {
+  static void section(Archive& archive, Posterior& posterior, const Roles& roles,
+                      const char* name = "posterior") {
+    archive.section(name, 1, [&] {
       archive("features", posterior.features)("offset", posterior.offset)("scale", posterior.scale);
       if (posterior.empty()) return;
       archive("mean", posterior.mean)("root", posterior.root);
@@ -27,6 +28,21 @@ struct Stored<Posterior> {
       archive.check(posterior.nuisance() == blocks.controls ||
                     posterior.nuisance() == blocks.first_chosen());
     });
+  }
+
+  // That a learner can go on from one that is not empty.
+  static void check(const Archive& archive, const Posterior& posterior, Index columns,
+                    bool standardised) {
+    check_learnable(archive, posterior.features, columns, standardised);
+    archive.check_shape(posterior.root, posterior.mean.size(), posterior.mean.size());
+    archive.check(columns > 0 && posterior.prior_variances.size() == posterior.features->size());
+  }
+};
+
+template <>
+struct Stored<Variances> {
+  static void transfer(Archive& archive, Variances& variances) {
+    archive("priors", variances.priors)("noises", variances.noises);
   }
 };
 
@@ -82,29 +98,66 @@ struct Stored<Certificate> {
 };
 
 template <>
+struct Stored<LikelihoodCertificate> {
+  // The posterior is whole but for its set, and reads this many columns.
+  static void section(Archive& archive, LikelihoodCertificate& certificate, Posterior& posterior,
+                      Index columns) {
+    LikelihoodSet::Parts parts =
+        archive.loading() ? certificate.known_parts(posterior) : posterior.confidence_set->parts();
+    archive.section("confidence_set", 1, [&] {
+      archive("predictive_loss", certificate.predictive_loss_)("growth", certificate.growth_);
+      archive.count("fresh", certificate.fresh_)("features", parts.features)("points",
+                                                                             parts.points);
+      archive("counts", parts.counts)("sums", parts.sums)("level", parts.level)("centre",
+                                                                                parts.centre);
+    });
+    if (!archive.loading()) return;
+    check_learnable(archive, parts.features, columns, false);
+    archive.check_shape(parts.points, parts.counts.size(), columns);
+    archive.check(parts.sums.size() == parts.counts.size() &&
+                  parts.centre.size() == 1 + parts.features->size());
+    posterior.confidence_set = std::make_shared<const LikelihoodSet>(std::move(parts));
+  }
+};
+
+template <>
 struct Stored<Learner> {
   static void sections(Archive& archive, Learner& learner, const Layout& layout, bool /*playing*/) {
     const Index columns = layout.inputs();
     Evidence& evidence = learner.evidence_;
+    const bool has_offers =
+        archive.loading() ? archive.has_section("offers") : learner.offers_.has_value();
     if (archive.loading() && columns > 0) learner.check_inputs(layout);
     archive.section("evidence", 1, [&] { Stored<Evidence>::transfer(archive, evidence, columns); });
     archive.section("tuning", 1, [&] {
       Stored<FeatureChoice>::transfer(archive, learner.choice_, columns);
-      archive("priors", learner.variances_.priors)("noises", learner.variances_.noises);
+      Stored<Variances>::transfer(archive, learner.variances_);
+      if (has_offers) archive("offer_variances", learner.offer_variances_);
       if (learner.updates_) archive("updates", *learner.updates_);
       if (learner.certificate_) archive("certificate", *learner.certificate_);
     });
     Posterior& posterior = learner.posterior_;
-    Stored<Posterior>::section(archive, posterior,
-                               evidence.rounds ? evidence.rounds->roles() : Roles());
-    if (!archive.loading()) return;
+    Stored<Posterior>::section(archive, posterior, learner.roles());
+    if (has_offers) {
+      Posterior& offers = archive.loading() ? learner.offers_.emplace() : *learner.offers_;
+      Stored<Posterior>::section(archive, offers, learner.roles(), "offers");
+      archive.check(evidence.rounds && !offers.empty());
+      Stored<Posterior>::check(archive, offers, columns, true);
+    }
+    if (archive.loading()) complete_posterior(archive, learner, columns);
+    if (auto& certificate = learner.likelihood_certificate_; certificate && !posterior.empty())
+      Stored<LikelihoodCertificate>::section(archive, *certificate, posterior, columns);
+  }
+
+  // Checks a posterior that has been loaded, and gives it what the file leaves out.
+  static void complete_posterior(const Archive& archive, Learner& learner, Index columns) {
+    const Evidence& evidence = learner.evidence_;
+    Posterior& posterior = learner.posterior_;
     archive.check(!evidence.likelihood || posterior.empty() == (columns == 0));
     if (posterior.empty()) return;
 
     const Features& features = *posterior.features;
-    check_learnable(archive, posterior.features, columns, !evidence.likelihood);
-    archive.check_shape(posterior.root, posterior.mean.size(), posterior.mean.size());
-    archive.check(columns > 0 && posterior.prior_variances.size() == features.size());
+    Stored<Posterior>::check(archive, posterior, columns, !evidence.likelihood);
     posterior.constant = learner.prior_.constant;
     if (!evidence.likelihood) return;
     archive.check(features.groups().size() == 1 &&

@@ -53,6 +53,7 @@ struct Stored<IVBanditOptions> {
     transfer_learning_options(archive, options);
     archive("dual_kernel", options.dual_kernel)("exogenous", options.exogenous);
     archive.choice("confounding", options.confounding, {"context", "arm"});
+    archive.choice("target", options.target, {"reward", "structural"});
   }
 };
 
@@ -82,6 +83,10 @@ struct Stored<GKBUCBOptions> {
     archive("width", options.width)("ridge", options.ridge)("intercept", options.intercept);
     archive("offset", options.offset)("certified", options.certified);
     archive("norm_bound", options.norm_bound)("delta", options.delta);
+    std::optional<Certification> set;  // The published one has no field.
+    if (options.certification != Certification::kPublished) set = options.certification;
+    archive.choice("certification", set, {"published", "likelihood"});
+    options.certification = set.value_or(Certification::kPublished);
   }
 };
 

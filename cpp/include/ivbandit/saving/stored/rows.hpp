@@ -37,7 +37,8 @@ struct Stored<KeptRows> {
 };
 
 // Rounds as a file has them. Round i offers the next menu_sizes[i] of the rows of `actions` that
-// `menus` lists, or the actions of the round before if that size is 0.
+// `menus` lists, or the actions of the round before if that size is 0. A size of -K stands for K
+// numbered arms.
 class RoundTable {
  public:
   explicit RoundTable(const Layout& layout)
@@ -51,7 +52,8 @@ class RoundTable {
   // The rounds must stay where they are until the last has been added.
   void add(const PlayedRound& round) {
     const bool repeats = round.actions.is(std::exchange(last_, round.actions));
-    menu_sizes_.push_back(repeats ? 0 : round.arms());
+    const Index size = round.actions.is_numbered() ? -round.arms() : round.arms();
+    menu_sizes_.push_back(repeats ? 0 : size);
     for (Index a = 0; a < menu_sizes_.back(); ++a)
       menus_.push_back(actions_.intern(round.actions[a]));
     contexts_.append(round.context);
@@ -70,7 +72,10 @@ class RoundTable {
     Index instruments = 0;
     for (Index i = 0; i < size(); ++i) {
       const Index fresh = menu_sizes_[i];
-      require_whole(fresh >= 0 && fresh <= std::min(length(menus_) - listed, limits::kArms));
+      const bool may_be_numbered = layout_.action <= limits::kNumberedArms;
+      require_whole(fresh >= (may_be_numbered ? -layout_.action : 0) &&
+                    fresh <= std::min(length(menus_) - listed, limits::kArms));
+      if (fresh < 0) menu = Menu::numbered(-fresh, layout_.action);
       if (fresh > 0) menu = {actions_.view(), Span<Index>(menus_).segment(listed, fresh)};
       const Index K = menu.size();
       const Index rows = layout_.instrument_rows(K);
@@ -80,7 +85,7 @@ class RoundTable {
                         instruments_.view().middle_rows(instruments, rows),
                         Span<double>(probabilities_).segment(arms, K), chosen_[i]},
             fresh == 0);
-      listed += fresh;
+      listed += std::max<Index>(fresh, 0);
       arms += K;
       instruments += rows;
     }

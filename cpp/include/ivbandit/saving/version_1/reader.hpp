@@ -81,6 +81,24 @@ Value round_table(Value& old, const Keep& keep) {
   return table;
 }
 
+// With confounded arms, a played row had the weight 1 / (K p) and an offered one 1 / K. Now each
+// has the weight 1, so the played rows count as their effective number.
+inline void unweight(Value& sums) {
+  const double squared_weights = sums.take("squared_weights").real();
+  const double inverse_arms = sums.take("inverse_arms").real();
+  if (!(squared_weights > 0 && inverse_arms > 0)) return;
+  const auto scale = [](Value& moments, double factor) {
+    for (const char* name : {"weight", "scatter"}) {
+      for (double& entry : moments[name].reals) entry *= factor;
+    }
+  };
+  const double rounds = sums["rounds"].real();
+  const double effective = std::min(rounds * rounds / squared_weights, rounds);
+  scale(sums["played"], effective / sums["played"]["weight"].real());
+  scale(sums["offered"], rounds / inverse_arms);
+  sums["rounds"] = effective;
+}
+
 // The upper triangular root of an online policy's covariance. Rewards at a few arms were kept
 // aside as weights, and are taken in first.
 inline Value root_of_covariance(Value& old) {
@@ -210,6 +228,7 @@ class Reader {
     Value noise;
     if (rounds["summed"].integer() != 0) {
       Value sums = in_.read("RoundSums");
+      unweight(sums);
       for (const char* name : {"controls", "duals"}) {
         Value features = sums.take(name);
         if (!features["groups"].integers.empty()) noise.set(name, share(std::move(features)));

@@ -1,0 +1,100 @@
+// Each arm's rewards, with no model in between. They let an explorer doubt the model.
+#pragma once
+
+#include <map>
+
+#include "ivbandit/data/menu.hpp"
+#include "ivbandit/data/reward_summary.hpp"
+
+namespace ivbandit::detail {
+
+struct ArmRecord {
+  RewardSummary rewards;
+  // How many more rewards it is owed, because one of its rewards was too wild to believe yet.
+  double trial_rewards = 0;
+};
+
+class ArmRecords {
+ public:
+  // So many rewards came before the records were kept.
+  explicit ArmRecords(Index unrecorded = 0) : rewards_(static_cast<double>(unrecorded)) {}
+
+  void add(ArmKey key, double reward) {
+    ++unaged_;
+    count(find_or_add(key), reward);
+  }
+
+  // For a row of a log. Unless its arm is numbered, it may never be offered, and gets no record.
+  void add_past(ArmKey key, double reward) {
+    count(is_numbered(key) ? &arms_[key] : nullptr, reward);
+  }
+
+  void put_on_trial(ArmKey key) {
+    // They would show a jackpot again that comes one time in thirty, and cost little if none does.
+    constexpr double kTrialRewards = 100;
+    arms_[key].trial_rewards = kTrialRewards;
+  }
+
+  // Discounts the rewards for the time since the last call.
+  void age(double half_life) {
+    const double factor = std::exp2(-static_cast<double>(std::exchange(unaged_, 0)) / half_life);
+    if (factor == 1) return;
+    rewards_ *= factor;
+    repeats_ *= factor;
+    squares_ *= factor;
+    for (auto& [key, record] : arms_) record.rewards.discount(factor);
+  }
+
+  const ArmRecord* find(ArmKey key) const {
+    const auto found = arms_.find(key);
+    return found == arms_.end() ? nullptr : &found->second;
+  }
+
+  double rewards() const { return rewards_; }
+  bool two_valued() const { return values_.at_most_two(); }
+  // Whether the same few arms come again and again, so that one without a record is news.
+  bool arms_recur() const { return repeats_ > 0 && length(arms_) < kMostArms; }
+  // Of a reward around its arm's mean, pooled over the arms.
+  double variance() const { return repeats_ > 0 ? std::max(squares_, 0.0) / repeats_ : 0; }
+
+  // An arm's variance over the pooled one, if it is the larger. It takes a few rewards to tell.
+  double noise_ratio(const ArmRecord& record) const {
+    constexpr double kPooledRewards = 3;
+    if (two_valued() || !(variance() > 0)) return 1;
+    const double degrees = std::max(record.rewards.count - 1, 0.0);
+    return std::max(
+        (record.rewards.squares / variance() + kPooledRewards) / (degrees + kPooledRewards), 1.0);
+  }
+
+ private:
+  friend struct Stored<ArmRecords>;
+
+  static constexpr Index kMostArms = 256;  // Beyond these, only numbered arms get a record.
+
+  void count(ArmRecord* record, double reward) {
+    rewards_ += 1;
+    values_.add(reward);
+    if (record == nullptr) return;
+    RewardSummary& own = record->rewards;
+    squares_ -= own.squares;
+    repeats_ += std::min(own.count, 1.0);
+    own.add(reward);
+    squares_ += own.squares;
+    record->trial_rewards = std::max(record->trial_rewards - 1, 0.0);
+  }
+
+  ArmRecord* find_or_add(ArmKey key) {
+    if (is_numbered(key) || length(arms_) < kMostArms) return &arms_[key];
+    const auto found = arms_.find(key);
+    return found == arms_.end() ? nullptr : &found->second;
+  }
+
+  std::map<ArmKey, ArmRecord> arms_;
+  DistinctValues values_;
+  double rewards_;
+  double repeats_ = 0;  // The rewards of arms that had one already,
+  double squares_ = 0;  // and the squares of all around their arms' means.
+  Index unaged_ = 0;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,65 @@
+// The weight, mean and spread of some rewards, by Welford's rule.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "ivbandit/base/types.hpp"
+
+namespace ivbandit::detail {
+
+struct RewardSummary {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;  // Around the mean.
+
+  void add(double reward, double weight = 1) {
+    const double gap = reward - mean;
+    count += weight;
+    mean += gap / (count / weight);
+    squares += weight * gap * (reward - mean);
+  }
+
+  void discount(double factor) {
+    count *= factor;
+    squares *= factor;
+  }
+
+  // Until two rewards differ, any positive number will do.
+  double deviation() const {
+    return squares > 0 ? std::sqrt(squares / (count - 1)) : std::max(std::abs(mean), 1.0);
+  }
+};
+
+struct RewardRange {
+  double low = kInfinity;
+  double high = -kInfinity;
+
+  void extend(double reward) {
+    low = std::min(low, reward);
+    high = std::max(high, reward);
+  }
+};
+
+// Tells rewards that take just two values, such as clicks, from others.
+struct DistinctValues {
+  std::vector<double> first;  // Up to three.
+
+  void add(double reward) {
+    if (at_most_two() && std::find(first.begin(), first.end(), reward) == first.end())
+      first.push_back(reward);
+  }
+  bool at_most_two() const { return first.size() <= 2; }
+};
+
+// Rewards are as good as equal if their deviation is rounding, or if its square would underflow.
+inline bool rewards_differ(double mean, double deviation) {
+  constexpr double kRounding = 1e-14;
+  constexpr double kTiny = 1e-140;
+  return deviation > std::max(kRounding * std::abs(mean), kTiny);
+}
+
+// A reward that has faded to this weight is dropped, which keeps a short half-life cheap.
+inline constexpr double kForgottenWeight = 0x1p-12;
+
+}  // namespace ivbandit::detail

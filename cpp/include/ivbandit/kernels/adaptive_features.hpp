@@ -1,0 +1,318 @@
+// Features of raw columns that need no settings, for the context or for the actions:
+//
+//   [ 1 | sizes | products of sizes | a Matern kernel on landmarks, in bands from coarse to fine ]
+//
+// The kernel reads a blend of each column's rank and size, in a metric that stretches the
+// directions along which the last fit was steep (Radhakrishnan, Beaglehole, Pandit and Belkin).
+#pragma once
+
+#include <Eigen/Eigenvalues>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/data/row_store.hpp"
+#include "ivbandit/kernels/landmarks.hpp"
+#include "ivbandit/kernels/robust_columns.hpp"
+#include "ivbandit/linalg/picks.hpp"
+#include "ivbandit/linalg/rank_one.hpp"
+
+namespace ivbandit::detail {
+
+struct FeatureShape {
+  // The kernel's input is this share of half a column's size, and the rest of its rank.
+  double size_share = 0.4;
+  double lengthscale = 1.4;  // Over the root mean square distance between two points.
+  // A direction is stretched by (its mean squared slope / the average + least_relevance)^power.
+  // The power is small because slopes are noisy, and the floor lets a direction come back.
+  double least_relevance = 0.01;
+  double relevance_power = 0.3;
+  double rotation = 0.7;  // The share of the slopes' correlations that the metric follows.
+  // Costs that grow with the square of the columns stop at these numbers of them.
+  Index most_rotated = 128;
+  Index most_linear = 128;
+  Index most_multiplied = 8;
+  double least_residual = 1e-4;              // A landmark must add this share of the kernel.
+  std::array<Index, 2> band_ends = {8, 48};  // In landmarks.
+};
+
+inline constexpr FeatureShape kFeatureShape;
+
+// The mean products of a fit's slopes along some columns.
+struct Relevance {
+  std::vector<Index> columns;  // Rising.
+  Vector squares;
+  Matrix products;  // Empty if there are too many columns.
+};
+
+class AdaptiveFeatures {
+ public:
+  enum Group : std::uint8_t { kLevel, kLinear, kQuadratic, kCoarse, kMedium, kFine, kGroups };
+
+  AdaptiveFeatures() = default;
+
+  // sample: (n, d), with the candidates for landmarks first. There will be no more than `most`
+  // features of each kind.
+  AdaptiveFeatures(RobustColumns columns, MatrixView sample, const Relevance& relevance,
+                   Index landmarks, Index most, const Execution& execution)
+      : columns_(std::move(columns)) {
+    if (columns_.dense.empty()) return;
+    set_metric(relevance);
+    pick_polynomial_columns(most);
+    most_landmarks_ = landmarks;
+    place_landmarks(sample, std::min(landmarks, most), execution);
+    finish();
+    const Matrix raw = (*this)(sample);
+    standardise_on(raw);
+    const Index held_out = std::max<Index>(sample.rows() / 4, 1);  // Seldom landmarks themselves.
+    usual_residual_ = residuals(sample.middle_rows(sample.rows() - held_out, held_out)).mean();
+  }
+
+  Index size() const { return starts_[kGroups]; }
+  Index group_of(Index feature) const {
+    return std::upper_bound(starts_.begin(), starts_.end(), feature) - starts_.begin() - 1;
+  }
+  Index count_of(Group group) const { return starts_[group + 1] - starts_[group]; }
+  Index landmarks() const { return landmarks_.size(); }
+  Index most_landmarks() const { return most_landmarks_; }
+  const RobustColumns& columns() const { return columns_; }
+  // Over the sample. Within a group they sum to 1, and within the three bands together.
+  const Vector& mean_squares() const { return mean_squares_; }
+
+  // out: (size()). Returns the variance that the features leave out: that of the kernel beyond its
+  // landmarks, and that of the straight lines beyond the columns' bounds.
+  struct LeftOut {
+    double kernel = 0;
+    double linear = 0;
+
+    double times(const LeftOut& other) const {
+      return kernel * other.kernel + linear * other.linear;
+    }
+  };
+  LeftOut write(Span<double> x, double* out, Scratch& scratch) const {
+    out[0] = 1;
+    if (size() == 1) return {};
+    const Index p = length(columns_.dense);
+    const Index m = landmarks();
+    auto work = scratch.matrix(std::max(p, m), 3);
+    LeftOut left;
+    left.linear = write_polynomial(x, work.col(0).data(), out + 1, 1);
+    auto placed = work.col(1).head(p);
+    write_placed(x, work.col(0).head(p), placed);
+    double* similarities = work.col(2).data();
+    for_blocks(m, kBlockRows, [&](Index first, Index count) {
+      Strip squares = Strip::Zero(count);
+      for (Index j = 0; j < p; ++j)
+        squares += (landmarks_.points.col(j).segment(first, count).array() - placed[j]).square();
+      apply_profile(profile(), squares, Eigen::Map<Vector>(similarities + first, count));
+    });
+    double* bands = out + starts_[kCoarse];
+    write_loadings(whitening_, similarities, bands);
+    left.kernel = std::max(1 - std::inner_product(bands, bands + m, bands, 0.0), 0.0) *
+                  std::pow(unit_[size() - 1], 2);
+    for (Index k = 1; k < size(); ++k) out[k] = (out[k] - centre_[k]) * unit_[k];
+    return left;
+  }
+
+  // X: (n, d).  out: (n, size()).
+  void transform(MatrixView X, MatrixOut out) const {
+    out.col(0).setOnes();
+    if (size() == 1) return;
+    Vector sizes(length(columns_.dense));
+    for (Index i = 0; i < X.rows(); ++i)
+      write_polynomial(X.row(i), sizes.data(), &out(i, 1), out.outerStride());
+    landmarks_.transform(placed(X), out.rightCols(landmarks()));
+    for (Index k = 1; k < centre_.size(); ++k)
+      out.col(k) = (out.col(k).array() - centre_[k]) * unit_[k];
+  }
+
+  Matrix operator()(MatrixView X) const {
+    Matrix result(X.rows(), size());
+    transform(X, result);
+    return result;
+  }
+
+  // Whether these rows differ from the sample in ways that the features cannot follow: they lie far
+  // from the landmarks, or many have a value that a column never had.
+  bool misses(MatrixView X) const {
+    constexpr double kMultiple = 2;  // Less than this is within the spread between samples.
+    constexpr double kShare = 0.005;
+    constexpr Index kRowsAStray = 4;
+    if (X.rows() == 0) return false;
+    return kRowsAStray * columns_.most_strays(X) > X.rows() ||
+           (size() > 1 && residuals(X).mean() > kMultiple * usual_residual_ + kShare);
+  }
+
+  // Of the functions with these coefficients: (n, size()), each at its row of X.
+  Relevance relevance(MatrixView X, const MatrixIn& coefficients) const {
+    constexpr double kSizesARank = 1.7;  // The deviation of a size over that of a rank.
+    const Index p = length(columns_.dense);
+    if (p < 2) return {};
+    // With s = sqrt(3) |z - u|, the Matern kernel has the gradient  -3 exp(-s) (z - u).
+    const Matrix Z = placed(X);
+    Matrix pulls = Matrix::Zero(X.rows(), landmarks());
+    add_product_transposed(coefficients.rightCols(landmarks()), whitening_, pulls);
+    const Kernel decay = Kernel::matern(0.5, {1 / std::sqrt(3.0)});
+    pulls.array() *= 3 * unit_[size() - 1] * gram_of(decay, Z, landmarks_.points).array();
+    Matrix slopes = product(pulls, landmarks_.points) - pulls.rowwise().sum().asDiagonal() * Z;
+    slopes = metric_.size() > 0 ? product(slopes, metric_) : slopes * stretches_.asDiagonal();
+    for (Index k = 0; k < length(linear_); ++k)
+      slopes.col(linear_[k]) += kSizesARank * unit_[1 + k] * coefficients.col(1 + k);
+
+    Relevance result{{}, slopes.colwise().squaredNorm(), {}};
+    for (const RobustColumn& column : columns_.dense) result.columns.push_back(column.index);
+    if (p <= kFeatureShape.most_rotated) result.products = squares_of(slopes);
+    return result;
+  }
+
+ private:
+  friend struct Stored<AdaptiveFeatures>;
+
+  const Factor& profile() const { return landmarks_.kernel.terms()[0].factors[0]; }
+
+  Vector residuals(MatrixView X) const {
+    const Matrix Z = placed(X);
+    Matrix F(X.rows(), landmarks());
+    landmarks_.transform(Z, F);
+    return landmarks_.residuals(Z, F);
+  }
+
+  // Works out what follows from the saved members.
+  void finish() {
+    const Index products = multiplied_ * (multiplied_ + 1) / 2;
+    starts_ = {0, 1, 1 + length(linear_), 1 + length(linear_) + products};
+    const auto [coarse, medium] = kFeatureShape.band_ends;
+    starts_[kMedium] = starts_[kCoarse] + std::min(coarse, landmarks());
+    starts_[kFine] = starts_[kCoarse] + std::min(medium, landmarks());
+    starts_[kGroups] = starts_[kCoarse] + landmarks();
+    whitening_ = inverse_root(landmarks_.triangle);
+  }
+
+  // Writes the sizes and their products, `stride` apart. sizes: (dense columns), working memory.
+  double write_polynomial(Span<double> x, double* sizes, double* out, Index stride) const {
+    double beyond = 0;
+    for (Index k = 0; k < length(linear_); ++k, out += stride) {
+      const RobustColumn& column = columns_.dense[linear_[k]];
+      const double value = x[column.index];
+      *out = sizes[k] = column.size(value);
+      if (!column.covers(value) && unit_.size() > 0)
+        beyond += std::pow(((value - column.centre) * column.per_scale - *out) * unit_[1 + k], 2);
+    }
+    for (Index k = 0; k < multiplied_; ++k) {
+      for (Index l = 0; l <= k; ++l, out += stride) *out = sizes[k] * sizes[l];
+    }
+    return std::min(beyond, kLargestValue);
+  }
+
+  // The point that the kernel reads, in length scales. `blend` is working memory of the same size.
+  void write_placed(Span<double> x, VectorOut blend, VectorOut out) const {
+    const double share = kFeatureShape.size_share;
+    for (Index j = 0; j < blend.size(); ++j) {
+      const RobustColumn& column = columns_.dense[j];
+      blend[j] =
+          (1 - share) * column.rank(x[column.index]) + share * column.size(x[column.index]) / 2;
+    }
+    if (metric_.size() == 0) {
+      out = blend.cwiseProduct(stretches_);
+      return;
+    }
+    out.setZero();
+    add_columns(metric_, blend, out);
+  }
+
+  Matrix placed(MatrixView X) const {
+    const Index p = length(columns_.dense);
+    Matrix flipped(p, X.rows());
+    Vector blend(p);
+    for (Index i = 0; i < X.rows(); ++i) write_placed(X.row(i), blend, flipped.col(i));
+    return flipped.transpose();
+  }
+
+  // A column that the last fit did not read counts as average.
+  void set_metric(const Relevance& relevance) {
+    const Index p = length(columns_.dense);
+    const double average = relevance.squares.size() > 0 ? relevance.squares.mean() : 0;
+    const bool known = average > 1 / kLargestValue && average < kLargestValue;
+    Picks places;
+    Vector squares = Vector::Ones(p);
+    for (Index j = 0; j < p; ++j) {
+      const auto& old = relevance.columns;
+      const auto found = std::lower_bound(old.begin(), old.end(), columns_.dense[j].index);
+      const bool read = known && found != old.end() && *found == columns_.dense[j].index;
+      places.push_back(read ? found - old.begin() : Picks::kNone);
+      if (read) squares[j] = relevance.squares[places.back()] / average;
+    }
+    const auto stretch = [](double square) {
+      return std::pow(std::max(square, 0.0) + kFeatureShape.least_relevance,
+                      kFeatureShape.relevance_power);
+    };
+    stretches_ = squares.unaryExpr(stretch);
+    if (!known || relevance.products.size() == 0 || p > kFeatureShape.most_rotated) return;
+    Matrix products = picked(relevance.products, places) * (kFeatureShape.rotation / average);
+    products.diagonal() = squares;
+    const Eigen::SelfAdjointEigenSolver<Matrix> axes(products);
+    const Vector lengths = axes.eigenvalues().unaryExpr(stretch);
+    metric_ = product(axes.eigenvectors() * lengths.asDiagonal(), axes.eigenvectors().transpose());
+  }
+
+  // The most relevant columns come first.
+  void pick_polynomial_columns(Index most) {
+    linear_.resize(columns_.dense.size());
+    std::iota(linear_.begin(), linear_.end(), Index{0});
+    std::stable_sort(linear_.begin(), linear_.end(),
+                     [&](Index j, Index k) { return stretches_[j] > stretches_[k]; });
+    const Index p = length(linear_);
+    multiplied_ = p <= kFeatureShape.most_multiplied && p * (p + 1) / 2 <= most ? p : 0;
+    linear_.resize(std::min({p, kFeatureShape.most_linear, most}));
+  }
+
+  void place_landmarks(MatrixView sample, Index count, const Execution& execution) {
+    Matrix Z = placed(sample);
+    const double spread = std::sqrt(2 * (Z.rowwise() - Z.colwise().mean()).squaredNorm() /
+                                    static_cast<double>(Z.rows()));
+    const double per_length = 1 / (kFeatureShape.lengthscale * spread);
+    stretches_ *= per_length;
+    metric_ *= per_length;
+    Z *= per_length;
+    RowStore distinct(Z.cols());
+    for (Index i = 0; i < Z.rows() && distinct.size() < count; ++i)
+      distinct.intern(Vector(Z.row(i)));
+    landmarks_ = choose_landmarks(landmarks_.kernel, distinct.view().matrix(),
+                                  {count, kFeatureShape.least_residual}, execution);
+  }
+
+  // raw: the features of the sample before this.
+  void standardise_on(const Matrix& raw) {
+    constexpr double kRounding = 1e-12;  // A group that varies less than this is constant.
+    centre_ = raw.colwise().mean();
+    unit_.setOnes(size());
+    for (Index k = 0; k < length(linear_); ++k) unit_[1 + k] = stretches_[linear_[k]];
+    unit_.segment(1, length(linear_)) /= stretches_.maxCoeff();
+    mean_squares_ = (raw.rowwise() - centre_.transpose()).colwise().squaredNorm().transpose();
+    mean_squares_.array() *= unit_.array().square() / static_cast<double>(raw.rows());
+    for (const auto& [group, next] :
+         {std::pair(kLinear, kQuadratic), {kQuadratic, kCoarse}, {kCoarse, kGroups}}) {
+      const Index count = starts_[next] - starts_[group];
+      const double sum = mean_squares_.segment(starts_[group], count).sum();
+      unit_.segment(starts_[group], count) *= sum > kRounding ? 1 / std::sqrt(sum) : 0;
+      mean_squares_.segment(starts_[group], count) *= sum > kRounding ? 1 / sum : 0;
+    }
+    mean_squares_[0] = 1;
+  }
+
+  RobustColumns columns_;
+  Vector stretches_;           // For each dense column.
+  Matrix metric_;              // Symmetric. It takes the place of the stretches unless it is empty.
+  std::vector<Index> linear_;  // The places, among the dense columns, of those with a size.
+  Index multiplied_ = 0;       // So many of those have products too.
+  Landmarks landmarks_{Kernel::matern(1.5), {}, {}};
+  Index most_landmarks_ = limits::kFeatures;  // Those that it was allowed.
+  double usual_residual_ = 0;
+  Vector centre_, unit_;  // A feature is (its raw value - centre) unit.
+  Vector mean_squares_ = Vector::Ones(1);
+
+  std::array<Index, kGroups + 1> starts_ = {0, 1, 1, 1, 1, 1, 1};
+  Matrix whitening_;  // The inverse of the landmarks' triangle, transposed.
+};
+
+}  // namespace ivbandit::detail

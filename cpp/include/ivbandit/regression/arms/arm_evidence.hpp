@@ -1,0 +1,192 @@
+// All that the arm model has been told: the latest rows, and sums over the older ones.
+#pragma once
+
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/regression/arms/arm_design.hpp"
+
+namespace ivbandit::detail {
+
+class ArmEvidence {
+ public:
+  ArmEvidence(const Sight& sight, double half_life)
+      : sight_(sight),
+        half_life_(half_life),
+        catalogue_(sight.arm_columns()),
+        kept_(sight.round_columns()),
+        anchors_(sight.round_columns()) {}
+
+  // Ageing waits for catch_up, and until then each new reward counts for that much more. The rows
+  // of a log do not age one another.
+  void add(const PlayedRound& round, Index arm, double reward, bool live) {
+    constexpr Index kFirstOffers = 256;
+    if (live) newest_weight_ *= std::exp2(1 / half_life_);
+    // The actions' features must also cover arms that are offered but not played.
+    if (catalogue_.size() > 2 * most_rows() + limits::kNumberedArms) tidy_catalogue();
+    if (offers_seen_ == 0 && live) {
+      for (const Index a : spread_rows(round.arms(), kFirstOffers))
+        catalogue_.add(sight_, round, a);
+    }
+    if (live) catalogue_.add(sight_, round, offers_seen_++ % round.arms());
+
+    kept_.add(point_of(round, arm), reward, newest_weight_);
+    count(reward, newest_weight_);
+  }
+
+  // Counts the rewards of a confounded log, and lets some of its rows stand for it. Its sums must
+  // join the older ones at the next fit.
+  void announce(const Log& log) {
+    catch_up();
+    const Index n = log.rewards.size();
+    RewardRows rows(sight_.round_columns());
+    for (const Index i : spread_rows(n, kArmTuning.sample_rows))
+      rows.add(point_of(round_of(log, i), 0), log.rewards[i], 1);
+    add_anchors(rows, rows.size(), static_cast<double>(n));
+    for (const double reward : log.rewards) count(reward, 1);
+    has_confounded_log_ = true;
+    tidy_catalogue();
+  }
+
+  void catch_up() {
+    if (newest_weight_ == 1) return;
+    const double factor = 1 / std::exchange(newest_weight_, 1);
+    kept_.discount(factor);
+    all_.discount(factor);
+    older_.each([&](PartSums& sums) { sums.discount(factor); });
+  }
+
+  bool full() const { return kept_.size() >= most_rows(); }
+
+  // Turns the older half of the rows into sums, at a posterior with the features of any sums that
+  // there are.
+  void make_room(const ArmPosterior& posterior, const Execution& execution) {
+    catch_up();
+    const Index count = kept_.size() / 2;
+    std::set<ArmKey> with_own_parts;
+    for (const auto& [key, part] : posterior.own_parts) with_own_parts.insert(key);
+    ArmSums sums =
+        ArmDesign(kept_, count, catalogue_, posterior.features, with_own_parts, execution)
+            .summary(posterior, execution);
+    add_anchors(kept_, count, sums.rows());
+    sums.merge(older_);
+    kept_ = kept_.picked(Picks().run(count, kept_.size() - count));
+    older_ = std::move(sums);
+    tidy_catalogue();
+  }
+
+  // The older rows' sums over other features and own parts, with their targets multiplied.
+  ArmSums older_for(const ArmFeaturesPtr& features, const std::set<ArmKey>& with_own_parts,
+                    double target_factor, const Execution& execution) const {
+    if (complete()) return {};
+    const Picks all = Picks().run(0, anchors_.size());
+    const RowMatrix arms =
+        older_.pooled.rows > 0 ? catalogue_.rows(anchors_.keys(all)) : RowMatrix();
+    ArmSums sums = older_.carried_to(features, anchors_.shown(all), arms, execution);
+    for (const auto& [key, old] : older_.own) {
+      if (with_own_parts.count(key) == 0)
+        sums.pool(key, features->action(catalogue_[key]).transpose());
+    }
+    sums.each([&](PartSums& part) { part.scale_targets(target_factor); });
+    return sums;
+  }
+  void set_older(ArmSums sums) { older_ = std::move(sums); }
+
+  // The weight of each arm's rewards, but for those that have been pooled.
+  std::map<ArmKey, double> weights_by_arm() const {
+    std::map<ArmKey, double> weights;
+    for (const auto& [key, sums] : older_.own) weights[key] = sums.rows;
+    for (Index i = 0; i < kept_.size(); ++i) weights[kept_.key(i)] += kept_.rewards(i).count;
+    return weights;
+  }
+
+  // Up to `count` rows that stand for all, in an order that is as good as random.
+  RewardRows sample(Index count) const {
+    RewardRows rows =
+        anchors_.picked(spread_rows(anchors_.size(), std::max(count / 2, count - kept_.size())));
+    rows.append(kept_, spread_rows(kept_.size(), count - rows.size()));
+    Picks order = Picks().run(0, rows.size());
+    std::sort(order.begin(), order.end(),
+              [](Index i, Index j) { return scramble(i) < scramble(j); });
+    return rows.picked(order);
+  }
+
+  const Sight& sight() const { return sight_; }
+  double half_life() const { return half_life_; }
+  const Catalogue& catalogue() const { return catalogue_; }
+  const RewardRows& kept() const { return kept_; }
+  bool complete() const { return older_.features == nullptr; }
+  bool has_confounded_log() const { return has_confounded_log_; }
+  // Whether arms are known by their actions' columns, rather than by their numbers alone.
+  bool describes_arms() const { return has_confounded_log_ || !catalogue_.all_numbered(); }
+  Index rewards() const { return rewards_; }
+  const RewardSummary& summary() const { return all_; }
+  const RewardRange& range() const { return range_; }
+  bool two_valued() const { return values_.at_most_two(); }
+
+ private:
+  friend struct Stored<ArmEvidence>;
+
+  // Refits read every kept row, and come often under a half-life. So then fewer are kept.
+  Index most_rows() const {
+    constexpr double kHalfLives = 2;
+    constexpr double kLeastRows = 256;
+    const Index affordable = std::min(
+        kArmTuning.most_rows,
+        kArmTuning.most_numbers /
+            (1 + sight_.round_columns() + (catalogue_.all_numbered() ? 0 : sight_.arm_columns())));
+    return static_cast<Index>(
+        std::max(std::min(static_cast<double>(affordable), kHalfLives * half_life_), kLeastRows));
+  }
+
+  // [what the round showed, the arm's key], until the next call. The arm joins the catalogue.
+  Span<double> point_of(const PlayedRound& round, Index arm) {
+    const auto key = static_cast<double>(catalogue_.add(sight_, round, arm));
+    point_.clear();
+    sight_.append_round(round, point_);
+    point_.append(Span<double>(&key, 1));
+    return {point_.data(), point_.size()};
+  }
+
+  void count(double reward, double weight) {
+    all_.add(reward, weight);
+    values_.add(reward);
+    range_.extend(reward);
+    ++rewards_;
+  }
+
+  // The first of these rows stand for so much weight, which is about to join the sums.
+  void add_anchors(const RewardRows& rows, Index first_rows, double weight) {
+    const auto fresh = static_cast<Index>(std::ceil(static_cast<double>(kArmTuning.sample_rows) *
+                                                    (weight / (weight + older_.rows()))));
+    anchors_ = anchors_.picked(spread_rows(anchors_.size(), kArmTuning.sample_rows - fresh));
+    anchors_.append(rows, spread_rows(first_rows, fresh));
+  }
+
+  void tidy_catalogue() {
+    std::set<ArmKey> in_use;
+    for (const auto& [key, weight] : weights_by_arm()) in_use.insert(key);
+    for (Index i = 0; i < anchors_.size(); ++i) in_use.insert(anchors_.key(i));
+    catalogue_.keep_only(in_use);
+    offers_seen_ = 0;
+  }
+
+  Sight sight_;
+  double half_life_;
+  Catalogue catalogue_;
+  RewardRows kept_;
+  ArmSums older_;
+  RewardRows anchors_;  // A fair share of the rows behind those sums.
+  RewardSummary all_;
+  DistinctValues values_;
+  RewardRange range_;
+  bool has_confounded_log_ = false;
+  Index rewards_ = 0;
+  Index offers_seen_ = 0;
+  double newest_weight_ = 1;
+  Tape point_;  // Working memory.
+};
+
+}  // namespace ivbandit::detail

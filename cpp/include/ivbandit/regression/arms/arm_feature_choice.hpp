@@ -1,0 +1,139 @@
+// Which features the arm model gets for its evidence, and which arms get parts of their own.
+#pragma once
+
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/regression/arms/arm_evidence.hpp"
+
+namespace ivbandit::detail {
+
+// The arms to give parts of their own, and how many may have one. Arms with features get none
+// until they are seen to recur, as a single reward cannot tell an arm's own part from its noise.
+struct OwnArms {
+  std::set<ArmKey> keys;
+  Index most = 0;
+
+  explicit OwnArms(const ArmEvidence& evidence) {
+    constexpr double kRecurringShare = 0.25;    // Of the rewards, which went to arms played before.
+    if (evidence.has_confounded_log()) return;  // It speaks of all arms jointly.
+    std::vector<std::pair<double, ArmKey>> by_weight;
+    double repeats = 0;
+    for (const auto& [key, weight] : evidence.weights_by_arm()) {
+      by_weight.emplace_back(weight, key);
+      repeats += std::max(weight - 1, 0.0);
+    }
+    if (evidence.catalogue().all_numbered()) {
+      most = evidence.sight().layout.action;
+    } else if (repeats >= kRecurringShare * evidence.summary().count) {
+      most = std::min(kArmTuning.most_featured_arms, 2 * evidence.catalogue().size());
+    }
+    std::sort(by_weight.rbegin(), by_weight.rend());
+    for (Index a = 0; a < std::min(most, length(by_weight)); ++a) keys.insert(by_weight[a].second);
+  }
+};
+
+// How large the features may be. They grow with the rewards, and shrink with the arms that must
+// each determine and store coefficients for them.
+struct Capacity {
+  Index landmarks, of_a_kind, action_landmarks, pairs;
+
+  Capacity(const ArmEvidence& evidence, Index own_parts, Index rank) {
+    constexpr double kMostActionLandmarks = 96;  // Every arm of every round costs their square.
+    constexpr double kLeastPairs = 128;
+    const ArmTuning& tuning = kArmTuning;
+    const double rewards = evidence.summary().count;
+    const auto arms = static_cast<double>(std::max<Index>(own_parts, 1));
+    const double grown = tuning.landmarks_a_root * std::sqrt(rewards);
+    const auto within_rank = [&](double size) { return std::min(static_cast<Index>(size), rank); };
+    landmarks = within_rank(std::max(std::min(grown, tuning.landmarks_a_reward * rewards / arms),
+                                     tuning.least_landmarks));
+    of_a_kind = static_cast<Index>(std::sqrt(static_cast<double>(tuning.most_numbers) / arms));
+    action_landmarks = within_rank(kMostActionLandmarks);
+    pairs = std::max(within_rank(kLeastPairs + grown), static_cast<Index>(kLeastPairs));
+  }
+};
+
+// Along which columns the posterior's scores are steep, over these rows: those of the context, and
+// those of the actions.
+inline std::pair<Relevance, Relevance> relevance_of(const ArmPosterior& posterior,
+                                                    MatrixView rounds,
+                                                    const std::vector<ArmKey>& keys,
+                                                    const Catalogue& catalogue) {
+  if (posterior.empty()) return {};
+  const ArmFeatures& features = *posterior.features;
+  const Index n = rounds.rows();
+  const RowMatrix arms = features.reads_actions() ? catalogue.rows(keys) : RowMatrix(n, 0);
+  const Matrix Psi = features.action(arms);
+  Matrix by_context(n, features.size());
+  for (Index i = 0; i < n; ++i) {
+    const OwnPart* part = posterior.own_part(keys[i]);
+    by_context.row(i) =
+        part != nullptr ? part->mean : features.lowered(posterior.shared, Psi.row(i).transpose());
+  }
+  const Relevance of_context = features.context.relevance(rounds, by_context);
+  if (!features.reads_actions()) return {of_context, {}};
+  const Matrix Phi = features.context(rounds);
+  Matrix by_action = Matrix::Zero(n, Psi.cols());
+  for (Index k = 0; k < features.pairs(); ++k)
+    by_action.col(features.action_of[k]) += posterior.shared[k] * Phi.col(features.context_of[k]);
+  return {of_context, features.action.relevance(arms, by_action)};
+}
+
+// Columns that fewer than this share of the rows set become levels, unless they are so few that the
+// kernel can afford to read them, which lets them interact.
+inline RobustColumns columns_with_levels(MatrixView sample, double rare_share) {
+  RobustColumns columns =
+      RobustColumns::of(sample, [&](Index /*column*/, double share) { return share < rare_share; });
+  if (columns.levels.empty() || length(columns.levels) > kArmTuning.few_levels) return columns;
+  return RobustColumns::without_levels(sample);
+}
+
+// `multiples` is as in ArmVariances.
+inline ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence,
+                                          const ArmPosterior& posterior, const Vector& multiples,
+                                          const Capacity& capacity, const Execution& execution) {
+  const RewardRows sample = evidence.sample(kArmTuning.sample_rows);
+  const Picks all = Picks().run(0, sample.size());
+  const RowMatrix rounds = sample.shown(all);
+  const auto [of_context, of_action] =
+      relevance_of(posterior, rounds, sample.keys(all), evidence.catalogue());
+
+  // Sums cannot be carried from a level's effect to a column's features or back, so once there are
+  // sums a level stays one.
+  const auto was_level = [&](Index column, double /*share*/) {
+    const std::vector<Index>& levels = posterior.features->levels();
+    return std::binary_search(levels.begin(), levels.end(), column);
+  };
+  ArmFeatures features;
+  features.context = {evidence.complete() ? columns_with_levels(rounds, kArmTuning.rare_share)
+                                          : RobustColumns::of(rounds, was_level),
+                      rounds,
+                      of_context,
+                      capacity.landmarks,
+                      capacity.of_a_kind,
+                      execution};
+  if (evidence.describes_arms()) {
+    const RowMatrix arms = evidence.catalogue().sample(kArmTuning.sample_rows);
+    // A column that just one arm sets is its name, for which it has its own part.
+    const double names = 1.5 / static_cast<double>(arms.rows());
+    features.action = {columns_with_levels(arms, names), arms,           of_action,
+                       capacity.action_landmarks,        capacity.pairs, execution};
+  }
+  features.choose_pairs(multiples, capacity.pairs);
+  return std::make_shared<const ArmFeatures>(std::move(features));
+}
+
+// Whether the latest rounds or arms lie where the features were not made for them.
+inline bool sees_novelty(const ArmEvidence& evidence, const ArmFeatures& features) {
+  constexpr Index kLatestRows = 128;
+  const RewardRows& kept = evidence.kept();
+  const Index count = std::min(kLatestRows, kept.size());
+  const Picks latest = Picks().run(kept.size() - count, count);
+  return features.context.misses(kept.shown(latest)) ||
+         (evidence.describes_arms() &&
+          features.action.misses(evidence.catalogue().rows(kept.keys(latest))));
+}
+
+}  // namespace ivbandit::detail

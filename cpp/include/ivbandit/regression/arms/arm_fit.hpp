@@ -1,0 +1,220 @@
+// Fits the arm model, at a cost that is linear in the number of arms.
+//
+// Let arm a's rows have the sums G_a and b_a, over its noise, and w_a the prior precision Lambda.
+// With  A_a = (G_a + Lambda)^-1,  its own part can be integrated out:
+//
+//   v_a | theta  ~  N(A_a (b_a + Lambda M_a theta), A_a)
+//   the precision of theta  =  its prior's  +  sum_a M_a' (Lambda - Lambda A_a Lambda) M_a
+//
+// That alternates with the effects of the levels, with Newton steps under a link, and with MacKay's
+// steps for the prior variances and the noise.
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/regression/arms/arm_design.hpp"
+#include "ivbandit/regression/arms/level_fit.hpp"
+
+namespace ivbandit::detail {
+
+// What one fit hands to the next, beside its posterior.
+struct ArmVariances {
+  Vector multiples = Vector::Ones(ArmGroups::kCount);  // Of each group's usual prior variance.
+  double noise = 1;
+};
+
+class ArmFit {
+ public:
+  // `posterior` has its features, units and own parts, and the levels' effects and each arm's noise
+  // to start from. `older` holds the rows that are no longer kept. All must outlive this.
+  ArmFit(ArmPosterior& posterior, ArmVariances& variances, const ArmDesign& design,
+         const ArmSums& older, const Catalogue& catalogue, const Execution& execution)
+      : posterior_(posterior),
+        features_(*posterior.features),
+        variances_(variances),
+        design_(design),
+        older_(older),
+        execution_(execution),
+        usual_(features_.usual_variances() * link_unit(posterior.family)) {
+    std::vector<ArmKey> keys;
+    for (const auto& [key, part] : posterior.own_parts) keys.push_back(key);
+    psi_ = features_.reads_actions() ? features_.action(catalogue.rows(keys)).transpose()
+                                     : Matrix(Matrix::Ones(1, length(keys)));
+  }
+
+  // scores: where Newton's steps start. The variances take this many steps.
+  void run(Vector scores, Index variance_steps) {
+    constexpr Index kMostSteps = 30;
+    constexpr double kLongestMove = 3;  // Of a score in one step. A link punishes a longer one.
+    const bool linear = posterior_.family.is(FamilyKind::kGaussian);
+    ArmSums kept;
+    for (Index step = 0;; ++step) {
+      const WorkingRows working(design_.rows(), posterior_, scores);
+      if (step == 0 || !linear) kept = design_.weighted(working, execution_);
+      design_.set_targets(working.weights, working.targets - design_.level_scores(posterior_),
+                          kept);
+      ArmSums sums = kept;
+      sums.merge(older_);
+      solve(sums);
+      Vector residuals =
+          working.targets - design_.smooth_scores(posterior_) - design_.level_scores(posterior_);
+      const double before = residuals.cwiseAbs2().dot(working.weights);
+      fit_levels(design_, older_, working.weights, prior(ArmGroups::kSharedLevels), residuals,
+                 posterior_, tallies_);
+      measure_noise(sums, before - residuals.cwiseAbs2().dot(working.weights));
+
+      const Vector move = working.targets - residuals - scores;
+      const bool settled = linear || move.cwiseAbs2().dot(working.weights) <=
+                                         kArmTuning.settled_move * tallies_.degrees.sum();
+      if (step >= kMostSteps || (settled && step >= variance_steps)) return;
+      if (step < variance_steps) update_variances();
+      scores += move.cwiseMax(-kLongestMove).cwiseMin(kLongestMove);
+    }
+  }
+
+ private:
+  // A score has about the variance 1, in deviations of the rewards or as a logarithm, but for logits.
+  static double link_unit(const Family& family) {
+    return family.is(FamilyKind::kBernoulli) ? kArmTuning.logit_unit : 1;
+  }
+
+  double prior(Index group) const { return usual_[group] * variances_.multiples[group]; }
+  Index own_group(Index i) const { return ArmGroups::own(features_.context.group_of(i)); }
+
+  void solve(const ArmSums& sums) {
+    const Index D = features_.size();
+    const Index P = features_.pairs();
+    posterior_.own_variances.resize(D);
+    for (Index i = 0; i < D; ++i) posterior_.own_variances[i] = prior(own_group(i));
+    posterior_.own_level_variance = prior(ArmGroups::kOwnLevels);
+    const Vector lambda = posterior_.own_variances.cwiseInverse();
+    price_what_is_left_out();
+
+    Matrix precision = sums.pooled.squares.topLeftCorner(P, P) / posterior_.noise;
+    Vector theta = sums.pooled.squares.col(P).head(P) / posterior_.noise;
+    for (Index k = 0; k < P; ++k) precision(k, k) += 1 / prior(features_.group_of_pair(k));
+    determined_.resize(D, psi_.cols());
+    Index a = 0;
+    for (auto& [key, part] : posterior_.own_parts) {
+      execution_.checkpoint();
+      const Matrix& squares = sums.own.at(key).squares;
+      Matrix H = squares.topLeftCorner(D, D) / part.noise;
+      H.diagonal() += lambda;
+      part.root = inverse_root(definite_root(H, execution_), execution_);
+      H = times_own_transpose(part.root, execution_);
+      part.mean = product(H, squares.col(D).head(D)) / part.noise;
+      H = -(lambda.asDiagonal() * H * lambda.asDiagonal());
+      H.diagonal() += lambda;
+      determined_.col(a) = H.diagonal().cwiseQuotient(lambda).cwiseMax(0);
+      features_.add_lifted_form(H, psi_.col(a), precision);
+      features_.add_lifted(lambda.cwiseProduct(part.mean), psi_.col(a++), theta);
+    }
+    const Matrix L = definite_root(precision, execution_);
+    solve_definite(L, theta);
+    posterior_.covariance = times_own_transpose(inverse_root(L, execution_), execution_);
+    posterior_.fitted_shared = posterior_.shared = theta;
+    complete_own_parts(lambda);
+  }
+
+  // The kernel beyond its landmarks is like its finest band, and a line beyond its bounds may bend.
+  void price_what_is_left_out() {
+    const auto of_context = [&](Index g) {
+      return prior(ArmGroups::shared(g, 0)) + (psi_.cols() > 0 ? prior(ArmGroups::own(g)) : 0);
+    };
+    const auto finest = [](const AdaptiveFeatures& of) { return of.group_of(of.size() - 1); };
+    posterior_.per_context_left_out = {of_context(finest(features_.context)),
+                                       of_context(AdaptiveFeatures::kLinear)};
+    posterior_.per_action_left_out = {prior(ArmGroups::shared(0, finest(features_.action))),
+                                      prior(ArmGroups::shared(0, AdaptiveFeatures::kLinear))};
+  }
+
+  // Adds theta's share to each arm's mean, and tallies what the fit says of each group.
+  void complete_own_parts(const Vector& lambda) {
+    const Matrix& S = posterior_.covariance;
+    const Vector& theta = posterior_.shared;
+    tallies_ = {};
+    std::vector<std::vector<Index>> pairs_of(features_.size());
+    for (Index k = 0; k < features_.pairs(); ++k) {
+      const Index group = features_.group_of_pair(k);
+      tallies_.add(group, theta[k], 1 - S(k, k) / prior(group));
+      pairs_of[features_.context_of[k]].push_back(k);
+    }
+    Index a = 0;
+    for (auto& [key, part] : posterior_.own_parts) {
+      const auto psi = psi_.col(a);
+      const Vector common = features_.lowered(theta, psi);
+      part.mean += product(part.root, inner_products(part.root, lambda.cwiseProduct(common)));
+      for (Index i = 0; i < features_.size(); ++i) {
+        // What theta leaves open takes from what the rows determine of w_a. This is exact where the
+        // features are orthogonal.
+        double open = 0;
+        for (const Index k : pairs_of[i]) {
+          for (const Index l : pairs_of[i])
+            open += psi[features_.action_of[k]] * S(k, l) * psi[features_.action_of[l]];
+        }
+        const double share = determined_(i, a);
+        tallies_.add(own_group(i), part.mean[i] - common[i],
+                     share * (1 - share * lambda[i] * open));
+      }
+      ++a;
+    }
+  }
+
+  // `explained` is what the levels have taken from the squared residuals since the sums were made.
+  void measure_noise(const ArmSums& sums, double explained) {
+    double squares = sums.pooled.residual_squares(posterior_.shared) - explained;
+    Index a = 0;
+    for (auto& [key, part] : posterior_.own_parts) {
+      const PartSums& own = sums.own.at(key);
+      squares += part.squares = own.residual_squares(part.mean);
+      part.residual_rows = std::max(own.rows - determined_.col(a++).sum(), 0.0);
+    }
+    const double degrees = tallies_.degrees.sum();
+    const double strength = kArmTuning.noise_strength;
+    measured_noise_ = (std::max(squares, 0.0) + strength * kArmTuning.noise) /
+                      (std::max(sums.rows() - degrees, 0.0) + strength);
+    posterior_.degrees_of_freedom =
+        std::max(degrees / (features_.reads_actions() ? 1 : static_cast<double>(psi_.cols())), 1.0);
+  }
+
+  // A group's variance is its mean squared coefficient, pooled with the usual one. Parts that follow
+  // the context are pooled by their logarithms, so that an idle one soon fades. The spread of the
+  // arms' levels is pooled as it is, since too small a guess would rule out arms untried.
+  void update_variances() {
+    Vector& multiples = variances_.multiples;
+    const auto measured = [&](Index g) {
+      const double degrees = tallies_.degrees[g];
+      return std::max(degrees > 0 ? tallies_.squares[g] / usual_[g] / degrees : 0, kArmTuning.least_multiple);
+    };
+    for (Index g = 0; g < ArmGroups::kCount; ++g) {
+      if (g == ArmGroups::shared(0, 0)) continue;
+      const double degrees = tallies_.degrees[g];
+      const bool of_levels = ArmGroups::ignores_context(g);
+      const double share = degrees / (degrees + (of_levels ? kArmTuning.level_strength : kArmTuning.strength));
+      multiples[g] = of_levels ? 1 + share * (measured(g) - 1) : std::pow(measured(g), share);
+    }
+    // Arms whose levels differ much are likely to differ in places that were never tried, too.
+    const double least = std::min(measured(ArmGroups::own(AdaptiveFeatures::kLevel)), 1.0);
+    for (Index g = AdaptiveFeatures::kCoarse; g < ArmGroups::kKinds; ++g)
+      multiples[ArmGroups::own(g)] = std::max(multiples[ArmGroups::own(g)], least);
+    if (posterior_.family.is(FamilyKind::kGaussian))
+      posterior_.noise = variances_.noise = measured_noise_;
+    for (auto& [key, part] : posterior_.own_parts) part.noise = posterior_.noise_of(part);
+  }
+
+  ArmPosterior& posterior_;
+  const ArmFeatures& features_;
+  ArmVariances& variances_;
+  const ArmDesign& design_;
+  const ArmSums& older_;
+  const Execution& execution_;
+  Vector usual_;
+  Matrix psi_;         // A column for each arm with its own part, in the order of their keys.
+  Matrix determined_;  // Likewise: the share of each of its coefficients that its rows determine.
+  GroupTallies tallies_;
+  double measured_noise_ = 1;
+};
+
+}  // namespace ivbandit::detail

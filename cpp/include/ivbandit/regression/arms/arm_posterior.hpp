@@ -1,0 +1,89 @@
+// What the arm model believes. arm_features.hpp has the model, and arm_fit.hpp its exact posterior.
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "ivbandit/data/reward_rows.hpp"
+#include "ivbandit/evidence/family.hpp"
+#include "ivbandit/regression/arms/arm_features.hpp"
+
+namespace ivbandit::detail {
+
+// An effect for each level, added to the score when its column is set. They count as independent.
+struct LevelEffects {
+  Vector means;
+  Vector variances;
+
+  static LevelEffects unknown(Index levels, double variance) {
+    return {Vector::Zero(levels), Vector::Constant(levels, variance)};
+  }
+};
+
+// An arm's v_a and its effects of the levels, given that theta is what the last fit found.
+struct OwnPart {
+  Vector mean;
+  Matrix root;  // Upper triangular, with covariance = root root'.
+  LevelEffects levels;
+  double noise = 1;  // The variance that the fit took the arm's rewards to have,
+  // and what its residuals say of that: a sum of squares and its degrees of freedom.
+  double squares = 0;
+  double residual_rows = 0;
+};
+
+// A reward has the mean  family.mean(centre + scale score).  Scores and variances are in the
+// model's own unit.
+struct ArmPosterior {
+  ArmFeaturesPtr features;  // Null while nothing is known. A score is then 0, give or take 1.
+  Sight sight;
+  Family family = Family(FamilyKind::kGaussian);
+  double centre = 0;
+  double scale = 1;
+
+  // theta: at the last fit, now, and its covariance. Between fits it follows the rewards only where
+  // arms have features, since each numbered arm can follow them by its own part.
+  Vector fitted_shared, shared;
+  Matrix covariance;
+  LevelEffects levels;
+
+  // Arms have parts of their own if they are numbered or are seen to recur, up to this many.
+  Index most_own_parts = 0;
+  std::map<ArmKey, OwnPart> own_parts;
+  Vector own_variances;           // The prior's, of w_a,
+  double own_level_variance = 0;  // and of an arm's own effect of a level.
+
+  // The prior variances that go with what the features of the context, and of the action, leave
+  // out.
+  AdaptiveFeatures::LeftOut per_context_left_out, per_action_left_out;
+
+  double noise = 1;   // The variance of a reward, pooled over the arms, and over 1 / its weight.
+  RewardRange range;  // Of the rewards so far.
+  bool two_valued = false;        // Whether rewards have taken just two values, as clicks do.
+  double degrees_of_freedom = 1;  // For each arm, on average.
+  double rewards = 0;
+
+  bool empty() const { return features == nullptr; }
+
+  const OwnPart* own_part(ArmKey key) const {
+    const auto found = own_parts.find(key);
+    return found == own_parts.end() ? nullptr : &found->second;
+  }
+
+  // That of an arm that has had no reward.
+  OwnPart prior_part(const VectorIn& psi) const {
+    return {features->lowered(fitted_shared, psi), own_variances.cwiseSqrt().asDiagonal(),
+            LevelEffects::unknown(length(features->levels()), own_level_variance), noise};
+  }
+
+  // The variance of an arm's rewards. It is the pooled one until the arm's own residuals outweigh
+  // that. Residuals of clicks say little but how often they came, so those keep the pooled one.
+  double noise_of(const OwnPart& part) const {
+    if (two_valued) return noise;
+    const double strength = kArmTuning.arm_noise_strength;
+    const double least = family.is(FamilyKind::kGaussian) ? kArmTuning.least_noise_ratio : 1;
+    return std::max((part.squares + strength * noise) / (part.residual_rows + strength),
+                    least * noise);
+  }
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,251 @@
+// One round as the arm model sees it: its features, and the score and variance of each arm.
+#pragma once
+
+#include <vector>
+
+#include "ivbandit/regression/arms/arm_posterior.hpp"
+#include "ivbandit/regression/newton.hpp"
+
+namespace ivbandit::detail {
+
+// It holds working memory only.
+//
+// An arm's own part is known given theta. As theta moves on, the arm's score follows by the share
+// of its own prior variance that is left: wholly for an arm that was never played, and not at all
+// for one that is known well. That is exact without a context, and without own parts.
+class ArmReading {
+ public:
+  struct Arm {
+    const OwnPart* part = nullptr;
+    double fitted_score = 0;  // Given theta as it was fitted.
+    double score = 0;
+    double own_variance = 0;    // Of phi . v_a,
+    double level_variance = 0;  // and of its own effects of the levels.
+    double following = 1;       // The share by which it follows theta.
+  };
+
+  // The posterior must not be empty, and must outlive the use of what is read.
+  void read(const ArmPosterior& posterior, const PlayedRound& round) {
+    posterior_ = &posterior;
+    const ArmFeatures& features = *posterior.features;
+    read_context(round);
+    read_actions(round);
+    auto reduced = reduced_.matrix(features.action.size(), 2);  // theta's two means, given phi.
+    reduced.setZero();
+    for (Index k = 0; k < features.pairs(); ++k) {
+      const double feature = phi()[features.context_of[k]];
+      reduced(features.action_of[k], 0) += feature * posterior.fitted_shared[k];
+      reduced(features.action_of[k], 1) +=
+          feature * (posterior.shared[k] - posterior.fitted_shared[k]);
+    }
+    const bool own_parts = posterior.most_own_parts > 0;
+    const double prior = own_parts ? phi().cwiseAbs2().dot(posterior.own_variances) : 0;
+    const double level_prior =
+        own_parts ? posterior.own_level_variance * static_cast<double>(levels_.size()) : 0;
+    const double levels = sum_over_levels(posterior.levels.means);
+    arms_.resize(round.arms());
+    for (Index a = 0; a < round.arms(); ++a) {
+      Arm& arm = arms_[a];
+      arm = {own_parts ? posterior.own_part(keys_[a]) : nullptr, levels, 0, prior, level_prior};
+      if (arm.part == nullptr) {
+        arm.fitted_score += psi(a).dot(reduced.col(0));
+      } else {
+        arm.fitted_score += phi().dot(arm.part->mean) + sum_over_levels(arm.part->levels.means);
+        arm.own_variance = loadings(*arm.part).squaredNorm();
+        arm.level_variance = sum_over_levels(arm.part->levels.variances);
+        arm.following = std::min(arm.own_variance / prior, 1.0);
+      }
+      arm.score = arm.fitted_score + arm.following * psi(a).dot(reduced.col(1));
+    }
+  }
+
+  const Arm& operator[](Index a) const { return arms_[a]; }
+  Eigen::Map<Vector> phi() { return phi_.vector(posterior_->features->size()); }
+  Eigen::Map<Vector> psi(Index a) {
+    const Index size = posterior_->features->action.size();
+    return {psi_.vector(size * length(keys_)).data() + a * size, size};
+  }
+
+  // The variance of an arm's own part, with its noise as it now seems.
+  double own_variance(Index a) const {
+    const Arm& arm = arms_[a];
+    const double change =
+        arm.part == nullptr ? 1 : posterior_->noise_of(*arm.part) / arm.part->noise;
+    return change * (arm.own_variance + arm.level_variance);
+  }
+
+  // Readies shared_covariance.
+  void reduce_covariance() {
+    const ArmFeatures& features = *posterior_->features;
+    if (!features.reads_actions()) return;
+    const Index P = features.pairs();
+    const Index J = features.action.size();
+    auto lifted = lifted_.vector(P);
+    for (Index k = 0; k < P; ++k) lifted[k] = phi()[features.context_of[k]];
+    auto column = gain_.vector(P);
+    auto C = reduced_.matrix(J, J);
+    C.setZero();
+    for (Index first = 0, last = 0; first < P; first = last) {
+      const Index j = features.action_of[first];
+      while (last < P && features.action_of[last] == j) ++last;
+      column.setZero();
+      add_columns(posterior_->covariance.block(first, first, P - first, last - first),
+                  lifted.segment(first, last - first), column.tail(P - first));
+      for (Index k = first; k < P; ++k) C(features.action_of[k], j) += lifted[k] * column[k];
+    }
+    mirror_lower(C);
+    auto pushed = pushed_.matrix(J, length(keys_));
+    pushed.setZero();
+    add_product(C, Eigen::Map<Matrix>(psi(0).data(), J, length(keys_)), pushed);
+  }
+
+  // Of two arms' scores, through theta. What numbered arms have in common cannot change their
+  // order, and is left out.
+  double shared_covariance(Index a, Index b) {
+    if (!posterior_->features->reads_actions()) return 0;
+    const auto pushed = pushed_.matrix(psi(a).size(), length(keys_));
+    return arms_[a].following * arms_[b].following * psi(a).dot(pushed.col(b));
+  }
+
+  // All of the variance of an arm's score, with what the features leave out counted as unknown.
+  double whole_variance(Index a) {
+    const ArmPosterior& posterior = *posterior_;
+    const ArmFeatures& features = *posterior.features;
+    const Arm& arm = arms_[a];
+    Vector slope = phi();  // Of the score in M_a theta:  Lambda A_a phi.
+    if (arm.part != nullptr)
+      slope = product(arm.part->root, loadings(*arm.part))
+                  .col(0)
+                  .cwiseQuotient(posterior.own_variances);
+    Vector lifted = Vector::Zero(features.pairs());
+    features.add_lifted(slope, psi(a), lifted);
+    const double level_prior = posterior.own_level_variance * static_cast<double>(levels_.size());
+    const double level_share =
+        arm.part != nullptr && level_prior > 0 ? arm.level_variance / level_prior : 1;
+    return own_variance(a) +
+           std::max(lifted.dot(product(posterior.covariance, lifted).col(0)), 0.0) +
+           level_share * level_share * sum_over_levels(posterior.levels.variances) +
+           left_out_.times(posterior.per_context_left_out) +
+           actions_left_out_[a].times(posterior.per_action_left_out);
+  }
+
+  // Learns from the reward of the one arm that was read, by a Kalman step for each part. Under a
+  // link the step is taken at the mode of that arm's score.
+  void update(ArmPosterior& posterior, double reward) {
+    const ArmFeatures& features = *posterior.features;
+    const Arm& arm = arms_[0];
+    OwnPart* part = nullptr;
+    if (arm.part != nullptr) {
+      part = &posterior.own_parts.at(keys_[0]);
+    } else if (length(posterior.own_parts) < posterior.most_own_parts) {
+      part = &posterior.own_parts.emplace(keys_[0], posterior.prior_part(psi(0))).first->second;
+    }
+    auto lifted = lifted_.vector(features.pairs());
+    auto gain = gain_.vector(features.pairs());
+    double shared_variance = 0;
+    if (features.reads_actions()) {
+      lifted.setZero();
+      gain.setZero();
+      features.add_lifted(phi(), psi(0), lifted);
+      lifted *= arm.following;
+      add_columns(posterior.covariance, lifted, gain);
+      shared_variance = std::max(lifted.dot(gain), 0.0);
+    }
+    const double level_variance = arm.level_variance + sum_over_levels(posterior.levels.variances);
+    const double variance = arm.own_variance + level_variance + shared_variance;
+    const auto [target, weight] = working_response(posterior, arm.score, variance, reward);
+    const double noise = (part != nullptr ? part->noise : posterior.noise) / weight;
+    const double per_total = 1 / (noise + variance);
+    const double surprise = target - arm.score;
+
+    if (features.reads_actions()) {
+      posterior.shared += surprise * per_total * gain;
+      add_outer(gain, gain, posterior.covariance, -per_total);
+    }
+    update_levels(posterior.levels, surprise, per_total);
+    posterior.rewards += 1;
+    posterior.range.extend(reward);
+    if (part == nullptr) return;
+    update_levels(part->levels, surprise, per_total);
+    const double own_noise = noise + level_variance;
+    auto direction = direction_.vector(phi().size());
+    observe_in_root(loadings(*part).data(), 1 / own_noise, part->root, direction.data(),
+                    scratch_.vector(phi().size()));
+    part->mean += (target - arm.fitted_score) / (own_noise + arm.own_variance) * direction;
+    part->squares += part->noise * surprise * surprise * per_total;
+    part->residual_rows += 1;
+  }
+
+ private:
+  // The reward as an observation of the score, and its weight.
+  static std::pair<double, double> working_response(const ArmPosterior& posterior, double score,
+                                                    double variance, double reward) {
+    constexpr double kLeastWeight = 1e-12;
+    const Family& family = posterior.family;
+    if (family.is(FamilyKind::kGaussian)) return {(reward - posterior.centre) / posterior.scale, 1};
+    const double mode = mode_of_score(family, posterior.centre + score, variance, reward);
+    const double weight = std::max(family.weight(mode, 1, reward), kLeastWeight);
+    const double move = mode - posterior.centre - score;
+    return {score + move * (1 + 1 / (weight * variance)), weight};
+  }
+
+  void update_levels(LevelEffects& effects, double surprise, double per_total) const {
+    for (const Index l : levels_) {
+      const double share = effects.variances[l] * per_total;
+      effects.means[l] += share * surprise;
+      effects.variances[l] *= 1 - share;
+    }
+  }
+
+  double sum_over_levels(const Vector& values) const {
+    double sum = 0;
+    for (const Index l : levels_) sum += values[l];
+    return sum;
+  }
+
+  Eigen::Map<Vector> loadings(const OwnPart& part) {
+    auto result = loadings_.vector(phi().size());
+    write_loadings(part.root, phi().data(), result.data());
+    return result;
+  }
+
+  void read_context(const PlayedRound& round) {
+    const ArmFeatures& features = *posterior_->features;
+    shown_.clear();
+    posterior_->sight.append_round(round, shown_);
+    left_out_ = features.context.write({shown_.data(), shown_.size()}, phi().data(), scratch_);
+    levels_.clear();
+    for (Index l = 0; l < length(features.levels()); ++l) {
+      if (shown_.data()[features.levels()[l]] != 0) levels_.push_back(l);
+    }
+  }
+
+  // An arm that stands where it stood in the last round keeps its features.
+  void read_actions(const PlayedRound& round) {
+    const Sight& sight = posterior_->sight;
+    const bool comparable = features_ == posterior_->features && length(keys_) == round.arms();
+    if (!comparable) features_ = posterior_->features;
+    keys_.resize(round.arms());
+    actions_left_out_.resize(round.arms());
+    for (Index a = 0; a < round.arms(); ++a) {
+      const ArmKey key = sight.key(round, a);
+      if (std::exchange(keys_[a], key) == key && comparable) continue;
+      shown_.clear();
+      if (features_->reads_actions()) sight.append_arm(round, a, shown_);
+      actions_left_out_[a] =
+          features_->action.write({shown_.data(), shown_.size()}, psi(a).data(), scratch_);
+    }
+  }
+
+  const ArmPosterior* posterior_ = nullptr;
+  ArmFeaturesPtr features_;  // Those that psi_ is of.
+  std::vector<ArmKey> keys_;
+  std::vector<Arm> arms_;
+  std::vector<Index> levels_;  // Those that the round sets.
+  AdaptiveFeatures::LeftOut left_out_;
+  std::vector<AdaptiveFeatures::LeftOut> actions_left_out_;
+  Tape shown_;
+  Scratch phi_, psi_, reduced_, pushed_, lifted_, gain_, loadings_, direction_, scratch_;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,157 @@
+// What rows say about the arm model, as sums that outlast them.
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "ivbandit/regression/arms/arm_posterior.hpp"
+
+namespace ivbandit::detail {
+
+// Rows with the weights w and the targets t, which are scores less the effects of the levels. Under
+// a link, those are the weights and the working responses of a Newton step.
+struct PartSums {
+  Matrix squares;  // sum w [features, t]' [features, t]
+  double rows = 0;
+  double within = 0;  // The squares of rewards around the means of their rows.
+  // For each level, over the rows that set it: sum w, and sum w (the level's effect + residual).
+  Vector level_weights, level_sums;
+
+  static PartSums none(Index features, Index levels) {
+    return {Matrix::Zero(features + 1, features + 1), 0, 0, Vector::Zero(levels),
+            Vector::Zero(levels)};
+  }
+
+  Index features() const { return squares.rows() - 1; }
+
+  void merge(const PartSums& other) {
+    squares += other.squares;
+    merge_totals(other);
+  }
+  void merge_totals(const PartSums& other) {
+    rows += other.rows;
+    within += other.within;
+    level_weights += other.level_weights;
+    level_sums += other.level_sums;
+  }
+
+  void discount(double factor) {
+    squares *= factor;
+    rows *= factor;
+    within *= factor;
+    level_weights *= factor;
+    level_sums *= factor;
+  }
+
+  void scale_targets(double factor) {
+    squares.rightCols<1>() *= factor;
+    squares.bottomRows<1>() *= factor;
+    within *= factor * factor;
+    level_sums *= factor;
+  }
+
+  // Over the features  T (the old ones),  and these of the old levels.
+  PartSums carried(const Matrix& T, const Picks& levels, const Execution& execution) const {
+    Matrix map = Matrix::Zero(features() + 1, T.rows() + 1);
+    map.topLeftCorner(features(), T.rows()) = T.transpose();
+    map(features(), T.rows()) = 1;
+    const Picks first = Picks().run(0, 1);
+    return {inner_products(map, product(squares, map, execution), execution), rows, within,
+            picked(level_weights, levels, first), picked(level_sums, levels, first)};
+  }
+
+  // The sum of the squared residuals at these coefficients.
+  double residual_squares(const Vector& coefficients) const {
+    Vector contrast(features() + 1);
+    contrast << coefficients, -1;
+    return within + std::max(product(squares, contrast).col(0).dot(contrast), 0.0);
+  }
+};
+
+// Where each of the levels `to` stands among the levels `from`.
+inline Picks places_among(const std::vector<Index>& to, const std::vector<Index>& from) {
+  Picks places;
+  for (const Index column : to) {
+    const auto found = std::lower_bound(from.begin(), from.end(), column);
+    places.push_back(found != from.end() && *found == column ? found - from.begin() : Picks::kNone);
+  }
+  return places;
+}
+
+// T with  new = T old,  as nearly as can be on these rows of both. The constant carries over
+// exactly.
+inline Matrix regression_map(const Matrix& old, const Matrix& next, const Execution& execution) {
+  constexpr double kRidge = 1e-8;  // For each row. It only keeps the solve definite.
+  Matrix squares = squares_of(old, execution);
+  squares.diagonal().tail(old.cols() - 1).array() += kRidge * static_cast<double>(old.rows());
+  Matrix slopes = inner_products(old, next, execution);
+  solve_definite(definite_root(squares, execution), slopes);
+  return slopes.transpose();
+}
+
+struct ArmSums {
+  ArmFeaturesPtr features;         // Null if there are no sums.
+  std::map<ArmKey, PartSums> own;  // Over phi, for the arms that have parts of their own,
+  PartSums pooled;                 // and over the pairs, for all others together.
+
+  static ArmSums none(const ArmFeaturesPtr& features) {
+    return {features, {}, PartSums::none(features->pairs(), length(features->levels()))};
+  }
+
+  template <typename Change>
+  void each(const Change& change) {
+    if (features) change(pooled);
+    for (auto& [key, sums] : own) change(sums);
+  }
+
+  double rows() const {
+    double total = pooled.rows;
+    for (const auto& [key, sums] : own) total += sums.rows;
+    return total;
+  }
+
+  // Both must be over the same features.
+  void merge(const ArmSums& other) {
+    if (!other.features) return;
+    pooled.merge(other.pooled);
+    for (const auto& [key, sums] : other.own) {
+      const auto [place, added] = own.try_emplace(key, sums);
+      if (!added) place->second.merge(sums);
+    }
+  }
+
+  // Takes its own part from an arm. What its rows say of theta stays.
+  void pool(ArmKey key, const VectorIn& psi) {
+    const PartSums sums = std::move(own.extract(key).mapped());
+    const Index D = sums.features();
+    const Index P = pooled.features();
+    features->add_lifted_form(sums.squares, psi, pooled.squares);
+    features->add_lifted(sums.squares.col(D), psi, pooled.squares.col(P));
+    pooled.squares.row(P).head(P) = pooled.squares.col(P).head(P);
+    pooled.squares(P, P) += sums.squares(D, D);
+    pooled.merge_totals(sums);
+  }
+
+  // The same evidence over other features. Sums are of products of features, so a linear map from
+  // the old features to the new turns the old sums into the new. It is fitted at some rounds and
+  // arms, row by row, that stand for the rows behind the sums.
+  ArmSums carried_to(const ArmFeaturesPtr& next, MatrixView rounds, MatrixView arms,
+                     const Execution& execution) const {
+    if (!features || features == next) return *this;
+    const Matrix old_phi = features->context(rounds);
+    const Matrix phi = next->context(rounds);
+    const Picks levels = places_among(next->levels(), features->levels());
+    ArmSums result = none(next);
+    const Matrix T = regression_map(old_phi, phi, execution);
+    for (const auto& [key, sums] : own) result.own.emplace(key, sums.carried(T, levels, execution));
+    if (pooled.rows > 0) {
+      result.pooled =
+          pooled.carried(regression_map(features->paired(old_phi, features->action(arms)),
+                                        next->paired(phi, next->action(arms)), execution),
+                         levels, execution);
+    }
+    return result;
+  }
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,52 @@
+// What a learner offers to choose by and to predict with.
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "ivbandit/data/arm_records.hpp"
+#include "ivbandit/regression/arms/arm_posterior.hpp"
+#include "ivbandit/regression/posterior.hpp"
+
+namespace ivbandit::detail {
+
+// It borrows all that it points to.
+struct Beliefs {
+  using Model = std::variant<const Posterior*, const ArmPosterior*>;
+
+  Model choices;  // Of what the policy maximises.
+  Model effects;  // Of f.
+  const ArmRecords* records = nullptr;
+
+  const Family& family() const {
+    return std::visit([](const auto* posterior) -> const Family& { return posterior->family; },
+                      effects);
+  }
+};
+
+// A copy of some beliefs that owns its parts. Copies of it share them.
+class FrozenBeliefs {
+ public:
+  explicit FrozenBeliefs(const Beliefs& live) {
+    const auto frozen = [&](const auto* posterior) { return Beliefs::Model(kept(posterior)); };
+    beliefs_.choices = std::visit(frozen, live.choices);
+    beliefs_.effects =
+        live.effects == live.choices ? beliefs_.choices : std::visit(frozen, live.effects);
+    if (live.records != nullptr) beliefs_.records = kept(live.records);
+  }
+
+  const Beliefs& operator*() const { return beliefs_; }
+
+ private:
+  template <typename Part>
+  const Part* kept(const Part* part) {
+    auto copy = std::make_shared<const Part>(*part);
+    parts_.push_back(copy);
+    return copy.get();
+  }
+
+  Beliefs beliefs_;
+  std::vector<std::shared_ptr<const void>> parts_;
+};
+
+}  // namespace ivbandit::detail

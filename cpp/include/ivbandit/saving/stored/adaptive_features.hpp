@@ -1,0 +1,69 @@
+// How the arm model's features are saved.
+#pragma once
+
+#include "ivbandit/regression/arms/arm_features.hpp"
+#include "ivbandit/saving/archive.hpp"
+
+namespace ivbandit::detail {
+
+template <>
+struct Stored<RobustColumn> {
+  static void transfer(Archive& archive, RobustColumn& column) {
+    archive("index", column.index)("low", column.low)("high", column.high);
+    archive("centre", column.centre)("per_scale", column.per_scale);
+    archive("knots", column.knots)("ranks", column.ranks);
+    archive.check(column.low <= column.high && !column.knots.empty() &&
+                  column.knots.size() == column.ranks.size());
+  }
+};
+
+template <>
+struct Stored<AdaptiveFeatures> {
+  static void transfer(Archive& archive, AdaptiveFeatures& features) {
+    RobustColumns& columns = features.columns_;
+    archive("dense", columns.dense)("levels", columns.levels)("constants", columns.constants);
+    archive("constant_values", columns.constant_values);
+    archive.check(columns.constants.size() == columns.constant_values.size());
+    if (columns.dense.empty()) return;
+    Landmarks& landmarks = features.landmarks_;
+    archive("stretches", features.stretches_)("metric", features.metric_);
+    archive("linear", features.linear_).count("multiplied", features.multiplied_);
+    archive("landmarks", landmarks.points)("triangle", landmarks.triangle);
+    archive.count("most_landmarks", features.most_landmarks_);
+    archive("usual_residual", features.usual_residual_)("centre", features.centre_);
+    archive("unit", features.unit_)("mean_squares", features.mean_squares_);
+    if (!archive.loading()) return;
+
+    const Index p = length(columns.dense);
+    archive.check(features.stretches_.size() == p && length(features.linear_) <= p &&
+                  features.multiplied_ <= length(features.linear_));
+    archive.check_below(features.linear_, p);
+    if (features.metric_.size() > 0) archive.check_shape(features.metric_, p, p);
+    archive.check(landmarks.size() > 0 && landmarks.points.cols() == p);
+    archive.check_shape(landmarks.triangle, landmarks.size(), landmarks.size());
+    features.finish();
+    for (const Vector* each : {&features.centre_, &features.unit_, &features.mean_squares_})
+      archive.check(each->size() == features.size());
+  }
+
+  static void check_reads(const Archive& archive, const AdaptiveFeatures& features, Index columns) {
+    for (const RobustColumn& column : features.columns_.dense)
+      archive.check(column.index >= 0 && column.index < columns);
+    archive.check_below(features.columns_.levels, columns);
+    archive.check_below(features.columns_.constants, columns);
+  }
+};
+
+template <>
+struct Stored<ArmFeatures> {
+  static void transfer(Archive& archive, ArmFeatures& features) {
+    archive("context", features.context)("action", features.action);
+    archive("context_of", features.context_of)("action_of", features.action_of);
+    archive.check_below(features.context_of, features.context.size());
+    archive.check_below(features.action_of, features.action.size());
+    archive.check(features.pairs() > 0 && length(features.action_of) == features.pairs() &&
+                  std::is_sorted(features.action_of.begin(), features.action_of.end()));
+  }
+};
+
+}  // namespace ivbandit::detail
