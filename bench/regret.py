@@ -7,13 +7,13 @@ from ivbandit import envs, kernels
 from measure import CORES, mean_and_worst, table
 
 CUBIC = kernels.Polynomial(3)
-RUNS = 200
+RUNS = {1024: 2000, 16_384: 200}
 CELLS = [(4, 1024), (10, 1024), (4, 16_384)]
 
 
 def compare(world: envs.World, horizon: int) -> tuple[float, list[str]]:
     ours, linucb, uniform = (
-        ivb.simulate(world, policy, horizon, RUNS, 2026, CORES)
+        ivb.simulate(world, policy, horizon, RUNS[horizon], 2026, CORES)
         for policy in (ivb.IVBandit(CUBIC), ivb.KernelUCB(CUBIC), ivb.Uniform())
     )
     quarter = list(ours.checkpoints).index(horizon * 3 // 4)

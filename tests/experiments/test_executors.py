@@ -93,4 +93,4 @@ def test_a_broken_pool_is_reported_and_the_store_finishes_the_work(expected, tmp
 
 def test_a_worker_of_another_build_refuses():
     with pytest.raises(RuntimeError, match="would differ"):
-        _parts.play(ivb.envs.Cubic(), ivb.Uniform(), [5], range(1), 0, 1, "0.0+other", None)
+        _parts.play(ivb.envs.Cubic(), ivb.Uniform(), range(1), 0, 1, "0.0+other", {})

@@ -9,7 +9,7 @@ from ivbandit import GKBUCB, IVBandit, envs, simulate
 from reference import file_format
 from reference.arm_model import Posterior
 
-FEATURED = np.array([[-1.0, 3.0], [0.0, 1.0], [0.2, 2.5], [1.0, 0.0]])
+FEATURED = np.array([[-1.0, 3.0], [0.0, 1.0], [0.2, 2.5], [1.0, 0.5]])
 
 
 def model_of(policy):
@@ -30,11 +30,13 @@ def play_to_a_fit(policy, rng, actions, reward_of):
 
 
 def own_parts(model, actions):
-    parts = dict(model["posterior"]["own_parts"])
-    shown = dict(model["evidence"]["catalogue"]["shown"])
+    parts, shown = (
+        dict(zip(stored["keys"], stored["values"], strict=True))
+        for stored in (model["posterior"]["own_parts"], model["evidence"]["catalogue"]["shown"])
+    )
     if np.array_equal(actions, np.eye(len(actions))):
         return [parts[arm] for arm in range(len(actions))]
-    return [next(parts[key] for key in parts if all(shown[key] == row)) for row in actions]
+    return [next(parts[key] for key in parts if np.array_equal(shown[key], row)) for row in actions]
 
 
 @pytest.mark.parametrize("half_life", [None, 400])

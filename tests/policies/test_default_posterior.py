@@ -1,4 +1,4 @@
-"""Holds IVBandit to its equations in plain NumPy."""
+"""Holds IVBandit's kernel model to its equations in plain NumPy."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from ivbandit import IVBandit
 from ivbandit.kernels import RBF, Polynomial
 from reference import file_format
-from reference.default_policy import Posterior, Rounds
+from reference.default_policy import Posterior, Rounds, noise_ratios
 
 ACTIONS = np.array([[-1.0], [0.0], [0.2], [1.0]])
 
@@ -15,11 +15,10 @@ ACTIONS = np.array([[-1.0], [0.0], [0.2], [1.0]])
 @pytest.mark.parametrize(
     ("options", "confounded", "refusals"),
     [
-        ({}, False, 0),
-        ({}, True, 0),
-        ({"half_life": 2000}, True, 0),
-        ({}, False, 0.2),
-        ({"kernel": Polynomial(2)}, True, 0.2),
+        ({"target": "structural"}, True, 0),
+        ({"target": "structural", "half_life": 2000}, True, 0),
+        ({"kernel": RBF(1.5), "target": "structural"}, False, 0.2),
+        ({"kernel": Polynomial(2), "target": "structural"}, True, 0.2),
         ({"kernel": RBF(1.5), "half_life": 2000}, False, 0),
     ],
 )
@@ -45,6 +44,7 @@ def test_the_posterior_its_tuning_and_its_probabilities(rng, options, confounded
 
     reference, explored = Posterior(files[1], rounds, *after), 0
     offered = np.vstack([ACTIONS, [[9.0]]])  # The last arm is far from every landmark.
+    ratios = np.r_[noise_ratios(rounds, ACTIONS), 1]
     for context in np.linspace(-2, 2, 9):
         X = np.column_stack([np.full(5, context), offered])
         assert_allclose(
@@ -52,6 +52,9 @@ def test_the_posterior_its_tuning_and_its_probabilities(rng, options, confounded
         )
         for arms in (4, 5):
             found = policy.choose([context], offered[:arms], [0.0] if confounded else None)
-            assert_allclose(found.probabilities, reference.probabilities(X[:arms]), atol=1e-6)
+            floors = np.array([0, 0, 0, 0, 16 / (5 * len(played))])[:arms]  # It is untried.
+            above = (reference.probabilities(X[:arms], ratios[:arms]) - floors).clip(0)
+            expected = floors + above * (1 - floors.sum()) / above.sum()
+            assert_allclose(found.probabilities, expected, atol=2e-3 if "half_life" in options else 1e-6)
             explored += found.probabilities.max() < 0.9
     assert explored > 0

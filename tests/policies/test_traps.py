@@ -72,6 +72,16 @@ def test_with_confounded_arms_each_target_wins_by_its_own_measure(kernel):
     assert earning.final_error.mean() < 0.3
 
 
+def test_an_irrelevant_instrument_gives_wide_errors_and_not_the_biased_slope():
+    """The slope is -0.7, and least squares finds 0.8."""
+    for seed in range(6):
+        z, e, noise = np.random.default_rng(seed).normal(size=(3, 3000, 4, 1))
+        means, policy = -0.7 * e[..., 0], IVBandit(confounding="arm")
+        play_sample(policy, envs.Scenes(None, e, z, None, means, (0.8 * e + noise)[..., 0], None))
+        mean, std = policy.predict(None, [-1, 1], return_std=True)
+        assert (abs(mean - [0.7, -0.7]) < 3 * std).all()
+
+
 def test_an_instrument_that_reveals_the_best_arm_is_used(rng):
     z, e, noise = rng.normal(size=(3, 3000, 1))
     means = (z + e) * [0, -0.7] + e * [0, 2]

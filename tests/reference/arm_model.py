@@ -90,8 +90,9 @@ class Posterior:
             / part["noise"]
             for part in self.own
         ]
+        change = 1 if self.stored["two_valued"] else np.array(change)
         whole = (A @ self.covariance * A).sum(axis=1)
-        return A @ self.mean, whole + (np.array(change) - 1) * given, change * given
+        return A @ self.mean, whole + (change - 1) * given, change * given
 
     def predict(self, context):
         scores, variances, _ = self.read(context)

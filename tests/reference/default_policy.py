@@ -1,4 +1,4 @@
-"""IVBandit's posterior and exploration rule, from raw rounds and dense algebra.
+"""The posterior and exploration rule of IVBandit's kernel model, from raw rounds and dense algebra.
 
 The features and the learnt variances are read from the policy's file. Nothing else is.
 """
@@ -37,6 +37,14 @@ class Rounds:
     chosen: np.ndarray  # The actions' features.
     taken: np.ndarray
     rewards: np.ndarray
+
+
+def noise_ratios(rounds, actions):
+    """Each arm's variance of rewards over the pooled one, with three rewards' worth of that."""
+    by_arm = [rounds.rewards[(rounds.chosen == action).all(axis=1)] for action in actions]
+    squares, counts = np.array([(len(y) * y.var(), len(y)) for y in by_arm]).T
+    pooled = squares.sum() / (counts - 1).sum()
+    return ((squares / pooled + 3) / (counts + 2)).clip(1)
 
 
 class Posterior:
@@ -95,7 +103,7 @@ class Posterior:
     def unexplained(self, residuals):
         return self.priors[-1] * self.phi["unit"][-1] ** 2 * residuals
 
-    def probabilities(self, X):
+    def probabilities(self, X, noise_ratios):
         """Of the arms X of one round."""
         F, residuals = features(self.phi, X)
         scores = F @ self.mean[-self.D :]
@@ -104,10 +112,11 @@ class Posterior:
         others = np.arange(len(X)) != leader
         variance = ((gaps @ self.covariance[-self.D :, -self.D :] * gaps).sum(1) + unknown)[others]
         prior = (gaps**2 @ self.priors[-self.D :] + unknown)[others]
-        z = (scores[leader] - scores[others]) / np.sqrt(variance)
+        widened = variance * noise_ratios[others]
+        z = (scores[leader] - scores[others]) / np.sqrt(widened)
         d = max(self.determined[-self.D :].sum(), 1)
         width, caution = 0.6 * (1 + 2 / d), 12 / (d * (1 + d / 40))
-        plausible = variance / variance.max() / (1 + (z / width) ** 5)
+        plausible = (widened / variance.max()).clip(max=1) / (1 + (z / width) ** 5)
         untested = caution * np.minimum(variance / prior, 1) ** 2 / (1 + z)
         weights = np.ones(len(X))
         weights[others] = np.where(z < 40, plausible + untested, 0)

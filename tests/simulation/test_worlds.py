@@ -14,7 +14,11 @@ WORLDS = [
     envs.Crossing(),
     envs.ConfoundedArms(),
     envs.NonCompliance(),
+    envs.Offers(),
     envs.UnequalNoise(),
+    envs.Lottery(),
+    envs.SmallRegion(),
+    envs.Lines(messy=True, mistake=1e6),
     envs.Pricing(log_rows=100),
     envs.Labelled(np.arange(30.0), np.arange(30) % 3),
     envs.RandomFunction("poisson", n_arms=5, context_columns=1),
@@ -28,11 +32,14 @@ class Wrapped(IVBandit):
         super().observe(*arguments, **options)
 
 
+@pytest.mark.parametrize("delay", [0, 7])
 @pytest.mark.parametrize("world", WORLDS, ids=lambda world: type(world).__name__)
-def test_the_native_simulator_equals_a_users_loop(world):
+def test_the_native_simulator_equals_a_users_loop(world, delay):
     options = {"confounding": "arm"} if isinstance(world, envs.ConfoundedArms) else {}
-    native = simulate(world, IVBandit(Polynomial(2), **options), 150, 2)
-    looped = simulate(pickle.loads(pickle.dumps(world)), Wrapped(Polynomial(2), **options), 150, 2)
+    native = simulate(world, IVBandit(Polynomial(2), **options), 150, 2, delay=delay)
+    world = pickle.loads(pickle.dumps(world))
+    looped = simulate(world, Wrapped(Polynomial(2), **options), 150, 2, delay=delay)
+    assert_allclose(looped.earned, native.earned, rtol=1e-12)
     assert_allclose(looped.regret, native.regret, rtol=1e-12)
     assert_allclose(looped.error, native.error, rtol=1e-6, atol=1e-9)
 
@@ -64,6 +71,31 @@ def test_a_users_own_world_and_policy():
         simulate(lambda rng: [envs.Round(actions=2, means=[1], rewards=[1])], Uniform())
 
 
+def test_a_reward_arrives_after_its_delay():
+    events = []
+
+    class Recorder:
+        def choose(self, context, actions, **others):
+            events.append("choose")
+            return namedtuple("Choice", "id arm")(events.count("choose"), 0)
+
+        def observe(self, id, reward):
+            events.append(id)
+
+    simulate(two_arms, Recorder(), 4, 1, delay=2)
+    assert events[:6] == ["choose", "choose", "choose", 1, "choose", 2]
+    with pytest.raises(ValueError, match="delay"):
+        simulate(two_arms, Uniform(), delay=-1)
+
+
+@pytest.mark.parametrize(
+    ("world", "mean"),
+    [(envs.Offers(), (0.15 + 0.48) / 3), (envs.Lottery(), 4.7 / 4), (envs.SmallRegion(), 0.3375)],
+)
+def test_what_uniform_play_earns(world, mean):
+    assert simulate(world, Uniform(), 10_000).final_earned.mean() / 10_000 == pytest.approx(mean, abs=0.02)
+
+
 def test_the_error_is_that_of_the_predictions():
     assert_allclose(
         simulate(
@@ -85,7 +117,7 @@ def test_regression_is_misled_as_each_world_says():
 
 
 def test_a_labelled_table_shows_each_row_once_a_pass():
-    sample = WORLDS[6].sample(60)
+    sample = WORLDS[-2].sample(60)
     assert sorted(sample.contexts[:30, 0]) == sorted(sample.contexts[30:, 0]) == list(range(30))
     assert_array_equal(sample.means.argmax(axis=1), sample.contexts[:, 0] % 3)
 

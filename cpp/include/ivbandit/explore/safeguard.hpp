@@ -12,11 +12,13 @@ struct Safeguard {
   // A numbered arm that looks poor may be a lottery, or be good on a few contexts. After t rewards
   // it gets the probability  rate / sqrt(t),  shared out if it has more than `insured` rivals.
   // Clicks cannot hide a jackpot, and get no such floor.
-  double rate = 0.44;
+  double rate = 0.43;
   double insured = 4;
   // That floor fades for an arm more than this many deviations of the noise behind, where it costs
-  // the most. It stays for an arm whose rewards have all been equal, as its noise is unknown.
+  // the most.
   double knee = 8;
+  // An arm whose rewards have all been equal looks just like a lottery. It gets this multiple.
+  double tied = 1.4;
   // An arm with many more rewards than  familiar sqrt(t)  is no lottery, and keeps this share.
   double familiar = 4;
   double familiar_share = 0.35;
@@ -73,13 +75,14 @@ struct Safeguard {
                        ? untried / (arms * t)
                        : std::min(arm.record->trial_rewards / (kEpochShare * t), 1 / (2 * arms));
     if (is_insured(forecast, arm)) {
-      const bool varied = arm.record != nullptr && arm.record->rewards.squares > 0;
-      const double fading = varied && behind > 0 ? 1 + std::pow(behind / knee, 4) : 1;
       const double rewards = arm.record != nullptr ? arm.record->rewards.count : 0;
+      double multiple = rewards > 1 ? tied : 1;
+      if (rewards > 0 && arm.record->rewards.squares > 0)
+        multiple = behind > 0 ? 1 / (1 + std::pow(behind / knee, 4)) : 1;
       const double share = familiar_share + (1 - familiar_share) /
                                                 (1 + rewards * rewards / (familiar * familiar * t));
       floor = std::max(
-          floor, share * rate * std::min(insured / (arms - 1), 1.0) / (std::sqrt(t) * fading));
+          floor, multiple * share * rate * std::min(insured / (arms - 1), 1.0) / std::sqrt(t));
     }
     return floor;
   }

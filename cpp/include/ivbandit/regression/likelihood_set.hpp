@@ -48,8 +48,12 @@ class LikelihoodSet {
 
   const Parts& parts() const { return parts_; }
 
-  // Then the rewards have refuted the kernel, the family or the bound on the norm.
-  bool empty() const { return parts_.level < least_; }
+  // Whether all of the set lies beyond the bound on the norm. Then the rewards have refuted that
+  // bound, the kernel or the family.
+  bool empty() const {
+    const double norm = parts_.centre.norm();
+    return norm > parts_.norm && -reach(-parts_.centre / norm, 0) > parts_.norm;
+  }
   // In standard errors, if the likelihood were that of Gaussian rewards.
   double radius() const { return std::sqrt(2 * slack()); }
 

@@ -87,7 +87,7 @@ class Learner : public NoLearner {
       evidence_.likelihood->settings().family.require_support(reward);
   }
 
-  Beliefs beliefs() const { return {offers_ ? &*offers_ : &posterior_, &posterior_}; }
+  Beliefs beliefs() const { return {choices_ ? &*choices_ : &posterior_, &posterior_}; }
   bool uses_instruments() const {
     return evidence_.rounds && evidence_.rounds->settings().uses_instruments;
   }
@@ -139,8 +139,8 @@ class Learner : public NoLearner {
                                         execution, Regressor::kChosen);
     problem.model.resume(offer_variances_);
     const ModelFit found = problem.model.maximise_evidence(
-        offers_ ? kTuning.usual_steps : kTuning.cold_steps, execution);
-    offers_ = posterior_of(features(), problem, found);
+        choices_ ? kTuning.usual_steps : kTuning.cold_steps, execution);
+    choices_ = posterior_of(features(), problem, found);
     offer_variances_ = problem.model.variances();
   }
 
@@ -215,8 +215,10 @@ class Learner : public NoLearner {
     model.resume(variances_);
     if (!updates_) {
       const Index steps = renewed ? kTuning.new_feature_steps : kTuning.usual_steps;
-      posterior_ = posterior_of(
-          features, problem, model.maximise_evidence(cold ? kTuning.cold_steps : steps, execution));
+      const ModelFit found = model.maximise_evidence(cold ? kTuning.cold_steps : steps, execution);
+      Posterior next = posterior_of(features, problem, found);
+      if (roles().confounded_arms) choices_ = given_the_bias(next, found.root, execution);
+      posterior_ = std::move(next);
     } else {
       if (features == posterior_.features) model.nonlinear->start = posterior_.mean;
       if (!certificate_) model.nonlinear->tolerance = kTuning.online_tolerance;
@@ -278,10 +280,20 @@ class Learner : public NoLearner {
     return next;
   }
 
+  // The instruments reveal the confounder's bias whichever arms are played, or never do. So choices
+  // explore only what would be unknown even if it were known. root: that of all coefficients.
+  static Posterior given_the_bias(Posterior posterior, const Matrix& root,
+                                  const Execution& execution) {
+    const Matrix factor = inverse_root(root.transpose(), execution).rightCols(posterior.mean.size());
+    posterior.root =
+        inverse_root(definite_root(squares_of(factor, execution), execution), execution);
+    return posterior;
+  }
+
   // While all rewards are equal, nothing is known but their value.
   void forget_fit(double reward) {
     posterior_ = {};
-    offers_.reset();
+    choices_.reset();
     posterior_.offset = reward;
     posterior_.scale = std::max(std::abs(reward), 1.0);
     variances_ = {};
@@ -380,7 +392,7 @@ class Learner : public NoLearner {
   FeatureChoice choice_;
   Evidence evidence_;
   Variances variances_;
-  std::optional<Posterior> offers_;
+  std::optional<Posterior> choices_;  // What choices rest on, where that is not the same.
   Variances offer_variances_;
   std::optional<RankOneUpdates> updates_;
   std::optional<Certificate> certificate_;

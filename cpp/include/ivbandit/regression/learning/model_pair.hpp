@@ -7,8 +7,8 @@
 //   a kernel given, or a log with instruments  kernel model    kernel model
 //
 // A log with instruments goes to the arm model after all if its context has many levels. For the
-// target kStructural the kernel model chooses whenever it predicts. For kReward the arm
-// model chooses wherever the hidden variable treats arms differently, as f then ranks them wrongly.
+// target kStructural the kernel model chooses whenever it predicts. For kReward the arm model
+// chooses wherever the hidden variable treats arms differently, as f then ranks them wrongly.
 #pragma once
 
 #include <optional>

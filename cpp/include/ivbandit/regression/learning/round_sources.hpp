@@ -23,6 +23,7 @@
 
 #include "ivbandit/base/chi_square.hpp"
 #include "ivbandit/evidence/round_sums.hpp"
+#include "ivbandit/regression/iv/shrunk_first_stage.hpp"
 #include "ivbandit/regression/model.hpp"
 #include "ivbandit/regression/tuning.hpp"
 
@@ -149,9 +150,14 @@ class RoundSources {
     mirror_lower(second);
     const PivotedCholesky first_stage(std::move(second), {M, kCollinear});
     Matrix map = Matrix::Zero(M + D + 1, theta_.size() + 1);
-    map.topLeftCorner(M, V) =
-        -first_stage.solve(offered.scatter().middleRows(M, V).transpose() / offered.weight());
+    const Matrix slopes =
+        first_stage.whiten(offered.scatter().middleRows(M, V) / offered.weight()).transpose();
+    map.topLeftCorner(M, V) = -first_stage.unwhiten(slopes);
     map.block(M, 0, V, V).setIdentity();
+    const Matrix residual =
+        inner_products(map.leftCols(V), product(scatter_, map.leftCols(V))) / sums_.rounds();
+    map.topLeftCorner(M, V) =
+        -first_stage.unwhiten(shrunk_first_stage(slopes, residual, offered.weight()));
     map.block(0, V, M, first_stage.rank()) = first_stage.whiten(Matrix::Identity(M, M));
     map.bottomRightCorner(D + 1, D + 1).setIdentity();
     return map;

@@ -63,7 +63,6 @@ class SplitScorer {
     return identity_;
   }
 
-  RowMatrix identity_;
   bool write_for_leader(const Posterior& posterior, Index leader, GapVariance* out) {
     constexpr double kMostCancellation = 1e8;  // It leaves a variance half of its digits.
     const Index K = split_.arms().rows();
@@ -117,6 +116,7 @@ class SplitScorer {
 
   SplitFeatures split_;
   // What the arms and coefficients in split_ are of.
+  RowMatrix identity_;  // The actions of numbered arms.
   Tape actions_;
   std::shared_ptr<const char> lineage_;
   Index updates_ = 0;

@@ -106,10 +106,9 @@ struct Stored<LikelihoodCertificate> {
         archive.loading() ? certificate.known_parts(posterior) : posterior.confidence_set->parts();
     archive.section("confidence_set", 1, [&] {
       archive("predictive_loss", certificate.predictive_loss_)("growth", certificate.growth_);
-      archive.count("fresh", certificate.fresh_)("features", parts.features)("points",
-                                                                             parts.points);
-      archive("counts", parts.counts)("sums", parts.sums)("level", parts.level)("centre",
-                                                                                parts.centre);
+      archive.count("fresh", certificate.fresh_)("features", parts.features);
+      archive("points", parts.points)("counts", parts.counts)("sums", parts.sums);
+      archive("level", parts.level)("centre", parts.centre);
     });
     if (!archive.loading()) return;
     check_learnable(archive, parts.features, columns, false);
@@ -125,24 +124,24 @@ struct Stored<Learner> {
   static void sections(Archive& archive, Learner& learner, const Layout& layout, bool /*playing*/) {
     const Index columns = layout.inputs();
     Evidence& evidence = learner.evidence_;
-    const bool has_offers =
-        archive.loading() ? archive.has_section("offers") : learner.offers_.has_value();
+    const bool has_choices =
+        archive.loading() ? archive.has_section("choices") : learner.choices_.has_value();
     if (archive.loading() && columns > 0) learner.check_inputs(layout);
     archive.section("evidence", 1, [&] { Stored<Evidence>::transfer(archive, evidence, columns); });
     archive.section("tuning", 1, [&] {
       Stored<FeatureChoice>::transfer(archive, learner.choice_, columns);
       Stored<Variances>::transfer(archive, learner.variances_);
-      if (has_offers) archive("offer_variances", learner.offer_variances_);
+      if (has_choices) archive("offer_variances", learner.offer_variances_);
       if (learner.updates_) archive("updates", *learner.updates_);
       if (learner.certificate_) archive("certificate", *learner.certificate_);
     });
     Posterior& posterior = learner.posterior_;
     Stored<Posterior>::section(archive, posterior, learner.roles());
-    if (has_offers) {
-      Posterior& offers = archive.loading() ? learner.offers_.emplace() : *learner.offers_;
-      Stored<Posterior>::section(archive, offers, learner.roles(), "offers");
-      archive.check(evidence.rounds && !offers.empty());
-      Stored<Posterior>::check(archive, offers, columns, true);
+    if (has_choices) {
+      Posterior& choices = archive.loading() ? learner.choices_.emplace() : *learner.choices_;
+      Stored<Posterior>::section(archive, choices, learner.roles(), "choices");
+      archive.check(evidence.rounds && !choices.empty());
+      Stored<Posterior>::check(archive, choices, columns, true);
     }
     if (archive.loading()) complete_posterior(archive, learner, columns);
     if (auto& certificate = learner.likelihood_certificate_; certificate && !posterior.empty())
