@@ -31,7 +31,11 @@ def certified_width() -> float:
 def certified_run(columns: int, norm: float, seed: int) -> tuple[float, float, bool]:
     """40 arms, and f of exactly this norm: the regret, uniform play's, and whether a bound failed."""
     rng = np.random.default_rng([2026, seed])
-    arms, centres, heights = rng.random((40, columns)), rng.random((30, columns)), rng.normal(size=30)
+    arms, centres, heights = (
+        rng.random((40, columns)),
+        rng.random((30, columns)),
+        rng.normal(size=30),
+    )
     scores = KERNEL(arms, centres) @ heights * norm / np.sqrt(heights @ KERNEL(centres) @ heights)
     means = 1 / (1 + np.exp(-scores))
     policy, regret, failed = ivb.GKBUCB(KERNEL, certified="likelihood", norm_bound=norm), 0.0, False
@@ -51,7 +55,13 @@ def certified_table() -> str:
         ours, uniform, failed = np.transpose([certified_run(columns, norm, r) for r in range(40)])
         share = f"{ours.sum() / uniform.sum():.0%}"
         rows.append([columns, norm, mean_and_worst(ours), share, f"{failed.sum():.0f} of 40"])
-    header = ["Columns of an arm", "Norm of f", "Regret", "Of uniform play's", "Runs with a failed bound"]
+    header = [
+        "Columns of an arm",
+        "Norm of f",
+        "Regret",
+        "Of uniform play's",
+        "Runs with a failed bound",
+    ]
     return table(header, rows)
 
 
@@ -75,6 +85,16 @@ def report() -> str:
             regret = runs and ivb.simulate(world, policy, 5000, runs, 2026, CORES).final_regret
             row.append(mean_and_worst(regret) if runs else "refused")
         rows.append(row)
-    header = ["Means", "GKBUCB", "GKBUCB, no kernel given", "KernelUCB", "Likelihood set", "Published set", "Uniform"]
-    width = f"In the first problem, the published set ends with a width of {certified_width():,.0f}."
+    header = [
+        "Means",
+        "GKBUCB",
+        "GKBUCB, no kernel given",
+        "KernelUCB",
+        "Likelihood set",
+        "Published set",
+        "Uniform",
+    ]
+    width = (
+        f"In the first problem, the published set ends with a width of {certified_width():,.0f}."
+    )
     return f"{table(header, rows)}\n\n{width}\n\n{certified_table()}"

@@ -32,7 +32,9 @@ def rows() -> Iterator[list[str]]:
             half, whole = ivb.simulate(
                 world, policy, horizon, runs, 2026, CORES, checkpoints=[horizon // 2], delay=delay
             ).regret.T
-            row.append(f"{mean_and_worst(whole)}, {(whole - half > stuck * horizon / 2).mean():.1%}")
+            row.append(
+                f"{mean_and_worst(whole)}, {(whole - half > stuck * horizon / 2).mean():.1%}"
+            )
         yield row
 
 

@@ -53,4 +53,6 @@ def rows() -> Iterator[list[str]]:
 def report() -> str:
     main_job = experiments.run(experiments.load("instruments"), threads=CORES)
     plotting.regret(main_job).savefig(IMAGES / "instruments.png", dpi=90)
-    return table(["World", "Policy", "Regret", "Second half / first", "Earned a round", "Error of f"], rows())
+    return table(
+        ["World", "Policy", "Regret", "Second half / first", "Earned a round", "Error of f"], rows()
+    )

@@ -47,7 +47,9 @@ def play_sample(policy, sample, rewards=None):
             p if p is None else p[rows] for p in (sample.contexts, sample.instruments)
         )
         actions = sample.actions[rows] if sample.actions.ndim == 3 else sample.actions
-        chosen = policy.choose_batch(contexts, actions, instruments, value=sample.value, size=len(rows))
+        chosen = policy.choose_batch(
+            contexts, actions, instruments, value=sample.value, size=len(rows)
+        )
         taken = None if sample.taken is None else sample.taken[rows, chosen.arms]
         policy.observe_batch(chosen.ids, rewards[rows, chosen.arms], taken=taken)
         arms.extend(chosen.arms)

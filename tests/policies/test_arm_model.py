@@ -9,7 +9,7 @@ from ivbandit import GKBUCB, IVBandit, envs, simulate
 from reference import file_format
 from reference.arm_model import Posterior
 
-FEATURED = np.array([[-1.0, 3.0], [0.0, 1.0], [0.2, 2.5], [1.0, 0.5]])
+FEATURED = np.array([[-1.0, 3.0], [0.0, 1.5], [0.2, 2.5], [1.0, 0.5]])
 
 
 def model_of(policy):

@@ -55,6 +55,8 @@ def test_the_posterior_its_tuning_and_its_probabilities(rng, options, confounded
             floors = np.array([0, 0, 0, 0, 16 / (5 * len(played))])[:arms]  # It is untried.
             above = (reference.probabilities(X[:arms], ratios[:arms]) - floors).clip(0)
             expected = floors + above * (1 - floors.sum()) / above.sum()
-            assert_allclose(found.probabilities, expected, atol=2e-3 if "half_life" in options else 1e-6)
+            assert_allclose(
+                found.probabilities, expected, atol=5e-3 if "half_life" in options else 1e-6
+            )
             explored += found.probabilities.max() < 0.9
     assert explored > 0

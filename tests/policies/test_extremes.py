@@ -94,7 +94,9 @@ def test_probabilities_are_valid_and_a_save_changes_none(name, steps, at):
     for t, ((context, instrument), actions, reward) in enumerate(steps):
         if t == at % len(steps):
             reloaded = pickle.loads(pickle.dumps(reloaded))
-        if name.endswith(("certified", "likelihood")):  # They refuse sizes that they cannot certify.
+        if name.endswith(
+            ("certified", "likelihood")
+        ):  # They refuse sizes that they cannot certify.
             context, actions = np.clip(context, -10, 10), np.clip(actions, -10, 10)
         ours, theirs = (one.choose([context], actions, [instrument]) for one in (kept, reloaded))
         assert_valid(ours)

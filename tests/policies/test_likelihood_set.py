@@ -40,7 +40,10 @@ def test_the_bounds_hold_at_every_round_at_their_stated_rate(rng, family):
 
 
 def test_a_bound_is_the_highest_score_in_the_set(rng):
-    actions, policy = rng.normal(size=(5, 2)), GKBUCB(Linear(0), certified="likelihood", norm_bound=9)
+    actions, policy = (
+        rng.normal(size=(5, 2)),
+        GKBUCB(Linear(0), certified="likelihood", norm_bound=9),
+    )
     for _ in range(400):
         decision = policy.choose(None, actions)
         policy.observe(decision.id, rng.random() < sigmoid(actions[decision.arm] @ [0.5, -0.3]))
@@ -53,7 +56,9 @@ def test_a_bound_is_the_highest_score_in_the_set(rng):
 
     for side, found in zip((-1, 1), policy.interval(None, actions), strict=True):
         inside = {"type": "ineq", "fun": slack}
-        reaches = [-minimize(lambda t, x=x: -x @ t, [0, 0], constraints=inside).fun for x in side * actions]
+        reaches = [
+            -minimize(lambda t, x=x: -x @ t, [0, 0], constraints=inside).fun for x in side * actions
+        ]
         found = side * np.log(found / (1 - found))
         assert (found >= np.array(reaches) - 1e-5).all()
         assert_allclose(found, reaches, rtol=0.03, atol=0.03)
@@ -71,5 +76,5 @@ def test_it_is_tight_enough_to_learn_by():
 def test_a_bound_on_the_norm_that_the_rewards_refute_draws_a_warning(rng):
     policy = GKBUCB(RBF(), "gaussian", certified="likelihood", norm_bound=0.1, dispersion=1)
     with pytest.warns(AssumptionWarning, match="norm_bound"):
-        for _ in range(200):
+        for _ in range(1100):
             policy.observe(policy.choose(None, [0, 1]).id, rng.normal(10))

@@ -87,7 +87,9 @@ def test_an_instrument_that_reveals_the_best_arm_is_used(rng):
     means = (z + e) * [0, -0.7] + e * [0, 2]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", AssumptionWarning)
-        arms = play_sample(IVBandit(), envs.Scenes(z + e, np.eye(2), z, None, means, means + noise, None))
+        arms = play_sample(
+            IVBandit(), envs.Scenes(z + e, np.eye(2), z, None, means, means + noise, None)
+        )
     assert (arms == means.argmax(axis=1))[1500:].mean() > 0.9
 
 
@@ -99,7 +101,9 @@ def test_a_cost_is_taken_from_value_times_mean(rng, make):
     for cost, best in [(1, 1), (3, 0)]:
         chances = policy.snapshot().probabilities(None, 2, value=[10, 10], cost=[0, cost])
         assert chances[best] > 0.9
-        assert policy.choose_batch(None, 2, cost=[0, cost / 10], size=1).probabilities[0, best] > 0.9
+        assert (
+            policy.choose_batch(None, 2, cost=[0, cost / 10], size=1).probabilities[0, best] > 0.9
+        )
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,9 @@ def features(stored, X):
     sizes, ranks = np.empty((2, len(X), len(stored["dense"])))
     for j, column in enumerate(stored["dense"]):
         x = X[:, column["index"]]
-        sizes[:, j] = (x.clip(column["low"], column["high"]) - column["centre"]) * column["per_scale"]
+        sizes[:, j] = (x.clip(column["low"], column["high"]) - column["centre"]) * column[
+            "per_scale"
+        ]
         ranks[:, j] = np.interp(x, column["knots"], column["ranks"])
     linear = sizes[:, stored["linear"]]
     first, second = np.tril_indices(stored["multiplied"])
@@ -96,7 +98,9 @@ class Posterior:
 
     def predict(self, context):
         scores, variances, _ = self.read(context)
-        variances += features(self.features["context"], context[None])[2] * self.per_context_left_out
+        variances += (
+            features(self.features["context"], context[None])[2] * self.per_context_left_out
+        )
         variances += self.action_left_out * self.per_action_left_out
         return self.centre + self.scale * scores, self.scale * np.sqrt(variances)
 

@@ -93,7 +93,9 @@ def test_a_reward_arrives_after_its_delay():
     [(envs.Offers(), (0.15 + 0.48) / 3), (envs.Lottery(), 4.7 / 4), (envs.SmallRegion(), 0.3375)],
 )
 def test_what_uniform_play_earns(world, mean):
-    assert simulate(world, Uniform(), 10_000).final_earned.mean() / 10_000 == pytest.approx(mean, abs=0.02)
+    assert simulate(world, Uniform(), 10_000).final_earned.mean() / 10_000 == pytest.approx(
+        mean, abs=0.02
+    )
 
 
 def test_the_error_is_that_of_the_predictions():

@@ -28,7 +28,9 @@ struct ArmGroups {
   static constexpr Index kSharedLevels = kOwnLevels + 1;
   static constexpr Index kCount = kSharedLevels + 1;
 
-  static constexpr bool ignores_context(Index group) { return group < kOwnLevels && group % kKinds == 0; }
+  static constexpr bool ignores_context(Index group) {
+    return group < kOwnLevels && group % kKinds == 0;
+  }
 };
 
 // Immutable once it is shared.

@@ -75,7 +75,8 @@ class ArmFit {
   }
 
  private:
-  // A score has about the variance 1, in deviations of the rewards or as a logarithm, but for logits.
+  // A score has about the variance 1, in deviations of the rewards or as a logarithm, but for
+  // logits.
   static double link_unit(const Family& family) {
     return family.is(FamilyKind::kBernoulli) ? kArmTuning.logit_unit : 1;
   }
@@ -179,20 +180,22 @@ class ArmFit {
         std::max(degrees / (features_.reads_actions() ? 1 : static_cast<double>(psi_.cols())), 1.0);
   }
 
-  // A group's variance is its mean squared coefficient, pooled with the usual one. Parts that follow
-  // the context are pooled by their logarithms, so that an idle one soon fades. The spread of the
-  // arms' levels is pooled as it is, since too small a guess would rule out arms untried.
+  // A group's variance is its mean squared coefficient, pooled with the usual one. Parts that
+  // follow the context are pooled by their logarithms, so that an idle one soon fades. The spread
+  // of the arms' levels is pooled as it is, since too small a guess would rule out arms untried.
   void update_variances() {
     Vector& multiples = variances_.multiples;
     const auto measured = [&](Index g) {
       const double degrees = tallies_.degrees[g];
-      return std::max(degrees > 0 ? tallies_.squares[g] / usual_[g] / degrees : 0, kArmTuning.least_multiple);
+      return std::max(degrees > 0 ? tallies_.squares[g] / usual_[g] / degrees : 0,
+                      kArmTuning.least_multiple);
     };
     for (Index g = 0; g < ArmGroups::kCount; ++g) {
       if (g == ArmGroups::shared(0, 0)) continue;
       const double degrees = tallies_.degrees[g];
       const bool of_levels = ArmGroups::ignores_context(g);
-      const double share = degrees / (degrees + (of_levels ? kArmTuning.level_strength : kArmTuning.strength));
+      const double share =
+          degrees / (degrees + (of_levels ? kArmTuning.level_strength : kArmTuning.strength));
       multiples[g] = of_levels ? 1 + share * (measured(g) - 1) : std::pow(measured(g), share);
     }
     // Arms whose levels differ much are likely to differ in places that were never tried, too.

@@ -284,7 +284,8 @@ class Learner : public NoLearner {
   // explore only what would be unknown even if it were known. root: that of all coefficients.
   static Posterior given_the_bias(Posterior posterior, const Matrix& root,
                                   const Execution& execution) {
-    const Matrix factor = inverse_root(root.transpose(), execution).rightCols(posterior.mean.size());
+    const Matrix factor =
+        inverse_root(root.transpose(), execution).rightCols(posterior.mean.size());
     posterior.root =
         inverse_root(definite_root(squares_of(factor, execution), execution), execution);
     return posterior;

@@ -50,7 +50,8 @@ class ArmScorer : public Forecast {
 
   RewardRange range_of_worths() const final {
     const ArmPosterior& posterior = *posterior_;
-    if (rounds.has_prices() || !posterior.family.is(FamilyKind::kGaussian)) return Forecast::range_of_worths();
+    if (rounds.has_prices() || !posterior.family.is(FamilyKind::kGaussian))
+      return Forecast::range_of_worths();
     return {(posterior.range.low - posterior.centre) / posterior.scale,
             (posterior.range.high - posterior.centre) / posterior.scale};
   }
