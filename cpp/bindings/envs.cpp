@@ -1,5 +1,6 @@
 #include "ivbandit/envs/confounded.hpp"
 #include "ivbandit/envs/labelled.hpp"
+#include "ivbandit/envs/market.hpp"
 #include "ivbandit/envs/random_function.hpp"
 #include "ivbandit/envs/traps.hpp"
 
@@ -14,6 +15,18 @@ void bind_world(py::module_& module, const char* name, Fields fields) {
   bind_class<Kind, World>(module, name).def(py::init([fields](const py::dict& given) {
     return Kind(from_dict<typename Kind::Settings>(given, fields));
   }));
+}
+
+inline EnumNames<Demand> demands() {
+  return {"demand",
+          {{Demand::kElastic, "elastic"}, {Demand::kExponential, "exponential"}, {Demand::kKinked, "kinked"},
+           {Demand::kTwoPeaks, "two_peaks"}, {Demand::kCounts, "counts"}, {Demand::kPurchases, "purchases"}}};
+}
+
+inline EnumNames<LogFlaw> flaws() {
+  return {"flaw",
+          {{LogFlaw::kNone, "none"}, {LogFlaw::kInvalidInstrument, "invalid_instrument"},
+           {LogFlaw::kChangedMarket, "changed_market"}, {LogFlaw::kFarPrices, "far_prices"}}};
 }
 
 void bind_envs(py::module_& module) {
@@ -31,7 +44,7 @@ void bind_envs(py::module_& module) {
                           "instruments"_a = to_table(scenes.instruments),
                           "instruments_by_arm"_a = scenes.instruments_by_arm,
                           "value"_a = to_table(scenes.value), "means"_a = to_table(scenes.means),
-                          "rewards"_a = to_table(scenes.rewards),
+                          "rewards"_a = to_table(scenes.rewards), "interval"_a = to_table(scenes.interval), "unit_cost"_a = to_table(scenes.unit_cost),
                           "taken"_a = to_array<Index>({scenes.taken.data(), scenes.taken.size()}));
            })
       .def("log", [](Instance& instance) {
@@ -62,6 +75,15 @@ void bind_envs(py::module_& module) {
   });
   bind_world<envs::Pricing>(module, "Pricing",
                             [](auto& options, const auto& visit) { IVBANDIT_FIELD(log_rows); });
+  module.def("market_demands", [] { return demands().names(); });
+  module.def("market_flaws", [] { return flaws().names(); });
+  bind_world<envs::Market>(module, "Market", [](auto& options, const auto& visit) {
+    demands().visit_field(visit, options.demand);
+    IVBANDIT_FIELD(log_rows);
+    flaws().visit_field(visit, options.flaw);
+    IVBANDIT_FIELD(products);
+    IVBANDIT_FIELD(seasons);
+  });
   bind_world<envs::Lottery>(module, "Lottery", [](auto& options, const auto& visit) {
     IVBANDIT_FIELD(chance);
     IVBANDIT_FIELD(noise);

@@ -1,4 +1,5 @@
 #include "ivbandit/data/one_hot.hpp"
+#include "ivbandit/inference/best_price.hpp"
 #include "ivbandit/inference/cross_fitting.hpp"
 #include "ivbandit/inference/linear_iv.hpp"
 #include "ivbandit/inference/mean_response.hpp"
@@ -130,6 +131,17 @@ void bind_inference(py::module_& module) {
           return model.predict(points, numbers, n_arms, run);
         }));
       });
+  module.def("advise_price", [](DualIV& model, py::handle X, py::handle units, py::handle costs,
+                                double low, double high, Index threads) {
+    const detail::PriceAdvice advice = released(
+        threads, [&, X = table(X), units = span(units), costs = span(costs)](const Execution& run) {
+          return detail::advise_price(model, X, units, costs, {low, high}, run);
+        });
+    py::list profits;
+    for (const detail::Estimate& profit : advice.profits) profits.append(named_estimate(profit));
+    return named("price"_a = named_estimate(advice.price), "profit"_a = named_estimate(advice.profit),
+                 "gain"_a = named_estimate(advice.gain), "prices"_a = advice.prices, "profits"_a = profits);
+  });
   module.def("mean_response",
              [](DualIV& model, py::handle X, py::handle weights, bool sampled, Index threads) {
                const MatrixView points = table(X);

@@ -23,6 +23,8 @@ inline Rounds rounds_of(py::handle given) {
   rounds.available = table(IVBANDIT_PART(available));
   rounds.cost = table(IVBANDIT_PART(cost));
   rounds.one_hot_columns = IVBANDIT_PART(one_hot_columns).cast<Index>();
+  rounds.interval = table(IVBANDIT_PART(interval));
+  rounds.unit_cost = table(IVBANDIT_PART(unit_cost));
 #undef IVBANDIT_PART
   return rounds;
 }
@@ -32,6 +34,40 @@ inline Rounds piece_of(py::handle given, Index first, Index most) {
   const Rounds all = rounds_of(given);
   detail::require(first >= 0 && most >= 0 && first <= all.size, "no such rounds");
   return all.segment(first, std::min(most, all.size - first));
+}
+
+inline Index arms_of(const Rounds& rounds) {
+  return rounds.interval.empty() ? rounds.arms : detail::Cells::kUsual;
+}
+
+inline void bind_intervals(py::module_& module) {
+  module.def("check_intervals", [](py::handle given) {
+    const MatrixView ends = table(given);
+    for (Index i = 0; i < ends.rows(); ++i) Interval(ends(i, 0), ends(i, 1));
+  });
+  module.def("check_unit_costs", [](py::handle costs) {
+    for (const double cost : span(costs)) static_cast<void>(Margin(cost));
+  });
+  module.def("nearest_arm", [](double low, double high, Index arms, double action) {
+    return detail::nearest_arm({low, high}, arms, action);
+  });
+  // For checked rounds. An action outside its interval gets the cell after the last, of width 1.
+  module.def("locate_actions", [](py::handle given, py::handle taken) {
+    const Rounds rounds = rounds_of(given);
+    const Span<double> actions = span(taken);
+    detail::require(actions.size() == rounds.size, "expected an action for each round");
+    std::vector<Index> places;
+    std::vector<double> widths;
+    RowMatrix middles(rounds.size, arms_of(rounds));
+    for (Index i = 0; i < rounds.size; ++i) {
+      const detail::Cells cells = rounds.cells_of(i);
+      places.push_back(cells.holding(actions[i]));
+      widths.push_back(places[i] < cells.count ? cells.width(places[i]) : 1);
+      for (Index k = 0; k < cells.count; ++k) middles(i, k) = cells.middle(k);
+    }
+    return named("cells"_a = to_array<Index>(places), "widths"_a = to_array<double>(widths),
+                 "middles"_a = to_table(middles));
+  });
 }
 
 // What a policy and its snapshots both have.
@@ -56,7 +92,14 @@ py::class_<Kind> bind_predictor(py::module_& module, const char* name) {
              const Rounds rounds = rounds_of(given);
              std::vector<double> out;
              released(1, [&](const Execution& run) { item.probabilities(rounds, out, run); });
-             return to_table({out.data(), rounds.size, rounds.arms});
+             return to_table({out.data(), rounds.size, arms_of(rounds)});
+           })
+      .def("best",
+           [](const Kind& item, py::handle given) {
+             const Rounds round = rounds_of(given);
+             const Recommendation best = released(1, [&](const Execution&) { return item.best(round); });
+             return named("action"_a = best.action, "low"_a = best.low, "high"_a = best.high,
+                          "value"_a = best.value, "arm"_a = best.arm);
            })
       .def("action_columns", &Kind::action_columns);
 }
@@ -74,6 +117,11 @@ inline void bind_playing(py::class_<Policy>& policies) {
            [](Policy& policy, py::handle given, const py::type& type, const py::tuple& labels) {
              return to_python(policy.choose(rounds_of(given)), type, labels);
            })
+      .def("choose_action",
+           [](Policy& policy, py::handle given) {
+             const IntervalDecision made = policy.choose_action(rounds_of(given));
+             return named("id"_a = made.id, "action"_a = made.action, "density"_a = made.density);
+           })
       .def("choose_batch",
            [](Policy& policy, py::handle given, Index first, Index count) {
              const Rounds rounds = piece_of(given, first, count);
@@ -82,7 +130,8 @@ inline void bind_playing(py::class_<Policy>& policies) {
                       [&](const Execution& run) { policy.choose_batch(rounds, decisions, run); });
              return named("arms"_a = to_array<Index>(decisions.arms),
                           "probabilities"_a =
-                              to_table({decisions.probabilities.data(), rounds.size, rounds.arms}));
+to_table({decisions.probabilities.data(), rounds.size, arms_of(rounds)}),
+ "actions"_a = to_array<double>(decisions.actions), "densities"_a = to_array<double>(decisions.densities));
            })
       .def("observe", &Policy::observe)
       .def("observe_batch",
@@ -118,7 +167,7 @@ inline void bind_reporting(py::class_<Policy>& policies) {
             if (entries.is_none()) return policy.log_decisions({});
             policy.log_decisions([entries](const LoggedDecision& e) {
               const WithGil gil;
-              entries.attr("append")(named("id"_a = e.id, "arm"_a = e.arm,
+              entries.attr("append")(named("id"_a = e.id, "arm"_a = e.arm, "action"_a = e.action,
                                            "probability"_a = e.probability, "reward"_a = e.reward,
                                            "context"_a = to_array(e.context),
                                            "instrument"_a = to_array(e.instrument)));
@@ -149,11 +198,13 @@ inline void bind_policy(py::module_& module) {
              for (const Column& column : policy.schema().context)
                context[py::str(column.name)] = column.categories;
              return named("context"_a = context, "actions"_a = to_table(policy.schema().actions),
-                          "value"_a = to_array(policy.schema().value));
+                          "value"_a = to_array(policy.schema().value), "interval"_a = policy.schema().interval,
+ "unit_cost"_a = policy.schema().unit_cost, "cost_column"_a = policy.schema().cost_column);
            })
       .def("set_schema",
-           [](Policy& policy, const py::dict& context, py::handle actions, py::handle values) {
-             Schema schema{{}, table(actions).matrix(), span(values).vector()};
+           [](Policy& policy, const py::dict& context, py::handle actions, py::handle values,
+ const std::vector<double>& interval, std::optional<double> unit_cost, const std::optional<std::string>& cost_column) {
+             Schema schema{{}, table(actions).matrix(), span(values).vector(), interval, unit_cost, cost_column};
              for (const auto& [name, categories] : context)
                schema.context.push_back(
                    {name.cast<std::string>(), categories.cast<std::vector<std::string>>()});
@@ -192,6 +243,7 @@ void bind_policies(py::module_& module) {
       .def("listed_ends", &Schedule::listed_ends)
       .def("factor", &Schedule::factor);
   bind_policy(module);
+  bind_intervals(module);
   bind_class<detail::OnlinePolicy, Policy>(module, "OnlinePolicy")
       .def("interval", [](const detail::OnlinePolicy& policy, py::handle given, double width) {
         const auto [low, high] = policy.interval(rounds_of(given), width);
@@ -243,10 +295,12 @@ void bind_policies(py::module_& module) {
     confoundings().visit_field(visit, options.confounding);
     IVBANDIT_FIELD(exogenous);
     targets().visit_field(visit, options.target);
+    family_kinds().visit_field(visit, options.family);
   };
   bind_with_options<IVBandit, Policy>(module, "IVBandit", iv)
       .def_static("confoundings", [] { return confoundings().names(); })
       .def_static("targets", [] { return targets().names(); })
+      .def("log_trust", &IVBandit::log_trust)
       .def("overidentification_p_value", [](const IVBandit& policy) {
         return released(
             1, [&](const Execution& run) { return policy.overidentification_p_value(run); });

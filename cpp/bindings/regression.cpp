@@ -37,6 +37,13 @@ void bind_regression(py::module_& module) {
       released(threads, [&](const Execution& run) { (model.*method)(sample, run); });
     };
   };
+  const auto between_points = [](auto method) {
+    return [method](DualIV& model, py::handle X0, py::handle X1, Index threads) {
+      return to_array(released(threads, [&, from = table(X0), to = table(X1)](const Execution& run) {
+        return (model.*method)(from, to, run);
+      }));
+    };
+  };
   bind_class<Family>(module, "Family")
       .def(py::init([](const std::string& name, double dispersion) {
         return Family(family_kinds().value_of(name), dispersion);
@@ -75,6 +82,7 @@ void bind_regression(py::module_& module) {
                               IVBANDIT_FIELD(rank);
                               IVBANDIT_FIELD(column_names);
                               IVBANDIT_FIELD(instrument_names);
+ family_kinds().visit_field(visit, options.family);
                             })
       .def_static("duals", [] { return kDualNames.names(); })
       .def_static("solvers", [] { return kSolverNames.names(); })
@@ -83,11 +91,14 @@ void bind_regression(py::module_& module) {
       .def("partial_fit", fitting(&DualIV::partial_fit))
       .def("predict", at_points<DualIV>(&DualIV::predict))
       .def("std_errors", at_points<DualIV>(&DualIV::std_errors))
+      .def("effects", between_points(&DualIV::effects))
+      .def("effect_errors", between_points(&DualIV::effect_errors))
+      .def("identified", &DualIV::identified)
       .def("summary", [](DualIV& model, Index threads) {
         const DualIVSummary summary =
             released(threads, [&](const Execution& run) { return model.summary(run); });
         return named("solver"_a = kSolverNames.name_of(summary.solver),
-                     "lambda_dual"_a = summary.lambda_dual,
+                     "link"_a = summary.link, "lambda_dual"_a = summary.lambda_dual,
                      "lambda_primal"_a = summary.lambda_primal,
                      "lengthscales"_a = to_array(summary.lengthscales),
                      "dual_lengthscales"_a = to_array(summary.dual_lengthscales));

@@ -14,5 +14,11 @@ def checked(name: str, dispersion: float | None) -> str:
     return "gamma"
 
 
+def optional(name: str) -> str | None:
+    """The core's name, or None for "auto"."""
+    position("family", name, ("auto", *_core.Family.names(), "exponential"))
+    return None if name == "auto" else checked(name, None)
+
+
 def native(name: str, dispersion: float) -> _core.Family:
     return _core.Family(checked(name, dispersion), _inputs.number(dispersion, "dispersion"))

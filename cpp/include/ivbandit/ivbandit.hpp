@@ -3,6 +3,7 @@
 
 #include "ivbandit/envs/confounded.hpp"
 #include "ivbandit/envs/labelled.hpp"
+#include "ivbandit/envs/market.hpp"
 #include "ivbandit/envs/random_function.hpp"
 #include "ivbandit/envs/traps.hpp"
 #include "ivbandit/explore/igw.hpp"

@@ -14,7 +14,7 @@ from ivbandit import logs
 from ivbandit._progress import progress_bar
 from ivbandit._saving import load_policy
 from ivbandit._text import printable
-from ivbandit.policies import Policy
+from ivbandit.policies import Interval, Policy
 
 
 def names(text: str) -> list[str]:
@@ -31,7 +31,40 @@ def actions(text: str) -> list[float] | int:
     return list(np.linspace(float(low), float(high), min(int(count), 1_000_001)))
 
 
-def declare_actions(parser: Any) -> None:
+def bounds(text: str) -> Interval:
+    """6.5,20 or 6.5:20."""
+    ends = names(text.replace(":", ","))
+    try:
+        return Interval(*map(float, ends))
+    except TypeError:
+        raise argparse.ArgumentTypeError(
+            f"give two numbers, such as 6.5,20, not {text!r}"
+        ) from None
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def unit_cost(text: str) -> float | str:
+    """A number, or else the name of a column."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def declare_unit_cost(parser: Any, purpose: str) -> None:
+    parser.add_argument("--unit-cost", type=unit_cost, help=f"a number or a column; {purpose}")
+
+
+def declare_actions(parser: Any, bounds_as: str = "actions") -> None:
+    parser = parser.add_mutually_exclusive_group()
+    parser.add_argument(
+        "--bounds",
+        type=bounds,
+        dest=bounds_as,
+        metavar="LOW,HIGH",
+        help="any action from LOW to HIGH",
+    )
     parser.add_argument(
         "--actions", type=actions, help="such as 2,3,5, or 2:9:15 for 15 from 2 to 9"
     )

@@ -1,9 +1,10 @@
 """Estimate the effect of a treatment from a confounded log, and start a policy from it."""
 
 import argparse
+import warnings
 from pathlib import Path
 
-from ivbandit import logs
+from ivbandit import AssumptionWarning, logs
 from ivbandit.cli import _common
 from ivbandit.logs._fit import KERNELS
 
@@ -14,9 +15,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--treatment", required=True, type=_common.names, help="what was chosen")
     parser.add_argument(
         "--instruments",
-        required=True,
         type=_common.names,
-        help="what moved the choice, and nothing else",
+        default=[],
+        help="what moved the choice, and nothing else; leave it out if the choice was randomised",
     )
     parser.add_argument(
         "--controls", type=_common.names, default=[], help="other inputs, not confounded"
@@ -28,13 +29,16 @@ def declare(parser: argparse.ArgumentParser) -> None:
         default="linear",
         help="auto adds a nonlinear response curve",
     )
+    _common.declare_unit_cost(
+        parser, "recommend the price, which is the treatment, that earns most"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--report", type=Path, help="write an HTML page")
     policy = parser.add_argument_group("starting a policy")
     policy.add_argument(
         "--save", type=Path, help="write a policy, with the controls as its context"
     )
-    _common.declare_actions(policy)
+    _common.declare_actions(policy, bounds_as="bounds")
     policy.add_argument("--revenue", action="store_true", help="maximise treatment times outcome")
     policy.add_argument(
         "--min-probability", type=float, default=0.0, help="a floor under each action"
@@ -51,7 +55,11 @@ def execute(options: argparse.Namespace) -> None:
     roles = {
         role: getattr(options, role) for role in ("outcome", "treatment", "instruments", "controls")
     }
-    with _common.reading(options) as reading:
+    if options.revenue and options.unit_cost:
+        raise ValueError("--revenue ignores costs, so give it or --unit-cost, but not both")
+    unit_cost = 0.0 if options.revenue else options.unit_cost
+    with _common.reading(options) as reading, warnings.catch_warnings():
+        warnings.simplefilter("ignore", AssumptionWarning)  # The fit prints the same ones.
         curves = bool(options.report) or options.kernel != "linear"
         fit = logs.fit(
             options.log,
@@ -59,12 +67,16 @@ def execute(options: argparse.Namespace) -> None:
             cluster=options.cluster,
             kernel=options.kernel,
             curves=curves,
+            unit_cost=unit_cost,
+            bounds=None if unit_cost is None and options.save else options.bounds,
             reading=reading,
         )
         if options.save:
             settings = (
                 "actions",
                 "revenue",
+                "unit_cost",
+                "bounds",
                 "seed",
                 "min_probability",
                 "expire_after",

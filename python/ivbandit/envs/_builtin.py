@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit import _core, _families, _inputs
-from ivbandit._names import suggests_keywords
+from ivbandit._names import position, suggests_keywords
 from ivbandit.envs._base import World
 
 
@@ -82,6 +82,39 @@ class Pricing(World):
     def __init__(self, log_rows: int = 0) -> None:
         self._settings = {"log_rows": _inputs.integer(log_rows, "log_rows")}
         self._core = _core.Pricing(self._settings)
+
+
+class Market(World):
+    """A shop that may set any price from 6.5 to 20. Each unit sold earns the price less its cost.
+
+    demand: "elastic" (an elasticity of -3), "exponential", "kinked", "two_peaks", "counts" (a few
+        units a round), or "purchases" (one visitor, who buys or does not).
+    log_rows: policies start from a log this long, whose prices followed a cost and hidden demand.
+    flaw: what is wrong with that log: "none", "invalid_instrument", "changed_market" or "far_prices".
+    products: with more than one, each has its own demand and cost, and the context is one-hot.
+    seasons: whether the context has a continuous season, which moves demand and the best price.
+    """
+
+    @suggests_keywords
+    def __init__(
+        self,
+        demand: str = "elastic",
+        *,
+        log_rows: int = 0,
+        flaw: str = "none",
+        products: int = 1,
+        seasons: bool = False,
+    ) -> None:
+        position("demand", demand, _core.market_demands())
+        position("flaw", flaw, _core.market_flaws())
+        self._settings = {
+            "demand": demand,
+            "log_rows": _inputs.integer(log_rows, "log_rows"),
+            "flaw": flaw,
+            "products": _inputs.integer(products, "products"),
+            "seasons": _inputs.flag(seasons, "seasons"),
+        }
+        self._core = _core.Market(self._settings)
 
 
 class Labelled(World):

@@ -1,7 +1,7 @@
 """From a log of past decisions to effects, a verdict, and a policy that goes on learning."""
 
 from ivbandit.logs._evaluate import Evaluation, evaluate
-from ivbandit.logs._findings import Effect, Estimate, Fit, Test
+from ivbandit.logs._findings import Effect, Estimate, Fit, PriceAdvice, Test
 from ivbandit.logs._fit import fit
 from ivbandit.logs._running import decide, observe
 from ivbandit.logs._sources import ReadOptions
@@ -12,6 +12,7 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "Fit",
+    "PriceAdvice",
     "ReadOptions",
     "Test",
     "decide",

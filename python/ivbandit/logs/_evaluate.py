@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,15 +15,18 @@ from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit._saving import PathLike, load_policy
 from ivbandit._text import aligned
-from ivbandit.logs import _models
+from ivbandit.logs import _models, _prices
 from ivbandit.logs._findings import Estimate, estimate_of, finite
 from ivbandit.logs._fit import fit
-from ivbandit.logs._schema import Schema, arms_of, number_labels, revenue_values
+from ivbandit.logs._schema import Schema, arms_of, number_labels
 from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._table import Batch, Names, Table, names_of
-from ivbandit.policies import Policy, Uniform
+from ivbandit.logs._target import Target
+from ivbandit.policies import Interval, Policy, Uniform
 
 _MOST_ARMS = 4096
+_ROWS_TO_TELL_CONTINUOUS = 100  # In so many, actions from a menu would mostly have come twice.
+_CELLS = 64  # The width of a table by cell, for the size of batches.
 _TITLES = {
     "ips": "IPS",
     "snips": "self-normalised IPS",
@@ -86,16 +89,19 @@ def evaluate(
     instruments: Names = (),
     policy: Policy | PathLike = "uniform",
     context: Names | None = None,
-    actions: ArrayLike | None = None,
+    actions: ArrayLike | Interval | None = None,
     revenue: bool = False,
+    unit_cost: _prices.UnitCost = None,
     reading: ReadOptions | None = None,
 ) -> Evaluation:
     """Give `propensity`, each action's logged probability, or a confounded log's `instruments`.
 
     policy: "uniform", a policy, or a saved one. It is valued as it stands, and is not changed.
     context: the columns that the policy and the reward model read.
-    actions: by default those of the policy, or else of the log.
+    actions: by default those of the policy, or else of the log. For an `Interval`, `propensity` is the
+        density with which the log drew its action.
     revenue: value the action times the reward. A policy that maximises that is always so valued.
+    unit_cost: a number or a column. Value (action - unit cost) times the reward.
     """
     if bool(propensity) == bool(instruments):
         raise ValueError("give either propensity, or for a confounded log instruments")
@@ -104,25 +110,42 @@ def evaluate(
         policy = (
             load_policy(policy) if isinstance(policy, str | os.PathLike) else copy.deepcopy(policy)
         )
-        schema = Schema.of(policy, context, actions)
+        own = policy._core.schema()
+        if own.actions.size or own.interval or policy._labels or actions is not None:
+            schema = Schema.of(policy, context, actions).priced(revenue, unit_cost)
     table = Table(
         log,
         reading,
-        numeric=[reward, *names_of(propensity)],
+        numeric=[
+            reward,
+            *names_of(propensity),
+            *_prices.cost_columns(schema.unit_cost if schema else unit_cost),
+        ],
         flexible=[action, *names_of(instruments), *([] if schema else names_of(context))],
         known=schema.context if schema else None,
     )
-    sample = table.sample()
+    sample, warnings = table.sample(), []
+    if propensity and schema is None and actions is None and _is_continuous(sample, action):
+        low, high = sample.columns[action].min(), sample.columns[action].max()
+        actions = Interval(low, high)
+        warnings.append(
+            f"the actions hardly ever repeat, so they are taken to come from the interval "
+            f"{low:.4g} to {high:.4g}, and {propensity!r} to be their density"
+        )
+    if schema is None and isinstance(policy, Policy):
+        schema = Schema.of(policy, context, actions).priced(revenue, unit_cost)
     if schema is None:
         labels, arms = (
             _logged_arms(table, action, actions) if propensity else arms_of(sample, action, actions)
         )
-        schema = Schema({name: [] for name in names_of(context)}, labels, arms, None)
-    if revenue:
-        schema = dataclasses.replace(schema, value=revenue_values(schema.actions))
-    target = _target(policy if isinstance(policy, Policy) else Uniform(), schema)
+        schema = Schema({name: [] for name in names_of(context)}, labels, arms).priced(
+            revenue, unit_cost
+        )
+    if revenue or unit_cost is not None:
+        warnings += _prices.logarithm_warnings(sample, action, reward)
+    target = Target(policy if isinstance(policy, Policy) else Uniform(), schema, action)
     if propensity:
-        return _by_probabilities(table, sample, schema, target, action, reward, propensity)
+        return _by_probabilities(table, schema, target, reward, propensity, warnings)
     found = fit(
         log,
         outcome=reward,
@@ -135,13 +158,27 @@ def evaluate(
     models = _models.iv_and_naive(
         table, reward, [action], names_of(instruments), list(schema.context)
     )
-    contexts = sample.take(slice(None, None, -(-len(sample) * len(schema.actions) // 100_000)))
-    return _by_instruments(Evaluation(found.rows, found.warnings), models, contexts, schema, target)
+    contexts = sample.take(
+        slice(None, None, -(-len(sample) * (len(schema.labels) or _CELLS) // 100_000))
+    )
+    return _by_instruments(
+        Evaluation(found.rows, found.warnings + warnings), models, contexts, schema, target
+    )
+
+
+def _is_continuous(sample: Batch, action: str) -> bool:
+    actions = sample.columns[action]
+    whole = action in sample.categories or (actions % 1 == 0).all()
+    return (
+        not whole
+        and len(actions) >= _ROWS_TO_TELL_CONTINUOUS
+        and len(np.unique(actions)) > len(actions) / 2
+    )
 
 
 def _logged_arms(
-    table: Table, action: str, actions: ArrayLike | None
-) -> tuple[Sequence[str], Floats]:
+    table: Table, action: str, actions: ArrayLike | Interval | None
+) -> tuple[Sequence[str], Floats | Interval]:
     if action in table.categories or actions is not None:
         return arms_of(
             next(table.batches()),
@@ -156,41 +193,41 @@ def _logged_arms(
     return number_labels(levels), levels[:, None]
 
 
-def _target(policy: Policy, schema: Schema) -> Callable[[Floats], Floats]:
-    """From contexts to the policy's probabilities: (n, K)."""
-    return lambda contexts: policy._probabilities(contexts, schema.actions, schema.value)
-
-
 def _by_probabilities(
-    table: Table,
-    sample: Batch,
-    schema: Schema,
-    target: Callable[[Floats], Floats],
-    action: str,
-    reward: str,
-    propensity: str,
+    table: Table, schema: Schema, target: Target, reward: str, propensity: str, warnings: list[str]
 ) -> Evaluation:
-    value = np.ones(len(schema.actions)) if schema.value is None else schema.value
-    threads = _inputs.threads(None)
+    threads, sample = _inputs.threads(None), table.sample()
+    continuous = isinstance(schema.actions, Interval)
     model = _core.CrossFittedRewards(
         sample.matrix(schema.context),
-        sample.arms(action, schema.labels),
+        target.logged_arms(sample),
         sample.columns[reward],
         sample.rows,
         threads,
     )
     sums = _core.OffPolicy()
-    for batch in table.batches(width=4 * len(value)):
-        logged = np.ascontiguousarray(batch.columns[propensity])
-        batch.require(propensity, (logged > 1e-50) & (logged <= 1), "is not a probability above 0")
-        arms, contexts = batch.arms(action, schema.labels), batch.matrix(schema.context)
-        predicted = model.predict(contexts, batch.rows, len(value), threads)
+    for batch in table.batches(width=4 * (len(schema.labels) or _CELLS)):
+        chances = batch.columns[propensity]
+        batch.require(
+            propensity,
+            (chances > 1e-50) & (continuous | (chances <= 1)),
+            f"is not a {'density' if continuous else 'probability'} above 0",
+        )
+        choices, logged = target.beside_log(batch)
+        predicted = model.predict(
+            batch.matrix(schema.context), batch.rows, choices.values.shape[1], threads
+        )
+        outside = ((0, 0), (0, int(continuous)))  # The policy never takes an action there.
         sums.add(
-            arms, value[arms] * batch.columns[reward], logged, target(contexts), value * predicted
+            logged.arms,
+            logged.values * batch.columns[reward],
+            logged.widths * chances,
+            np.pad(choices.probabilities, outside),
+            np.pad(choices.values * predicted, outside),
         )
     found = sums.value()
 
-    warnings = table.warnings()
+    warnings = table.warnings() + warnings
     if found.weights_are_concentrated:
         warnings.append(
             f"poor overlap: the {found.rows:,} rows count as {found.effective_sample_size:,.0f}, "
@@ -217,17 +254,21 @@ def _by_instruments(
     models: Sequence[Any],
     contexts: Batch,
     schema: Schema,
-    target: Callable[[Floats], Floats],
+    target: Target,
 ) -> Evaluation:
-    C, A = contexts.matrix(schema.context), schema.actions
-    X = np.concatenate([C[:, None].repeat(len(A), axis=1), A[None].repeat(len(C), axis=0)], axis=2)
-    value = np.ones(len(A)) if schema.value is None else schema.value
+    C, choices = contexts.matrix(schema.context), target.choices(contexts)
+    X = np.concatenate(
+        [C[:, None].repeat(choices.values.shape[1], axis=1), choices.actions], axis=2
+    )
 
     def both(probabilities: Floats) -> dict[str, Estimate]:
-        weights = np.broadcast_to(probabilities * value, X.shape[:2])
+        weights = probabilities * choices.values
         estimates = (_models.mean_of(model, X, weights, sampled=True) for model in models)
         return dict(zip(("iv", "naive"), estimates, strict=True))
 
-    overall = both(target(C))
-    always = {label: both(row) for label, row in zip(schema.labels, np.eye(len(A)), strict=True)}
+    overall = both(choices.probabilities)
+    always = {
+        label: both(row)
+        for label, row in zip(schema.labels, np.eye(len(schema.labels)), strict=True)
+    }
     return dataclasses.replace(base, iv=overall["iv"], naive=overall["naive"], actions=always)

@@ -73,6 +73,24 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False)
+class PriceAdvice:
+    """The one price that would earn most if every row had it.
+
+    profit: what a row would earn at that price, and `gain`, how much more that is than it did earn.
+    seen: the lowest and the highest price in the log.
+    profits: what a row would earn at each of `prices`.
+    """
+
+    price: Estimate
+    profit: Estimate
+    gain: Estimate
+    seen: tuple[float, float]
+    outside_seen: bool
+    prices: list[float]
+    profits: list[Estimate]
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     """anderson_rubin: a 95% set for a lone treatment's slope that holds under weak instruments."""
 
@@ -91,10 +109,17 @@ class Fit:
     curves: dict[str, Curve]
     warnings: list[str]
     _first_stage: Floats = field(repr=False)
+    advice: PriceAdvice | None = None
+    randomised: bool = False
 
     @property
     def verdict(self) -> str:
         """What the diagnostics amount to."""
+        if self.randomised:
+            return (
+                "There are no instruments, so the treatment is taken to be randomised. "
+                "If it followed anything that the controls miss, these answers are biased."
+            )
         if any(effect.conditional_f < WEAK_F for effect in self.effects.values()):
             advice = (
                 "Use the Anderson-Rubin set" if self.anderson_rubin is not None else "Find more"
@@ -118,7 +143,9 @@ class Fit:
             f"Effect on {self.outcome}, from {self.rows:,} rows, with {self.errors} errors",
             "",
         ]
-        lines += [*aligned(self._effect_rows()), "", *aligned(self._test_rows(), labels=2)]
+        lines += aligned(self._effect_rows())
+        for rows in filter(None, (self._test_rows(), self._advice_rows())):
+            lines += ["", *aligned(rows, labels=2)]
         for name, curve in self.curves.items() if self.kernel != "linear" else ():
             rows = [
                 [f"{level:.4g}", str(iv), str(naive)]
@@ -146,9 +173,22 @@ class Fit:
             iv = f"{e.estimate:.7g}", f"{e.std_error:.6g}"
             naive = f"{e.naive_estimate:.6g}", f"{e.naive_std_error:.4g}"
             rows.append([name, *iv, *naive, f"{e.conditional_f:.2f}"])
+        if self.randomised:
+            return [["treatment", "effect", "std. error"], *(row[:3] for row in rows[1:])]
         return rows
 
+    def _advice_rows(self) -> list[list[str]]:
+        if self.advice is None:
+            return []
+        return [
+            ["Recommended price, with a 95% interval", str(self.advice.price)],
+            ["Profit for each row at that price", str(self.advice.profit)],
+            ["Gain for each row over the log's prices", str(self.advice.gain)],
+        ]
+
     def _test_rows(self) -> list[list[str]]:
+        if self.randomised:
+            return []
         rows = [["Is the naive answer unbiased?", str(self.endogeneity)]]
         if self.overidentification:
             rows.append(["Do the instruments agree?", str(self.overidentification)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ivbandit import _core, _inputs
 from ivbandit._names import position, suggests_keywords
-from ivbandit.logs import _models
+from ivbandit.logs import _models, _prices
 from ivbandit.logs._findings import (
     SIGNIFICANCE,
     Curve,
@@ -30,24 +30,37 @@ def fit(
     *,
     outcome: str,
     treatment: Names,
-    instruments: Names,
+    instruments: Names = (),
     controls: Names = (),
     cluster: str | None = None,
     kernel: str = "linear",
     curves: bool = True,
+    unit_cost: _prices.UnitCost = None,
+    bounds: _prices.Bounds = None,
     reading: ReadOptions | None = None,
 ) -> Fit:
     """Two-stage least squares beside plain regression, with diagnostics and a verdict.
 
     log: a CSV, TSV, Parquet, JSON Lines or xlsx file, or a data frame. Files are streamed.
+    instruments: without any, the treatment is taken to be randomised.
     cluster: a column within whose values errors may be correlated.
     kernel: of the response curves: "linear", or "auto" for `DualIV`'s default. Effects and
         diagnostics are always linear.
     curves: False skips the response curves, and three passes over the log.
+    unit_cost: a number or a column. It says that the treatment is a price and the outcome the units
+        sold, and asks for `Fit.advice`. For the best revenue it is 0.
+    bounds: the lowest and the highest price to recommend. By default those of the log.
     """
     position("kernel", kernel, KERNELS)
     treatments, instruments, controls = map(names_of, (treatment, instruments, controls))
-    table = open_by_roles(log, reading, outcome, treatments, instruments, controls, cluster)
+    if unit_cost is None and bounds is not None:
+        raise ValueError("bounds are those of a price, and need a unit cost; for revenue it is 0")
+    if unit_cost is not None and len(treatments) != 1:
+        raise ValueError(f"a unit cost needs one treatment, the price, got {len(treatments)}")
+    table = open_by_roles(
+        log, reading, outcome, treatments, instruments, controls, cluster, unit_cost
+    )
+    randomised, instruments = not instruments, instruments or treatments
     labels = table.labels(treatments)
     widths = [len(table.labels(names)) for names in (controls, instruments, treatments)]
     if widths[1] < widths[2]:
@@ -83,6 +96,14 @@ def fit(
     if cluster and table.groups < _FEW_CLUSTERS:
         warnings.append(f"with only {table.groups} clusters, the errors may be too small")
     sample = table.sample(2000) if curves else batch.take(slice(0))
+    advice = None
+    if unit_cost is not None:
+        warnings += _prices.logarithm_warnings(table.sample(), treatments[0], outcome)
+        demand = _models.fitted(table, outcome, treatments, instruments, controls)
+        advice, cautions = _prices.advise(
+            table, demand, outcome, treatments[0], controls, unit_cost, bounds
+        )
+        warnings += cautions
     return Fit(
         outcome=outcome,
         rows=rows,
@@ -104,7 +125,9 @@ def fit(
         if curves
         else {},
         warnings=warnings,
-        _first_stage=linear.first_stage(rows_of(sample)),
+        _first_stage=linear.first_stage(rows_of(sample))[: 0 if randomised else None],
+        advice=advice,
+        randomised=randomised,
     )
 
 
@@ -116,11 +139,13 @@ def open_by_roles(
     instruments: list[str],
     controls: list[str],
     cluster: str | None = None,
+    unit_cost: _prices.UnitCost = None,
 ) -> Table:
-    if not (treatments and instruments):
-        raise ValueError("name at least one treatment and one instrument")
+    if not treatments:
+        raise ValueError("name at least one treatment")
     others = [*treatments, *instruments, *controls]
-    table = Table(log, reading, numeric=[outcome], flexible=others, groups=cluster)
+    numeric = [outcome, *_prices.cost_columns(unit_cost)]
+    table = Table(log, reading, numeric=numeric, flexible=others, groups=cluster)
     positions = [table.position(name) for name in (outcome, *others)]
     for name in others:
         if positions.count(table.position(name)) > 1:

@@ -1,12 +1,33 @@
 """Kernel fits of a log, and means of them."""
 
+import warnings
 from collections.abc import Sequence
 
 from ivbandit import _core, _inputs, kernels
 from ivbandit._inputs import Floats
+from ivbandit._warnings import AssumptionWarning
 from ivbandit.logs._findings import Estimate, estimate_of
 from ivbandit.logs._table import Table
 from ivbandit.regression import DualIV
+
+
+def fitted(
+    table: Table,
+    outcome: str,
+    treatments: Sequence[str],
+    instruments: Sequence[str],
+    controls: Sequence[str],
+    *,
+    linear: bool = False,
+) -> DualIV:
+    """It reads X = [controls, treatments]."""
+    model = DualIV(kernels.Linear(), kernels.Linear(), 0.0, 0.0) if linear else DualIV()
+    with warnings.catch_warnings():  # The verdict of a fit speaks of the instruments' strength.
+        warnings.simplefilter("ignore", AssumptionWarning)
+        for batch in table.large_batches():
+            X, Z = batch.matrix([*controls, *treatments]), batch.matrix([*controls, *instruments])
+            model.partial_fit(X, batch.columns[outcome], Z=Z)
+    return model
 
 
 def iv_and_naive(
@@ -18,13 +39,11 @@ def iv_and_naive(
     *,
     linear: bool = False,
 ) -> tuple[DualIV, DualIV]:
-    """Both read X = [controls, treatments]."""
-    settings = (kernels.Linear(), kernels.Linear(), 0.0, 0.0) if linear else (None,) * 4
-    iv, naive = DualIV(*settings), DualIV(*settings)
-    for batch in table.large_batches():
-        X, y = batch.matrix([*controls, *treatments]), batch.columns[outcome]
-        iv.partial_fit(X, y, Z=batch.matrix([*controls, *instruments]))
-        naive.partial_fit(X, y)
+    """The naive fit takes the treatments as their own instruments."""
+    iv, naive = (
+        fitted(table, outcome, treatments, movers, controls, linear=linear)
+        for movers in (instruments, treatments)
+    )
     return iv, naive
 
 

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit._names import suggests_keywords
+from ivbandit.logs import _prices
 from ivbandit.logs._schema import Schema
 from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._table import Names, Table, joined, names_of
-from ivbandit.policies import Policy
+from ivbandit.policies import Interval, IntervalDecisions, Policy
 
 _ARM_NUMBERS = [str(arm) for arm in range(4096)]
 
@@ -20,26 +21,33 @@ def decide(
     contexts: Any,
     *,
     context: Names | None = None,
-    actions: ArrayLike | None = None,
+    actions: ArrayLike | Interval | None = None,
     instruments: Names = (),
     reading: ReadOptions | None = None,
 ) -> dict[str, list[Any]]:
     """One decision for each row: the columns row, id, action and propensity.
 
     A policy from `start_policy` knows its `context` columns and its `actions`; others need them.
+    For an action from an interval, the propensity is its density.
     """
     schema, instruments = Schema.of(policy, context, actions), names_of(instruments)
-    table = Table(contexts, reading, numeric=instruments, known=schema.context)
+    numeric = [*instruments, *_prices.cost_columns(schema.unit_cost)]
+    table = Table(contexts, reading, numeric=numeric, known=schema.context)
     batch = joined(list(table.batches(missing_is_error=True)))
     decisions = policy.choose_batch(
-        batch.matrix(schema.context), schema.actions, batch.matrix(instruments), value=schema.value
+        batch.matrix(schema.context),
+        schema.actions,
+        batch.matrix(instruments),
+        value=schema.value_in(batch),
     )
-    return {
-        "row": batch.rows.tolist(),
-        "id": decisions.ids.tolist(),
-        "action": [schema.labels[arm] for arm in decisions.arms],
-        "propensity": decisions.probability.tolist(),
-    }
+    columns = {"row": batch.rows.tolist(), "id": decisions.ids.tolist()}
+    if isinstance(decisions, IntervalDecisions):
+        return columns | {
+            "action": decisions.actions.tolist(),
+            "propensity": decisions.density.tolist(),
+        }
+    chosen = [schema.labels[arm] for arm in decisions.arms]
+    return columns | {"action": chosen, "propensity": decisions.probability.tolist()}
 
 
 @suggests_keywords

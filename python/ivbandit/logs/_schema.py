@@ -1,5 +1,6 @@
 """How a policy reads a table: the columns of its context, and its arms."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from ivbandit import _inputs
 from ivbandit._inputs import Floats
+from ivbandit.logs import _prices
 from ivbandit.logs._table import Batch, Names, names_of
-from ivbandit.policies import Policy
+from ivbandit.policies import Interval, Margin, Policy
 
 
 @dataclass(frozen=True)
@@ -18,19 +20,29 @@ class Schema:
 
     context: dict[str, list[str]]
     labels: Sequence[str]
-    actions: Floats
-    value: Floats | None
+    actions: Floats | Interval
+    value: Floats | None = None
+    unit_cost: _prices.UnitCost = None
 
     @classmethod
-    def of(cls, policy: Policy, context: Names | None, actions: ArrayLike | None) -> "Schema":
+    def of(
+        cls, policy: Policy, context: Names | None, actions: ArrayLike | Interval | None
+    ) -> "Schema":
         """A policy that was not made from a table needs its context and actions named."""
         own = policy._core.schema()
-        if own.actions.size:
+        if own.actions.size or own.interval:
             if context or actions is not None:
                 raise ValueError("this policy knows its context and actions; leave them out")
             return cls(
-                own.context, policy._labels, own.actions, own.value if own.value.size else None
+                own.context,
+                policy._labels,
+                Interval(*own.interval) if own.interval else own.actions,
+                own.value if own.value.size else None,
+                own.cost_column or own.unit_cost,
             )
+        columns: dict[str, list[str]] = {name: [] for name in names_of(context)}
+        if isinstance(actions, Interval):
+            return cls(columns, (), _prices.interval_of(actions))
         labels = policy._labels
         if actions is None and not labels:
             raise ValueError(
@@ -42,11 +54,38 @@ class Schema:
         else:
             table = _inputs.table(actions, "actions")
             labels = labels or (number_labels(table[:, 0]) if table.shape[1] == 1 else ())
-        return cls(
-            {name: [] for name in names_of(context)},
-            labels or number_labels(np.arange(len(table))),
-            table,
-            None,
+        return cls(columns, labels or number_labels(np.arange(len(table))), table)
+
+    def priced(self, revenue: bool, unit_cost: _prices.UnitCost) -> "Schema":
+        """The same, with the action times the reward as what is earned if either asks for that."""
+        if not revenue and unit_cost is None:
+            return self
+        if not isinstance(self.actions, Interval) and self.actions.shape[1] != 1:
+            raise ValueError("revenue needs actions that are numbers, such as prices")
+        if revenue and unit_cost:
+            raise ValueError("revenue ignores costs, so give it or a unit cost, but not both")
+        if isinstance(self.actions, Interval) or unit_cost is not None:
+            return dataclasses.replace(self, value=None, unit_cost=unit_cost or 0.0)
+        return dataclasses.replace(
+            self, value=np.ascontiguousarray(self.actions[:, 0]), unit_cost=None
+        )
+
+    def value_in(self, batch: Batch) -> Floats | Margin | None:
+        """The argument `value` of a policy, for these rows."""
+        return (
+            self.value
+            if self.unit_cost is None
+            else Margin(_prices.costs_in(batch, self.unit_cost))
+        )
+
+    def give_to(self, policy: Policy) -> None:
+        actions, cost = self.actions, self.unit_cost
+        policy._core.set_schema(
+            self.context,
+            None if isinstance(actions, Interval) else actions,
+            self.value,
+            actions._table()[0].tolist() if isinstance(actions, Interval) else [],
+            *((None, cost) if isinstance(cost, str) else (cost, None)),
         )
 
 
@@ -54,17 +93,15 @@ def number_labels(values: np.ndarray) -> tuple[str, ...]:
     return tuple(f"{value:.12g}" for value in values)
 
 
-def arms_of(sample: Batch, name: str, actions: ArrayLike | None) -> tuple[Sequence[str], Floats]:
+def arms_of(
+    sample: Batch, name: str, actions: ArrayLike | Interval | None
+) -> tuple[Sequence[str], Floats | Interval]:
     """The labels and the features of a treatment's arms."""
     if name in sample.categories:
         if actions is not None:
             raise ValueError(f"{name!r} holds categories, which are the actions; leave actions out")
         return sample.categories[name], np.eye(len(sample.categories[name]))
+    if isinstance(actions, Interval):
+        return (), actions
     levels = sample.levels(name, 15) if actions is None else _inputs.vector(actions, "actions")
     return number_labels(levels), levels[:, None]
-
-
-def revenue_values(actions: Floats) -> Floats:
-    if actions.shape[1] != 1:
-        raise ValueError("revenue needs actions that are numbers, such as prices")
-    return np.ascontiguousarray(actions[:, 0])

@@ -5,10 +5,11 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivbandit import _inputs
+from ivbandit import _inputs, _warnings
 from ivbandit._names import suggests_keywords
+from ivbandit.logs import _prices
 from ivbandit.logs._fit import open_by_roles
-from ivbandit.logs._schema import arms_of, revenue_values
+from ivbandit.logs._schema import Schema, arms_of
 from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._table import Names, names_of
 from ivbandit.policies import IVBandit
@@ -21,29 +22,43 @@ def start_policy(
     *,
     outcome: str,
     treatment: str,
-    instruments: Names,
+    instruments: Names = (),
     controls: Names = (),
     actions: ArrayLike | None = None,
     revenue: bool = False,
+    unit_cost: _prices.UnitCost = None,
+    bounds: _prices.Bounds = None,
     seed: int = 0,
     reading: ReadOptions | None = None,
     **options: Unpack[CommonOptions],
 ) -> IVBandit:
     """An `IVBandit`, warm-started from the log, with the controls as its context.
 
+    instruments: without any, the treatment is taken to be randomised.
     actions: the levels of the treatment to choose among. By default its distinct values, or 15
         across its range if it has more.
     revenue: maximise the action times the outcome, as for a price and units sold.
+    unit_cost: a number or a column. The policy then maximises (price - unit cost) times the outcome.
+    bounds: the lowest and the highest action. It may then choose any number between them.
     """
     treatments, instruments, controls = map(names_of, (treatment, instruments, controls))
     if len(treatments) != 1:
         raise ValueError(f"a policy chooses one treatment, got {len(treatments)}")
-    table = open_by_roles(log, reading, outcome, treatments, instruments, controls)
-    labels, arms = arms_of(table.sample(), treatments[0], actions)
-    options.setdefault("labels", labels)
-    policy = IVBandit(seed=seed, **options)
+    if bounds is not None and actions is not None:
+        raise ValueError("give a list of actions or bounds, but not both")
+    table = open_by_roles(log, reading, outcome, treatments, instruments, controls, None, unit_cost)
+    labels, arms = arms_of(
+        table.sample(), treatments[0], actions if bounds is None else _prices.interval_of(bounds)
+    )
     context = {name: table.categories.get(name, []) for name in controls}
-    policy._core.set_schema(context, arms, revenue_values(arms) if revenue else None)
+    schema = Schema(context, labels, arms).priced(revenue, unit_cost)
+    if revenue or unit_cost is not None:
+        for warning in _prices.logarithm_warnings(table.sample(), treatments[0], outcome):
+            _warnings.warn(warning)
+    if labels:
+        options.setdefault("labels", labels)
+    policy = IVBandit(seed=seed, **options)
+    schema.give_to(policy)
     for batch in table.large_batches():
         C, A, Z = (batch.matrix(names) for names in (controls, treatments, instruments))
         policy._core.warm_start(

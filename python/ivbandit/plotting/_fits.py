@@ -24,6 +24,28 @@ def response(fit: "Fit") -> Figure:
     return figure
 
 
+def profit(fit: "Fit") -> Figure:
+    """What a row would earn at each price, with the recommended price and those of the log."""
+    if (advice := fit.advice) is None:
+        raise ValueError("this fit has no profit curve; give it a unit_cost")
+    with canvas(1) as (figure, (axes,)):
+        middle, low, high = np.array([dataclasses.astuple(each) for each in advice.profits]).T
+        banded(axes, advice.prices, middle, (low, high), label="profit, with a 95% band")
+        axes.axvline(advice.price.estimate, color="k", lw=1, label="recommended price")
+        axes.axvspan(advice.price.low, advice.price.high, color="k", alpha=0.08, lw=0)
+        bottom = axes.get_xaxis_transform()
+        axes.plot(
+            advice.seen, [0.02, 0.02], "C1", lw=4, transform=bottom, label="prices in the log"
+        )
+        axes.set(
+            xlabel=next(iter(fit.effects)),
+            ylabel="profit for each row",
+            xlim=(advice.prices[0], advice.prices[-1]),
+        )
+        figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
+    return figure
+
+
 def first_stage(fit: "Fit") -> Figure:
     """Each treatment against what the instruments predict of it, with the controls taken out."""
     with canvas(len(fit.effects)) as (figure, panels):

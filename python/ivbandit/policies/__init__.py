@@ -1,12 +1,20 @@
 """Bandit policies. They all have the methods of `Policy`."""
 
-from ivbandit.policies._base import Decision, Decisions, Policy
+from ivbandit._warnings import AssumptionWarning
+from ivbandit.policies._base import Policy
 from ivbandit.policies._baselines import Uniform
+from ivbandit.policies._decisions import (
+    Decision,
+    Decisions,
+    IntervalDecision,
+    IntervalDecisions,
+    Recommendation,
+)
 from ivbandit.policies._divels import DIVELS
 from ivbandit.policies._iv_bandit import IVBandit, KernelIGW
 from ivbandit.policies._online import GKBUCB, KernelTS, KernelUCB
+from ivbandit.policies._prices import Interval, Margin
 from ivbandit.policies._snapshot import Snapshot
-from ivbandit.policies._warnings import AssumptionWarning
 
 __all__ = [
     "DIVELS",
@@ -15,10 +23,15 @@ __all__ = [
     "Decision",
     "Decisions",
     "IVBandit",
+    "Interval",
+    "IntervalDecision",
+    "IntervalDecisions",
     "KernelIGW",
     "KernelTS",
     "KernelUCB",
+    "Margin",
     "Policy",
+    "Recommendation",
     "Snapshot",
     "Uniform",
 ]

@@ -2,42 +2,24 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivbandit import _core, _inputs, epochs
+from ivbandit import _core, _inputs, _warnings, epochs
 from ivbandit._core import choose_shortcut, observe_shortcut
-from ivbandit._inputs import Floats, Ints
+from ivbandit._inputs import Floats
 from ivbandit._locks import new_lock
 from ivbandit._names import keywords, suggests_keywords
 from ivbandit._saving import PathLike, Saveable
 from ivbandit._settings import describe
-from ivbandit.policies import _labels, _options, _rounds, _warnings
+from ivbandit.policies import _labels, _options, _rounds
 from ivbandit.policies._decision_log import DecisionLog
+from ivbandit.policies._decisions import Decision, Decisions, IntervalDecision, IntervalDecisions
 from ivbandit.policies._options import CommonOptions
-from ivbandit.policies._snapshot import Actions, Predictor, Snapshot
-
-
-class Decision(NamedTuple):
-    """One choice. Give `id` back to `Policy.observe` with the reward."""
-
-    id: int
-    arm: int
-    probability: float
-    probabilities: Floats
-    label: str | None = None
-
-
-class Decisions(NamedTuple):
-    """n choices. `probability` (n,) is of the arms chosen; `probabilities` (n, K) is of all."""
-
-    ids: Ints
-    arms: Ints
-    probability: Floats
-    probabilities: Floats
-    labels: list[str] | None = None
+from ivbandit.policies._prices import Interval
+from ivbandit.policies._snapshot import Actions, Predictor, Snapshot, Value
 
 
 class Policy(Predictor, Saveable):
@@ -114,12 +96,14 @@ class Policy(Predictor, Saveable):
             for name in ("choose", "observe", "predict", "warm_start")
         )
 
-    def _probabilities(self, contexts: Floats, actions: Floats, value: Floats | None) -> Floats:
+    def _probabilities(
+        self, contexts: Floats, actions: Floats | Interval, value: Value
+    ) -> tuple[Floats, _rounds.Rounds]:
         """What `choose_batch` would use. Instruments, which count only with values, are 0."""
         with self._lock:
             instruments = np.zeros((len(contexts), self._core.instrument_columns()))
             _, rounds = _rounds.many(self._core, (), contexts, actions, instruments, value)
-            return self._core.probabilities(rounds)
+            return self._core.probabilities(rounds), rounds
 
     def _flush_decision_log(self) -> None:
         if self._decision_log:
@@ -134,26 +118,49 @@ class Policy(Predictor, Saveable):
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.rounds} decisions, {self.observed} rewards>"
 
-    @choose_shortcut
-    @suggests_keywords
+    @overload
+    def choose(
+        self,
+        context: ArrayLike | None,
+        actions: Interval,
+        instrument: ArrayLike | None = None,
+        *,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+    ) -> IntervalDecision: ...
+    @overload
     def choose(
         self,
         context: ArrayLike | None,
         actions: Actions,
         instrument: ArrayLike | None = None,
         *,
-        value: ArrayLike | None = None,
+        value: Value = None,
         cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
-    ) -> Decision:
+    ) -> Decision: ...
+    @choose_shortcut
+    @suggests_keywords
+    def choose(
+        self,
+        context: ArrayLike | None,
+        actions: Actions | Interval,
+        instrument: ArrayLike | None = None,
+        *,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+    ) -> Decision | IntervalDecision:
         """Picks an arm. The kernel sees arm k as ``[context, actions[k]]``.
 
         context: (dc,), or None.
         actions: (K, da), or a number of arms, which stands for one-hot rows, or a mapping from
-            labels to rows.
+            labels to rows. From an `Interval` it draws a number, and returns an `IntervalDecision`.
         instrument: (dz,), or (K, dz) where each arm has its own, or None.
         value, cost: (K,) each. The policy then maximises ``value[k] * mean reward - cost[k]``,
-            such as price times units, or a sale less what its coupon costs to send.
+            such as price times units, or a sale less what its coupon costs to send. Where the
+            actions are prices, `value` may be a `Margin`.
         available: (K,), false for arms that cannot be played now; or the labels of those that can.
         """
         core = self._core
@@ -163,22 +170,50 @@ class Policy(Predictor, Saveable):
             )
             if core.epoch_due():
                 core.before_choosing(rounds, 0, 1)
-            decision = core.choose(rounds, Decision, labels)
+            decision: Decision | IntervalDecision
+            if rounds.interval is None:
+                decision = core.choose(rounds, Decision, labels)
+            else:
+                decision = IntervalDecision(**vars(core.choose_action(rounds)))
             self._flush_decision_log()
         return decision
 
-    @suggests_keywords
+    @overload
+    def choose_batch(
+        self,
+        contexts: ArrayLike | None,
+        actions: Interval,
+        instruments: ArrayLike | None = None,
+        *,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+        size: int | None = None,
+    ) -> IntervalDecisions: ...
+    @overload
     def choose_batch(
         self,
         contexts: ArrayLike | None,
         actions: Actions,
         instruments: ArrayLike | None = None,
         *,
-        value: ArrayLike | None = None,
+        value: Value = None,
         cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
         size: int | None = None,
-    ) -> Decisions:
+    ) -> Decisions: ...
+    @suggests_keywords
+    def choose_batch(
+        self,
+        contexts: ArrayLike | None,
+        actions: Actions | Interval,
+        instruments: ArrayLike | None = None,
+        *,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+        size: int | None = None,
+    ) -> Decisions | IntervalDecisions:
         """The same as n calls of `choose`, with a first axis of length n on each argument.
 
         `actions`, `value`, `cost` and `available` may leave that axis out to hold for every round.
@@ -193,11 +228,17 @@ class Policy(Predictor, Saveable):
             n = rounds.size
             ids = np.arange(core.rounds(), core.rounds() + n)
             arms, probabilities = np.empty(n, np.int64), np.empty((n, rounds.arms))
+            drawn, densities = np.empty(n), np.empty(n)
             for first, count in epochs._pieces(core, rounds):
                 piece = slice(first, first + count)
                 made = core.choose_batch(rounds, first, count)
-                arms[piece], probabilities[piece] = made.arms, made.probabilities
+                if rounds.interval is None:
+                    arms[piece], probabilities[piece] = made.arms, made.probabilities
+                else:
+                    drawn[piece], densities[piece] = made.actions, made.densities
             self._flush_decision_log()
+        if rounds.interval is not None:
+            return IntervalDecisions(ids, drawn, densities)
         names = [labels[arm] for arm in arms] if labels else None
         return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
 
@@ -267,8 +308,9 @@ class Policy(Predictor, Saveable):
     def log_decisions(self, path: PathLike | None) -> None:
         """Appends a CSV row for each reward from now on, for `logs.evaluate`. None stops it.
 
-        The columns are id, action, propensity, reward, the context and the instrument. A policy
-        that is saved and loaded does not go on logging by itself.
+        The columns are id, action, propensity, reward, the context and the instrument. For an
+        `Interval`, they hold the action drawn and its density. A policy that is saved and loaded does
+        not go on logging by itself.
         """
         with self._lock:
             self._core.log_decisions(None)

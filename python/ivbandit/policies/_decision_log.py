@@ -39,7 +39,12 @@ class DecisionLog:
 
     def _row(self, entry: "_core._LoggedDecision") -> list[Any]:
         action = self._labels[entry.arm] if entry.arm < len(self._labels) else entry.arm
-        cells = [entry.id, action, entry.probability, entry.reward]
+        cells = [
+            entry.id,
+            action if entry.action is None else entry.action,
+            entry.probability,
+            entry.reward,
+        ]
         cells += [*self._decoded(entry.context.tolist()), *entry.instrument.tolist()]
         return list(map(spreadsheet_safe, cells))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from ivbandit import _core, _inputs, kernels
+from ivbandit import _core, _families, _inputs, kernels
 from ivbandit._names import position, suggests_keywords
 from ivbandit.policies._base import Policy
 from ivbandit.policies._options import CommonOptions, learning
@@ -21,6 +21,9 @@ class IVBandit(Policy):
     target: what `choose` maximises. "reward" is the mean reward of making a choice, given all that
         is seen, and "structural" is f. None is "structural" for confounded arms, else "reward".
         `predict` always estimates f.
+    family: "gaussian", "bernoulli", "poisson" or "gamma" sets the link, and refuses rewards that the
+        family cannot give. "auto" takes the link from the rewards, or the identity if there is a
+        `kernel`.
 
     `Policy` lists the options that every policy takes.
     """
@@ -39,6 +42,7 @@ class IVBandit(Policy):
         half_life: float | None = None,
         rank: int = 512,
         target: str | None = None,
+        family: str = "auto",
         **options: Unpack[CommonOptions],
     ) -> None:
         position("confounding", confounding, _core.IVBandit.confoundings())
@@ -51,11 +55,22 @@ class IVBandit(Policy):
             dual_kernel=kernels._optional(dual_kernel, "dual_kernel"),
             confounding=confounding,
             target=target,
+            family=_families.optional(family),
             exogenous=None
             if exogenous is None
             else _inputs.integers(exogenous, "exogenous").tolist(),
             **learning(kernel, half_life, rank),
         )
+
+    @property
+    def log_trust(self) -> float | None:
+        """The probability that live rewards come from the world that the policy's log showed.
+
+        The lower it is, the less the log counts, and near 0 there is an `AssumptionWarning`. It is
+        None unless the policy has started from a log with instruments or with prices.
+        """
+        with self._lock:
+            return self._core.log_trust()
 
     def overidentification_p_value(self) -> float:
         """Tests that the confounder adds the same noise to every arm, as "context" assumes.

@@ -9,6 +9,7 @@ from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit.policies import _labels
 from ivbandit.policies._labels import Labels
+from ivbandit.policies._prices import Interval, Margin
 
 
 class Rounds(NamedTuple):
@@ -24,15 +25,18 @@ class Rounds(NamedTuple):
     value: Floats | None
     available: Floats | None
     cost: Floats | None
+    interval: Floats | None
+    unit_cost: Floats | None
 
 
 class _Menu(NamedTuple):
-    """The arms on offer: a table of their actions, or else one-hot rows with so many columns."""
+    """The arms on offer: a table of their actions, one-hot rows with so many columns, or an interval."""
 
     labels: Labels
     arms: int
     actions: Floats | None
     one_hot_columns: int = 0
+    interval: Floats | None = None
 
 
 def one(
@@ -52,7 +56,8 @@ def one(
                 f"context must have shape (columns,), got {context.shape}; "
                 "for many rounds use the batch form"
             )
-    labels, arms, actions, columns = _menu(policy, labels, actions)
+    labels, arms, actions, columns, interval = _menu(policy, labels, actions)
+    value, unit_cost = _split_margin(value)
     if actions is not None and actions.ndim != 2:
         raise ValueError(f"actions must have shape (arms, columns), got {actions.shape}")
     by_arm = False
@@ -71,7 +76,18 @@ def one(
     if cost is not None:
         cost = _inputs.vector(cost, "cost")
     return labels, Rounds(
-        1, arms, context, actions, columns, instrument, by_arm, value, available, cost
+        1,
+        arms,
+        context,
+        actions,
+        columns,
+        instrument,
+        by_arm,
+        value,
+        available,
+        cost,
+        interval,
+        unit_cost,
     )
 
 
@@ -90,7 +106,11 @@ def many(
     if contexts is not None:
         contexts = _inputs.table(contexts, "contexts")
         sizes["contexts"] = len(contexts)
-    labels, arms, actions, columns = _menu(policy, labels, actions)
+    labels, arms, actions, columns, interval = _menu(policy, labels, actions)
+    values, unit_costs = _split_margin(values)
+    for name, table in {"the interval": interval, "the margin": unit_costs}.items():
+        if table is not None and len(table) > 1:
+            sizes[name] = len(table)
     if actions is not None and actions.ndim > 2:
         if actions.ndim > 3:
             raise ValueError(
@@ -115,12 +135,30 @@ def many(
     costs = None if costs is None else _inputs.floats(costs, "cost")
     n = max(sizes.values())
     return labels, Rounds(
-        n, arms, contexts, actions, columns, instruments, by_arm, values, available, costs
+        n,
+        arms,
+        contexts,
+        actions,
+        columns,
+        instruments,
+        by_arm,
+        values,
+        available,
+        costs,
+        interval,
+        unit_costs,
     )
+
+
+def _split_margin(value: Any) -> tuple[Any, Floats | None]:
+    """Plain values and unit costs, of which at most one is not None."""
+    return (None, value._table()) if isinstance(value, Margin) else (value, None)
 
 
 def _menu(policy: "_core._Predictor", labels: Labels, actions: Any) -> _Menu:
     if type(actions) is not np.ndarray:
+        if isinstance(actions, Interval):
+            return _Menu((), 0, None, interval=actions._table())
         labels, actions = _labels.unpack(labels, actions)
         if isinstance(actions, numbers.Integral):
             arms = _inputs.count(actions, "the number of arms")

@@ -10,9 +10,12 @@ from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit.policies import _rounds
+from ivbandit.policies._decisions import Recommendation
 from ivbandit.policies._labels import Labels
+from ivbandit.policies._prices import Interval, Margin
 
 Actions = ArrayLike | Mapping[str, ArrayLike] | None
+Value = ArrayLike | Margin | None
 
 
 class Predictor:
@@ -58,6 +61,27 @@ class Predictor:
             _, rounds = _rounds.many(self._core, self._labels, contexts, actions)
             return _predictions(self._core, rounds, return_std, slice(None))
 
+    @suggests_keywords
+    def best(
+        self,
+        context: ArrayLike | None,
+        actions: Actions | Interval,
+        *,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+    ) -> Recommendation:
+        """The action whose ``value * f - cost`` looks highest, with an interval for the true one.
+
+        The arguments are those of `Policy.choose`. It neither explores nor opens a decision.
+        """
+        with self._lock:
+            _, rounds = _rounds.one(
+                self._core, self._labels, context, actions, None, value, available, cost
+            )
+            found = self._core.best(rounds)
+        return Recommendation(found.action, found.low, found.high, found.value)
+
 
 class Snapshot(Predictor):
     """A policy as it stood when `Policy.snapshot` was called.
@@ -84,7 +108,7 @@ class Snapshot(Predictor):
         actions: Actions,
         instrument: ArrayLike | None = None,
         *,
-        value: ArrayLike | None = None,
+        value: Value = None,
         cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
     ) -> Floats:
@@ -92,7 +116,7 @@ class Snapshot(Predictor):
         _, rounds = _rounds.one(
             self._core, self._labels, context, actions, instrument, value, available, cost
         )
-        return self._core.probabilities(rounds).reshape(-1)
+        return self._of_arms(rounds).reshape(-1)
 
     @suggests_keywords
     def probabilities_batch(
@@ -101,7 +125,7 @@ class Snapshot(Predictor):
         actions: Actions,
         instruments: ArrayLike | None = None,
         *,
-        value: ArrayLike | None = None,
+        value: Value = None,
         cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
         size: int | None = None,
@@ -110,6 +134,11 @@ class Snapshot(Predictor):
         _, rounds = _rounds.many(
             self._core, self._labels, contexts, actions, instruments, value, available, cost, size
         )
+        return self._of_arms(rounds)
+
+    def _of_arms(self, rounds: _rounds.Rounds) -> Floats:
+        if rounds.interval is not None:
+            raise TypeError("an Interval has no arms to give probabilities; list some actions")
         return self._core.probabilities(rounds)
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self, overload
 
 from numpy.typing import ArrayLike
 
-from ivbandit import _core, _inputs, kernels
+from ivbandit import _core, _families, _inputs, _warnings, kernels
 from ivbandit._inputs import Floats
 from ivbandit._names import position, suggests_keywords
 from ivbandit.regression._estimator import Estimator, column_names, in_order
@@ -24,6 +24,9 @@ class DualIV(Estimator):
     solver: "features" (exact, linear in the rows), "dense" (exact, for any kernel), "low_rank"
         (at most `rank` landmarks), or "auto" to pick by cost.
     threads: by default, every core.
+    family: "gaussian", "bernoulli", "poisson" or "gamma" sets the link and the range of y. "auto"
+        takes the link from the data, or the identity if a kernel or a penalty is given. Under a
+        link, f is the mean of y had x been set, and is found by a control function.
     """
 
     @suggests_keywords
@@ -38,6 +41,7 @@ class DualIV(Estimator):
         *,
         rank: int | None = None,
         threads: int | None = None,
+        family: str = "auto",
     ) -> None:
         super().__init__()
         self.kernel = kernel
@@ -48,6 +52,7 @@ class DualIV(Estimator):
         self.solver = solver
         self.rank = rank
         self.threads = threads
+        self.family = family
         self._unfitted([], [])  # A mistake should show where it was made.
 
     @suggests_keywords
@@ -90,6 +95,39 @@ class DualIV(Estimator):
         values = self._evaluate("predict", X)
         return (values, self._evaluate("std_errors", X)) if return_std else values
 
+    @overload
+    def effect(
+        self, X0: ArrayLike, X1: ArrayLike, *, return_std: Literal[False] = False
+    ) -> Floats: ...
+    @overload
+    def effect(
+        self, X0: ArrayLike, X1: ArrayLike, *, return_std: Literal[True]
+    ) -> tuple[Floats, Floats]: ...
+    @suggests_keywords
+    def effect(
+        self, X0: ArrayLike, X1: ArrayLike, *, return_std: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
+        """f(X1) - f(X0) for each row, and with `return_std` the standard errors of that.
+
+        Either may be a single row, with which every row of the other is compared.
+        """
+        with self._lock:
+            model: _core.DualIV = self._fitted()
+            before, after = self._points(X0), self._points(X1)
+            if len(before) == 1:
+                before = before.repeat(len(after), axis=0)
+            if len(after) == 1:
+                after = after.repeat(len(before), axis=0)
+            arguments = before, after, _inputs.threads(self.threads)
+            if not _inputs.flag(return_std, "return_std"):
+                return model.effects(*arguments)
+            return model.effects(*arguments), model.effect_errors(*arguments)
+
+    @property
+    def link_(self) -> str:
+        """The link that the fit used: "identity", "log" or "logit"."""
+        return self._summary().link
+
     @property
     def solver_(self) -> str:
         """The solver that the fit used."""
@@ -107,7 +145,10 @@ class DualIV(Estimator):
 
     @property
     def lengthscales_(self) -> Floats:
-        """One for each column of X, in its units. Empty if a kernel was given."""
+        """One for each column of X, in its units or, if it is skewed, in those of a logarithm.
+
+        It is empty if a kernel was given.
+        """
         return self._summary().lengthscales
 
     @property
@@ -124,6 +165,12 @@ class DualIV(Estimator):
         model = self._unfitted(column_names(X), column_names(Z))
         sample = self._sample(_inputs.table(X, "X"), y, _inputs.table(Z, "Z"), sample_weight)
         getattr(model, method)(*sample)
+        if not model.identified():
+            _warnings.warn(
+                "f is not identified: the instruments do not move every input of f on its own, by "
+                "more than chance would, so part of the fit rests on its penalty alone. Z must hold "
+                "the controls of X too, and at least one instrument for each other column"
+            )
         self._adopt(model)
         return self
 
@@ -144,6 +191,7 @@ class DualIV(Estimator):
                 "lambda_primal": _inputs.optional_number(self.lambda_primal, "lambda_primal"),
                 "dual": self.dual,
                 "solver": self.solver,
+                "family": _families.optional(self.family),
                 "rank": None if self.rank is None else _inputs.integer(self.rank, "rank"),
                 "column_names": x_names,
                 "instrument_names": z_names,
@@ -155,6 +203,7 @@ class DualIV(Estimator):
         return {
             "kernel": kernels._from_native(options["kernel"]),
             "dual_kernel": kernels._from_native(options["dual_kernel"]),
+            "family": options["family"] or "auto",
             **{
                 name: options[name]
                 for name in ("lambda_dual", "lambda_primal", "dual", "solver", "rank")

@@ -62,7 +62,9 @@ class Estimator(Saveable):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         model = state["_model"] and _core.from_bytes(state["_model"])
-        vars(self).update(state, _model=model, _lock=new_lock())
+        parameters = inspect.signature(type(self)).parameters  # An older pickle may lack some.
+        defaults = {name: parameter.default for name, parameter in parameters.items()}
+        vars(self).update(defaults | state, _model=model, _lock=new_lock())
 
     @staticmethod
     @abc.abstractmethod

@@ -46,6 +46,11 @@ def write(fit: Fit, path: PathLike) -> None:
         "<p>F is the instruments' strength. Below 10 they are weak.</p>",
         f"<table>{''.join(map(_row, fit._test_rows()))}</table>",
     ]
+    if fit.advice:
+        parts += [
+            f"<h2>Price</h2><table>{''.join(map(_row, fit._advice_rows()))}</table>",
+            _image(plotting.profit(fit), "Profit at each price"),
+        ]
     if fit.curves:
         parts += [
             "<h2>Response</h2><p>The mean outcome, had every row had each level of treatment.",

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ivbandit import _core, _inputs, envs
-from ivbandit.policies import Policy
+from ivbandit.policies import Interval, Margin, Policy
 
 
 def play(
@@ -60,10 +60,14 @@ def _play_round(scene: envs.Round, player: Any, tally: _core.Tally) -> Callable[
     shown = {"instrument": scene.instrument, "value": scene.value, "available": scene.available}
     options = {name: item for name, item in shown.items() if item is not None}
     decision = player.choose(scene.context, scene.actions, **options)
-    arm = _inputs.integer(decision.arm, "the arm chosen")
-
     means, rewards = _inputs.vector(scene.means, "means"), _inputs.vector(scene.rewards, "rewards")
     actions: Any = scene.actions
+    if isinstance(actions, Interval):
+        low, high = actions._table()[0]
+        actions = np.linspace(low, high, len(means))
+        arm = _core.nearest_arm(low, high, len(means), decision.action)
+    else:
+        arm = _inputs.integer(decision.arm, "the arm chosen")
     arms = actions if isinstance(actions, int | np.integer) else len(actions)
     if not len(means) == len(rewards) == arms or not np.isfinite(means).all():
         raise ValueError(f"a round with {arms} arms needs as many finite means and rewards")
@@ -75,8 +79,11 @@ def _play_round(scene: envs.Round, player: Any, tally: _core.Tally) -> Callable[
 
     estimate = math.nan
     if tally.wants_error() and hasattr(player, "predict"):
-        estimate = player.predict(scene.context, scene.actions)[arm]
-    values = None if scene.value is None else _inputs.vector(scene.value, "value")[playable]
+        estimate = player.predict(scene.context, actions)[arm]
+    value = scene.value
+    if isinstance(value, Margin):
+        value = _inputs.vector(actions, "actions") - value._table()[0]
+    values = None if value is None else _inputs.vector(value, "value")[playable]
     tally.add(means[playable], values, int(playable[:arm].sum()), estimate, rewards[arm])
     taken = {} if scene.taken is None else {"taken": int(np.asarray(scene.taken)[arm])}
     return partial(player.observe, decision.id, float(rewards[arm]), **taken)

@@ -87,6 +87,7 @@ class MatrixView {
 
 namespace detail {
 
+inline double tune(const char* name, double usual) { const char* t = std::getenv(name); return t ? std::atof(t) : usual; } // TEMPORARY
 // How a type is saved. Only the folder `saving` defines these; a class names its own as a friend.
 template <typename T>
 struct Stored;
@@ -121,6 +122,19 @@ inline std::vector<Index> spread_rows(Index rows, Index count) {
     picks[i] = first + static_cast<Index>(jitter * static_cast<double>(stride));
   }
   return picks;
+}
+
+// The rows, dealt out like cards into as few parts as have at most `most` each. So each part is
+// like the whole, however the rows were sorted.
+inline std::vector<std::vector<Index>> dealt_rows(Index rows, Index most) {
+  std::vector<std::vector<Index>> parts((rows + most - 1) / most);
+  const Index count = length(parts);
+  // Each deal starts elsewhere, so that rows which repeat with a period do not all meet.
+  for (Index i = 0, start = 0; i < rows; ++i) {
+    if (i % count == 0) start = static_cast<Index>(std::sqrt(2.0) * static_cast<double>(i / count));
+    parts[(i + start) % count].push_back(i);
+  }
+  return parts;
 }
 
 // Those rows of X.

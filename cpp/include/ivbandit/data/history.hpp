@@ -16,6 +16,7 @@ class History {
 
   const Layout& layout() const { return newer_.rounds.layout(); }
   Index size() const { return older_.rounds.size() + newer_.rounds.size(); }
+  Index size_of_older_half() const { return older_.rounds.size(); }
   // Whether it holds every round that it was given.
   bool complete() const { return complete_; }
   // Whether the next round would push old ones out.

@@ -19,6 +19,7 @@ struct Sight {
 
   bool by_arm() const { return reads_instruments && layout.instruments_by_arm; }
   bool by_round() const { return reads_instruments && !layout.instruments_by_arm; }
+  bool dose() const { return layout.dose && !by_arm(); }
   Index round_columns() const { return layout.context + (by_round() ? layout.instrument : 0); }
   Index arm_columns() const { return layout.action + (by_arm() ? layout.instrument : 0); }
 
@@ -123,11 +124,13 @@ class RewardRows {
     rewards_[row].add(reward, weight);
   }
 
+  void append(Span<double> point, const RewardSummary& rewards) {
+    points_.append(point);
+    rewards_.push_back(rewards);
+  }
+
   void append(const RewardRows& from, Span<Index> rows) {
-    for (const Index i : rows) {
-      points_.append(from.points().row(i));
-      rewards_.push_back(from.rewards_[i]);
-    }
+    for (const Index i : rows) append(from.points().row(i), from.rewards_[i]);
   }
 
   RewardRows picked(Span<Index> rows) const {

@@ -52,6 +52,31 @@ struct DistinctValues {
   bool at_most_two() const { return first.size() <= 2; }
 };
 
+// What kind of numbers some rewards are.
+struct RewardSigns {
+  double count = 0;
+  double negative = 0;
+  double sum = 0;
+  double success = 0;  // The first reward that was not 0,
+  double others = 0;   // and how many were neither that nor 0.
+
+  void add(double reward, double weight = 1) {
+    if (success == 0) success = reward;
+    count += weight;
+    negative += reward < 0 ? weight : 0;
+    others += reward != 0 && reward != success ? weight : 0;
+    sum += weight * reward;
+  }
+
+  // Whether each is all or nothing, as a purchase is.
+  bool are_successes() const { return others == 0 && negative == 0; }
+  // Whether they look like amounts of something, whose mean is never negative.
+  bool are_amounts() const {
+    constexpr double kStrayShare = 1.0 / 3;  // Rewards around 0 are negative half of the time.
+    return negative <= kStrayShare * count && sum >= 0;
+  }
+};
+
 // Rewards are as good as equal if their deviation is rounding, or if its square would underflow.
 inline bool rewards_differ(double mean, double deviation) {
   constexpr double kRounding = 1e-14;

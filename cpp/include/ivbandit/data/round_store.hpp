@@ -15,6 +15,9 @@ struct PlayedRound {
   MatrixView instruments;  // (1, dz) or (K, dz)
   Span<double> probabilities;
   Index chosen = 0;
+  // Positive if the action was drawn from an interval. The arms are then that action, a second draw
+  // that was as likely to be played, and the interval's ends.
+  double density = 0;
 
   Index arms() const { return actions.size(); }
   Span<double> instrument(Index arm) const {
@@ -57,6 +60,7 @@ class RoundStore {
     entry.menu = menu;
     entry.values = values_.append(round.context, round.probabilities, round.instruments.values());
     entry.chosen = round.chosen;
+    entry.density = round.density;
   }
 
   // Valid until the store next changes.
@@ -69,7 +73,8 @@ class RoundStore {
             menu_at(entry.menu),
             {probabilities + arms, layout_.instrument_rows(arms), layout_.instrument},
             {probabilities, arms},
-            entry.chosen};
+            entry.chosen,
+            entry.density};
   }
 
   void clear() {
@@ -91,6 +96,7 @@ class RoundStore {
     MenuPlace menu;
     Index values = 0;  // Where its context, probabilities and instruments start.
     Index chosen = 0;
+    double density = 0;
   };
 
   Menu menu_at(const MenuPlace& place) const {

@@ -6,6 +6,7 @@
 
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/data/menu.hpp"
+#include "ivbandit/data/prices.hpp"
 
 namespace ivbandit {
 namespace detail {
@@ -29,6 +30,10 @@ struct Rounds {
   // If positive, `actions` stays empty, and arm a is one-hot in column a of this many. That gives
   // the results of an identity matrix, without its cost.
   Index one_hot_columns = 0;
+  // (1, 2) or (n, 2), optional: the ends of an Interval, in place of arms and actions.
+  MatrixView interval = {};
+  // (1, 1) or (n, 1), optional: that of a Margin, in place of `value`.
+  MatrixView unit_cost = {};
 
   // A single round.  actions: (K, da).  instrument: one row, or one for each arm.
   static Rounds one(MatrixView context, MatrixView actions, MatrixView instrument = {}) {
@@ -53,6 +58,12 @@ struct Rounds {
   double cost_of(Index i, Index a) const {
     return cost.empty() ? 0 : cost(cost.rows() == 1 ? 0 : i, a);
   }
+  double unit_cost_of(Index i) const { return unit_cost(unit_cost.rows() == 1 ? 0 : i, 0); }
+  // Round i's interval, above any unit cost.
+  detail::Cells cells_of(Index i, Index count = detail::Cells::kUsual) const {
+    const Span<double> ends = interval.row(interval.rows() == 1 ? 0 : i);
+    return {unit_cost.empty() ? ends[0] : std::max(ends[0], unit_cost_of(i)), ends[1], count};
+  }
   // Whether a worth is more than a rising function of the arm's score.
   bool has_prices() const { return !value.empty() || !cost.empty(); }
   bool is_available(Index i, Index a) const {
@@ -70,6 +81,7 @@ struct Rounds {
   void apply_prices(Index i, double unit, double* means) const {
     if (!has_prices() && available.empty()) return;
     for (Index a = 0; a < arms; ++a) {
+      if (!unit_cost.empty()) means[a] = std::max(means[a], 0.0);
       means[a] = is_available(i, a) ? value_of(i, a) * means[a] - cost_of(i, a) / unit
                                     : detail::kUnavailable;
     }
@@ -89,7 +101,9 @@ struct Rounds {
             cut(value, 1),
             cut(available, 1),
             cut(cost, 1),
-            one_hot_columns};
+            one_hot_columns,
+            cut(interval, 1),
+            cut(unit_cost, 1)};
   }
 };
 
@@ -124,6 +138,16 @@ struct PastRounds {
   RowMatrix instruments;
 
   Log view() const { return {contexts, actions, rewards, instruments}; }
+
+  // These rows of a log.
+  static PastRounds of(const Log& log, const std::vector<Index>& rows) {
+    const auto picked = [&](MatrixView table) {
+      if (table.cols() == 0) return RowMatrix(detail::length(rows), 0);
+      return RowMatrix(table.matrix()(rows, Eigen::indexing::all));
+    };
+    return {picked(log.contexts), picked(log.actions_taken), log.rewards.vector()(rows),
+            picked(log.instruments)};
+  }
 };
 
 namespace detail {
@@ -134,14 +158,19 @@ struct Layout {
   Index action = 0;
   Index instrument = 0;
   bool instruments_by_arm = false;
+  bool dose = false;  // Whether the action is one number on a scale, such as a price.
 
   static Layout of(const Rounds& rounds) {
     return {rounds.contexts.cols(), rounds.action_columns(), rounds.instruments.cols(),
-            rounds.instruments_by_arm};
+            rounds.instruments_by_arm,
+            rounds.action_columns() == 1 && (rounds.has_prices() || !rounds.interval.empty())};
   }
 
   static Layout of(const Log& log) {
-    return {log.contexts.cols(), log.actions_taken.cols(), log.instruments.cols(), false};
+    const Span<double> taken = log.actions_taken.values();
+    const auto is_flag = [](double action) { return action == 0 || action == 1; };
+    return {log.contexts.cols(), log.actions_taken.cols(), log.instruments.cols(), false,
+            log.actions_taken.cols() == 1 && !std::all_of(taken.begin(), taken.end(), is_flag)};
   }
 
   Index inputs() const { return context + action; }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -24,6 +25,10 @@ struct Schema {
   std::vector<Column> context;
   RowMatrix actions;  // (K, da): the arms on offer. Empty if the policy has no schema.
   Vector value;       // (K), or empty.
+  std::vector<double> interval = {};  // Its two ends, if it takes the place of the arms.
+  // That of a margin, or the column that holds it.
+  std::optional<double> unit_cost = {};
+  std::optional<std::string> cost_column = {};
 
   // A row of the table as a context.
   std::vector<double> encode(const Record& record) const {

@@ -21,6 +21,10 @@ struct Scenes {
   RowMatrix rewards;  // (n, K): what choosing each arm would bring. Read it by Instance::reward.
   // (n, K): the arm that would be taken after each choice. Empty if choices are followed.
   Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> taken;
+  // (1, 2), or empty. If it is given, a policy is shown this Interval, over which the K arms are
+  // evenly spread from end to end. An action then counts as the nearest of them.
+  RowMatrix interval;
+  RowMatrix unit_cost;  // (n, 1), or empty. A policy is shown this Margin in place of `value`.
 
   void resize(Index n, Index arms, Index context_columns, Index instrument_columns) {
     contexts.resize(n, context_columns);
@@ -34,6 +38,8 @@ struct Scenes {
     instruments_by_arm = false;
     value.resize(0, 0);
     taken.resize(0, 0);
+    interval.resize(0, 0);
+    unit_cost.resize(0, 0);
   }
 
   void set(Index round, Index arm, double mean, double noise) {
@@ -42,8 +48,13 @@ struct Scenes {
   }
 
   Rounds rounds() const {
-    return {means.rows(), means.cols(),       contexts, actions,
-            instruments,  instruments_by_arm, value,    {}};
+    Rounds shown{means.rows(), means.cols(),       contexts, actions,
+                 instruments,  instruments_by_arm, value,    {}};
+    shown.interval = interval;
+    shown.unit_cost = unit_cost;
+    if (interval.size() > 0) shown.actions = {};
+    if (unit_cost.size() > 0) shown.value = {};
+    return shown;
   }
 };
 
@@ -100,6 +111,14 @@ class WorldOf final : public World {
 };
 
 namespace detail {
+
+// Of `arms` actions that are evenly spread over an interval.
+inline Index nearest_arm(const Interval& interval, Index arms, double action) {
+  require(action >= interval.low && action <= interval.high, "the policy chose ", action,
+          ", which is outside the interval");
+  const double share = (action - interval.low) / (interval.high - interval.low);
+  return std::lround(share * static_cast<double>(arms - 1));
+}
 
 // Filled row by row, so that the values do not depend on Eigen's order of evaluation.
 template <typename Draw>

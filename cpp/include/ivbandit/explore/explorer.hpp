@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "ivbandit/explore/igw.hpp"
+#include "ivbandit/explore/least_shortfall.hpp"
 #include "ivbandit/explore/optimism.hpp"
 #include "ivbandit/explore/plausibility.hpp"
 #include "ivbandit/explore/safeguard.hpp"
@@ -16,7 +17,7 @@ namespace ivbandit::detail {
 
 // A new explorer is a file in this folder and an entry in this list.
 using Explorer = std::variant<InverseGapWeighting, Optimism, Plausibility, Thompson>;
-// Those for the arm model, which makes no joint draws.
-using ArmExplorer = std::variant<Optimism, SoftOptimism>;
+// Those for the arm model.
+using ArmExplorer = std::variant<Optimism, SoftOptimism, LeastShortfall>;
 
 }  // namespace ivbandit::detail

@@ -8,6 +8,13 @@
 
 namespace ivbandit::detail {
 
+// Shares a prize among the arms with the highest of these K worths.
+inline void add_wins(const double* worths, Index K, double prize, double* out) {
+  const double highest = *std::max_element(worths, worths + K);
+  const double share = prize / static_cast<double>(std::count(worths, worths + K, highest));
+  for (Index a = 0; a < K; ++a) out[a] += worths[a] == highest ? share : 0;
+}
+
 // Each arm's probability is its share of wins in kDraws draws from the posterior. The arm is then
 // drawn from those shares, so they are the true probabilities of this decision, and the arm has
 // exactly Thompson's distribution. The draws depend on the seed and the decision's id alone.
@@ -23,12 +30,7 @@ struct Thompson {
       const MatrixIn draws =
           forecast.draws(i, kDraws, width, child_seed(seed, forecast.first_id + i));
       std::fill_n(out, K, 0.0);
-      for (Index k = 0; k < kDraws; ++k) {
-        const double* draw = draws.col(k).data();
-        const double highest = *std::max_element(draw, draw + K);
-        const auto winners = static_cast<double>(std::count(draw, draw + K, highest));
-        for (Index a = 0; a < K; ++a) out[a] += draw[a] == highest ? 1 / (winners * kDraws) : 0;
-      }
+      for (Index k = 0; k < kDraws; ++k) add_wins(draws.col(k).data(), K, 1.0 / kDraws, out);
     }
   }
 };

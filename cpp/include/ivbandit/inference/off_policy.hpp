@@ -45,6 +45,7 @@ class OffPolicy {
  public:
   // For n rows and K arms.  arms, rewards, propensities: (n).  target: (n, K) probabilities.
   // model: (n, K) predicted rewards, from a fit that has not seen these rows.
+  // For an interval the arms are its cells, and a propensity is a density times its cell's width.
   void add(Span<Index> arms, Span<double> rewards, Span<double> propensities, MatrixView target,
            MatrixView model) {
     const Index n = arms.size();
@@ -56,7 +57,7 @@ class OffPolicy {
     require_finite(target, "the target's probabilities", 1 + kProbabilityRounding);
     for (Index i = 0; i < n; ++i) {
       require_between<Index>(arms[i], 0, target.cols() - 1, "an arm");
-      require_between(propensities[i], kLeastPropensity, 1.0, "a logged probability");
+      require_between(propensities[i], kLeastPropensity, kLargestFactor, "a logged probability");
     }
     accumulate(moments_, n, {}, [&](Index first, MatrixOut out) {
       for (Index i = first; i < first + out.rows(); ++i) {

@@ -193,7 +193,7 @@ class AdaptiveFeatures {
     double beyond = 0;
     for (Index k = 0; k < length(linear_); ++k, out += stride) {
       const RobustColumn& column = columns_.dense[linear_[k]];
-      const double value = x[column.index];
+      const double value = column.read(x[column.index]);
       *out = sizes[k] = column.size(value);
       if (!column.covers(value) && unit_.size() > 0)
         beyond += std::pow(((value - column.centre) * column.per_scale - *out) * unit_[1 + k], 2);
@@ -209,8 +209,8 @@ class AdaptiveFeatures {
     const double share = kFeatureShape.size_share;
     for (Index j = 0; j < blend.size(); ++j) {
       const RobustColumn& column = columns_.dense[j];
-      blend[j] =
-          (1 - share) * column.rank(x[column.index]) + share * column.size(x[column.index]) / 2;
+      const double value = column.read(x[column.index]);
+      blend[j] = (1 - share) * column.rank(value) + share * column.size(value) / 2;
     }
     if (metric_.size() == 0) {
       out = blend.cwiseProduct(stretches_);

@@ -18,6 +18,24 @@ struct RobustColumn {
   double per_scale = 1;
   std::vector<double> knots;  // Rising values of the column,
   std::vector<double> ranks;  // and their ranks, from -1 to 1.
+  bool logarithmic = false;   // If so, all of the above are of the values' logarithms.
+
+  // For values that may be anywhere in a range, whatever they have been so far. Ranks are even over
+  // it, and go on beyond it.
+  static RobustColumn spanning(Index index, double from, double to, bool logarithmic) {
+    constexpr double kReach = 5;  // In half widths from the middle.
+    RobustColumn column;
+    column.index = index;
+    column.logarithmic = logarithmic;
+    const double half = (column.read(to) - column.read(from)) / 2;
+    column.centre = column.read(from) + half;
+    column.per_scale = std::sqrt(3.0) / half;
+    column.low = column.centre - kReach * half;
+    column.high = column.centre + kReach * half;
+    column.knots = {column.low, column.high};
+    column.ranks = {-kReach, kReach};
+    return column;
+  }
 
   // `sorted` is a sample of the column, with two different values or more.
   static RobustColumn of(Index index, const std::vector<double>& sorted) {
@@ -51,6 +69,10 @@ struct RobustColumn {
     return column;
   }
 
+  double read(double value) const {
+    return logarithmic ? std::log(std::max(value, std::numeric_limits<double>::min())) : value;
+  }
+  // These take a value that has been read.
   bool covers(double value) const { return value >= low && value <= high; }
   double size(double value) const { return (std::clamp(value, low, high) - centre) * per_scale; }
 
@@ -81,7 +103,7 @@ struct RobustColumns {
       most = std::max(most, strays);
     };
     for (const RobustColumn& column : dense)
-      count(column.index, [&](double value) { return !column.covers(value); });
+      count(column.index, [&](double value) { return !column.covers(column.read(value)); });
     for (Index k = 0; k < length(constants); ++k)
       count(constants[k], [&](double value) { return differ(value, constant_values[k]); });
     for (const Index column : levels) {

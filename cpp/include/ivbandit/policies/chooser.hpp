@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "ivbandit/data/offer.hpp"
 #include "ivbandit/explore/explorer.hpp"
 #include "ivbandit/policies/decisions.hpp"
 #include "ivbandit/regression/learning/guarded_learner.hpp"
@@ -30,6 +31,7 @@ struct Scorers {
   ArmScorer arm_model;
   std::vector<OfferedArm> offered;
   std::vector<double> worths;
+  Offer offer;
 
   Scorer& of(const Posterior* /*posterior*/) { return kernel_model; }
   ArmScorer& of(const ArmPosterior* /*posterior*/) { return arm_model; }
@@ -60,49 +62,57 @@ class Workspace {
 // The part of a policy that its snapshots share.
 struct Chooser {
   Explorer explorer;
-  ArmExplorer arm_explorer;
+  ArmExplorer arm_explorer, dose_explorer;
   Needs needs;
   double min_probability = 0;
   std::optional<Layout> layout = {};  // Fixed by the first round or log.
   bool playing = false;               // Whether a round has fixed that of the instruments too.
+  RewardSigns seen = {};
 
   Index action_columns() const { return layout ? layout->action : 0; }
 
-  // `learner` may be null if it neither reads offers nor has a layout to check.
-  void check(const Rounds& rounds, const AnyLearner* learner) const {
-    check_rounds(rounds, needs.largest);
+  // The rounds as plain arms, which last as long as `offer` is left alone. `learner` may be null if
+  // it neither reads offers nor has a layout to check.
+  const Rounds& checked(const Rounds& shown, const AnyLearner* learner, Offer& offer) const {
+    const Rounds& rounds = offer.of(shown, needs.largest, seen);
     require(min_probability * static_cast<double>(rounds.arms) <= 1, "min_probability is ",
             min_probability, ", which is more than ", rounds.arms, " arms can each have");
     const Layout given = Layout::of(rounds);
     if (layout) layout->require_inputs(given);
     if (playing) layout->require_instruments(given, rounds.arms);
-    if (learner == nullptr) return;
+    if (learner == nullptr) return rounds;
     std::visit(
         [&](const auto& each) {
           each.check_ready();
           if (!playing) each.check_layout(given, rounds.arms);
         },
         *learner);
+    return rounds;
   }
 
   // For checked rounds, the first of which has this id.  out: (n, K), row-major.
   void assign(const Beliefs& beliefs, const Rounds& rounds, Index first_id, double* out,
               Scorers& scorers, const Execution& execution) const {
+    // Of a density, so that a log of these decisions can value any other policy.
+    constexpr double kUniformShare = 0.01;
     const Index K = rounds.arms;
     const auto assign_by = [&](const auto* posterior) {
       if (posterior->empty()) return share_equally(rounds, out);
       scorers.of(posterior).each_forecast(
           *posterior, rounds, first_id, execution, [&](auto& forecast, Index first) {
-            show_records(beliefs.records, forecast, scorers.offered);
+            const ArmRecords* records = is_dose(posterior) ? nullptr : beliefs.records;
+            show_records(records, forecast, scorers.offered);
             std::visit([&](const auto& explore) { explore(forecast, out + first * K); },
                        explorer_of(posterior));
-            if (beliefs.records == nullptr || !Safeguard::applies(forecast)) return;
+            if (records == nullptr || !Safeguard::applies(forecast)) return;
             scorers.worths.resize(forecast.rounds.size * K);
             forecast.write_worths(scorers.worths.data());
             kSafeguard(forecast, scorers.worths.data(), out + first * K);
           });
     };
     std::visit(assign_by, beliefs.choices);
+    for (Index i = 0; i < rounds.size && !rounds.interval.empty(); ++i)
+      mix_uniform(rounds.cells_of(i), kUniformShare, out + i * K);
     for (Index i = 0; i < rounds.size && min_probability > 0; ++i)
       raise_to_floor(rounds, i, out + i * K);
   }
@@ -122,11 +132,11 @@ struct Chooser {
   }
 
   // Checks the rounds and changes nothing. `learner` is as for check.
-  void preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& rounds,
+  void preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
                Index first_id, std::vector<double>& out, const Execution& execution) const {
-    check(rounds, learner);
-    out.resize(rounds.size * rounds.arms);
     Workspace workspace;
+    const Rounds& rounds = checked(shown, learner, workspace.scorers().offer);
+    out.resize(rounds.size * rounds.arms);
     if (learner == nullptr || !reads_offers(*learner))
       return assign(beliefs, rounds, first_id, out.data(), workspace.scorers(), execution);
     AnyLearner copy = *learner;
@@ -136,6 +146,7 @@ struct Chooser {
   // On the scale of the link. The errors stay empty unless they are asked for.
   Predictions scores(const Beliefs& beliefs, const Rounds& rounds, bool with_errors,
                      const Execution& execution) const {
+    require(rounds.interval.empty(), "predictions are for a list of actions, not for an interval");
     check_rounds(rounds, needs.largest);
     if (layout) layout->require_inputs(Layout::of(rounds));
     Predictions result{RowMatrix(rounds.size, rounds.arms),
@@ -153,11 +164,12 @@ struct Chooser {
   Predictions predict(const Beliefs& beliefs, const Rounds& rounds, bool with_errors,
                       const Execution& execution) const {
     Predictions result = scores(beliefs, rounds, with_errors, execution);
+    const double unit = beliefs.unit();
     beliefs.family().with_rules([&](auto rules) {
       for (Index k = 0; k < result.mean.size(); ++k) {
         double& score = result.mean.data()[k];
-        if (with_errors) result.std.data()[k] *= rules.slope(score);
-        score = rules.mean(score);
+        if (with_errors) result.std.data()[k] *= unit * rules.slope(score);
+        score = std::clamp(unit * rules.mean(score), beliefs.means.low, beliefs.means.high);
       }
     });
     return result;
@@ -165,7 +177,18 @@ struct Chooser {
 
  private:
   const Explorer& explorer_of(const Posterior* /*posterior*/) const { return explorer; }
-  const ArmExplorer& explorer_of(const ArmPosterior* /*posterior*/) const { return arm_explorer; }
+  const ArmExplorer& explorer_of(const ArmPosterior* posterior) const {
+    return is_dose(posterior) ? dose_explorer : arm_explorer;
+  }
+  // A dose needs no floors of its own, as its neighbours speak for it.
+  static bool is_dose(const Posterior* /*posterior*/) { return false; }
+  static bool is_dose(const ArmPosterior* posterior) { return posterior->sight.dose(); }
+
+  static void mix_uniform(const Cells& cells, double share, double* probabilities) {
+    const double density = share / (cells.high - cells.low);
+    for (Index k = 0; k < cells.count; ++k)
+      probabilities[k] = (1 - share) * probabilities[k] + density * cells.width(k);
+  }
 
   static void show_records(const ArmRecords* records, Forecast& forecast,
                            std::vector<OfferedArm>& offered) {
@@ -187,6 +210,7 @@ struct Chooser {
     for (Index i = 0; i < rounds.size; ++i) {
       const double share = 1 / static_cast<double>(rounds.arms_available(i));
       for (Index a = 0; a < rounds.arms; ++a) *out++ = rounds.is_available(i, a) ? share : 0;
+      if (!rounds.interval.empty()) mix_uniform(rounds.cells_of(i), 1, out - rounds.arms);
     }
   }
 

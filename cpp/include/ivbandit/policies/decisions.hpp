@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "ivbandit/base/types.hpp"
@@ -16,11 +17,31 @@ struct Decision {
   Span<double> probabilities;  // (K). Valid until the policy next chooses.
 };
 
+// An action from an interval, and the density with which it was drawn.
+struct IntervalDecision {
+  Index id = 0;
+  double action = 0;
+  double density = 0;
+};
+
+// The action that looks best.
+struct Recommendation {
+  Index arm = 0;  // Its place on a menu.
+  // Where an action is one number: that, and a 95% interval for the one that is truly best.
+  // Otherwise all three are its place.
+  double action = 0;
+  double low = 0;
+  double high = 0;
+  double value = 0;  // What it is expected to earn: value times f, less cost.
+};
+
 // The answer to n rounds. Their ids are first_id, first_id + 1, ...
 struct Decisions {
   Index first_id = 0;
   std::vector<Index> arms;            // (n)
   std::vector<double> probabilities;  // (n, K), row-major.
+  // (n) each, for rounds with intervals. The arms are then the intervals' cells.
+  std::vector<double> actions = {}, densities = {};
 };
 
 // Estimates of f and their standard errors, for n rounds: (n, K) each.
@@ -37,6 +58,7 @@ struct LoggedDecision {
   double reward = 0;
   Span<double> context;
   Span<double> instrument;
+  std::optional<double> action = {};  // One from an interval. `probability` is then its density.
 };
 using DecisionLog = std::function<void(const LoggedDecision&)>;
 

@@ -65,9 +65,9 @@ class GKBUCB final : public detail::PolicyOf<GKBUCB, GKBUCBOptions, detail::Onli
                       !(family.is(FamilyKind::kGaussian) && options.dispersion);
     const detail::Optimism explorer{options.width};
     return {detail::GuardedLearner(
-                {checked(kernel_model), {family, options.rank, options.half_life}, open}),
+                {checked(kernel_model), {detail::Response{family, {}}, options.rank, options.half_life}, open}),
             explorer, open ? detail::refit_schedule(options.half_life) : Schedule::doubling(),
-            explorer};
+            explorer, explorer};
   }
 
   static detail::LearnerSettings certified(const GKBUCBOptions& options, const Family& family) {

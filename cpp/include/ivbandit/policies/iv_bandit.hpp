@@ -19,6 +19,9 @@ struct IVBanditOptions : PolicyOptions {
   double half_life = kInfinity;       // Rewards after which an old one counts half.
   Index rank = 512;                   // The most landmarks for a kernel of infinite rank.
   std::optional<Target> target = {};  // Empty: kStructural for confounded arms, and else kReward.
+  // It sets the link and the rewards' range. Empty: the link follows the rewards, unless there is a
+  // kernel, and then it is the identity.
+  std::optional<FamilyKind> family = {};
 };
 
 namespace detail {
@@ -40,6 +43,13 @@ class IVBandit final : public detail::PolicyOf<IVBandit, IVBanditOptions> {
     return learner()->overidentification_p_value(execution);
   }
 
+  // The probability that live rewards come from the market that a log showed. The less it is, the
+  // less the log counts. Empty unless there is a log with instruments or doses.
+  std::optional<double> log_trust() const {
+    const std::optional<detail::Trust> found = trust();
+    return found ? std::optional(found->share) : std::nullopt;
+  }
+
  private:
   friend PolicyOf;
 
@@ -48,14 +58,18 @@ class IVBandit final : public detail::PolicyOf<IVBandit, IVBanditOptions> {
                                                options.dual_kernel};
     const detail::LearnerSettings kernel_model{options.kernel, options.rank, options.half_life,
                                                evidence};
-    const detail::ArmSettings arm_model{Family(FamilyKind::kGaussian), options.rank,
-                                        options.half_life};
+    detail::ArmSettings arm_model{{}, options.rank, options.half_life};
+    if (options.family) {
+      arm_model.response = detail::Response::of(detail::link_of(*options.family));
+      if (options.default_reward) Family(*options.family).require_support(*options.default_reward);
+    }
+    const bool may_link = options.family ? options.family != FamilyKind::kGaussian : !options.kernel;
     const Target target =
         options.target.value_or(evidence.by_arm() ? Target::kStructural : Target::kReward);
     return {detail::GuardedLearner(
-                {detail::checked_for_refits(kernel_model), arm_model, !options.kernel, target}),
+                {detail::checked_for_refits(kernel_model), arm_model, !options.kernel, target, may_link, options.family}),
             detail::Plausibility(), detail::refit_schedule(options.half_life),
-            detail::SoftOptimism()};
+            detail::SoftOptimism(), detail::LeastShortfall()};
   }
 
   static IVBanditOptions tidied(IVBanditOptions options) {

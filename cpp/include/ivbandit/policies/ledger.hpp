@@ -55,12 +55,15 @@ class Ledger {
     const Index K = rounds.arms;
     decisions.first_id = issued();
     decisions.arms.resize(rounds.size);
+    decisions.actions.clear();
+    decisions.densities.clear();
     for (Index i = 0; i < rounds.size; ++i) {
       const Span<double> probabilities(&decisions.probabilities[i * K], K);
       decisions.arms[i] = draw_arm(probabilities, random_);
-      const PlayedRound round{rounds.context(i), rounds.menu(i), rounds.instruments_of(i),
-                              probabilities, decisions.arms[i]};
-      pending_.add(round, i > 0 && rounds.share_actions());
+      PlayedRound round{rounds.context(i), rounds.menu(i), rounds.instruments_of(i), probabilities,
+                        decisions.arms[i]};
+      if (!rounds.interval.empty()) draw_within(rounds.cells_of(i), round, decisions);
+      pending_.add(round, i > 0 && rounds.share_actions() && rounds.interval.empty());
       if (sink_) sink_({Event::Kind::kChosen, issued() - 1, {round}});
     }
     pending_.expire(max_pending_, expire_after_, [&](Index id, const PlayedRound& round) {
@@ -89,6 +92,8 @@ class Ledger {
     for (Index i = 0; i < ids.size(); ++i) {
       slots_[i] = pending_.slot_of(ids[i]);
       const RewardedRound round = rewarded(i);
+      require(taken.empty() || round.density == 0,
+              "a decision from an interval has no arms, so it takes no `taken`");
       require_between<Index>(round.taken, 0, round.arms() - 1, "taken");
       check(round);
     }
@@ -103,6 +108,20 @@ class Ledger {
 
  private:
   friend struct Stored<Ledger>;
+
+  // Turns a round whose arms are cells into one with a drawn action. It lasts until the next call.
+  void draw_within(const Cells& cells, PlayedRound& round, Decisions& decisions) {
+    static constexpr std::array<double, 4> kEitherDraw{0.5, 0.5, 0, 0};
+    const auto within = [&](Index k) { return random_.uniform(cells.edge(k), cells.edge(k + 1)); };
+    drawn_ = {within(round.chosen), within(draw_arm(round.probabilities, random_)), cells.low,
+              cells.high};
+    round.density = round.probabilities[round.chosen] / cells.width(round.chosen);
+    round.actions = MatrixView(drawn_.data(), length(drawn_), 1);
+    round.probabilities = {kEitherDraw.data(), length(kEitherDraw)};
+    round.chosen = 0;
+    decisions.actions.push_back(drawn_[0]);
+    decisions.densities.push_back(round.density);
+  }
 
   template <typename Learn>
   void credit(Index id, const RewardedRound& round, const Learn& learn) {
@@ -127,7 +146,9 @@ class Ledger {
   Pending pending_;
   Index observed_ = 0;
   EventSink sink_;
-  std::vector<Index> slots_;  // Working memory.
+  // Working memory.
+  std::vector<Index> slots_;
+  std::array<double, 4> drawn_{};
 };
 
 }  // namespace ivbandit::detail

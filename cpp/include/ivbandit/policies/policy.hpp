@@ -24,7 +24,8 @@ struct Recipe {
   AnyLearner learner;
   Explorer explorer;
   Schedule schedule = Schedule::doubling();
-  ArmExplorer arm_explorer = {};  // It takes over wherever the arm model chooses.
+  // These take over wherever the arm model chooses.
+  ArmExplorer arm_explorer = {}, dose_explorer = {};
 };
 
 // An epoch ends whenever the rewards have grown by a tenth. The half-life must have been checked.
@@ -56,10 +57,8 @@ class Policy {
 
   // Throws what choose would throw.
   void check(const Rounds& rounds) const {
-    chooser_.check(rounds, &learner_);
-    detail::require(rounds.size <= longest_batch(), "a batch of ", rounds.size,
-                    " rounds would expire in part, as max_pending and expire_after allow ",
-                    longest_batch(), "; split it or raise them");
+    detail::Offer offer;
+    checked(rounds, offer);
   }
 
   // context: (dc), or {}.  actions: (K, da).  instrument: one row, one for each arm, or {}.
@@ -71,14 +70,36 @@ class Policy {
   Decision choose(const Rounds& round) {
     detail::require(round.size == 1, "choose takes one round, got ", round.size,
                     "; use choose_batch");
+    detail::require(round.interval.empty(), "a round with an interval needs choose_action");
     choose_batch(round, latest_);
     const Index arm = latest_.arms[0];
     return {latest_.first_id, arm, latest_.probabilities[arm], latest_.probabilities};
   }
 
+  // Draws an action from an interval. With a margin it is a price, and never one below cost.
+  IntervalDecision choose(MatrixView context, const Interval& actions, std::optional<Margin> value = {}) {
+    return with_round(context, actions, value, [&](const Rounds& round) { return choose_action(round); });
+  }
+
+  // For one round that has an interval.
+  IntervalDecision choose_action(const Rounds& round) {
+    detail::require(round.size == 1 && !round.interval.empty(), "choose_action takes one round with an interval");
+    choose_batch(round, latest_);
+    return {latest_.first_id, latest_.actions[0], latest_.densities[0]};
+  }
+
+  // The action whose f looks best. It draws nothing, and opens no decision.
+  Recommendation best(const Rounds& round) const {
+    require_posterior("best action");
+    return detail::recommend(chooser_, beliefs(), round);
+  }
+  Recommendation best(MatrixView context, const Interval& actions, std::optional<Margin> value = {}) const {
+    return with_round(context, actions, value, [&](const Rounds& round) { return best(round); });
+  }
+
   // No epoch ends within the batch. Reusing `decisions` from call to call avoids allocation.
-  void choose_batch(const Rounds& rounds, Decisions& decisions, const Execution& execution = {}) {
-    check(rounds);
+  void choose_batch(const Rounds& shown, Decisions& decisions, const Execution& execution = {}) {
+    const Rounds& rounds = checked(shown, scorers_.offer);
     if (!chooser_.playing && rounds.size > 0) start(detail::Layout::of(rounds));
     decisions.probabilities.resize(rounds.size * rounds.arms);
     chooser_.assign(learner_, rounds, ledger_.issued(), decisions.probabilities.data(), scorers_,
@@ -99,7 +120,10 @@ class Policy {
           ledger_.settle(
               ids, rewards, taken, execution,
               [&](const detail::RewardedRound& round) { learner.check_reward(round); },
-              [&](const detail::RewardedRound& round) { learner.add(round, execution); });
+              [&](const detail::RewardedRound& round) {
+ learner.add(round, execution);
+ chooser_.seen.add(round.reward);
+ });
         },
         learner_);
   }
@@ -111,6 +135,7 @@ class Policy {
     if (chooser_.layout) chooser_.layout->require_inputs(given);
     std::visit([&](auto& learner) { learner.add_log(log, execution); }, learner_);
     if (!chooser_.layout) chooser_.layout = given;
+    for (const double reward : log.rewards) chooser_.seen.add(reward);
     epoch_end_ = clock();
   }
 
@@ -174,6 +199,7 @@ class Policy {
     epoch_end_ = schedule_.end_after(clock());
     if (warn_ && observed() >= next_review_) review(execution);
     if (warn_ && !told_of_wild_reward_) review_rewards();
+    if (warn_ && !told_of_log_) review_log();
   }
 
   Index epoch() const { return epoch_; }  // From 1.
@@ -202,8 +228,13 @@ class Policy {
     record_events([log = std::move(decision_log)](const detail::Event& event) {
       const detail::RewardedRound& round = event.round;
       if (event.kind != detail::Event::Kind::kRewarded) return;
-      log({event.id, round.chosen, round.probabilities[round.chosen], round.reward, round.context,
-           round.instrument(round.chosen)});
+      LoggedDecision entry{event.id, round.chosen, round.probabilities[round.chosen], round.reward,
+                           round.context, round.instrument(round.chosen)};
+      if (round.density > 0) {
+        entry.probability = round.density;
+        entry.action = round.actions[round.chosen][0];
+      }
+      log(entry);
     });
   }
   // The same for every event of the ledger, in place of a decision log.
@@ -212,7 +243,7 @@ class Policy {
  protected:
   Policy(const PolicyOptions& options, detail::Recipe recipe)
       : learner_(std::move(recipe.learner)),
-        chooser_{recipe.explorer, recipe.arm_explorer,
+        chooser_{recipe.explorer, recipe.arm_explorer, recipe.dose_explorer,
                  std::visit([](const auto& learner) { return learner.needs(); }, learner_),
                  options.min_probability},
         ledger_(options, chooser_.needs.largest.reward),
@@ -233,11 +264,32 @@ class Policy {
     return *std::get<const detail::Posterior*>(beliefs().effects);
   }
   const detail::Chooser& chooser() const { return chooser_; }
+  std::optional<detail::Trust> trust() const {
+    const auto* guarded = std::get_if<detail::GuardedLearner>(&learner_);
+    return guarded != nullptr ? guarded->trust() : std::nullopt;
+  }
 
  private:
   friend struct detail::Stored<Policy>;
 
   Index clock() const { return counts_rewards() ? observed() : rounds(); }
+
+  const Rounds& checked(const Rounds& shown, detail::Offer& offer) const {
+    detail::require(shown.size <= longest_batch(), "a batch of ", shown.size,
+                    " rounds would expire in part, as max_pending and expire_after allow ",
+                    longest_batch(), "; split it or raise them");
+    return chooser_.checked(shown, &learner_, offer);
+  }
+
+  template <typename Use>
+  static std::invoke_result_t<Use, Rounds> with_round(MatrixView context, const Interval& actions,
+                         const std::optional<Margin>& value, const Use& use) {
+    const std::array<double, 2> ends{actions.low, actions.high};
+    Rounds round = Rounds::one(context, {});
+    round.interval = {ends.data(), 1, 2};
+    if (value) round.unit_cost = {&value->unit_cost, 1, 1};
+    return use(round);
+  }
 
   void start(detail::Layout layout) {
     // A round with one arm does not show whose instrument it has.
@@ -250,6 +302,7 @@ class Policy {
 
   void learn(const detail::RewardedRound& round, const Execution& execution) {
     std::visit([&](auto& learner) { learner.add(round, execution); }, learner_);
+    chooser_.seen.add(round.reward);
   }
 
   void review(const Execution& execution) {
@@ -270,6 +323,15 @@ class Policy {
         "clipped to that range");
   }
 
+  void review_log() {
+    const std::optional<detail::Trust> found = trust();
+    told_of_log_ = found && found->collapsed() && observed() >= detail::tune("wait", 50);
+    if (!told_of_log_) return;
+    warn_(
+        "live rewards contradict the log that the policy started from: its instrument is invalid, "
+        "or the market has changed. The policy now relies on its own randomised choices instead");
+  }
+
   void require_posterior(const char* wanted) const {
     detail::require(learner() != nullptr, "DIVELS and Uniform have no posterior, and so no ",
                     wanted);
@@ -285,6 +347,7 @@ class Policy {
   WarningHandler warn_;
   Index next_review_ = 0;
   bool told_of_wild_reward_ = false;
+  bool told_of_log_ = false;
 
   // Working memory.
   Decisions latest_;

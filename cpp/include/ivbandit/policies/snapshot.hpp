@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/policies/chooser.hpp"
+#include "ivbandit/policies/recommendation.hpp"
 
 namespace ivbandit {
 
@@ -29,6 +29,8 @@ class Snapshot {
                      const Execution& execution = {}) const {
     chooser_.preview(*beliefs_, learner_.get(), rounds, next_id_, out, execution);
   }
+
+  Recommendation best(const Rounds& round) const { return detail::recommend(chooser_, *beliefs_, round); }
 
   Index action_columns() const { return chooser_.action_columns(); }
 

@@ -1,10 +1,13 @@
 // Dual instrumental-variable regression: the f with  E[y - f(x) | z] = 0.
+// Under a link it is a control function instead, and f is the mean of y had x been set.
 #pragma once
 
 #include <optional>
 #include <utility>
 
-#include "ivbandit/regression/iv/moment_fit.hpp"
+#include "ivbandit/regression/control/linked_stream.hpp"
+#include "ivbandit/regression/iv/input_map.hpp"
+#include "ivbandit/regression/iv/moment_evidence.hpp"
 
 namespace ivbandit {
 
@@ -20,6 +23,10 @@ struct DualIVOptions : detail::IVSettings {
   // Kept for whoever loads the model. It reads columns by position.
   std::vector<std::string> column_names = {};
   std::vector<std::string> instrument_names = {};
+
+  // It sets the link and the range of y. Empty: the link follows the data, unless a kernel or a
+  // penalty is given, and then it is the identity.
+  std::optional<FamilyKind> family = {};
 };
 
 // What a fit used.
@@ -29,7 +36,19 @@ struct DualIVSummary {
   double lambda_primal = 0;
   Vector lengthscales;  // Of the default kernels; empty for given ones.
   Vector dual_lengthscales;
+  const char* link = "identity";  // Or "log", or "logit".
 };
+
+namespace detail {
+
+// A weighted sum of f, with the error  slopes . (the coefficients' errors)  and one of its own.
+struct Combination {
+  double value = 0;
+  Vector slopes;
+  double own_variance = 0;
+};
+
+}  // namespace detail
 
 // Raw rows are kept up to detail::KeptRows::kCap, and the feature maps are chosen anew whenever
 // their number doubles. Past the cap the maps are frozen, and rows stream into sums.
@@ -40,6 +59,8 @@ class DualIV {
     detail::require_non_negative(options_.lambda_dual.value_or(0), "lambda_dual");
     detail::require_non_negative(options_.lambda_primal.value_or(0), "lambda_primal");
     detail::require_between<Index>(options_.rank.value_or(1), 1, limits::kFeatures, "rank");
+    detail::require(options_.dual == Dual::kInstrument || !is_linked_by_family(),
+                    "the published dual takes no family with a link");
   }
 
   void fit(const Sample& sample, const Execution& execution = {}) {
@@ -55,16 +76,25 @@ class DualIV {
     check_and_join(sample, joined);
     if (kept_.seen() == 0) kept_ = detail::KeptRows(sample.X.cols(), sample.Z.cols());
     const Index total = kept_.seen() + sample.size();
-    const bool outgrown = total >= 2 * designed_at_ || total > detail::KeptRows::kCap || !sums_ ||
-                          (options_.all_given() && depends_on_data());
-    if (kept_.complete() && outgrown) {
-      redesign(sample, execution);
+    const bool outgrown = total >= 2 * designed_at_ || total > detail::KeptRows::kCap ||
+                          !moments_.sums || (options_.all_given() && moments_.depends_on_data());
+    detail::RewardSigns signs = signs_;
+    for (Index i = 0; i < sample.size(); ++i) {
+      if (sample.weight(i) > 0) signs.add(sample.y[i], sample.weight(i));
+    }
+    const bool keeps_link = !linked_ || options_.family || linked_->regression().suits(signs);
+    if (kept_.complete() && (outgrown || !keeps_link)) {
+      redesign(sample, signs, execution);
       designed_at_ = total;
     } else {
-      detail::FeatureSolver sums = *sums_;
-      sums.add(sample, execution);
-      sums_ = std::move(sums);
+      const auto mapped = inputs_(sample);
+      detail::FeatureSolver sums = *moments_.sums;
+      sums.add(mapped.view(), execution);
+      if (!keeps_link) linked_.reset();  // The moments have had every row.
+      if (linked_) linked_->add(mapped.view(), execution);
+      moments_.sums = std::move(sums);
     }
+    signs_ = signs;
     kept_.add(sample);
     solution_.reset();
     errors_.reset();
@@ -72,30 +102,81 @@ class DualIV {
 
   Vector predict(MatrixView X, const Execution& execution = {}) {
     check_points(X);
-    return solved(execution).function(X, execution);
+    Vector values = scores(inputs_(X).view().X, execution);
+    if (linked_) values = values.unaryExpr([&](double score) { return response().mean(score); });
+    if (options_.family) {
+      Family(*options_.family).with_rules([&](auto rules) {
+        values = values.cwiseMax(rules.kLeastMean).cwiseMin(rules.kMostMean);
+      });
+    }
+    return values;
   }
 
   // Standard errors of f(X). They allow for unequal noise, and for what the penalty leaves open.
   Vector std_errors(MatrixView X, const Execution& execution = {}) {
     check_points(X);
-    return errors(execution)(X, execution);
+    const auto mapped = inputs_(X);
+    const Vector own = errors(execution)(mapped.view().X, execution).cwiseProduct(slopes(mapped.view().X, execution));
+    if (inputs_.added_columns() == 0) return own;
+    return (own.cwiseAbs2() + inputs_.loadings(X).rowwise().squaredNorm()).cwiseSqrt();
+  }
+
+  // f(X1) - f(X0), row by row,
+  Vector effects(MatrixView X0, MatrixView X1, const Execution& execution = {}) {
+    check_pairs(X0, X1);
+    return predict(X1, execution) - predict(X0, execution);
+  }
+
+  // and its standard errors, from which what is unknown of both alike cancels.
+  Vector effect_errors(MatrixView X0, MatrixView X1, const Execution& execution = {}) {
+    check_pairs(X0, X1);
+    Vector variances(X0.rows());
+    detail::for_blocks(X0.rows(), detail::kBlockRows, [&](Index first, Index count) {
+      execution.checkpoint();
+      const auto from = inputs_(X0.middle_rows(first, count));
+      const auto to = inputs_(X1.middle_rows(first, count));
+      variances.segment(first, count) =
+          errors(execution).of_differences(from.view().X.matrix(), slopes(from.view().X, execution),
+                                           to.view().X.matrix(), slopes(to.view().X, execution)) +
+          (inputs_.loadings(to.given.X) - inputs_.loadings(from.given.X)).rowwise().squaredNorm();
+    });
+    return variances.cwiseSqrt();
   }
 
   // sum_i weights_i f(x_i) and its variance: a mean, say, or a difference.
   std::pair<double, double> combination(MatrixView X, Span<double> weights,
                                         const Execution& execution = {}) {
+    const detail::Combination found = combined(X, weights, execution);
+    return {found.value, found.own_variance + found.slopes.dot(detail::product(coefficient_covariance(execution), found.slopes).col(0))};
+  }
+
+  // The same in parts, from which the covariances of several follow.
+  detail::Combination combined(MatrixView X, Span<double> weights, const Execution& execution = {}) {
     detail::require(weights.size() == X.rows(), "X has ", X.rows(), " rows but there are ",
                     weights.size(), " weights");
     detail::require_finite(weights, "weights");
     const Vector values = predict(X, execution);
-    return {std::inner_product(weights.begin(), weights.end(), values.data(), 0.0),
-            errors(execution).variance_of_sum(X, weights, execution)};
+    const auto mapped = inputs_(X);
+    const Vector by_score = weights.vector().cwiseProduct(slopes(mapped.view().X, execution));
+    const auto [g, left_out] = errors(execution).of_sum(mapped.view().X, by_score, execution);
+    return {std::inner_product(weights.begin(), weights.end(), values.data(), 0.0), g,
+            left_out + detail::inner_products(inputs_.loadings(X), weights.vector()).squaredNorm()};
+  }
+  const Matrix& coefficient_covariance(const Execution& execution = {}) {
+    return errors(execution).covariance;
   }
 
   const DualIVSummary& summary(const Execution& execution = {}) {
+    constexpr std::array<const char*, 3> kLinks{"identity", "log", "logit"};
     check_points({nullptr, 0, kept_.view().X.cols()});
-    return solved(execution).summary;
+    solved(execution);
+    solution_->summary.link = kLinks.at(static_cast<std::size_t>(response().link()));
+    return solution_->summary;
   }
+
+  // False if the instruments seem unable to tell f from other functions, so that the fit rests on
+  // its penalty. A fit with every setting given is only checked for having enough moments.
+  bool identified() const { return instruments_identify_ && (linked_ || !moments_.lacks_moments()); }
 
   const DualIVOptions& options() const { return options_; }
 
@@ -105,13 +186,15 @@ class DualIV {
   friend struct detail::Stored<DualIV>;
 
   struct Solution {
-    detail::KernelFunction function;
+    detail::KernelFunction function;  // Under a link, the score.
     DualIVSummary summary;
   };
 
   void check_and_join(Sample& sample, RowMatrix& joined) const {
     const double largest_z = detail::largest_input(options_.dual_kernel);
     detail::check_sample(sample, detail::largest_input(options_.kernel), largest_z);
+    for (Index i = 0; i < sample.size() && options_.family; ++i)
+      Family(*options_.family).require_support(sample.y[i]);
 
     if (options_.dual == Dual::kOutcomeAndInstrument) {
       detail::require_finite(sample.y, "y", largest_z);
@@ -132,86 +215,96 @@ class DualIV {
                                 detail::largest_input(options_.kernel));
   }
 
-  bool depends_on_data() const {
-    return sums_->primal().depends_on_data() || sums_->dual().depends_on_data();
+  void check_pairs(MatrixView X0, MatrixView X1) const {
+    check_points(X0);
+    check_points(X1);
+    detail::require(X0.rows() == X1.rows(), "X0 has ", X0.rows(), " rows but X1 has ", X1.rows());
+  }
+
+  detail::MomentSettings settings() const { return {options_, options_.solver, options_.rank}; }
+  bool is_open() const { return options_.none_given() && options_.dual == Dual::kInstrument; }
+  bool is_linked_by_family() const { return options_.family && options_.family != FamilyKind::kGaussian; }
+  detail::Response response() const { return linked_ ? linked_->regression().response : detail::Response(); }
+
+  // Each takes mapped points.
+  Vector scores(MatrixView X, const Execution& execution) { return solved(execution).function(X, execution); }
+  Vector slopes(MatrixView X, const Execution& execution) {
+    if (!linked_) return Vector::Ones(X.rows());
+    return scores(X, execution).unaryExpr([&](double score) { return response().slope(score); });
   }
 
   // New maps and sums, for the kept rows followed by `sample`.
-  void redesign(const Sample& sample, const Execution& execution) {
+  void redesign(const Sample& sample, const detail::RewardSigns& signs, const Execution& execution) {
     detail::SampleStore store(sample.X.cols(), sample.Z.cols());
     const Sample all = detail::joined(kept_.view(), sample, store);
-    detail::SolverPlan plan;
-    detail::Design design;
-    if (options_.all_given()) {
-      plan = detail::plan_solver(*options_.kernel, *options_.dual_kernel, all, options_.solver,
-                                 options_.rank.value_or(detail::kDefaultRank), execution);
-    } else {
-      design = detail::choose_design(options_, all, tuned_rank(all), execution);
-      const bool exact = !design.primal->map().landmarks() && !design.first_stage.map.landmarks();
-      plan = {exact ? Solver::kFeatures : Solver::kLowRank, design.empty_sums()};
-      if (options_.solver != Solver::kAuto) plan.solver = options_.solver;
+    std::optional<detail::InstrumentSurvey> survey;
+    detail::InputMap inputs;
+    if (!options_.all_given() && options_.dual == Dual::kInstrument) {
+      const detail::SampleStore rows = detail::spread_rows_of(all, detail::InstrumentSurvey::kMostRows);
+      survey.emplace(rows.view(), execution);
+      if (is_open()) inputs = detail::InputMap(rows.view(), *survey, execution);
     }
-    if (plan.features) plan.features->add(all, execution);
-    solver_ = plan.solver;
-    sums_ = std::move(plan.features);
-    design_ = std::move(design);
+    const auto mapped = inputs(all);
+    auto moments = detail::MomentEvidence::of(settings(), mapped.view(), is_open() && survey->coarse, execution);
+    linked_ = linked_fit(moments.design.primal, mapped.view(), signs, execution);
+    inputs_ = std::move(inputs);
+    moments_ = std::move(moments);
+    instruments_identify_ = !survey || survey->identifies;
   }
 
-  // Tuning works on features. Those of every row make it the dense fit.
-  Index tuned_rank(const Sample& all) const {
-    if (options_.solver == Solver::kFeatures) {
-      detail::require(
-          options_.kernel && options_.dual_kernel,
-          "the features solver needs both kernels given: the default has infinite rank");
-      return (std::max(detail::FeatureMap::exact(*options_.kernel, all.X).size(),
-                       detail::FeatureMap::exact(*options_.dual_kernel, all.Z).size()) +
-              4) /
-             4;
+  // Empty where the link is the identity, or a treatment is discrete.
+  std::optional<detail::LinkedStream> linked_fit(detail::FeaturesPtr features, const Sample& all,
+                                                 const detail::RewardSigns& signs, const Execution& execution) const {
+    constexpr Index kRowsToChoose = 8192;
+    if (options_.family ? !is_linked_by_family() : !is_open() || signs.negative > 0) return {};
+    if (!features) {
+      features = detail::shared(detail::kernel_features(*options_.kernel, all.X, options_.rank.value_or(detail::kTunedRank), execution));
     }
-    if (options_.solver != Solver::kDense) return options_.rank.value_or(detail::kTunedRank);
-    detail::require(all.size() <= limits::kFeatures / 2,
-                    "with settings left to tune, the dense solver takes at most ",
-                    limits::kFeatures / 2, " rows, got ", all.size(), "; use the low_rank solver");
-    return all.size();
+    const auto rows = detail::LinkedRows::of(detail::spread_rows_of(all, kRowsToChoose).view());
+    const auto regression = detail::LinkedRegression::choose(features, rows, signs, options_.family, execution);
+    if (!regression) return {};
+    return detail::LinkedStream(*regression, all, execution);
+  }
+
+  std::pair<detail::KernelFunction, detail::ErrorModel> solve_linked(const Execution& execution) const {
+    std::optional<double> ridge = options_.lambda_primal;
+    if (ridge) *ridge *= signs_.count;
+    return linked_->solve(ridge, execution);
   }
 
   const Solution& solved(const Execution& execution) {
     if (solution_) return *solution_;
-    if (options_.all_given()) {
-      const detail::Lambdas lambdas{*options_.lambda_dual, *options_.lambda_primal};
-      return solution_.emplace(
-          Solution{sums_ ? sums_->solve(lambdas, execution)
-                         : detail::solve_dense(*options_.kernel, *options_.dual_kernel,
-                                               kept_.view(), lambdas, execution),
-                   {solver_, lambdas.dual, lambdas.primal, {}, {}}});
+    const auto of_given = [&](const Vector& all) {
+      return Vector(all.head(std::max<Index>(all.size() - inputs_.added_columns(), 0)));
+    };
+    Solution found{{}, {moments_.solver, options_.lambda_dual.value_or(0), options_.lambda_primal.value_or(0),
+                        of_given(moments_.design.default_kernel.lengthscales()),
+                        of_given(moments_.design.first_stage.lengthscales)}};
+    if (linked_) {
+      std::tie(found.function, errors_) = solve_linked(execution);
+    } else {
+      auto [function, lambdas] = moments_.solve(settings(), inputs_(kept_.view()).view(), execution);
+      found.function = std::move(function);
+      found.summary.lambda_dual = lambdas.dual;
+      found.summary.lambda_primal = lambdas.primal;
     }
-    const detail::MomentFit fit(*sums_, kept_.view(), options_, design_, execution);
-    return solution_.emplace(
-        Solution{fit.function(),
-                 {solver_, fit.lambda_dual(), fit.lambda_primal(),
-                  design_.default_kernel.lengthscales(), design_.first_stage.lengthscales}});
+    return solution_.emplace(std::move(found));
   }
 
   const detail::ErrorModel& errors(const Execution& execution) {
-    return errors_ ? *errors_ : errors_.emplace(error_model(execution));
-  }
-
-  detail::ErrorModel error_model(const Execution& execution) const {
-    const Sample rows = kept_.view();
-    if (sums_) return detail::MomentFit(*sums_, rows, options_, design_, execution).error_model();
-    // A dense fit has no features, so its errors are those of its nearest low-rank twin.
-    detail::FeatureSolver sums = detail::feature_solver(*options_.kernel, *options_.dual_kernel,
-                                                        rows, 2 * detail::kDefaultRank, execution);
-    sums.add(rows, execution);
-    return detail::MomentFit(sums, rows, options_, design_, execution).error_model();
+    if (errors_) return *errors_;
+    return errors_.emplace(linked_ ? solve_linked(execution).second
+                                   : moments_.error_model(settings(), inputs_(kept_.view()).view(), execution));
   }
 
   DualIVOptions options_;
   detail::KeptRows kept_;
+  detail::RewardSigns signs_;
   Index designed_at_ = 0;
-  Solver solver_ = Solver::kAuto;
-  detail::Design design_;
-  std::optional<detail::FeatureSolver> sums_;  // The dense solver has none.
+  detail::InputMap inputs_;
+  detail::MomentEvidence moments_;
+  std::optional<detail::LinkedStream> linked_;
+  bool instruments_identify_ = true;
   std::optional<Solution> solution_;
   std::optional<detail::ErrorModel> errors_;
 };

@@ -26,9 +26,10 @@ struct ErrorModel {
     return result;
   }
 
-  // Of sum_i weights_i f(x_i). What the features leave out is taken as independent between points.
-  double variance_of_sum(MatrixView X, Span<double> weights,
-                         const Execution& execution = {}) const {
+  // The g of  sum_i weights_i f(x_i),  and the variance that the features leave out of that, which
+  // is taken as independent between points.
+  std::pair<Vector, double> of_sum(MatrixView X, Span<double> weights,
+                                   const Execution& execution = {}) const {
     Vector g = Vector::Zero(covariance.rows());
     double left_out = 0;
     for_blocks(X.rows(), kBlockRows, [&](Index first, Index count) {
@@ -39,7 +40,23 @@ struct ErrorModel {
       add_inner_products(loadings(F), block, g);
       left_out += block.cwiseAbs2().dot(map.residuals(points, F));
     });
-    return g.dot(product(covariance, g).col(0)) + per_residual * left_out;
+    return {g, per_residual * left_out};
+  }
+
+  // The variance of  b_i f(B_i) - a_i f(A_i)  for each row i of one block.
+  Vector of_differences(const Matrix& A, const Vector& a, const Matrix& B, const Vector& b) const {
+    const Matrix of_a = map(A);
+    const Matrix of_b = map(B);
+    const Matrix G = b.asDiagonal() * loadings(of_b) - a.asDiagonal() * loadings(of_a);
+    Vector left_out = a.cwiseAbs2().cwiseProduct(map.residuals(A, of_a)) +
+                      b.cwiseAbs2().cwiseProduct(map.residuals(B, of_b));
+    if (const auto& landmarks = map.landmarks()) {
+      const Index m = landmarks->size();
+      const Vector shared = gram_of(landmarks->kernel, A, B).diagonal() -
+                            of_a.rightCols(m).cwiseProduct(of_b.rightCols(m)).rowwise().sum();
+      left_out -= 2 * a.cwiseProduct(b).cwiseProduct(shared);
+    }
+    return (product(G, covariance).cwiseProduct(G).rowwise().sum() + per_residual * left_out).cwiseMax(0);
   }
 
   // One g a row.

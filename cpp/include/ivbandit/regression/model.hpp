@@ -45,6 +45,11 @@ struct Model {
     return total;
   }
 
+  bool learns_variances() const {
+    return std::any_of(groups.begin(), groups.end(),
+                       [](const PriorGroup& group) { return !group.variance.known; });
+  }
+
   Vector prior_precision() const {
     Vector result(size());
     Index first = 0;

@@ -74,7 +74,8 @@ inline Mode find_mode(const Likelihood& likelihood, const Penalty& penalty, Vect
 }
 
 // The z that minimises  (z - before)^2 / (2 variance) + loss(z)  for one reward.
-inline double mode_of_score(const Family& family, double before, double variance, double reward) {
+template <typename AnyFamily>
+double mode_of_score(const AnyFamily& family, double before, double variance, double reward) {
   constexpr int kMostSteps = 1000;  // Each moves z by at most 1, which no link overshoots by far.
   constexpr double kClose = 1e-6;
   double z = before;

@@ -34,7 +34,7 @@ struct Revision {
 
 // theta = [nuisance, level, beta] ~ N(mean, error_scale^2 root root'), and at x = [context, action]
 //
-//   f(x) = family.mean(offset + scale (constant level + beta . features(x)))
+//   f(x) = unit family.mean(offset + scale (constant level + beta . features(x)))
 //
 // The nuisance coefficients are those of E[noise | context, instrument], which all arms share.
 struct Posterior {
@@ -42,6 +42,7 @@ struct Posterior {
   Family family = Family(FamilyKind::kGaussian);
   double offset = 0;
   double scale = 1;
+  double unit = 1;
   double error_scale = 1;
   double constant = 1;
 
@@ -66,6 +67,17 @@ struct Posterior {
   bool empty() const { return features == nullptr; }
   bool has_errors() const { return root.size() > 0; }
   Index nuisance() const { return nuisance_centre.size(); }
+
+  // Of [level, beta] alone.
+  Posterior without_nuisance() const {
+    const Index p = mean.size() - nuisance();
+    Posterior result = *this;
+    result.mean = mean.tail(p);
+    result.root = root.bottomRightCorner(p, p);
+    result.noise = {};
+    result.nuisance_centre = Vector();
+    return result;
+  }
 
   // One observation of weight w at features g, where loadings = root' g. It moves the mean by
   // `step` times  u = root root' g.

@@ -59,6 +59,12 @@ class Archive {
     return field ? (*this)(name, *field) : *this;
   }
 
+  // For a field that a file may lack. `present` says whether to save it.
+  template <typename T>
+  Archive& if_present(const char* name, T& field, bool present = true) {
+    return (loading_ ? fields_->has(name) : present) ? (*this)(name, field) : *this;
+  }
+
   // Features are stored once, in a section of their own, however many objects share them.
   Archive& operator()(const char* name, FeaturesPtr& field) {
     std::optional<Index> place;

@@ -134,13 +134,21 @@ class Simulation {
     const Scenes& scenes = batch.scenes;
     const Rounds rounds = scenes.rounds().segment(first, n);
     run.policy->choose_batch(rounds, batch.decisions);
-    estimate_chosen(run, rounds, batch);
+    const bool continuous = !rounds.interval.empty();
+    for (Index i = 0; i < n && continuous; ++i) {
+      batch.decisions.arms[i] = detail::nearest_arm({scenes.interval(0, 0), scenes.interval(0, 1)},
+                                                    scenes.means.cols(), batch.decisions.actions[i]);
+    }
+    Rounds listed = rounds;
+    listed.actions = continuous ? MatrixView(scenes.actions) : rounds.actions;
+    if (!rounds.unit_cost.empty()) listed.value = MatrixView(scenes.value).middle_rows(first, n);
+    estimate_chosen(run, listed, batch);
     for (Index i = 0; i < n; ++i) {
       const Index arm = batch.decisions.arms[i];
       const double reward = run.instance->reward(scenes, first + i, arm);
       run.on_the_way.push_back({batch.decisions.first_id + i, reward,
                                 scenes.taken.size() > 0 ? scenes.taken(first + i, arm) : arm});
-      run.tally.add(MatrixView(scenes.means).row(first + i), rounds.values_of(i), arm,
+      run.tally.add(MatrixView(scenes.means).row(first + i), listed.values_of(i), arm,
                     batch.estimates[i], reward);
     }
     batch.ids.clear();
@@ -150,7 +158,7 @@ class Simulation {
       const auto [id, reward, taken] = run.on_the_way.front();
       batch.ids.push_back(id);
       batch.rewards.push_back(reward);
-      batch.taken.push_back(taken);
+      if (!continuous) batch.taken.push_back(taken);
     }
     run.policy->observe_batch(batch.ids, batch.rewards, batch.taken);
   }

@@ -15,22 +15,21 @@ struct WorkingRows {
   Vector weights, targets, within;
 
   // Under a link that holds near these scores only.
-  WorkingRows(const RewardRows& rows, const ArmPosterior& units, const Vector& scores)
+  WorkingRows(const RewardRows& rows, const Response& units, const Vector& scores)
       : weights(scores.size()), targets(scores.size()), within(scores.size()) {
     constexpr double kLeastWeight = 1e-6;  // A saturated score has none, and would run away.
-    const Family& family = units.family;
     for (Index i = 0; i < scores.size(); ++i) {
       const auto [count, mean, squares] = rows.rewards(i);
-      if (family.is(FamilyKind::kGaussian)) {
+      if (units.is_linear()) {
         weights[i] = count;
         targets[i] = (mean - units.centre) / units.scale;
         within[i] = squares / units.scale / units.scale;
         continue;
       }
       const double z = units.centre + scores[i];
-      weights[i] = std::max(family.weight(z, count, count * mean), kLeastWeight * count);
-      targets[i] = scores[i] + family.residual(z, count, count * mean) / weights[i];
-      within[i] = squares / std::max(family.variance(z), 1 / kLargestValue);
+      weights[i] = std::max(units.weight(z, count, count * mean), kLeastWeight * count);
+      targets[i] = scores[i] + units.residual(z, count, count * mean) / weights[i];
+      within[i] = squares / units.variance(scores[i]);
     }
   }
 };

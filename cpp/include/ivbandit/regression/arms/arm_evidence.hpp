@@ -1,4 +1,5 @@
-// All that the arm model has been told: the latest rows, and sums over the older ones.
+// All that the arm model has been told: the latest rows, sums over the older ones, and sums over
+// logs that live rewards can overrule.
 #pragma once
 
 #include <map>
@@ -32,21 +33,29 @@ class ArmEvidence {
     }
     if (live) catalogue_.add(sight_, round, offers_seen_++ % round.arms());
 
+    for (Index a = 0; a < round.arms() && sight_.dose(); ++a) doses_.extend(round.actions[a][0]);
     kept_.add(point_of(round, arm), reward, newest_weight_);
     count(reward, newest_weight_);
   }
 
-  // Counts the rewards of a confounded log, and lets some of its rows stand for it. Its sums must
-  // join the older ones at the next fit.
+  // Counts the rewards of a log, and lets some of its rows stand for it. Its sums must follow at
+  // the next fit.
   void announce(const Log& log) {
     catch_up();
     const Index n = log.rewards.size();
+    if (sight_.dose()) {
+      const DoseRange logged = DoseRange::of(log.actions_taken.values());
+      doses_.extend(logged.low);
+      doses_.extend(logged.high);
+    }
     RewardRows rows(sight_.round_columns());
-    for (const Index i : spread_rows(n, kArmTuning.sample_rows))
-      rows.add(point_of(round_of(log, i), 0), log.rewards[i], 1);
+    for (const Index i : spread_rows(n, kArmTuning.sample_rows)) {
+      if (!sight_.dose() || doses_.contains(log.actions_taken(i, 0)))
+        rows.add(point_of(round_of(log, i), 0), log.rewards[i], 1);
+    }
     add_anchors(rows, rows.size(), static_cast<double>(n));
     for (const double reward : log.rewards) count(reward, 1);
-    has_confounded_log_ = true;
+    logged_rewards_ += n;
     tidy_catalogue();
   }
 
@@ -55,7 +64,7 @@ class ArmEvidence {
     const double factor = 1 / std::exchange(newest_weight_, 1);
     kept_.discount(factor);
     all_.discount(factor);
-    older_.each([&](PartSums& sums) { sums.discount(factor); });
+    for (ArmSums* sums : {&older_, &logged_}) sums->each([&](PartSums& part) { part.discount(factor); });
   }
 
   bool full() const { return kept_.size() >= most_rows(); }
@@ -80,11 +89,7 @@ class ArmEvidence {
   // The older rows' sums over other features and own parts, with their targets multiplied.
   ArmSums older_for(const ArmFeaturesPtr& features, const std::set<ArmKey>& with_own_parts,
                     double target_factor, const Execution& execution) const {
-    if (complete()) return {};
-    const Picks all = Picks().run(0, anchors_.size());
-    const RowMatrix arms =
-        older_.pooled.rows > 0 ? catalogue_.rows(anchors_.keys(all)) : RowMatrix();
-    ArmSums sums = older_.carried_to(features, anchors_.shown(all), arms, execution);
+    ArmSums sums = carried(older_, features, execution);
     for (const auto& [key, old] : older_.own) {
       if (with_own_parts.count(key) == 0)
         sums.pool(key, features->action(catalogue_[key]).transpose());
@@ -92,7 +97,42 @@ class ArmEvidence {
     sums.each([&](PartSums& part) { part.scale_targets(target_factor); });
     return sums;
   }
-  void set_older(ArmSums sums) { older_ = std::move(sums); }
+  // The same for the logs. Their noise is multiplied too.
+  ArmSums logged_for(const ArmFeaturesPtr& features, double target_factor,
+                     const Execution& execution) const {
+    ArmSums sums = carried(logged_, features, execution);
+    sums.each([&](PartSums& part) {
+      const double rows = part.rows;
+      part.scale_targets(target_factor);
+      part.discount(1 / (target_factor * target_factor));
+      part.rows = rows;
+    });
+    return sums;
+  }
+
+  void set_sums(ArmSums older, ArmSums logged) {
+    older_ = std::move(older);
+    logged_ = std::move(logged);
+  }
+
+  // Sums hold under one link only. This turns them into rows, which hold under any: the anchors,
+  // each with the rewards that expected(round, arm) says one play there would bring.
+  template <typename Expected>
+  void restate_sums_as_rows(const Expected& expected) {
+    constexpr double kLoggedShare = 0.1;  // A confounded row tells far less than a live one.
+    catch_up();
+    const double weight = (older_.rows() + kLoggedShare * logged_.rows()) / static_cast<double>(anchors_.size());
+    RewardRows rows(sight_.round_columns());
+    for (Index i = 0; i < anchors_.size(); ++i) {
+      RewardSummary rewards = expected(anchors_.shown(i), catalogue_[anchors_.key(i)]);
+      rewards.discount(weight);
+      if (rewards.count > 0) rows.append(anchors_.points().row(i), rewards);
+    }
+    rows.append(kept_, Picks().run(0, kept_.size()));
+    kept_ = std::move(rows);
+    anchors_ = RewardRows(sight_.round_columns());
+    set_sums({}, {});
+  }
 
   // The weight of each arm's rewards, but for those that have been pooled.
   std::map<ArmKey, double> weights_by_arm() const {
@@ -117,10 +157,14 @@ class ArmEvidence {
   double half_life() const { return half_life_; }
   const Catalogue& catalogue() const { return catalogue_; }
   const RewardRows& kept() const { return kept_; }
-  bool complete() const { return older_.features == nullptr; }
-  bool has_confounded_log() const { return has_confounded_log_; }
+  bool complete() const { return !has_older() && logged_.features == nullptr; }
+  bool has_older() const { return older_.features != nullptr; }
+  bool has_log() const { return logged_rewards_ > 0; }
   // Whether arms are known by their actions' columns, rather than by their numbers alone.
-  bool describes_arms() const { return has_confounded_log_ || !catalogue_.all_numbered(); }
+  bool describes_arms() const { return has_log() || !catalogue_.all_numbered(); }
+  const DoseRange& doses() const { return doses_; }
+  const RewardSigns& signs() const { return signs_; }
+  Index live_rewards() const { return rewards_ - logged_rewards_; }
   Index rewards() const { return rewards_; }
   const RewardSummary& summary() const { return all_; }
   const RewardRange& range() const { return range_; }
@@ -128,6 +172,14 @@ class ArmEvidence {
 
  private:
   friend struct Stored<ArmEvidence>;
+
+  ArmSums carried(const ArmSums& sums, const ArmFeaturesPtr& features,
+                  const Execution& execution) const {
+    if (!sums.features || sums.features == features) return sums;
+    const Picks all = Picks().run(0, anchors_.size());
+    const RowMatrix arms = sums.pooled.rows > 0 ? catalogue_.rows(anchors_.keys(all)) : RowMatrix();
+    return sums.carried_to(features, anchors_.shown(all), arms, execution);
+  }
 
   // Refits read every kept row, and come often under a half-life. So then fewer are kept.
   Index most_rows() const {
@@ -153,6 +205,7 @@ class ArmEvidence {
   void count(double reward, double weight) {
     all_.add(reward, weight);
     values_.add(reward);
+    signs_.add(reward);
     range_.extend(reward);
     ++rewards_;
   }
@@ -160,7 +213,7 @@ class ArmEvidence {
   // The first of these rows stand for so much weight, which is about to join the sums.
   void add_anchors(const RewardRows& rows, Index first_rows, double weight) {
     const auto fresh = static_cast<Index>(std::ceil(static_cast<double>(kArmTuning.sample_rows) *
-                                                    (weight / (weight + older_.rows()))));
+                                                    (weight / (weight + older_.rows() + logged_.rows()))));
     anchors_ = anchors_.picked(spread_rows(anchors_.size(), kArmTuning.sample_rows - fresh));
     anchors_.append(rows, spread_rows(first_rows, fresh));
   }
@@ -177,13 +230,15 @@ class ArmEvidence {
   double half_life_;
   Catalogue catalogue_;
   RewardRows kept_;
-  ArmSums older_;
+  ArmSums older_, logged_;
   RewardRows anchors_;  // A fair share of the rows behind those sums.
   RewardSummary all_;
   DistinctValues values_;
   RewardRange range_;
-  bool has_confounded_log_ = false;
+  RewardSigns signs_;
+  DoseRange doses_;  // Those that have been offered or logged, if the action is one.
   Index rewards_ = 0;
+  Index logged_rewards_ = 0;
   Index offers_seen_ = 0;
   double newest_weight_ = 1;
   Tape point_;  // Working memory.

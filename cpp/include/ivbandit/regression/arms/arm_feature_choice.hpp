@@ -17,7 +17,8 @@ struct OwnArms {
 
   explicit OwnArms(const ArmEvidence& evidence) {
     constexpr double kRecurringShare = 0.25;    // Of the rewards, which went to arms played before.
-    if (evidence.has_confounded_log()) return;  // It speaks of all arms jointly.
+    // A log speaks of all arms jointly, and doses lie on one curve.
+    if (evidence.has_log() || evidence.sight().dose()) return;
     std::vector<std::pair<double, ArmKey>> by_weight;
     double repeats = 0;
     for (const auto& [key, weight] : evidence.weights_by_arm()) {
@@ -42,15 +43,17 @@ struct Capacity {
   Capacity(const ArmEvidence& evidence, Index own_parts, Index rank) {
     constexpr double kMostActionLandmarks = 96;  // Every arm of every round costs their square.
     constexpr double kLeastPairs = 128;
+    constexpr double kMostDosePairs = 320;  // Weighing a log costs many times their cube.
     const ArmTuning& tuning = kArmTuning;
     const double rewards = evidence.summary().count;
     const auto arms = static_cast<double>(std::max<Index>(own_parts, 1));
-    const double grown = tuning.landmarks_a_root * std::sqrt(rewards);
+    double grown = tuning.landmarks_a_root * std::sqrt(rewards);
     const auto within_rank = [&](double size) { return std::min(static_cast<Index>(size), rank); };
     landmarks = within_rank(std::max(std::min(grown, tuning.landmarks_a_reward * rewards / arms),
                                      tuning.least_landmarks));
     of_a_kind = static_cast<Index>(std::sqrt(static_cast<double>(tuning.most_numbers) / arms));
     action_landmarks = within_rank(kMostActionLandmarks);
+    if (evidence.sight().dose()) grown = std::min(grown, kMostDosePairs - kLeastPairs);
     pairs = std::max(within_rank(kLeastPairs + grown), static_cast<Index>(kLeastPairs));
   }
 };
@@ -73,7 +76,7 @@ inline std::pair<Relevance, Relevance> relevance_of(const ArmPosterior& posterio
         part != nullptr ? part->mean : features.lowered(posterior.shared, Psi.row(i).transpose());
   }
   const Relevance of_context = features.context.relevance(rounds, by_context);
-  if (!features.reads_actions()) return {of_context, {}};
+  if (!features.reads_actions() || !features.doses.empty()) return {of_context, {}};
   const Matrix Phi = features.context(rounds);
   Matrix by_action = Matrix::Zero(n, Psi.cols());
   for (Index k = 0; k < features.pairs(); ++k)
@@ -114,7 +117,10 @@ inline ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence,
                       capacity.landmarks,
                       capacity.of_a_kind,
                       execution};
-  if (evidence.describes_arms()) {
+  if (evidence.sight().dose()) {
+    features.doses = evidence.doses().widened(0);
+    features.action = dose_features(features.doses, execution);
+  } else if (evidence.describes_arms()) {
     const RowMatrix arms = evidence.catalogue().sample(kArmTuning.sample_rows);
     // A column that just one arm sets is its name, for which it has its own part.
     const double names = 1.5 / static_cast<double>(arms.rows());
@@ -128,12 +134,17 @@ inline ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence,
 // Whether the latest rounds or arms lie where the features were not made for them.
 inline bool sees_novelty(const ArmEvidence& evidence, const ArmFeatures& features) {
   constexpr Index kLatestRows = 128;
+  constexpr double kDoseSlack = 0.02;  // About half the gap between two landmarks.
   const RewardRows& kept = evidence.kept();
   const Index count = std::min(kLatestRows, kept.size());
   const Picks latest = Picks().run(kept.size() - count, count);
-  return features.context.misses(kept.shown(latest)) ||
-         (evidence.describes_arms() &&
-          features.action.misses(evidence.catalogue().rows(kept.keys(latest))));
+  if (features.context.misses(kept.shown(latest))) return true;
+  if (evidence.sight().dose()) {
+    const DoseRange near = features.doses.widened(kDoseSlack);
+    return !near.contains(evidence.doses().low) || !near.contains(evidence.doses().high);
+  }
+  return evidence.describes_arms() &&
+         features.action.misses(evidence.catalogue().rows(kept.keys(latest)));
 }
 
 }  // namespace ivbandit::detail

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/kernels/adaptive_features.hpp"
+#include "ivbandit/kernels/dose_features.hpp"
 #include "ivbandit/regression/arms/arm_tuning.hpp"
 
 namespace ivbandit::detail {
@@ -39,6 +39,7 @@ struct ArmFeatures {
   AdaptiveFeatures action;
   // Coefficient k of theta belongs to the pair (context_of[k], action_of[k]), in rising action_of.
   std::vector<Index> context_of, action_of;
+  DoseRange doses;  // Those that the action's features are made for. Empty unless it is a dose.
 
   Index size() const { return context.size(); }
   Index pairs() const { return length(context_of); }
@@ -85,15 +86,19 @@ struct ArmFeatures {
     const auto of_context =
         by_kind(context, {usual.level, usual.linear, usual.quadratic}, usual.smooth);
     const auto of_action =
-        by_kind(action, {usual.common_share, usual.action_linear, usual.action_quadratic},
-                usual.action_smooth);
+        doses.empty()
+            ? by_kind(action, {usual.common_share, usual.action_linear, usual.action_quadratic},
+                      usual.action_smooth)
+            : by_kind(action, {usual.dose_common_share, usual.dose_linear, usual.dose_quadratic},
+                      usual.dose_smooth);
+    const double interaction = doses.empty() ? usual.interaction : usual.dose_interaction;
     Vector result(ArmGroups::kCount);
     const double own_share = reads_actions() ? usual.featured_share : 1;
     for (Index g = 0; g < ArmGroups::kKinds; ++g) {
       result[ArmGroups::own(g)] = own_share * of_context[g];
       for (Index h = 0; h < ArmGroups::kKinds; ++h) {
         result[ArmGroups::shared(g, h)] =
-            (g == 0 ? 1 : of_context[g] * (h > 0 ? usual.interaction : 1)) * of_action[h];
+            (g == 0 ? 1 : of_context[g] * (h > 0 ? interaction : 1)) * of_action[h];
       }
     }
     result[ArmGroups::shared(0, 0)] = usual.free_level;

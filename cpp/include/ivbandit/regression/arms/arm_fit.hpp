@@ -23,21 +23,23 @@ namespace ivbandit::detail {
 struct ArmVariances {
   Vector multiples = Vector::Ones(ArmGroups::kCount);  // Of each group's usual prior variance.
   double noise = 1;
+  double usual_noise = kArmTuning.noise;  // A log tells it better.
 };
 
 class ArmFit {
  public:
   // `posterior` has its features, units and own parts, and the levels' effects and each arm's noise
-  // to start from. `older` holds the rows that are no longer kept. All must outlive this.
+  // to start from. `older` holds the rows that are no longer kept, and `logged` what a log says. All must outlive this.
   ArmFit(ArmPosterior& posterior, ArmVariances& variances, const ArmDesign& design,
-         const ArmSums& older, const Catalogue& catalogue, const Execution& execution)
+         const ArmSums& older, const ArmSums& logged, const Catalogue& catalogue, const Execution& execution)
       : posterior_(posterior),
         features_(*posterior.features),
         variances_(variances),
         design_(design),
         older_(older),
+        logged_(logged.features ? &logged.pooled : nullptr),
         execution_(execution),
-        usual_(features_.usual_variances() * link_unit(posterior.family)) {
+        usual_(posterior.usual_variances()) {
     std::vector<ArmKey> keys;
     for (const auto& [key, part] : posterior.own_parts) keys.push_back(key);
     psi_ = features_.reads_actions() ? features_.action(catalogue.rows(keys)).transpose()
@@ -47,8 +49,9 @@ class ArmFit {
   // scores: where Newton's steps start. The variances take this many steps.
   void run(Vector scores, Index variance_steps) {
     constexpr Index kMostSteps = 30;
+    constexpr Index kFullSteps = 5;
     constexpr double kLongestMove = 3;  // Of a score in one step. A link punishes a longer one.
-    const bool linear = posterior_.family.is(FamilyKind::kGaussian);
+    const bool linear = posterior_.is_linear();
     ArmSums kept;
     for (Index step = 0;; ++step) {
       const WorkingRows working(design_.rows(), posterior_, scores);
@@ -57,32 +60,42 @@ class ArmFit {
                           kept);
       ArmSums sums = kept;
       sums.merge(older_);
+      if (step == 0 && logged_ != nullptr) weigh_log(sums);
       solve(sums);
       Vector residuals =
           working.targets - design_.smooth_scores(posterior_) - design_.level_scores(posterior_);
       const double before = residuals.cwiseAbs2().dot(working.weights);
-      fit_levels(design_, older_, working.weights, prior(ArmGroups::kSharedLevels), residuals,
+      fit_levels(design_, older_, logged_, working.weights, prior(ArmGroups::kSharedLevels), residuals,
                  posterior_, tallies_);
       measure_noise(sums, before - residuals.cwiseAbs2().dot(working.weights));
 
       const Vector move = working.targets - residuals - scores;
       const bool settled = linear || move.cwiseAbs2().dot(working.weights) <=
-                                         kArmTuning.settled_move * tallies_.degrees.sum();
+                                         kArmTuning.settled_move * posterior_.noise * tallies_.degrees.sum();
       if (step >= kMostSteps || (settled && step >= variance_steps)) return;
       if (step < variance_steps) update_variances();
-      scores += move.cwiseMax(-kLongestMove).cwiseMin(kLongestMove);
+      // Steps by the expected weights can overshoot for ever, unless they shorten.
+      const double share = posterior_.power && step > kFullSteps ? 0.5 : 1;
+      scores += share * move.cwiseMax(-kLongestMove).cwiseMin(kLongestMove);
     }
   }
 
  private:
-  // A score has about the variance 1, in deviations of the rewards or as a logarithm, but for
-  // logits.
-  static double link_unit(const Family& family) {
-    return family.is(FamilyKind::kBernoulli) ? kArmTuning.logit_unit : 1;
-  }
-
   double prior(Index group) const { return usual_[group] * variances_.multiples[group]; }
   Index own_group(Index i) const { return ArmGroups::own(features_.context.group_of(i)); }
+
+  Vector pair_variances() const {
+    return Vector::NullaryExpr(features_.pairs(),
+                               [&](Index k) { return prior(features_.group_of_pair(k)); });
+  }
+
+  // No arm has a part of its own where there is a log.
+  void weigh_log(const ArmSums& sums) {
+    posterior_.trust = sums.rows() > 0
+                           ? Trust::weighed(logged_->squares, sums.pooled.squares / posterior_.noise,
+                                            pair_variances(), execution_)
+                           : Trust();
+  }
 
   void solve(const ArmSums& sums) {
     const Index D = features_.size();
@@ -95,7 +108,12 @@ class ArmFit {
 
     Matrix precision = sums.pooled.squares.topLeftCorner(P, P) / posterior_.noise;
     Vector theta = sums.pooled.squares.col(P).head(P) / posterior_.noise;
-    for (Index k = 0; k < P; ++k) precision(k, k) += 1 / prior(features_.group_of_pair(k));
+    precision.diagonal() += pair_variances().cwiseInverse();
+    if (logged_ != nullptr) {
+      const Matrix told = posterior_.trust->tempered(logged_->squares, pair_variances(), execution_);
+      precision += told.topLeftCorner(P, P);
+      theta += told.col(P).head(P);
+    }
     determined_.resize(D, psi_.cols());
     Index a = 0;
     for (auto& [key, part] : posterior_.own_parts) {
@@ -173,9 +191,15 @@ class ArmFit {
       part.residual_rows = std::max(own.rows - determined_.col(a++).sum(), 0.0);
     }
     const double degrees = tallies_.degrees.sum();
+    const Index P = features_.pairs();
+    const double used =  // By the live rows.
+        logged_ == nullptr
+            ? degrees
+            : posterior_.covariance.cwiseProduct(sums.pooled.squares.topLeftCorner(P, P)).sum() /
+                  posterior_.noise;
     const double strength = kArmTuning.noise_strength;
-    measured_noise_ = (std::max(squares, 0.0) + strength * kArmTuning.noise) /
-                      (std::max(sums.rows() - degrees, 0.0) + strength);
+    measured_noise_ = (std::max(squares, 0.0) + strength * variances_.usual_noise) /
+                      (std::max(sums.rows() - used, 0.0) + strength);
     posterior_.degrees_of_freedom =
         std::max(degrees / (features_.reads_actions() ? 1 : static_cast<double>(psi_.cols())), 1.0);
   }
@@ -202,7 +226,7 @@ class ArmFit {
     const double least = std::min(measured(ArmGroups::own(AdaptiveFeatures::kLevel)), 1.0);
     for (Index g = AdaptiveFeatures::kCoarse; g < ArmGroups::kKinds; ++g)
       multiples[ArmGroups::own(g)] = std::max(multiples[ArmGroups::own(g)], least);
-    if (posterior_.family.is(FamilyKind::kGaussian))
+    if (posterior_.learns_noise())
       posterior_.noise = variances_.noise = measured_noise_;
     for (auto& [key, part] : posterior_.own_parts) part.noise = posterior_.noise_of(part);
   }
@@ -212,6 +236,7 @@ class ArmFit {
   ArmVariances& variances_;
   const ArmDesign& design_;
   const ArmSums& older_;
+  const PartSums* logged_;
   const Execution& execution_;
   Vector usual_;
   Matrix psi_;         // A column for each arm with its own part, in the order of their keys.

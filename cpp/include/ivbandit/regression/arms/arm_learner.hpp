@@ -7,13 +7,13 @@
 #include "ivbandit/regression/arms/arm_feature_choice.hpp"
 #include "ivbandit/regression/arms/arm_fit.hpp"
 #include "ivbandit/regression/arms/arm_reading.hpp"
-#include "ivbandit/regression/arms/control_function.hpp"
+#include "ivbandit/regression/arms/log_sums.hpp"
 
 namespace ivbandit::detail {
 
 struct ArmSettings {
-  Family family = Family(FamilyKind::kGaussian);  // The noise of a Gaussian one is learnt.
-  Index rank = 0;                                 // The most landmarks.
+  std::optional<Response> response;  // Empty: its link follows the rewards.
+  Index rank = 0;  // The most landmarks.
   double half_life = kInfinity;
 };
 
@@ -21,9 +21,9 @@ struct ArmSettings {
 class ArmLearner {
  public:
   ArmLearner(const ArmSettings& settings, const Sight& sight)
-      : rank_(settings.rank), evidence_(sight, settings.half_life) {
+      : rank_(settings.rank), picks_link_(!settings.response), evidence_(sight, settings.half_life) {
     posterior_.sight = sight;
-    posterior_.family = settings.family;
+    if (settings.response) posterior_.response() = *settings.response;
   }
 
   const ArmPosterior& posterior() const { return posterior_; }
@@ -34,12 +34,12 @@ class ArmLearner {
   void prepare(const Execution& execution) {
     constexpr double kOverdue = 4;
     if (evidence_.full()) make_room(execution);
-    if (progress() >= kOverdue) fit(execution);
+    if (progress() >= kOverdue || is_contradicted()) fit(execution);
   }
 
   void add(const PlayedRound& round, Index arm, double reward) {
     evidence_.add(round, arm, reward, true);
-    if (posterior_.empty()) return;
+    if (posterior_.empty() || is_contradicted()) return;
     const MatrixView instrument =
         posterior_.sight.reads_instruments ? round.instrument(arm) : MatrixView();
     reading_.read(posterior_, {round.context, MatrixView(round.actions[arm]), instrument, {}});
@@ -53,36 +53,36 @@ class ArmLearner {
     has_unfitted_ = true;
   }
 
-  // For a log with instruments. Its rewards must be Gaussian, and live rounds must have none. If it
-  // is stopped, the learner must not be used again.
-  void add_confounded(const Log& log, const Execution& execution) {
-    const Index n = log.rewards.size();
-    const Index parts = (n + kArmTuning.most_rows - 1) / kArmTuning.most_rows;
-    for (Index k = 0; k < parts; ++k) {
-      const Log part = log.segment(k * n / parts, (k + 1) * n / parts - k * n / parts);
+  // For a log that live rewards can overrule. Live rounds must have no instruments. If it is
+  // stopped, the learner must not be used again.
+  void add_log(const Log& log, const Execution& execution) {
+    for (const auto& rows : dealt_rows(log.rewards.size(), kArmTuning.most_rows)) {
+      const PastRounds past = PastRounds::of(log, rows);
+      const Log part = past.view();
+      if (leaves_link(part)) restate_sums();
       evidence_.announce(part);
-      if (evidence_.complete()) {  // A draft tells which columns matter.
+      if (evidence_.complete() && part.contexts.cols() > 1) {  // A draft tells which columns matter.
         fit_once(true, execution, &part);
-        evidence_.set_older({});
+        evidence_.set_sums({}, {});
       }
       fit_once(false, execution, &part);
     }
-    fitted_at_ = evidence_.rewards();
+    fitted_at_ = evidence_.live_rewards();
   }
 
   void refit(const Execution& execution) {
-    if (evidence_.rewards() == fitted_at_) return;
-    if (has_unfitted_ || posterior_.empty() || progress() >= 1 ||
+    if (evidence_.live_rewards() == fitted_at_) return;
+    if (has_unfitted_ || is_contradicted() || posterior_.empty() || progress() >= 1 ||
         sees_novelty(evidence_, *posterior_.features))
       fit(execution);
   }
 
   // What it believes, as rows that another model can learn from: the rounds that it kept, as often
-  // as it takes to match its rewards, each earning its mean give or take the noise. Its rewards
-  // must be Gaussian, and it must not read instruments.
+  // as it takes to match its rewards, each earning its mean give or take the noise. It must
+  // not read instruments.
   PastRounds as_log(const Execution& execution) {
     constexpr double kMostRows = 65'536;  // The other model reads them in about a second.
-    if (evidence_.rewards() > fitted_at_) fit(execution);
+    if (evidence_.live_rewards() > fitted_at_) fit(execution);
     const RewardRows rows = evidence_.sample(limits::kRounds);
     double weight = 0;
     for (Index i = 0; i < rows.size(); ++i) weight += rows.rewards(i).count;
@@ -92,17 +92,12 @@ class ArmLearner {
     double due = 0.5;
     for (Index i = 0; i < rows.size(); ++i) {
       due += per_weight * rows.rewards(i).count;
-      double score = 0;
-      if (!posterior_.empty() && due >= 1) {
-        reading_.read(posterior_,
-                      {rows.shown(i), MatrixView(evidence_.catalogue()[rows.key(i)]), {}, {}});
-        score = reading_[0].score;
-      }
+      if (due < 1) continue;
+      const RewardSummary one = expected(rows.shown(i), evidence_.catalogue()[rows.key(i)]);
       for (; due >= 1; due -= 1) {
         const double sign = picks.size() % 2 == 0 ? 1 : -1;
-        const double error = posterior_.empty() ? 0 : sign * std::sqrt(posterior_.noise);
         picks.push_back(i);
-        rewards.push_back(posterior_.centre + posterior_.scale * (score + error));
+        rewards.push_back(one.mean + sign * std::sqrt(one.squares));
       }
     }
     return {rows.shown(picks),
@@ -114,18 +109,57 @@ class ArmLearner {
  private:
   friend struct Stored<ArmLearner>;
 
-  // How far the rewards have come from the last fit towards the next.
+  // The mean and the variance of one reward.
+  RewardSummary expected(Span<double> shown, Span<double> arm) {
+    if (posterior_.empty()) return {1, posterior_.mean(0), 0};
+    const Sight& sight = posterior_.sight;
+    const Index context = sight.layout.context;
+    const Index action = sight.layout.action;
+    const Span<double> instrument = sight.by_arm() ? arm.segment(action, arm.size() - action)
+                                                   : shown.segment(context, shown.size() - context);
+    reading_.read(posterior_, {shown.segment(0, context), MatrixView(arm.segment(0, action)), instrument, {}});
+    const double score = reading_[0].score;
+    return {1, posterior_.mean(score), posterior_.noise * posterior_.variance(score)};
+  }
+
+  // Numbered arms keep the identity, which serves them as well and ignores any offset. Arms with
+  // features take the logit for purchases, and a dose also takes the logarithm for amounts.
+  Link link_for(const RewardSigns& signs) const {
+    if (!evidence_.describes_arms() && !evidence_.sight().dose()) return Link::kIdentity;
+    const Link link = narrowest_link(signs);
+    return link == Link::kLog && !evidence_.sight().dose() ? Link::kIdentity : link;
+  }
+
+  // Whether rewards like these rule out the link that was picked.
+  bool rule_out_link(const RewardSigns& signs) const {
+    if (!picks_link_ || posterior_.empty() || posterior_.is_linear()) return false;
+    if (posterior_.link() == Link::kLog) return !signs.are_amounts();
+    return !signs.are_successes() || Response::of(Link::kLogit, signs).unit != posterior_.unit;
+  }
+  bool is_contradicted() const { return rule_out_link(evidence_.signs()); }
+  bool leaves_link(const Log& log) const {
+    RewardSigns signs = evidence_.signs();
+    for (const double reward : log.rewards) signs.add(reward);
+    return rule_out_link(signs);
+  }
+
+  void restate_sums() {
+    if (evidence_.complete()) return;
+    evidence_.restate_sums_as_rows([&](auto shown, auto arm) { return expected(shown, arm); });
+  }
+
+  // How far the live rewards have come from the last fit towards the next.
   double progress() const {
     constexpr double kFitsAHalfLife = 4;
     const ArmTuning& tuning = kArmTuning;
     const auto then = static_cast<double>(fitted_at_);
     const double growth = then < tuning.few_rewards ? tuning.early_growth : tuning.growth;
     const double wait = std::min((growth - 1) * then, evidence_.half_life() / kFitsAHalfLife);
-    return static_cast<double>(evidence_.rewards() - fitted_at_) / std::max(wait, 1.0);
+    return static_cast<double>(evidence_.live_rewards() - fitted_at_) / std::max(wait, 1.0);
   }
 
   void make_room(const Execution& execution) {
-    if (evidence_.complete() || progress() >= 1 || sees_novelty(evidence_, *posterior_.features))
+    if (evidence_.complete() || is_contradicted() || progress() >= 1 || sees_novelty(evidence_, *posterior_.features))
       fit(execution, true);
     evidence_.make_room(posterior_, execution);
   }
@@ -134,10 +168,11 @@ class ArmLearner {
   // While all rewards are equal there is nothing to fit, unless rows must be summed.
   void fit(const Execution& execution, bool even_if_equal = false) {
     constexpr Index kFarMore = 4;
+    if (is_contradicted()) restate_sums();
     evidence_.catch_up();
     const RewardSummary& rewards = evidence_.summary();
     const bool differ = rewards_differ(rewards.mean, std::sqrt(rewards.squares / rewards.count));
-    if (posterior_.family.is(FamilyKind::kGaussian) && !differ && posterior_.empty() &&
+    if (posterior_.is_linear() && !differ && posterior_.empty() &&
         !even_if_equal) {
       posterior_.centre = rewards.mean;
       posterior_.scale = std::max(std::abs(rewards.mean), 1.0);
@@ -146,12 +181,12 @@ class ArmLearner {
         fit_once(true, execution);
       fit_once(false, execution);
     }
-    fitted_at_ = evidence_.rewards();
+    fitted_at_ = evidence_.live_rewards();
     has_unfitted_ = false;
   }
 
-  // Nothing changes if it throws. `confounded` is a log that has just been announced, or null.
-  void fit_once(bool is_draft, const Execution& execution, const Log* confounded = nullptr) {
+  // Nothing changes if it throws. `log` has just been announced, or is null.
+  void fit_once(bool is_draft, const Execution& execution, const Log* log = nullptr) {
     const OwnArms own(evidence_);
     const Capacity capacity(evidence_, own.most, rank_);
     const bool renews = wants_features(capacity, own.most);
@@ -160,28 +195,50 @@ class ArmLearner {
                                                  capacity, execution)
                            : posterior_.features;
     next.most_own_parts = own.most;
-    inherit(own, next);
+    ArmVariances variances = next.link() == posterior_.link() ? variances_ : ArmVariances();
     Vector scores = starting_scores(next, execution);
-    ArmSums older =
-        evidence_.older_for(next.features, own.keys, posterior_.scale / next.scale, execution);
-    if (confounded != nullptr) {
-      ArmSums logged = sums_of_confounded(*confounded, next, variances_.multiples, execution);
-      logged.merge(older);
-      older = std::move(logged);
+    const double rescaling = posterior_.scale / next.scale;
+    ArmSums older = evidence_.older_for(next.features, own.keys, rescaling, execution);
+    ArmSums logged = evidence_.logged_for(next.features, rescaling, execution);
+    if (log != nullptr) {
+      const ControlledFit found = fit_log(*log, next, logged, variances.multiples, execution);
+      ArmSums all = sums_of(found, next.features, log->rewards.size());
+      all.merge(logged);
+      logged = std::move(all);
+      if (evidence_.live_rewards() == 0) {
+        next.power = found.response.power;
+        variances.noise = variances.usual_noise = found.plain_noise;
+      }
+    } else if (next.power && next.link() == posterior_.link() && !evidence_.has_older()) {
+      choose_power(scores, next, variances);
     }
+    if (next.learns_noise()) next.noise = variances.noise;
+    inherit(own, next);
     const RewardRows& kept = evidence_.kept();
     const ArmDesign design(kept, kept.size(), evidence_.catalogue(), next.features, own.keys,
                            execution);
-    ArmVariances variances = variances_;
     const bool cheap = static_cast<double>(kept.size()) < kArmTuning.few_rewards;
-    const Index steps = is_draft ? kArmTuning.draft_steps : cheap ? kArmTuning.early_steps : 1;
-    ArmFit(next, variances, design, older, evidence_.catalogue(), execution)
+    const Index steps = is_draft || log != nullptr ? kArmTuning.draft_steps : cheap ? kArmTuning.early_steps : 1;
+    ArmFit(next, variances, design, older, logged, evidence_.catalogue(), execution)
         .run(std::move(scores), steps);
 
-    evidence_.set_older(std::move(older));
+    evidence_.set_sums(std::move(older), std::move(logged));
     posterior_ = std::move(next);
     variances_ = std::move(variances);
     if (renews && !is_draft) chosen_at_ = evidence_.rewards();
+  }
+
+  // scores: those of the kept rows.
+  void choose_power(const Vector& scores, ArmPosterior& next, ArmVariances& variances) const {
+    if (posterior_.empty()) return;
+    PowerChoice choice(next);
+    for (Index i = 0; i < scores.size(); ++i) {
+      const auto [count, mean, squares] = evidence_.kept().rewards(i);
+      choice.add(scores[i], count, squares + count * std::pow(mean - next.mean(scores[i]), 2));
+    }
+    const double power = choice.best();
+    variances.noise *= choice.noise_factor(power);
+    next.power = power;
   }
 
   // Carrying sums to new features loses a little, so once there are sums it takes a reason.
@@ -200,27 +257,22 @@ class ArmLearner {
                kHalfLives * evidence_.half_life();
   }
 
-  // Scores are measured from the mean reward's, which stays put once sums depend on it. Half a
-  // reward each way keeps it finite under a link.
+  // The link, and the score from which others are measured, stay put once sums depend on them.
   ArmPosterior blank_posterior() const {
     const RewardSummary& rewards = evidence_.summary();
     ArmPosterior next;
     next.sight = posterior_.sight;
-    next.family = posterior_.family;
+    next.response() = posterior_;
     next.two_valued = evidence_.two_valued();
     next.rewards = rewards.count;
     next.range = evidence_.range();
-    next.centre = rewards.mean;
-    if (next.family.is(FamilyKind::kGaussian)) {
-      const double deviation = std::sqrt(rewards.squares / rewards.count);
-      next.scale = rewards_differ(rewards.mean, deviation) ? deviation : posterior_.scale;
-      next.noise = variances_.noise;
-    } else {
-      const bool has_units = next.family.is(FamilyKind::kGamma);
-      next.centre = next.family.score(
-          has_units ? rewards.mean : (rewards.count * rewards.mean + 0.5) / (rewards.count + 1));
+    if (evidence_.complete()) {
+      const Link link = picks_link_ ? link_for(evidence_.signs()) : next.link();
+      if (link != next.link() || is_contradicted()) next.response() = Response::of(link, evidence_.signs());
+      next.centre_on(rewards);
     }
-    if (!evidence_.complete()) next.centre = posterior_.centre;
+    const double deviation = std::sqrt(rewards.squares / rewards.count);
+    if (next.is_linear() && rewards_differ(rewards.mean, deviation)) next.scale = deviation;
     return next;
   }
 
@@ -231,7 +283,7 @@ class ArmLearner {
         levels, posterior_.empty() ? std::vector<Index>() : posterior_.features->levels());
     const auto carried = [&](const LevelEffects* old) {
       LevelEffects effects = LevelEffects::unknown(length(levels), 0);
-      if (old != nullptr)
+      if (old != nullptr && next.link() == posterior_.link())
         effects.means =
             picked(old->means, places, Picks().run(0, 1)) * (posterior_.scale / next.scale);
       return effects;
@@ -248,7 +300,7 @@ class ArmLearner {
   // Of the kept rows. They matter only under a link.
   Vector starting_scores(const ArmPosterior& next, const Execution& execution) const {
     const RewardRows& kept = evidence_.kept();
-    if (posterior_.empty() || next.family.is(FamilyKind::kGaussian))
+    if (posterior_.empty() || next.is_linear() || next.link() != posterior_.link())
       return Vector::Zero(kept.size());
     std::set<ArmKey> keys;
     for (const auto& [key, part] : posterior_.own_parts) keys.insert(key);
@@ -259,11 +311,12 @@ class ArmLearner {
   }
 
   Index rank_;
+  bool picks_link_;
   ArmEvidence evidence_;
   ArmPosterior posterior_;
   ArmVariances variances_;
-  Index fitted_at_ = 0;  // The rewards that there were at the last fit,
-  Index chosen_at_ = 0;  // and when its features were chosen.
+  Index fitted_at_ = 0;  // The live rewards that there were at the last fit,
+  Index chosen_at_ = 0;  // and all rewards when its features were chosen.
   bool has_unfitted_ = false;
   Transient<ArmReading> reading_;
 };

@@ -5,8 +5,9 @@
 #include <utility>
 
 #include "ivbandit/data/reward_rows.hpp"
-#include "ivbandit/evidence/family.hpp"
+#include "ivbandit/evidence/response.hpp"
 #include "ivbandit/regression/arms/arm_features.hpp"
+#include "ivbandit/regression/trust.hpp"
 
 namespace ivbandit::detail {
 
@@ -31,14 +32,10 @@ struct OwnPart {
   double residual_rows = 0;
 };
 
-// A reward has the mean  family.mean(centre + scale score).  Scores and variances are in the
-// model's own unit.
-struct ArmPosterior {
+// Scores and variances are in the response's own unit.
+struct ArmPosterior : Response {
   ArmFeaturesPtr features;  // Null while nothing is known. A score is then 0, give or take 1.
   Sight sight;
-  Family family = Family(FamilyKind::kGaussian);
-  double centre = 0;
-  double scale = 1;
 
   // theta: at the last fit, now, and its covariance. Between fits it follows the rewards only where
   // arms have features, since each numbered arm can follow them by its own part.
@@ -61,12 +58,20 @@ struct ArmPosterior {
   bool two_valued = false;        // Whether rewards have taken just two values, as clicks do.
   double degrees_of_freedom = 1;  // For each arm, on average.
   double rewards = 0;
+  std::optional<Trust> trust;  // In a log that live rewards can overrule.
 
+  Response& response() { return *this; }
   bool empty() const { return features == nullptr; }
 
   const OwnPart* own_part(ArmKey key) const {
     const auto found = own_parts.find(key);
     return found == own_parts.end() ? nullptr : &found->second;
+  }
+
+  // The usual prior variance of each group. A score has about the variance 1, in deviations of the
+  // rewards or as a logarithm, but for logits.
+  Vector usual_variances() const {
+    return features->usual_variances() * (link() == Link::kLogit ? kArmTuning.logit_unit : 1);
   }
 
   // That of an arm that has had no reward.
@@ -80,7 +85,7 @@ struct ArmPosterior {
   double noise_of(const OwnPart& part) const {
     if (two_valued) return noise;
     const double strength = kArmTuning.arm_noise_strength;
-    const double least = family.is(FamilyKind::kGaussian) ? kArmTuning.least_noise_ratio : 1;
+    const double least = learns_noise() ? kArmTuning.least_noise_ratio : 1;
     return std::max((part.squares + strength * noise) / (part.residual_rows + strength),
                     least * noise);
   }

@@ -99,6 +99,19 @@ class ArmReading {
     add_product(C, Eigen::Map<Matrix>(psi(0).data(), J, length(keys_)), pushed);
   }
 
+  // (K, J): a root of the arms' covariance through theta. It follows reduce_covariance, once.
+  Scratch::Block shared_root() {
+    const Index J = posterior_->features->action.size();
+    auto root = root_.matrix(length(keys_), J);
+    root.setZero();
+    if (!posterior_->features->reads_actions()) return root;
+    auto C = reduced_.matrix(J, J);
+    factor_semidefinite(C);
+    add_inner_products(Eigen::Map<Matrix>(psi(0).data(), J, length(keys_)), C, root);
+    for (Index a = 0; a < root.rows(); ++a) root.row(a) *= arms_[a].following;
+    return root;
+  }
+
   // Of two arms' scores, through theta. What numbered arms have in common cannot change their
   // order, and is left out.
   double shared_covariance(Index a, Index b) {
@@ -153,7 +166,8 @@ class ArmReading {
     }
     const double level_variance = arm.level_variance + sum_over_levels(posterior.levels.variances);
     const double variance = arm.own_variance + level_variance + shared_variance;
-    const auto [target, weight] = working_response(posterior, arm.score, variance, reward);
+    const auto [target, weight] =
+        working_response(posterior, arm.score, variance / posterior.noise, reward);
     const double noise = (part != nullptr ? part->noise : posterior.noise) / weight;
     const double per_total = 1 / (noise + variance);
     const double surprise = target - arm.score;
@@ -177,14 +191,13 @@ class ArmReading {
   }
 
  private:
-  // The reward as an observation of the score, and its weight.
+  // The reward as an observation of the score, and its weight. `variance` is over the noise.
   static std::pair<double, double> working_response(const ArmPosterior& posterior, double score,
                                                     double variance, double reward) {
     constexpr double kLeastWeight = 1e-12;
-    const Family& family = posterior.family;
-    if (family.is(FamilyKind::kGaussian)) return {(reward - posterior.centre) / posterior.scale, 1};
-    const double mode = mode_of_score(family, posterior.centre + score, variance, reward);
-    const double weight = std::max(family.weight(mode, 1, reward), kLeastWeight);
+    if (posterior.is_linear()) return {posterior.score(reward), 1};
+    const double mode = mode_of_score(posterior, posterior.centre + score, variance, reward);
+    const double weight = std::max(posterior.weight(mode, 1, reward), kLeastWeight);
     const double move = mode - posterior.centre - score;
     return {score + move * (1 + 1 / (weight * variance)), weight};
   }
@@ -245,7 +258,7 @@ class ArmReading {
   AdaptiveFeatures::LeftOut left_out_;
   std::vector<AdaptiveFeatures::LeftOut> actions_left_out_;
   Tape shown_;
-  Scratch phi_, psi_, reduced_, pushed_, lifted_, gain_, loadings_, direction_, scratch_;
+  Scratch phi_, psi_, reduced_, pushed_, root_, lifted_, gain_, loadings_, direction_, scratch_;
 };
 
 }  // namespace ivbandit::detail

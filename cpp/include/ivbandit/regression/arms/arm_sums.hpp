@@ -137,7 +137,6 @@ struct ArmSums {
   // arms, row by row, that stand for the rows behind the sums.
   ArmSums carried_to(const ArmFeaturesPtr& next, MatrixView rounds, MatrixView arms,
                      const Execution& execution) const {
-    if (!features || features == next) return *this;
     const Matrix old_phi = features->context(rounds);
     const Matrix phi = next->context(rounds);
     const Picks levels = places_among(next->levels(), features->levels());

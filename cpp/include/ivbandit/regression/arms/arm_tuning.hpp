@@ -27,6 +27,13 @@ struct ArmTuning {
   double interaction = 0.3;
   double featured_share = 0.3;  // What is left to an arm's own part when it also has features.
   double logit_unit = 4;        // The variance of a logit that stands for that of the rewards.
+  // A dose has no own parts, so the context's effect is all in common. Its curve is expected to be
+  // smoother, and to differ less between contexts.
+  double dose_common_share = tune("common", 1);
+  double dose_linear = tune("lin", 1);
+  double dose_quadratic = tune("quad", 0.05);
+  double dose_smooth = tune("smooth", 0.5);
+  double dose_interaction = tune("inter", 0.05);
 
   // A usual variance counts for as much as this many coefficients that the rewards determine.
   double strength = 3;
@@ -67,6 +74,6 @@ struct ArmTuning {
   Index sample_rows = 1024;  // Features are chosen on this many.
 };
 
-inline constexpr ArmTuning kArmTuning;
+inline const ArmTuning kArmTuning;
 
 }  // namespace ivbandit::detail

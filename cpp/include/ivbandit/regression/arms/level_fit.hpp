@@ -24,8 +24,9 @@ struct GroupTallies {
 //
 //   u = sum_a k_a R_a / (1 / its prior variance + sum_a k_a W_a),      w_a = s k_a (R_a - W_a u)
 //
-// Arms without a part of their own have s = 0. The residuals are kept up to date.
-inline void fit_levels(const ArmDesign& design, const ArmSums& older, const Vector& weights,
+// Arms without a part of their own have s = 0, and so has a log, whose sums may be null.
+// The residuals are kept up to date.
+inline void fit_levels(const ArmDesign& design, const ArmSums& older, const PartSums* logged, const Vector& weights,
                        double shared_variance, Vector& residuals, ArmPosterior& posterior,
                        GroupTallies& tallies) {
   struct Sums {
@@ -50,6 +51,11 @@ inline void fit_levels(const ArmDesign& design, const ArmSums& older, const Vect
       to.residual += weights[i] * residuals[i];
     }
     all = {all.weight / posterior.noise, all.residual / posterior.noise};
+    if (logged != nullptr) {
+      const double weight = logged->level_weights[l];
+      const double kept = 1 / (1 + posterior.trust->drift * shared_variance * weight);
+      all = {all.weight + kept * weight, all.residual + kept * logged->level_sums[l]};
+    }
     for (auto& [key, sums] : own) {
       const double noise = posterior.own_parts.at(key).noise;
       sums = {sums.weight / noise, sums.residual / noise};

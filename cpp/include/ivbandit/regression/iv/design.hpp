@@ -18,6 +18,7 @@ struct IVSettings {
   std::optional<double> lambda_primal;
 
   bool all_given() const { return kernel && dual_kernel && lambda_dual && lambda_primal; }
+  bool none_given() const { return !kernel && !dual_kernel && !lambda_dual && !lambda_primal; }
   bool uses_leftovers() const { return !kernel && !lambda_primal; }
 };
 
@@ -29,6 +30,7 @@ struct Design {
   DefaultKernel default_kernel;  // Unused where a kernel is given.
   FirstStage first_stage;
   ControlTerms controls;
+  bool separable = false;  // As in SecondStage.
 
   FeatureSolver empty_sums() const { return {primal->map(), first_stage.map, controls}; }
 };
@@ -81,10 +83,11 @@ struct TuningProjection {
 
 // `primal`, if there is one, is used in place of settings.kernel.
 inline Design choose_design(const IVSettings& settings, const Sample& sample, Index rank,
-                            const Execution& execution, FeaturesPtr primal = nullptr) {
+                            const Execution& execution, FeaturesPtr primal = nullptr, bool separable = false) {
   const SampleStore store = spread_rows_of(sample, 2 * kTuning.rows);
   const Sample rows = store.view();
   Design design;
+  design.separable = separable;
   design.first_stage = tune_first_stage(settings.dual_kernel, sample, rows, rank, execution);
   if (settings.lambda_dual) design.first_stage.ridge = *settings.lambda_dual * rows.total_weight();
   const RowSpace space(rows.weight_vector());
@@ -98,7 +101,7 @@ inline Design choose_design(const IVSettings& settings, const Sample& sample, In
     const Matrix X = rows.X.matrix();
     SecondStageEvidence evidence(space, space.standardised(rows.y.vector()),
                                  std::move(projection.Q), std::move(projection.controls),
-                                 settings.uses_leftovers());
+settings.uses_leftovers(), separable);
     design.default_kernel.rescale(X);
     tune_lengthscales(design.default_kernel, X, std::ref(evidence),
                       kTuning.second_stage_length_steps, execution);

@@ -38,7 +38,7 @@ class MomentFit {
     if (settings.lambda_primal) {
       solve_with_ridge(*settings.lambda_primal);
     } else {
-      solve_with_evidence(*design.primal, settings.uses_leftovers());
+      solve_with_evidence(design, settings.uses_leftovers());
     }
   }
 
@@ -103,7 +103,8 @@ class MomentFit {
         squares_of((lift - product(lift, resolved, execution_)).transpose(), execution_);
   }
 
-  void solve_with_evidence(const Features& features, bool use_leftovers) {
+  void solve_with_evidence(const Design& design, bool use_leftovers) {
+    const Features& features = *design.primal;
     const Index all = view_.mean().size();
     const Matrix scatter = sums_.moments().symmetric_scatter().bottomRightCorner(all, all);
     const double variance = scatter(all - 1, all - 1) / n_;
@@ -118,7 +119,7 @@ class MomentFit {
                       squares.bottomRightCorner(D_ + 1, D_ + 1),
                       {},
                       n_,
-                      std::min(static_cast<double>(moments.rows()), n_ / 2)};
+                      std::min(static_cast<double>(moments.rows()), n_ / 2), design.separable};
     if (use_leftovers) stage.leftovers = squares - squares_of(moments);
     Model model = stage.model(features.groups());
     if (!features.map().landmarks()) {

@@ -17,12 +17,16 @@ namespace ivbandit::detail {
 // adds. The linear part of delta is free, so the instruments alone identify trends. The evidence
 // sets the size of the rest. Where that is small, the leftovers show the shape of f far more
 // sharply than the moments can; where it is large, they drop out and plain dual IV remains.
+//
+// Coarse instruments give too few moments to tell a curve from its bias. The confounder is then
+// taken to be `separable`: it acts through v alone, and delta is linear.
 struct SecondStage {
   Matrix Ab;         // (m, D + 1), as sums.
   Matrix squares;    // Of [phi, y].
   Matrix leftovers;  // Sums of squares of what z leaves of [c, phi, y]. Empty: moments alone.
   double rows = 0;
   double dual_degrees_of_freedom = 0;
+  bool separable = false;
 
   Index features() const { return Ab.cols() - 1; }
   Index controls() const { return leftovers.size() == 0 ? 0 : leftovers.cols() - Ab.cols(); }
@@ -42,9 +46,8 @@ struct SecondStage {
     result.sources.push_back({picked(squares_of(Ab), structural), picked(squares, structural),
                               rows - 1, kPriors.log_moment_noise});
     if (leftovers.size() > 0) {
-      const Variance small = kPriors.correction;
-      result.groups = {
-          {controls() / 2, small}, {controls() / 2, small}, {groups[0], kPriors.linear_bias}};
+      const Variance small = separable ? Variance::exactly(Variance::kLeast) : kPriors.correction;
+      result.groups = {{controls() / 2, kPriors.correction}, {controls() / 2, small}, {groups[0], kPriors.linear_bias}};
       for (std::size_t g = 1; g < groups.size(); ++g) result.groups.push_back({groups[g], small});
       const Picks both = Picks().run(0, nuisance()).run(controls(), D + 1);
       result.sources.push_back({picked(leftovers, both),
@@ -61,12 +64,13 @@ struct SecondStage {
 class SecondStageEvidence {
  public:
   // In the row space: y (n, 1), standardised; Q (n, m), whitened dual features; controls (n, any).
-  SecondStageEvidence(RowSpace space, Matrix y, Matrix Q, Matrix controls, bool use_leftovers)
+  SecondStageEvidence(RowSpace space, Matrix y, Matrix Q, Matrix controls, bool use_leftovers, bool separable)
       : space_(std::move(space)),
         y_(std::move(y)),
         Q_(std::move(Q)),
         controls_(std::move(controls)),
-        use_leftovers_(use_leftovers) {}
+        use_leftovers_(use_leftovers),
+ separable_(separable) {}
 
   Matrix operator()(const Features& features, const Matrix& F) {
     const Index D = F.cols();
@@ -77,7 +81,7 @@ class SecondStageEvidence {
                       squares.bottomRightCorner(D + 1, D + 1),
                       {},
                       space_.weight(),
-                      Q_.squaredNorm()};
+                      Q_.squaredNorm(), separable_};
     if (use_leftovers_) stage.leftovers = squares - squares_of(moments);
     Model model = stage.model(features.groups());
     model.resume(variances_);
@@ -105,6 +109,7 @@ class SecondStageEvidence {
   Matrix Q_;
   Matrix controls_;
   bool use_leftovers_;
+  bool separable_;
   Variances variances_;
 };
 

@@ -17,10 +17,15 @@ struct Beliefs {
   Model choices;  // Of what the policy maximises.
   Model effects;  // Of f.
   const ArmRecords* records = nullptr;
+  // Where the mean reward must lie, which a model without a link does not know.
+  RewardRange means = {-kInfinity, kInfinity};
 
   const Family& family() const {
     return std::visit([](const auto* posterior) -> const Family& { return posterior->family; },
                       effects);
+  }
+  double unit() const {
+    return std::visit([](const auto* posterior) { return posterior->unit; }, effects);
   }
 };
 
@@ -32,6 +37,7 @@ class FrozenBeliefs {
     beliefs_.choices = std::visit(frozen, live.choices);
     beliefs_.effects =
         live.effects == live.choices ? beliefs_.choices : std::visit(frozen, live.effects);
+    beliefs_.means = live.means;
     if (live.records != nullptr) beliefs_.records = kept(live.records);
   }
 

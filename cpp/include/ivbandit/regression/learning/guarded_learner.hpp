@@ -15,7 +15,8 @@ class GuardedLearner {
  public:
   // Bounded rewards need no fence.
   explicit GuardedLearner(PairSettings settings) : models_(std::move(settings)) {
-    if (!models_.settings().arm_model.family.is(FamilyKind::kBernoulli)) fence_.emplace();
+    const std::optional<Response>& response = models_.settings().arm_model.response;
+    if (!response || response->link() != Link::kLogit) fence_.emplace();
   }
 
   const Learner& kernel_model() const { return models_.kernel_model(); }
@@ -24,15 +25,21 @@ class GuardedLearner {
     Beliefs result = models_.beliefs();
     if (models_.settings().starts_with_arm_model || kernel_model().uses_instruments())
       result.records = &published_;
+    if (const auto& family = models_.settings().family)
+      Family(*family).with_rules([&](auto rules) { result.means = {rules.kLeastMean, rules.kMostMean}; });
     return result;
   }
 
+  std::optional<Trust> trust() const { return models_.trust(); }
   Needs needs() const { return kernel_model().needs(); }
   void check_layout(const Layout& layout, Index arms) const {
     kernel_model().check_layout(layout, arms);
   }
   void check_ready() const { kernel_model().check_ready(); }
-  void check_reward(const RewardedRound& round) const { kernel_model().check_reward(round); }
+  void check_reward(const RewardedRound& round) const {
+    kernel_model().check_reward(round);
+    require_support(round.reward);
+  }
   bool learns_every_round() const { return models_.learns_every_round(); }
   bool reads_offers() const { return models_.reads_offers(); }
   void offer(const Rounds& round) { models_.offer(round); }
@@ -64,6 +71,7 @@ class GuardedLearner {
 
   void add_log(const Log& log, const Execution& execution) {
     kernel_model().check_log(log);
+    for (const double reward : log.rewards) require_support(reward);
     std::optional<Fence> fence = fence_;
     std::vector<double> rewards(log.rewards.begin(), log.rewards.end());
     const bool wild = fence && fence->screen_log(rewards);
@@ -85,6 +93,10 @@ class GuardedLearner {
 
  private:
   friend struct Stored<GuardedLearner>;
+
+  void require_support(double reward) const {
+    if (const auto& family = models_.settings().family) Family(*family).require_support(reward);
+  }
 
   ArmKey key_of_round(const RewardedRound& round) const {
     return round.actions.key(kernel_model().uses_instruments() ? round.chosen : round.taken);

@@ -12,6 +12,7 @@
 #include "ivbandit/regression/learning/no_learner.hpp"
 #include "ivbandit/regression/learning/overidentification.hpp"
 #include "ivbandit/regression/learning/rank_one_updates.hpp"
+#include "ivbandit/regression/trust.hpp"
 
 namespace ivbandit::detail {
 
@@ -95,6 +96,11 @@ class Learner : public NoLearner {
   Index live_rows() const { return evidence_.live_rows(); }
   // Only evidence under confounding has one.
   const History& history() const { return evidence_.rounds->history(); }
+  const KeptRows* log() const { return evidence_.log ? &evidence_.log->kept() : nullptr; }
+  bool has_noncompliance() const { return evidence_.rounds && evidence_.rounds->noncompliance(); }
+  std::optional<Trust> trust() const {
+    return evidence_.log && uses_instruments() ? std::optional(trust_) : std::nullopt;
+  }
 
   void start(const Layout& layout) {
     if (evidence_.rounds) evidence_.rounds->start(layout);
@@ -138,6 +144,7 @@ class Learner : public NoLearner {
     Problem problem = evidence_.problem(*features(), prior_, evidence_.rounds->controls_rejected(),
                                         execution, Regressor::kChosen);
     problem.model.resume(offer_variances_);
+    temper_log(problem.model, execution);
     const ModelFit found = problem.model.maximise_evidence(
         choices_ ? kTuning.usual_steps : kTuning.cold_steps, execution);
     choices_ = posterior_of(features(), problem, found);
@@ -215,6 +222,8 @@ class Learner : public NoLearner {
     model.resume(variances_);
     if (!updates_) {
       const Index steps = renewed ? kTuning.new_feature_steps : kTuning.usual_steps;
+      weigh_log(model, execution);
+      temper_log(model, execution);
       const ModelFit found = model.maximise_evidence(cold ? kTuning.cold_steps : steps, execution);
       Posterior next = posterior_of(features, problem, found);
       if (roles().confounded_arms) choices_ = given_the_bias(next, found.root, execution);
@@ -230,6 +239,20 @@ class Learner : public NoLearner {
       if (certificate_) certificate_->record_fit();
     }
     variances_ = model.variances();
+  }
+
+  // The log is the model's last source. The others need a fit behind them, to know their noise.
+  void weigh_log(const Model& model, const Execution& execution) {
+    if (!trust() || model.sources.size() == 1 || variances_.noises.size() != model.sources.size())
+      return;
+    const Matrix& log = model.sources.back().normal;
+    trust_ = Trust::weighed(log, model.information() - log, model.prior_precision().cwiseInverse(), execution);
+  }
+
+  void temper_log(Model& model, const Execution& execution) const {
+    if (!trust()) return;
+    Matrix& log = model.sources.back().normal;
+    log = trust_.tempered(log, model.prior_precision().cwiseInverse(), execution);
   }
 
   // Returns whether the control function was tested just now, and failed.
@@ -393,6 +416,7 @@ class Learner : public NoLearner {
   FeatureChoice choice_;
   Evidence evidence_;
   Variances variances_;
+  Trust trust_;
   std::optional<Posterior> choices_;  // What choices rest on, where that is not the same.
   Variances offer_variances_;
   std::optional<RankOneUpdates> updates_;

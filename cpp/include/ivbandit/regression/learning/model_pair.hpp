@@ -6,7 +6,8 @@
 //   no kernel given, instruments or refusals   arm model       kernel model
 //   a kernel given, or a log with instruments  kernel model    kernel model
 //
-// A log with instruments goes to the arm model after all if its context has many levels. For the
+// A log with instruments goes to the arm model after all if its action is a dose or its context has
+// many levels. Under a link, a control function on the kernel model's rows takes its place. For the
 // target kStructural the kernel model chooses whenever it predicts. For kReward the arm model
 // chooses wherever the hidden variable treats arms differently, as f then ranks them wrongly.
 #pragma once
@@ -15,7 +16,7 @@
 #include <utility>
 
 #include "ivbandit/regression/arms/arm_learner.hpp"
-#include "ivbandit/regression/learning/learner.hpp"
+#include "ivbandit/regression/learning/linked_learner.hpp"
 
 namespace ivbandit {
 
@@ -29,6 +30,8 @@ struct PairSettings {
   ArmSettings arm_model;
   bool starts_with_arm_model = false;
   Target target = Target::kReward;
+  bool may_link = false;                  // Whether f may have a link that the kernel model lacks,
+  std::optional<FamilyKind> family = {};  // and the family that gives it, if there is one.
 };
 
 class ModelPair {
@@ -38,6 +41,7 @@ class ModelPair {
         kernel_model_(settings_.kernel_model),
         runs_kernel_model_(!settings_.starts_with_arm_model) {
     if (settings_.starts_with_arm_model) arm_model_.emplace(settings_.arm_model, Sight());
+    if (settings_.may_link) linked_.emplace(settings_.family, settings_.arm_model.half_life);
   }
 
   const PairSettings& settings() const { return settings_; }
@@ -46,8 +50,16 @@ class ModelPair {
 
   Beliefs beliefs() const {
     if (!runs_kernel_model_) return {&arm_model_->posterior(), &arm_model_->posterior()};
-    if (arm_model_) return {&arm_model_->posterior(), &kernel_model_.posterior()};
-    return kernel_model_.beliefs();
+    Beliefs result = kernel_model_.beliefs();
+    if (const Posterior* linked = linked_posterior()) result = {linked, linked};
+    if (arm_model_) result.choices = &arm_model_->posterior();
+    return result;
+  }
+
+  // In a log that live rewards can overrule. Empty if there is none.
+  std::optional<Trust> trust() const {
+    if (!runs_kernel_model_) return arm_model_->posterior().trust;
+    return linked_posterior() != nullptr ? linked_->trust() : kernel_model_.trust();
   }
 
   bool learns_every_round() const { return arm_model_ || kernel_model_.learns_every_round(); }
@@ -77,27 +89,35 @@ class ModelPair {
       if (settings_.target == Target::kStructural) arm_model_.reset();
     }
     if (arm_model_) arm_model_->prepare(execution);
+    if (linked_posterior() != nullptr && kernel_model_.history().full())
+      linked_->keep_oldest(kernel_model_, execution);
     if (runs_kernel_model_) kernel_model_.add(round, execution);
+    if (linked_) linked_->count(round.reward);
     if (arm_model_) arm_model_->add(round, by_offer ? round.chosen : round.taken, round.reward);
   }
 
   void add_log(const Log& log, const Execution& execution) {
-    if (!arm_model_) return kernel_model_.add_log(log, execution);
-    ModelPair next = *this;
-    const bool trusted = log.instruments.cols() == 0 || !kernel_model_.uses_instruments();
-    if (!runs_kernel_model_ && (trusted || has_levels(log))) {
-      next.add_to_arm_model(log, trusted, execution);
+    if (!arm_model_) {
+      kernel_model_.add_log(log, execution);
     } else {
-      if (!kernel_model_.roles().confounded_arms) next.leave_all_to_kernel_model(execution);
-      next.kernel_model_.add_log(log, execution);
+      ModelPair next = *this;
+      const bool trusted = log.instruments.cols() == 0 || !kernel_model_.uses_instruments();
+      if (!runs_kernel_model_ && (trusted || suits_control_function(log))) {
+        next.add_to_arm_model(log, trusted, execution);
+      } else {
+        if (!kernel_model_.roles().confounded_arms) next.leave_all_to_kernel_model(execution);
+        next.kernel_model_.add_log(log, execution);
+      }
+      *this = std::move(next);
     }
-    *this = std::move(next);
+    for (Index i = 0; i < log.rewards.size() && linked_; ++i) linked_->count(log.rewards[i]);
   }
 
   void refit(const Execution& execution) {
     if (arm_model_) arm_model_->refit(execution);
     if (!runs_kernel_model_) return;
     kernel_model_.refit(execution);
+    if (linked_ && !kernel_model_.has_noncompliance()) linked_->refit(kernel_model_, execution);
     if (arm_model_ || settings_.target != Target::kReward) return;
     kernel_model_.fit_offers(execution);
     if (kernel_model_.live_rows() >= std::max(2 * tested_at_, kTuning.rounds_to_warn))
@@ -116,19 +136,34 @@ class ModelPair {
 
   bool has_arm_rewards() const { return arm_model_ && arm_model_->evidence().rewards() > 0; }
 
-  // Whether the log's context has more levels than a kernel should read, all of them exogenous.
-  bool has_levels(const Log& log) const {
-    if (std::get<ConfoundingSettings>(settings_.kernel_model.evidence).exogenous) return false;
-    const RowMatrix sample = spread_sample(log.contexts, kArmTuning.sample_rows);
-    return arm_model_->evidence().has_confounded_log() ||
-           !columns_with_levels(sample, kArmTuning.rare_share).levels.empty();
+  // Whether an offer was followed is a discrete treatment, which only moments can deal with.
+  const Posterior* linked_posterior() const {
+    return linked_ && runs_kernel_model_ && !kernel_model_.has_noncompliance() ? linked_->posterior() : nullptr;
   }
 
-  void add_to_arm_model(const Log& log, bool trusted, const Execution& execution) {
+  // The arm model's own, or the one that it would get from this log.
+  Sight sight_after(const Log& log) const {
+    return has_arm_rewards() || layout_.action > 0 ? arm_model_->evidence().sight() : Sight{Layout::of(log)};
+  }
+
+  // Whether all of the log's context is exogenous, and it has either a continuous dose or more
+  // levels than a kernel should read.
+  bool suits_control_function(const Log& log) const {
+    const auto& given = std::get<ConfoundingSettings>(settings_.kernel_model.evidence);
+    if (given.exogenous && length(*given.exogenous) < log.contexts.cols()) return false;
+    if (arm_model_->evidence().has_log()) return true;
+    if (sight_after(log).dose() && !given.by_arm() && !given.dual_kernel && is_continuous(log.actions_taken, 0))
+      return true;
+    const RowMatrix sample = spread_sample(log.contexts, kArmTuning.sample_rows);
+    return !columns_with_levels(sample, kArmTuning.rare_share).levels.empty();
+  }
+
+  void add_to_arm_model(Log log, bool trusted, const Execution& execution) {
     kernel_model_.check_log(log);
-    if (!has_arm_rewards() && layout_.action == 0)
-      arm_model_.emplace(settings_.arm_model, Sight{Layout::of(log)});
-    if (!trusted) return arm_model_->add_confounded(log, execution);
+    const Sight sight = sight_after(log);
+    if (!has_arm_rewards()) arm_model_.emplace(settings_.arm_model, sight);
+    if (trusted) log.instruments = {};
+    if (!trusted || sight.dose()) return arm_model_->add_log(log, execution);
     for (Index i = 0; i < log.rewards.size(); ++i) {
       if (i % kBlockRows == 0) execution.checkpoint();
       arm_model_->add_past(round_of(log, i), log.rewards[i], execution);
@@ -170,6 +205,7 @@ class ModelPair {
   Learner kernel_model_;
   bool runs_kernel_model_;
   std::optional<ArmLearner> arm_model_;
+  std::optional<LinkedLearner> linked_;
   Index tested_at_ = 0;  // The rewards when the arms were last tested for being alike.
 };
 

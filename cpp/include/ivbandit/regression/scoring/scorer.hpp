@@ -185,7 +185,7 @@ class Scorer : public JointForecast {
       const double scale = posterior_->scale;
       posterior_->family.with_rules([&](auto rules) {
         for (Index a = 0; a < rounds.arms; ++a)
-          scores[a] = rules.mean(scale * (scores[a] + shared)) / scale;
+          scores[a] = posterior_->unit * rules.mean(scale * (scores[a] + shared)) / scale;
       });
     }
     rounds.apply_prices(i, posterior_->scale, scores);
@@ -199,7 +199,7 @@ class Scorer : public JointForecast {
       const Index i = row / rounds.arms;
       const double score = arms_.scores()[row] + shared_scores_.vector(rounds.size)[i];
       result[row] = rounds.value_of(i, row % rounds.arms) *
-                    posterior_->family.slope(posterior_->scale * score);
+                    posterior_->unit * posterior_->family.slope(posterior_->scale * score);
     }
     return {result.data(), result.size()};
   }

@@ -11,7 +11,7 @@ struct Stored<RobustColumn> {
   static void transfer(Archive& archive, RobustColumn& column) {
     archive("index", column.index)("low", column.low)("high", column.high);
     archive("centre", column.centre)("per_scale", column.per_scale);
-    archive("knots", column.knots)("ranks", column.ranks);
+    archive("knots", column.knots)("ranks", column.ranks)("logarithmic", column.logarithmic);
     archive.check(column.low <= column.high && !column.knots.empty() &&
                   column.knots.size() == column.ranks.size());
   }
@@ -59,6 +59,7 @@ struct Stored<ArmFeatures> {
   static void transfer(Archive& archive, ArmFeatures& features) {
     archive("context", features.context)("action", features.action);
     archive("context_of", features.context_of)("action_of", features.action_of);
+    archive("lowest_dose", features.doses.low)("highest_dose", features.doses.high);
     archive.check_below(features.context_of, features.context.size());
     archive.check_below(features.action_of, features.action.size());
     archive.check(features.pairs() > 0 && length(features.action_of) == features.pairs() &&

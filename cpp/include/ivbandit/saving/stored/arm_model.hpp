@@ -3,6 +3,7 @@
 
 #include "ivbandit/regression/arms/arm_learner.hpp"
 #include "ivbandit/saving/stored/adaptive_features.hpp"
+#include "ivbandit/saving/stored/links.hpp"
 #include "ivbandit/saving/stored/rows.hpp"
 
 namespace ivbandit::detail {
@@ -76,20 +77,30 @@ struct Stored<ArmEvidence> {
     archive("catalogue", evidence.catalogue_)("kept", evidence.kept_)("anchors", evidence.anchors_);
     archive("summary", evidence.all_)("range", evidence.range_)("values", evidence.values_.first);
     archive.count("rewards", evidence.rewards_).count("offers_seen", evidence.offers_seen_);
-    bool summed = !evidence.complete();
-    archive("newest_weight", evidence.newest_weight_)("summed", summed);
-    archive("has_confounded_log", evidence.has_confounded_log_);
+    bool summed = evidence.has_older();
+    bool logged = evidence.logged_.features != nullptr;
+    archive("newest_weight", evidence.newest_weight_)("summed", summed)("logged", logged);
+    archive.count("logged_rewards", evidence.logged_rewards_)("signs", evidence.signs_);
+    archive("doses", static_cast<RewardRange&>(evidence.doses_));
     for (const RewardRows* rows : {&evidence.kept_, &evidence.anchors_}) {
       for (Index i = 0; i < rows->size(); ++i) archive.check(evidence.catalogue_.has(rows->key(i)));
     }
-    archive.check(evidence.newest_weight_ >= 1 && summed == (evidence.anchors_.size() > 0) &&
-                  (evidence.rewards_ > 0) == (summed || evidence.kept_.size() > 0));
+    const bool anchored = summed || logged;
+    archive.check(evidence.newest_weight_ >= 1 && anchored == (evidence.anchors_.size() > 0) &&
+                  (evidence.rewards_ > 0) == (anchored || evidence.kept_.size() > 0) &&
+                  (!anchored || features != nullptr) && evidence.logged_rewards_ <= evidence.rewards_);
+    archive.check(evidence.doses_.empty() == (evidence.rewards_ == 0 || !evidence.sight_.dose()));
+    const Index levels = anchored ? length(features->levels()) : 0;
+    if (logged) {
+      archive("logged_sums", evidence.logged_.pooled);
+      if (archive.loading()) evidence.logged_.features = features;
+      Stored<PartSums>::check(archive, evidence.logged_.pooled, features->pairs(), levels);
+    }
     if (!summed) return;
 
     ArmSums& older = evidence.older_;
-    archive("own_sums", older.own)("pooled_sums", older.pooled).check(features != nullptr);
+    archive("own_sums", older.own)("pooled_sums", older.pooled);
     if (archive.loading()) older.features = features;
-    const Index levels = length(features->levels());
     Stored<PartSums>::check(archive, older.pooled, features->pairs(), levels);
     for (const auto& [key, sums] : older.own) {
       Stored<PartSums>::check(archive, sums, features->size(), levels);
@@ -122,13 +133,13 @@ struct Stored<AdaptiveFeatures::LeftOut> {
   }
 };
 
-// Its sight and its family are set already.
+// Its sight is set already.
 template <>
 struct Stored<ArmPosterior> {
   static void transfer(Archive& archive, ArmPosterior& posterior) {
     std::optional<ArmFeatures> features;
     if (!posterior.empty()) features = *posterior.features;
-    archive("features", features)("centre", posterior.centre)("scale", posterior.scale);
+    archive("features", features)("response", posterior.response())("trust", posterior.trust);
     if (!features) return;
     archive("fitted_shared", posterior.fitted_shared)("shared", posterior.shared);
     archive("covariance", posterior.covariance)("levels", posterior.levels);
@@ -164,10 +175,11 @@ struct Stored<ArmLearner> {
       Stored<ArmEvidence>::transfer(archive, learner.evidence_, learner.posterior_.features);
     });
     archive("multiples", learner.variances_.multiples)("noise", learner.variances_.noise);
+    archive("usual_noise", learner.variances_.usual_noise);
     archive.count("fitted_at", learner.fitted_at_).count("chosen_at", learner.chosen_at_);
     archive("has_unfitted", learner.has_unfitted_);
     archive.check(learner.variances_.multiples.size() == ArmGroups::kCount &&
-                  learner.fitted_at_ <= learner.evidence_.rewards());
+                  learner.fitted_at_ <= learner.evidence_.live_rewards());
   }
 };
 

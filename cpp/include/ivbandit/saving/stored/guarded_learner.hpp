@@ -33,15 +33,39 @@ struct Stored<ArmRecords> {
 };
 
 template <>
+struct Stored<LinkedLearner> {
+  static void transfer(Archive& archive, LinkedLearner& learner, Index columns) {
+    archive("signs", learner.signs_)("regression", learner.regression_);
+    archive.count("fitted_at", learner.fitted_at_).count("chosen_at", learner.chosen_at_);
+    archive.count("logged_rows", learner.logged_rows_);
+    if (!learner.regression_) return;
+    archive("logged", learner.logged_)("older", learner.older_)("live", learner.live_);
+    archive("has_older", learner.has_older_)("trust", learner.trust_)("variances", learner.variances_);
+    if (!archive.loading()) return;
+    for (const Matrix* information : {&learner.logged_, &learner.older_, &learner.live_})
+      Stored<LinkedRegression>::check(archive, *learner.regression_, *information, columns);
+    archive.check(!learner.trust_ || learner.variances_.size() + 1 == learner.live_.rows());
+    learner.solve({});
+  }
+};
+
+template <>
 struct Stored<ModelPair> {
   static void transfer(Archive& archive, ModelPair& pair, const Layout& layout) {
     std::optional<ArmLearner>& arm_model = pair.arm_model_;
     bool runs_arm_model = arm_model.has_value();
     archive("runs_kernel_model", pair.runs_kernel_model_)("runs_arm_model", runs_arm_model);
     archive.count("tested_at", pair.tested_at_).check(runs_arm_model || pair.runs_kernel_model_);
+    bool may_link = pair.linked_.has_value();
+    archive("may_link", may_link).check(!may_link || pair.linked_);
+    if (!may_link) pair.linked_.reset();
+    if (may_link)
+      archive.record("linked", [&] { Stored<LinkedLearner>::transfer(archive, *pair.linked_, layout.inputs()); });
     if (!runs_arm_model) return arm_model.reset();
-    Sight sight{layout, !archive.loading() && arm_model->evidence().sight().reads_instruments};
-    archive("reads_instruments", sight.reads_instruments);
+    Sight sight = archive.loading() ? Sight{layout} : arm_model->evidence().sight();
+    archive("reads_instruments", sight.reads_instruments)("dose", sight.layout.dose);
+    archive.check(!sight.layout.dose || layout.action == 1);
+    if (archive.loading()) pair.layout_.dose = sight.layout.dose;
     archive.check(pair.runs_kernel_model_ || !sight.reads_instruments);
     if (archive.loading()) arm_model.emplace(pair.settings_.arm_model, sight);
     archive("arm_model", *arm_model);
@@ -51,6 +75,7 @@ struct Stored<ModelPair> {
   static void keep_kernel_model_alone(ModelPair& pair) {
     pair.runs_kernel_model_ = true;
     pair.arm_model_.reset();
+    pair.linked_.reset();
   }
 
   static void kernel_sections(Archive& archive, ModelPair& pair, const Layout& layout,

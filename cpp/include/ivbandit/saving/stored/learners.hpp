@@ -4,6 +4,7 @@
 #include "ivbandit/regression/learning/learner.hpp"
 #include "ivbandit/regression/learning/published_learner.hpp"
 #include "ivbandit/saving/stored/evidence.hpp"
+#include "ivbandit/saving/stored/links.hpp"
 
 namespace ivbandit::detail {
 
@@ -132,6 +133,7 @@ struct Stored<Learner> {
       Stored<FeatureChoice>::transfer(archive, learner.choice_, columns);
       Stored<Variances>::transfer(archive, learner.variances_);
       if (has_choices) archive("offer_variances", learner.offer_variances_);
+      archive.if_present("trust", learner.trust_, learner.trust().has_value());
       if (learner.updates_) archive("updates", *learner.updates_);
       if (learner.certificate_) archive("certificate", *learner.certificate_);
     });

@@ -3,7 +3,8 @@
 
 #include "ivbandit/regression/dual_iv.hpp"
 #include "ivbandit/regression/kernel_glm.hpp"
-#include "ivbandit/saving/stored/features.hpp"
+#include "ivbandit/saving/stored/input_map.hpp"
+#include "ivbandit/saving/stored/links.hpp"
 #include "ivbandit/saving/stored/rows.hpp"
 
 namespace ivbandit::detail {
@@ -46,6 +47,7 @@ struct Stored<FeatureSolver> {
       archive("primal", design.primal)("default_kernel", design.default_kernel);
       archive("dual", design.first_stage.map)("dual_ridge", design.first_stage.ridge);
       archive("dual_lengthscales", design.first_stage.lengthscales)("controls", design.controls);
+      archive.if_present("separable", design.separable);
     });
     archive("moments", sums.moments_);
     if (!archive.loading()) return;
@@ -83,6 +85,7 @@ struct Stored<DualIVOptions> {
     transfer_solver(archive, options.solver);
     archive("rank", options.rank)("column_names", options.column_names);
     archive("instrument_names", options.instrument_names);
+    archive.choice("family", options.family, family_names());
   }
 };
 
@@ -91,17 +94,26 @@ struct Stored<DualIV> {
   static void sections(Archive& archive, DualIV& model) {
     archive.section("evidence", 1, [&] {
       archive("kept", model.kept_).count("designed_at", model.designed_at_);
-      transfer_solver(archive, model.solver_);
+      MomentEvidence& moments = model.moments_;
+      transfer_solver(archive, moments.solver);
       if (model.kept_.seen() == 0) return;
-      const Sample rows = model.kept_.view();
+      archive.if_present("signs", model.signs_).if_present("inputs", model.inputs_);
+      const bool has_signs = model.signs_.count > 0;
+      archive.if_present("identified", model.instruments_identify_)("linked", model.linked_);
+      Stored<InputMap>::check_reads(archive, model.inputs_, model.columns());
+      const auto mapped = model.inputs_(model.kept_.view());
+      const Sample rows = mapped.view();
       if (archive.loading()) model.check_kernels(rows);
+      if (model.linked_) Stored<LinkedStream>::check(archive, *model.linked_, rows);
       if (model.options_.all_given()) {
-        archive("sums", model.sums_).check(model.sums_ || model.kept_.complete());
-        if (model.sums_) Stored<FeatureSolver>::check(archive, *model.sums_, rows);
+        archive("sums", moments.sums).check(moments.sums || model.kept_.complete());
+        if (moments.sums) Stored<FeatureSolver>::check(archive, *moments.sums, rows);
       } else {
-        if (archive.loading()) model.sums_.emplace();
-        Stored<FeatureSolver>::transfer_tuned(archive, model.design_, *model.sums_, rows);
+        if (archive.loading()) moments.sums.emplace();
+        Stored<FeatureSolver>::transfer_tuned(archive, moments.design, *moments.sums, rows);
       }
+      // A file without signs has its kept rows to tell them.
+      for (Index i = 0; i < rows.size() && !has_signs; ++i) model.signs_.add(rows.y[i], rows.weight(i));
     });
     // A dense solve can take a minute, so its result is kept.
     archive.section("fit", 1, [&] {
@@ -113,7 +125,7 @@ struct Stored<DualIV> {
       archive("lambda_primal", summary.lambda_primal)("lengthscales", summary.lengthscales);
       archive("dual_lengthscales", summary.dual_lengthscales);
       transfer_solver(archive, summary.solver);
-      check_reads(archive, function.features(), model.columns());
+      check_reads(archive, function.features(), model.columns() + model.inputs_.added_columns());
     });
   }
 };

@@ -54,6 +54,7 @@ struct Stored<IVBanditOptions> {
     archive("dual_kernel", options.dual_kernel)("exogenous", options.exogenous);
     archive.choice("confounding", options.confounding, {"context", "arm"});
     archive.choice("target", options.target, {"reward", "structural"});
+    archive.choice("family", options.family, family_names());
   }
 };
 

@@ -60,6 +60,7 @@ struct Stored<Policy> {
     archive.section("progress", 1, [&] {
       archive("layout", layout)("playing", playing).check(layout || !playing);
       archive.count("epoch", policy.epoch_).count("epoch_end", policy.epoch_end_);
+      archive.if_present("seen", policy.chooser_.seen);
     });
     if (archive.loading() && playing) {
       std::visit([&](const auto& learner) { learner.check_layout(*layout, 1); }, policy.learner_);
@@ -70,6 +71,8 @@ struct Stored<Policy> {
     archive.section("schema", 1, [&] {
       Schema& schema = policy.schema_;
       archive("context", schema.context)("actions", schema.actions)("value", schema.value);
+      archive("unit_cost", schema.unit_cost)("cost_column", schema.cost_column);
+      archive.if_present("interval", schema.interval).check(schema.interval.empty() || schema.interval.size() == 2);
     });
     std::visit(
         [&](auto& learner) {

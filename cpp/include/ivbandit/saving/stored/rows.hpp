@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ivbandit/data/history.hpp"
+#include "ivbandit/data/reward_summary.hpp"
 #include "ivbandit/data/sample.hpp"
 #include "ivbandit/saving/archive.hpp"
 
@@ -14,6 +15,14 @@ struct Stored<Layout> {
     archive("instruments_by_arm", layout.instruments_by_arm);
     archive.check_below(std::array{layout.context, layout.action - 1, layout.instrument},
                         limits::kColumns);
+  }
+};
+
+template <>
+struct Stored<RewardSigns> {
+  static void transfer(Archive& archive, RewardSigns& signs) {
+    archive("count", signs.count)("negative", signs.negative)("sum", signs.sum);
+    archive("success", signs.success)("others", signs.others);
   }
 };
 
@@ -61,6 +70,10 @@ class RoundTable {
     probabilities_.insert(probabilities_.end(), round.probabilities.begin(),
                           round.probabilities.end());
     chosen_.push_back(round.chosen);
+    if (round.density == 0) return;
+    if (!densities_) densities_.emplace();
+    densities_->resize(chosen_.size());
+    densities_->back() = round.density;
   }
 
   // Calls visit(round, whether it repeats the last menu) for each round that was loaded.
@@ -83,7 +96,8 @@ class RoundTable {
                     instruments + rows <= instruments_.size());
       visit(PlayedRound{contexts_.view().row(i), menu,
                         instruments_.view().middle_rows(instruments, rows),
-                        Span<double>(probabilities_).segment(arms, K), chosen_[i]},
+                        Span<double>(probabilities_).segment(arms, K), chosen_[i],
+ densities_ && i < length(*densities_) ? (*densities_)[i] : 0},
             fresh == 0);
       listed += std::max<Index>(fresh, 0);
       arms += K;
@@ -94,6 +108,7 @@ class RoundTable {
   void transfer(Archive& archive) {
     archive("actions", actions_)("menu_sizes", menu_sizes_)("menus", menus_)("contexts", contexts_);
     archive("instruments", instruments_)("probabilities", probabilities_)("chosen", chosen_);
+    archive("densities", densities_);
     archive.check_shape(contexts_.view(), size(), layout_.context);
     archive.check(actions_.columns() == layout_.action &&
                   instruments_.columns() == layout_.instrument && length(menu_sizes_) == size());
@@ -105,6 +120,7 @@ class RoundTable {
   RowStore actions_, contexts_, instruments_;
   std::vector<Index> menu_sizes_, menus_, chosen_;
   std::vector<double> probabilities_;
+  std::optional<std::vector<double>> densities_;  // Up to the last round that has one.
   Menu last_;
 };
 

@@ -1,4 +1,4 @@
-"""The warning that a policy gives when the core finds one of its assumptions broken."""
+"""The warning that is given when the data contradict an assumption."""
 
 import itertools
 import sys

@@ -1,0 +1,290 @@
+// What confounded rows say about the structural score  s = F theta + the effects of the levels.
+//
+// With v the treatments' residuals, the hidden variable is taken to act through v (Blundell and
+// Powell). A row has the mean
+//
+//   mean(eta(s) + h(v) . gamma + (v times the context) . kappa)  +  h(v) . alpha
+//
+// where eta(s) is such that the mean over all rows' v is mean(s). The last term is for a hidden
+// variable that adds to the reward although the link is a logarithm. Gauss-Newton steps find the
+// mode, and integrate out the first stage's own error and the levels.
+#pragma once
+
+#include <utility>
+
+#include "ivbandit/regression/control/hidden_average.hpp"
+#include "ivbandit/regression/control/treatment_residuals.hpp"
+#include "ivbandit/regression/model.hpp"
+
+namespace ivbandit::detail {
+
+// These are the first rows of the first stage, which may have more that earned nothing.
+struct ControlledRows {
+  Matrix F;  // Its first column is the constant.
+  Vector y, weights;
+  Matrix partners;  // Standardised columns of the context, along which the bias may vary.
+};
+
+struct ControlledFit {
+  Response response;
+  Vector theta;
+  Matrix information;  // Over [theta, the target], and divided by the noise.
+  Vector effects;      // Of the levels,
+  Vector precisions;   // and how well the rows determine those.
+  double plain_noise = 1;  // That of a reward whose v is not known.
+  Vector variances;        // Of each row, in the rewards' own unit.
+  double misfit = 0;       // Akaike's criterion, given those variances.
+};
+
+class ControlFunction {
+ public:
+  // The arguments must outlive this.
+  ControlFunction(const ControlledRows& rows, const FirstStageRows& first_stage,
+                  const Execution& execution)
+      : rows_(rows), first_stage_(first_stage), execution_(execution), n_(rows.y.size()) {
+    const TreatmentResiduals residuals(first_stage, execution);
+    const Matrix& V = residuals.residuals();
+    Q_ = residuals.basis().topLeftCorner(n_, V.cols() > 0 ? residuals.basis().cols() : 0);
+    H_ = curves_of(V);
+    const double nudge = 1e-4;  // Of v, for a numerical slope.
+    slopes_ = (curves_of(V.topRows(n_).array() + nudge) - H_.topRows(n_)) / nudge;
+    H_.rowwise() -= (inner_products(H_, first_stage.weights) / first_stage.weights.sum()).col(0).transpose();
+    const Index partners = std::min(rows.partners.cols(), kMostProducts / std::max<Index>(V.cols(), 1));
+    products_.resize(n_, V.cols() * partners);
+    for (Index k = 0; k < products_.cols(); ++k)
+      products_.col(k) = V.col(k / partners).head(n_).cwiseProduct(rows.partners.col(k % partners));
+  }
+
+  // `prior` has the groups of theta, and whatever else is known of it. `variances`, unless it is
+  // empty, takes the place of the response's own.
+  ControlledFit fit(const Response& response, Model prior, const Vector& variances = {}) const {
+    constexpr int kMostSteps = 25;
+    constexpr int kLeastSteps = 3;      // The noise and the first stage's error need these.
+    constexpr double kLongestMove = 2;  // Of a score in one step. A link punishes a longer one.
+    constexpr double kSettled = 0.1;    // The squared length of a last step, in standard errors.
+    State state = start(response, prior);
+    prior.sources.emplace_back();
+    double damping = 1;
+    double last_length = kInfinity;
+    for (int step = 1;; ++step) {
+      Linearised rows = linearise(state, variances);
+      if (response.power && variances.size() == 0 && adopt_power(rows, state))
+        rows = linearise(state, variances);
+      const Step found = solve(rows, state, prior);
+      const double length = found.move.cwiseAbs2().dot(rows.precisions);
+      const bool last = step == kMostSteps || (step >= kLeastSteps && length < kSettled);
+      if (last) return finish(rows, state, found);
+      damping *= step > kLeastSteps && length > last_length ? 0.7 : 1;
+      last_length = length;
+      const double longest = found.move.cwiseQuotient(rows.slopes).lpNorm<Eigen::Infinity>();
+      const double share = response.is_linear() ? 1 : std::min(damping, kLongestMove / longest);
+      state.all += share * (found.all - state.all);
+      state.effects += share * (found.effects - state.effects);
+      if (response.learns_noise() && variances.size() == 0) state.noise = found.noise;
+    }
+  }
+
+ private:
+  static constexpr Index kCurves = 7;
+  static constexpr Index kMostProducts = 64;
+  // Levels may go with the treatments in any way, so their effects are nearly free.
+  static constexpr double kLevelVariance = 9;
+
+  struct State {
+    Response response;
+    Vector all;  // [gamma, kappa, alpha, the first stage's error, theta]
+    Vector effects;
+    double noise = 1;
+  };
+
+  // The mean near a state. Slopes and residuals are in the rewards' own unit.
+  struct Linearised {
+    Matrix jacobian;  // With a last column to spare.
+    Vector scores, residuals, variances, precisions;
+    Vector slopes;  // In the structural score.
+  };
+
+  struct Step {
+    Vector all, effects;
+    Vector move;  // Of each row's mean.
+    Matrix information;
+    double noise, misfit;
+  };
+
+  // For each residual a line, a parabola and five bumps, in units of their prior deviations. The
+  // line is nearly free, so that only the instruments tell a trend from its bias.
+  static Matrix curves_of(const Matrix& V) {
+    constexpr double kFree = 10;
+    constexpr double kBend = 0.2;
+    Matrix H(V.rows(), kCurves * V.cols());
+    for (Index j = 0; j < V.cols(); ++j) {
+      const auto v = V.col(j).array();
+      H.col(kCurves * j) = kFree * v;
+      H.col(kCurves * j + 1) = kBend * v * (v / 2).tanh();
+      for (Index k = 2; k < kCurves; ++k)
+        H.col(kCurves * j + k) = kBend * (-(v - static_cast<double>(k - 4)).square() / 2).exp();
+    }
+    return H;
+  }
+
+  Index added(const Response& response) const {
+    return response.link() == Link::kLog ? H_.cols() : 0;
+  }
+  Index nuisance(const Response& response) const {
+    return H_.cols() + products_.cols() + added(response) + Q_.cols();
+  }
+
+  State start(const Response& response, const Model& prior) const {
+    State state{response, Vector::Zero(nuisance(response) + rows_.F.cols()),
+                Vector::Zero(first_stage_.levels.size())};
+    if (!prior.sources.empty()) state.all.tail(rows_.F.cols()) = prior.fit(execution_).mean;
+    if (response.power)
+      state.noise += (rows_.y.array() / response.mean(0) - 1).square().mean();
+    return state;
+  }
+
+  Linearised linearise(const State& state, const Vector& variances) const {
+    constexpr double kLeastSlope = 1e-30;  // A saturated mean would have none.
+    execution_.checkpoint();
+    const Response& response = state.response;
+    const Index h = H_.cols();
+    const Index P = rows_.F.cols();
+    const auto H = H_.topRows(n_);
+    const Vector gamma = state.all.head(h);
+    const Vector alpha = state.all.segment(h + products_.cols(), added(response));
+    const double unit = response.mean(0);  // That of alpha.
+    Linearised at{Matrix(n_, state.all.size() + 1), product(rows_.F, state.all.tail(P)),
+                  rows_.y - unit * product(H.leftCols(alpha.size()), alpha), variances, {}, Vector(n_)};
+    first_stage_.levels.add_effects(state.effects, at.scores);
+    const Vector hidden = product(H, gamma) + product(products_, state.all.segment(h, products_.cols()));
+    const HiddenAverage average(response, H_, first_stage_.weights, gamma);
+    Vector inner(n_);  // The slope of the mean in the row's own score.
+    at.variances.resize(n_);
+    for (Index i = 0; i < n_; ++i) {
+      const HiddenAverage::Inverse found = average(at.scores[i]);
+      const double score = at.scores[i] = found.eta + hidden[i];
+      inner[i] = std::max(response.slope(score), kLeastSlope * response.slope(0));
+      at.slopes[i] = inner[i] * found.slope;
+      at.residuals[i] -= response.mean(score);
+      at.jacobian.row(i).head(h) = inner[i] * (H.row(i) - average.tilt(found).transpose());
+      if (variances.size() == 0) at.variances[i] = state.noise * response.variance(score);
+    }
+    at.precisions = rows_.weights.cwiseQuotient(at.variances);
+
+    // The slope of the mean in v. Where there are several, their errors add up.
+    Vector in_v = Vector::Zero(n_);
+    for (Index first = 0; first < h; first += kCurves) {
+      const auto slopes = slopes_.middleCols(first, kCurves);
+      Vector slope = inner.cwiseProduct(product(slopes, gamma.segment(first, kCurves)));
+      if (alpha.size() > 0) slope += unit * product(slopes, alpha.segment(first, kCurves));
+      in_v = first == 0 ? slope : Vector((in_v.cwiseAbs2() + slope.cwiseAbs2()).cwiseSqrt());
+    }
+    Index next = h;
+    const auto append = [&](const Vector& factors, const MatrixIn& columns) {
+      at.jacobian.middleCols(next, columns.cols()) = factors.asDiagonal() * columns;
+      next += columns.cols();
+    };
+    append(inner, products_);
+    append(Vector::Constant(n_, unit), H.leftCols(alpha.size()));
+    append(in_v, Q_);
+    append(at.slopes, rows_.F);
+    return at;
+  }
+
+  // Returns whether the power has changed.
+  bool adopt_power(const Linearised& at, State& state) const {
+    PowerChoice choice(state.response);
+    for (Index i = 0; i < n_; ++i)
+      choice.add(at.scores[i], rows_.weights[i], rows_.weights[i] * std::pow(at.residuals[i], 2));
+    const double power = choice.best();
+    state.noise *= choice.noise_factor(power);
+    return std::exchange(state.response.power, power) != power;
+  }
+
+  // The prior's last source becomes what these rows say. It uses up the Jacobian.
+  Step solve(Linearised& at, const State& state, Model& prior) const {
+    constexpr Index kVarianceSteps = 2;
+    constexpr double kLeastNoise = 1e-8;  // Exact rewards would leave the solve no digits.
+    const LevelRows& levels = first_stage_.levels;
+    const Index N = nuisance(state.response);
+    const Index P = rows_.F.cols();
+    const Vector roots = at.precisions.cwiseSqrt();
+    Matrix& J = at.jacobian;
+    Vector effects = Vector::Zero(n_);
+    levels.add_effects(state.effects, effects);
+    J.col(N + P) = at.residuals + product(J.leftCols(N + P), state.all) + at.slopes.cwiseProduct(effects);
+    J = roots.asDiagonal() * J;
+    const Vector level_slopes = roots.cwiseProduct(at.slopes);
+    const Matrix absorbed = levels.absorb(J, level_slopes, 1 / kLevelVariance);
+    Matrix S = squares_of(J, execution_);
+    if (levels.size() > 0) S += squares_of(absorbed) / kLevelVariance;
+
+    Matrix precision = S.topLeftCorner(N, N) + Matrix::Identity(N, N);
+    Matrix follows = S.topRightCorner(N, P + 1);  // How the nuisance follows [theta, the target].
+    if (N > 0) solve_definite(definite_root(precision, execution_), follows);
+    Step step{Vector(N + P), {}, {}, S.bottomRightCorner(P + 1, P + 1), 0, 0};
+    add_product(S.bottomLeftCorner(P + 1, N), follows, step.information, -1);
+    mirror_lower(step.information);
+    prior.sources.back() = Source::exact(step.information);
+    const ModelFit found = prior.maximise_evidence(prior.learns_variances() ? kVarianceSteps : 0, execution_);
+
+    Vector contrast(N + P + 1);
+    contrast.tail(P + 1) << -found.mean, 1;
+    contrast.head(N) = -product(follows, contrast.tail(P + 1));
+    step.effects = product(absorbed, contrast);
+    const Vector left = product(J, contrast);
+    const Eigen::ArrayXd known = levels.sums(level_slopes.cwiseAbs2()) * kLevelVariance;
+    const double rows = rows_.weights.sum();
+    const double degrees = std::min(found.degrees_of_freedom.sum() + (known / (1 + known)).sum() +
+                                        static_cast<double>(N - Q_.cols()) / 2, rows - 1);
+    step.noise = std::max(state.noise * (left.squaredNorm() + 1) / (std::max(rows - degrees, 0.0) + 1), kLeastNoise);
+    step.misfit = left.squaredNorm() + 2 * degrees;
+
+    // The first stage's error is integrated out at each step, and is never part of the state.
+    step.all = -contrast.head(N + P);
+    step.all.segment(N - Q_.cols(), Q_.cols()).setZero();
+    effects.setZero();
+    levels.add_effects(step.effects - state.effects -
+                           product(absorbed.leftCols(N + P), state.all - step.all), effects);
+    step.move = product(J.leftCols(N + P), step.all - state.all) + level_slopes.cwiseProduct(effects);
+    step.move = (roots.array() > 0).select(step.move.cwiseQuotient(roots), 0);
+    return step;
+  }
+
+  ControlledFit finish(const Linearised& at, const State& state, const Step& step) const {
+    const Response& response = state.response;
+    ControlledFit result{response, step.all.tail(rows_.F.cols()), step.information, step.effects, {},
+                         1, at.variances, step.misfit};
+    Vector scores = product(rows_.F, result.theta);
+    first_stage_.levels.add_effects(step.effects, scores);
+    Vector weights(n_);
+    double squares = 0;
+    for (Index i = 0; i < n_; ++i) {
+      const double precision = rows_.weights[i] / response.variance(scores[i]);
+      weights[i] = precision * std::pow(response.slope(scores[i]), 2);
+      squares += precision * std::pow(rows_.y[i] - response.mean(scores[i]), 2);
+    }
+    if (response.learns_noise())
+      result.plain_noise = std::max(squares / rows_.weights.sum(), state.noise);
+    weights /= result.plain_noise;
+    result.precisions = first_stage_.levels.sums(weights);
+    if (result.effects.size() == 0) return result;
+
+    // The levels have absorbed the mean score, which is known well once their effects are.
+    Vector mean(rows_.F.cols() + 1);
+    mean << inner_products(rows_.F, weights) / weights.sum(), 0;
+    mean.tail<1>()[0] = mean.head(rows_.F.cols()).dot(result.theta);
+    add_outer(mean, mean, result.information, weights.sum());
+    return result;
+  }
+
+  const ControlledRows& rows_;
+  const FirstStageRows& first_stage_;
+  const Execution& execution_;
+  Index n_;
+  Matrix H_;       // For all rows of the first stage.
+  Matrix slopes_;  // Of H in v.
+  Matrix products_, Q_;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,107 @@
+// How a fit with no given settings reads its columns.
+//
+// A skewed treatment is read on the scale where the instruments add to it. Many controls, among
+// which a kernel could not find the few that bend, get company: what they add nonlinearly to the
+// outcome and to each treatment, as further controls.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/regression/additive_regression.hpp"
+#include "ivbandit/regression/control/linked_regression.hpp"
+
+namespace ivbandit::detail {
+
+// What the first stage of a sample shows.
+struct InstrumentSurvey {
+  static constexpr Index kMostRows = 4 * KeptRows::kCap;
+
+  ColumnRoles roles;
+  std::vector<Warp> warps;  // Of the treatments. Empty if there are too many to survey.
+  bool identifies = true;   // Whether the instruments move each treatment on its own.
+  // Whether a few values of the instruments must reveal a curve in a continuous treatment.
+  bool coarse = false;
+
+  InstrumentSurvey(const Sample& rows, const Execution& execution) : roles(rows) {
+    constexpr Index kFewInstruments = 3;  // For each treatment.
+    const Index treatments = length(roles.treatments);
+    if (treatments == 0 || treatments > kMostTreatments) return;
+    const FirstStageRows first_stage = roles.first_stage(rows);
+    const TreatmentResiduals residuals(first_stage, execution);
+    warps = residuals.warps();
+    identifies = residuals.moves_every_treatment();
+    coarse = length(roles.instruments) <= kFewInstruments * treatments;
+    for (const Index k : roles.instruments) coarse = coarse && !is_continuous(rows.Z, k);
+    for (const Index j : roles.treatments) coarse = coarse && is_continuous(rows.X, j);
+  }
+};
+
+class InputMap {
+ public:
+  // A sample with its columns mapped. It borrows the rest from the original.
+  struct Mapped {
+    Sample given;
+    std::optional<RowMatrix> X, Z;
+
+    Sample view() const {
+      return {X ? MatrixView(*X) : given.X, given.y, Z ? MatrixView(*Z) : given.Z, given.sample_weight};
+    }
+  };
+
+  InputMap() = default;
+
+  InputMap(const Sample& rows, const InstrumentSurvey& survey, const Execution& execution) {
+    constexpr Index kManyControls = 4;  // The kernel's length scales sort out fewer.
+    const ColumnRoles& roles = survey.roles;
+    for (Index k = 0; k < length(survey.warps); ++k) {
+      if (survey.warps[k].width > 0) warps_[roles.treatments[k]] = survey.warps[k];
+    }
+    if (survey.warps.empty() || length(roles.controls) < kManyControls) return;
+    controls_ = roles.controls;
+    const Matrix treatments = warped(rows.X)(Eigen::indexing::all, roles.treatments);
+    summary_.emplace(controls_of(rows.X), side_by_side(rows.y.vector(), treatments),
+                     rows.weight_vector(), execution);
+    if (summary_->is_linear()) summary_.reset();
+  }
+
+  Index added_columns() const { return summary_ ? summary_->targets() : 0; }
+
+  Mapped operator()(const Sample& sample) const {
+    Mapped result{sample, {}, {}};
+    if (summary_ || !warps_.empty()) result.X = warped(sample.X);
+    if (!summary_) return result;
+    Matrix added(sample.size(), added_columns());
+    for_blocks(sample.size(), 4 * kBlockRows, [&](Index first, Index count) {
+      added.middleRows(first, count) = summary_->nonlinear_part(controls_of(sample.X.middle_rows(first, count)));
+    });
+    result.X = side_by_side(*result.X, added);
+    if (!sample.Z.empty()) result.Z = side_by_side(sample.Z.matrix(), added);
+    return result;
+  }
+  Mapped operator()(MatrixView X) const { return (*this)(Sample{X, {}, {}, {}}); }
+
+  // The added columns bring f(X) the errors  loadings N(0, I).
+  Matrix loadings(MatrixView X) const {
+    return summary_ ? summary_->loadings(controls_of(X)) : Matrix(X.rows(), 0);
+  }
+
+ private:
+  friend struct Stored<InputMap>;
+
+  RowMatrix controls_of(MatrixView X) const { return X.matrix()(Eigen::indexing::all, controls_); }
+
+  RowMatrix warped(MatrixView X) const {
+    RowMatrix result = X.matrix();
+    for (const auto& [column, warp] : warps_) result.col(column) = result.col(column).unaryExpr(warp);
+    return result;
+  }
+
+  std::map<Index, Warp> warps_;
+  std::vector<Index> controls_;
+  std::optional<AdditiveRegression> summary_;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,89 @@
+// The moments of dual IV for a stream of rows: the solver, its features and its sums.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "ivbandit/regression/iv/moment_fit.hpp"
+
+namespace ivbandit::detail {
+
+struct MomentSettings : IVSettings {
+  Solver solver = Solver::kAuto;
+  std::optional<Index> rank;  // The most landmarks of a low-rank map.
+};
+
+// `kept` is always all the rows behind the sums, or a fair share of them.
+struct MomentEvidence {
+  Solver solver = Solver::kAuto;
+  Design design;
+  std::optional<FeatureSolver> sums;  // The dense solver has none.
+
+  static MomentEvidence of(const MomentSettings& settings, const Sample& all, bool separable,
+                           const Execution& execution) {
+    SolverPlan plan;
+    Design design;
+    if (settings.all_given()) {
+      plan = plan_solver(*settings.kernel, *settings.dual_kernel, all, settings.solver,
+                         settings.rank.value_or(kDefaultRank), execution);
+    } else {
+      design = choose_design(settings, all, tuned_rank(settings, all), execution, nullptr, separable);
+      const bool exact = !design.primal->map().landmarks() && !design.first_stage.map.landmarks();
+      plan = {exact ? Solver::kFeatures : Solver::kLowRank, design.empty_sums()};
+      if (settings.solver != Solver::kAuto) plan.solver = settings.solver;
+    }
+    if (plan.features) plan.features->add(all, execution);
+    return {plan.solver, std::move(design), std::move(plan.features)};
+  }
+
+  bool depends_on_data() const {
+    return sums->primal().depends_on_data() || sums->dual().depends_on_data();
+  }
+
+  // Whether exact features of f outnumber the moments, so that only a penalty can settle it.
+  bool lacks_moments() const {
+    return sums && !depends_on_data() && sums->primal().size() > sums->dual().size();
+  }
+
+  std::pair<KernelFunction, Lambdas> solve(const MomentSettings& settings, const Sample& kept,
+                                           const Execution& execution) const {
+    if (!settings.all_given()) {
+      const MomentFit fit(*sums, kept, settings, design, execution);
+      return {fit.function(), {fit.lambda_dual(), fit.lambda_primal()}};
+    }
+    const Lambdas lambdas{*settings.lambda_dual, *settings.lambda_primal};
+    return {sums ? sums->solve(lambdas, execution)
+                 : solve_dense(*settings.kernel, *settings.dual_kernel, kept, lambdas, execution),
+            lambdas};
+  }
+
+  ErrorModel error_model(const MomentSettings& settings, const Sample& kept,
+                         const Execution& execution) const {
+    if (sums) return MomentFit(*sums, kept, settings, design, execution).error_model();
+    // A dense fit has no features, so its errors are those of its nearest low-rank twin.
+    FeatureSolver twin =
+        feature_solver(*settings.kernel, *settings.dual_kernel, kept, 2 * kDefaultRank, execution);
+    twin.add(kept, execution);
+    return MomentFit(twin, kept, settings, design, execution).error_model();
+  }
+
+ private:
+  // Tuning works on features. Those of every row make it the dense fit.
+  static Index tuned_rank(const MomentSettings& settings, const Sample& all) {
+    if (settings.solver == Solver::kFeatures) {
+      require(settings.kernel && settings.dual_kernel,
+              "the features solver needs both kernels given: the default has infinite rank");
+      return (std::max(FeatureMap::exact(*settings.kernel, all.X).size(),
+                       FeatureMap::exact(*settings.dual_kernel, all.Z).size()) +
+              4) /
+             4;
+    }
+    if (settings.solver != Solver::kDense) return settings.rank.value_or(kTunedRank);
+    require(all.size() <= limits::kFeatures / 2,
+            "with settings left to tune, the dense solver takes at most ", limits::kFeatures / 2,
+            " rows, got ", all.size(), "; use the low_rank solver");
+    return all.size();
+  }
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,73 @@
+// How far live rewards bear out a log.
+//
+// The log speaks of  theta + drift,  where the drift has the prior variance of theta times a factor.
+// A factor of 0 trusts the log, and a large one forgets it. Each is weighted by its evidence.
+#pragma once
+
+#include <array>
+
+#include "ivbandit/linalg/cholesky.hpp"
+
+namespace ivbandit::detail {
+
+// Every form here is over [theta, the target], and has been divided by its noise.
+struct Trust {
+  double share = 1;  // The probability that the log is sound, to within a small drift.
+  double drift = 0;  // The factor that the posterior uses.
+
+  bool collapsed() const {
+    constexpr double kUnlikely = 0.005;  // It is looked at after every refit, so it is strict.
+    return share < kUnlikely;
+  }
+
+  // What the log says of theta itself.  variances: the prior's, of theta.
+  Matrix tempered(const Matrix& log, const Vector& variances, const Execution& execution) const {
+    if (drift == 0) return log;
+    const Index P = variances.size();
+    Matrix precision = log.topLeftCorner(P, P);
+    precision.diagonal() += (drift * variances.cwiseMin(kWidest)).cwiseInverse();
+    Matrix lost = log.leftCols(P);
+    whiten_rows(definite_root(precision, execution), lost, execution);
+    Matrix result = log;
+    add_product_transposed(lost, lost, result, -1);
+    return result;
+  }
+
+  static Trust weighed(const Matrix& log, const Matrix& live, const Vector& variances,
+                       const Execution& execution) {
+    struct Candidate {
+      double drift, prior;
+    };
+    // The first two count as sound: no model is exact, and many live rewards would show that.
+    constexpr std::array<Candidate, 6> kCandidates{
+        {{0, 0.5}, {1e-3, 0.1}, {1e-2, 0.1}, {0.1, 0.1}, {1, 0.1}, {10, 0.1}}};
+    Eigen::Array<double, kCandidates.size(), 1> weights;
+    for (Index k = 0; k < weights.size(); ++k) {
+      const Matrix told = Trust{1, kCandidates[k].drift}.tempered(log, variances, execution);
+      weights[k] = std::log(kCandidates[k].prior) + log_mass(told + live, variances, execution) -
+                   log_mass(told, variances, execution);
+    }
+    weights = (weights - weights.maxCoeff()).exp();
+    weights /= weights.sum();
+    double deviation = 0;
+    for (Index k = 0; k < weights.size(); ++k)
+      deviation += weights[k] * std::sqrt(kCandidates[k].drift);
+    return {weights[0] + weights[1], deviation * deviation};
+  }
+
+ private:
+  static constexpr double kWidest = 1;  // A free level drifts by no more than a slope does.
+
+  // The logarithm of the integral of prior times likelihood, up to what does not depend on theta.
+  static double log_mass(const Matrix& form, const Vector& variances, const Execution& execution) {
+    const Index P = variances.size();
+    Matrix precision = form.topLeftCorner(P, P);
+    precision.diagonal() += variances.cwiseInverse();
+    const Matrix L = definite_root(precision, execution);
+    Vector whitened = form.col(P).head(P);
+    solve_lower(L, whitened);
+    return (whitened.squaredNorm() - log_determinant(L)) / 2;
+  }
+};
+
+}  // namespace ivbandit::detail
