@@ -22,6 +22,8 @@ def still_takes(old, new):
     """Old positional arguments keep their places, old keywords stay, and new ones are optional."""
     if old is None or new is None:
         return old is None
+    needed = {item for item in old if "=" not in item}  # These may have gained a default.
+    new = [name if (name := item.partition("=")[0]) in needed else item for item in new]
     positional = [item for item in old if item[0] != "*"]
     return (
         new[: len(positional)] == positional
@@ -34,6 +36,7 @@ def still_takes(old, new):
     ("new", "holds"),
     [
         (["a", "b=1", "c=2", "*d=3", "*e=4"], True),
+        (["a=0", "b=1", "*d=3"], True),
         (["b=1", "a", "*d=3"], False),
         (["a", "b=2", "*d=3"], False),
         (["a", "b=1"], False),
@@ -53,7 +56,8 @@ def test_python_names_and_signatures_stay(release):
 @every_release
 def test_flags_stay_and_new_ones_are_optional(release):
     old, new = read(release / "command.json"), interface.command_flags()
-    assert [flag for flag in old if new.get(flag) != old[flag]] == []
+    kept = {flag: 1 if needed else 3 for flag, (_, _, needed) in old.items()}  # It may be optional now.
+    assert [flag for flag, n in kept.items() if new.get(flag, [])[:n] != old[flag][:n]] == []
     commands = {flag.rpartition(" ")[0] for flag in old}
     added = (flag for flag in new.keys() - old.keys() if flag.rpartition(" ")[0] in commands)
     assert [flag for flag in added if new[flag][-1]] == []

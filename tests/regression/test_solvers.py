@@ -95,6 +95,7 @@ finite_kernels = st.recursive(
 penalties = st.floats(1e-3, 10)
 
 
+@pytest.mark.filterwarnings("ignore:f is not identified")
 @given(finite_kernels, finite_kernels, penalties, penalties, st.integers(1, 80), st.integers(0, 99))
 def test_the_three_solvers_agree(kernel, dual_kernel, lambda_dual, lambda_primal, n, seed):
     rng = np.random.default_rng(seed)

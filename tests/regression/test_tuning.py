@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ivbandit import DualIV
+from ivbandit import AssumptionWarning, DualIV
 from ivbandit.kernels import RBF, Linear, Polynomial
 from reference.problems import CURVES, curve, demand, one_slope
 
@@ -54,7 +54,9 @@ def test_intervals_cover(rng, instruments, unequal, draws):
 
 def test_an_irrelevant_instrument_gives_wide_errors(rng):
     x, y, _ = one_slope(rng, 1000, 1, False)
-    value, error = DualIV(Linear(), Linear()).fit(x, y, Z=rng.normal(size=1000)).predict([2], True)
+    with pytest.warns(AssumptionWarning, match="not identified"):
+        model = DualIV(Linear(), Linear()).fit(x, y, Z=rng.normal(size=1000))
+    value, error = model.predict([2], True)
     assert abs(value - 2) < 3 * error
 
 

@@ -26,7 +26,7 @@ from ivbandit.policies import Interval, Policy, Uniform
 
 _MOST_ARMS = 4096
 _ROWS_TO_TELL_CONTINUOUS = 100  # In so many, actions from a menu would mostly have come twice.
-_CELLS = 64  # The width of a table by cell, for the size of batches.
+_CELLS = 100  # About as many as an interval has. It sizes batches.
 _TITLES = {
     "ips": "IPS",
     "snips": "self-normalised IPS",

@@ -99,9 +99,8 @@ def simulate(
         count = min(size, runs - start)
         rows = slice(start, start + count)
         if native:
-            group = _core.Simulation(
-                world._core, policy._core, listed, seed, first + start, count, delay
-            )  # type: ignore[union-attr]
+            sides = world._core, policy._core  # type: ignore[union-attr]
+            group = _core.Simulation(*sides, listed, seed, first + start, count, delay)
             epochs._run(group, count * listed[-1], threads // workers, report)
             curves = group.curves(count)
         else:

@@ -35,7 +35,7 @@ namespace detail {
 // An interval in pieces. Those of a positive one grow in proportion, up to a limit.
 struct Cells {
   // A density is even within each of this many. For a smooth profit that costs under 0.1%.
-  static constexpr Index kUsual = 64;
+  static constexpr Index kUsual = 96;
 
   double low = 0;
   double high = 1;

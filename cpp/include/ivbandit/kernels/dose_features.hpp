@@ -42,7 +42,7 @@ struct DoseRange : RewardRange {
 // They cover the range evenly, wherever a policy has played. A positive dose is also read by its
 // logarithm, so that under the log link a constant elasticity is a straight line.
 inline AdaptiveFeatures dose_features(const DoseRange& range, const Execution& execution) {
-  const Index kLandmarks = tune("marks", 24);  // Enough to place a kink within a few per cent of the range.
+  constexpr Index kLandmarks = 32;  // Enough to place a kink within a few per cent of the range.
   const Cells cells{range.low, range.high, kLandmarks - 1};
   RowMatrix grid(kLandmarks, 1);
   for (Index k = 0; k < kLandmarks; ++k) grid(k, 0) = cells.edge(k);

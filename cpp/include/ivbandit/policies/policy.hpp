@@ -324,8 +324,9 @@ class Policy {
   }
 
   void review_log() {
+    constexpr Index kLeastRewards = 50;  // Fewer may show too little of their own noise.
     const std::optional<detail::Trust> found = trust();
-    told_of_log_ = found && found->collapsed() && observed() >= detail::tune("wait", 50);
+    told_of_log_ = found && found->collapsed() && observed() >= kLeastRewards;
     if (!told_of_log_) return;
     warn_(
         "live rewards contradict the log that the policy started from: its instrument is invalid, "

@@ -4,6 +4,7 @@
 // A factor of 0 trusts the log, and a large one forgets it. Each is weighted by its evidence.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "ivbandit/linalg/cholesky.hpp"
@@ -13,10 +14,10 @@ namespace ivbandit::detail {
 // Every form here is over [theta, the target], and has been divided by its noise.
 struct Trust {
   double share = 1;  // The probability that the log is sound, to within a small drift.
-  double drift = 0;  // The factor that the posterior uses.
+  double drift = 0;  // The median factor, which the posterior uses.
 
   bool collapsed() const {
-    constexpr double kUnlikely = 0.005;  // It is looked at after every refit, so it is strict.
+    constexpr double kUnlikely = 1e-4;  // It is looked at after every refit, so it is strict.
     return share < kUnlikely;
   }
 
@@ -41,18 +42,20 @@ struct Trust {
     // The first two count as sound: no model is exact, and many live rewards would show that.
     constexpr std::array<Candidate, 6> kCandidates{
         {{0, 0.5}, {1e-3, 0.1}, {1e-2, 0.1}, {0.1, 0.1}, {1, 0.1}, {10, 0.1}}};
-    Eigen::Array<double, kCandidates.size(), 1> weights;
-    for (Index k = 0; k < weights.size(); ++k) {
+    constexpr double kHopeless = 6;  // Once the log weights have fallen so far, they do not recover.
+    std::array<double, kCandidates.size()> weights{};
+    weights.fill(-kInfinity);
+    double highest = -kInfinity;
+    for (std::size_t k = 0; k < weights.size() && (k == 0 || weights[k - 1] > highest - kHopeless); ++k) {
       const Matrix told = Trust{1, kCandidates[k].drift}.tempered(log, variances, execution);
       weights[k] = std::log(kCandidates[k].prior) + log_mass(told + live, variances, execution) -
                    log_mass(told, variances, execution);
+      highest = std::max(highest, weights[k]);
     }
-    weights = (weights - weights.maxCoeff()).exp();
-    weights /= weights.sum();
-    double deviation = 0;
-    for (Index k = 0; k < weights.size(); ++k)
-      deviation += weights[k] * std::sqrt(kCandidates[k].drift);
-    return {weights[0] + weights[1], deviation * deviation};
+    double total = 0;
+    for (double& weight : weights) weight = total += std::exp(weight - highest);
+    const auto median = std::lower_bound(weights.begin(), weights.end() - 1, total / 2) - weights.begin();
+    return {weights[1] / total, kCandidates[median].drift};
   }
 
  private:

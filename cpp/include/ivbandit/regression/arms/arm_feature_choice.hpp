@@ -43,18 +43,18 @@ struct Capacity {
   Capacity(const ArmEvidence& evidence, Index own_parts, Index rank) {
     constexpr double kMostActionLandmarks = 96;  // Every arm of every round costs their square.
     constexpr double kLeastPairs = 128;
-    constexpr double kMostDosePairs = 320;  // Weighing a log costs many times their cube.
+    constexpr Index kMostBesideDose = 96;  // Weighing a log costs many times the cube of the pairs.
     const ArmTuning& tuning = kArmTuning;
     const double rewards = evidence.summary().count;
     const auto arms = static_cast<double>(std::max<Index>(own_parts, 1));
-    double grown = tuning.landmarks_a_root * std::sqrt(rewards);
+    const double grown = tuning.landmarks_a_root * std::sqrt(rewards);
     const auto within_rank = [&](double size) { return std::min(static_cast<Index>(size), rank); };
     landmarks = within_rank(std::max(std::min(grown, tuning.landmarks_a_reward * rewards / arms),
                                      tuning.least_landmarks));
     of_a_kind = static_cast<Index>(std::sqrt(static_cast<double>(tuning.most_numbers) / arms));
     action_landmarks = within_rank(kMostActionLandmarks);
-    if (evidence.sight().dose()) grown = std::min(grown, kMostDosePairs - kLeastPairs);
     pairs = std::max(within_rank(kLeastPairs + grown), static_cast<Index>(kLeastPairs));
+    if (evidence.sight().dose()) landmarks = std::min(landmarks, kMostBesideDose);
   }
 };
 
@@ -127,7 +127,9 @@ inline ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence,
     features.action = {columns_with_levels(arms, names), arms,           of_action,
                        capacity.action_landmarks,        capacity.pairs, execution};
   }
-  features.choose_pairs(multiples, capacity.pairs);
+  // A dose has room for each feature alone, and for so many products.
+  constexpr Index kDoseProducts = 96;
+  features.choose_pairs(multiples, evidence.sight().dose() ? features.size() + features.action.size() + kDoseProducts : capacity.pairs);
   return std::make_shared<const ArmFeatures>(std::move(features));
 }
 

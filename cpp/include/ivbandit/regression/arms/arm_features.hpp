@@ -84,13 +84,13 @@ struct ArmFeatures {
   Vector usual_variances() const {
     const ArmTuning& usual = kArmTuning;
     const auto of_context =
-        by_kind(context, {usual.level, usual.linear, usual.quadratic}, usual.smooth);
+        by_kind(context, {usual.level, usual.linear, usual.quadratic}, doses.empty() ? usual.smooth : usual.dose_context_smooth, usual.least_band);
     const auto of_action =
         doses.empty()
             ? by_kind(action, {usual.common_share, usual.action_linear, usual.action_quadratic},
-                      usual.action_smooth)
+                      usual.action_smooth, usual.least_band)
             : by_kind(action, {usual.dose_common_share, usual.dose_linear, usual.dose_quadratic},
-                      usual.dose_smooth);
+                      usual.dose_smooth, 0);
     const double interaction = doses.empty() ? usual.interaction : usual.dose_interaction;
     Vector result(ArmGroups::kCount);
     const double own_share = reads_actions() ? usual.featured_share : 1;
@@ -136,12 +136,12 @@ struct ArmFeatures {
   // for it could never be noticed.
   static std::array<double, ArmGroups::kKinds> by_kind(const AdaptiveFeatures& features,
                                                        std::array<double, ArmGroups::kKinds> usual,
-                                                       double smooth) {
+                                                       double smooth, double least_band) {
     std::array<double, ArmGroups::kKinds> shares{};
     for (Index i = 0; i < features.size(); ++i)
       shares[features.group_of(i)] += features.mean_squares()[i];
     for (Index g = AdaptiveFeatures::kCoarse; g < ArmGroups::kKinds; ++g)
-      usual[g] = smooth * (shares[g] > 0 ? std::max(kArmTuning.least_band / shares[g], 1.0) : 1);
+      usual[g] = smooth * (shares[g] > 0 ? std::max(least_band / shares[g], 1.0) : 1);
     return usual;
   }
 };

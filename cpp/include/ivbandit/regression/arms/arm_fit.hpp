@@ -208,6 +208,7 @@ class ArmFit {
   // follow the context are pooled by their logarithms, so that an idle one soon fades. The spread
   // of the arms' levels is pooled as it is, since too small a guess would rule out arms untried.
   void update_variances() {
+    const double strength = features_.doses.empty() ? kArmTuning.strength : kArmTuning.dose_strength;
     Vector& multiples = variances_.multiples;
     const auto measured = [&](Index g) {
       const double degrees = tallies_.degrees[g];
@@ -219,7 +220,7 @@ class ArmFit {
       const double degrees = tallies_.degrees[g];
       const bool of_levels = ArmGroups::ignores_context(g);
       const double share =
-          degrees / (degrees + (of_levels ? kArmTuning.level_strength : kArmTuning.strength));
+          degrees / (degrees + (of_levels ? kArmTuning.level_strength : strength));
       multiples[g] = of_levels ? 1 + share * (measured(g) - 1) : std::pow(measured(g), share);
     }
     // Arms whose levels differ much are likely to differ in places that were never tried, too.

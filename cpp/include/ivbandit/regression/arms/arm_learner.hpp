@@ -123,11 +123,21 @@ class ArmLearner {
   }
 
   // Numbered arms keep the identity, which serves them as well and ignores any offset. Arms with
-  // features take the logit for purchases, and a dose also takes the logarithm for amounts.
-  Link link_for(const RewardSigns& signs) const {
+  // features take the logit for purchases, and a dose also takes the logarithm for amounts, unless the identity fits them better.
+  Link best_link(const ArmFeatures& features, const FeaturedLog* log, const Execution& execution) {
+    constexpr double kClearly = 6;  // In deviance. The present link gets the doubt.
+    constexpr Index kLeastRewards = 64;
     if (!evidence_.describes_arms() && !evidence_.sight().dose()) return Link::kIdentity;
-    const Link link = narrowest_link(signs);
-    return link == Link::kLog && !evidence_.sight().dose() ? Link::kIdentity : link;
+    const Link link = narrowest_link(evidence_.signs());
+    if (link != Link::kLog) return link;
+    if (!evidence_.sight().dose()) return Link::kIdentity;
+    const bool was_identity = compared_at_ > 0 && posterior_.is_linear();
+    if (evidence_.rewards() < std::max(2 * compared_at_, kLeastRewards))
+      return was_identity ? Link::kIdentity : Link::kLog;
+    const double lead = log != nullptr ? log->lead_of_logarithm()
+                                       : lead_of_logarithm(evidence_.sample(2 * kArmTuning.sample_rows), evidence_.catalogue(), features, execution);
+    compared_at_ = evidence_.rewards();
+    return lead < (was_identity ? kClearly : -kClearly) ? Link::kIdentity : Link::kLog;
   }
 
   // Whether rewards like these rule out the link that was picked.
@@ -190,10 +200,14 @@ class ArmLearner {
     const OwnArms own(evidence_);
     const Capacity capacity(evidence_, own.most, rank_);
     const bool renews = wants_features(capacity, own.most);
-    ArmPosterior next = blank_posterior();
-    next.features = renews ? choose_arm_features(evidence_, posterior_, variances_.multiples,
-                                                 capacity, execution)
-                           : posterior_.features;
+    const ArmFeaturesPtr features =
+        renews ? choose_arm_features(evidence_, posterior_, variances_.multiples, capacity, execution)
+               : posterior_.features;
+    std::optional<FeaturedLog> featured;
+    if (log != nullptr) featured.emplace(*log, Vector::Ones(log->rewards.size()), *features, execution);
+    const bool may_relink = picks_link_ && evidence_.complete();
+    ArmPosterior next = blank_posterior(may_relink ? best_link(*features, featured ? &*featured : nullptr, execution) : posterior_.link());
+    next.features = features;
     next.most_own_parts = own.most;
     ArmVariances variances = next.link() == posterior_.link() ? variances_ : ArmVariances();
     Vector scores = starting_scores(next, execution);
@@ -201,7 +215,7 @@ class ArmLearner {
     ArmSums older = evidence_.older_for(next.features, own.keys, rescaling, execution);
     ArmSums logged = evidence_.logged_for(next.features, rescaling, execution);
     if (log != nullptr) {
-      const ControlledFit found = fit_log(*log, next, logged, variances.multiples, execution);
+      const ControlledFit found = featured->fit(next, logged, variances.multiples);
       ArmSums all = sums_of(found, next.features, log->rewards.size());
       all.merge(logged);
       logged = std::move(all);
@@ -258,7 +272,7 @@ class ArmLearner {
   }
 
   // The link, and the score from which others are measured, stay put once sums depend on them.
-  ArmPosterior blank_posterior() const {
+  ArmPosterior blank_posterior(Link link) const {
     const RewardSummary& rewards = evidence_.summary();
     ArmPosterior next;
     next.sight = posterior_.sight;
@@ -267,7 +281,6 @@ class ArmLearner {
     next.rewards = rewards.count;
     next.range = evidence_.range();
     if (evidence_.complete()) {
-      const Link link = picks_link_ ? link_for(evidence_.signs()) : next.link();
       if (link != next.link() || is_contradicted()) next.response() = Response::of(link, evidence_.signs());
       next.centre_on(rewards);
     }
@@ -317,6 +330,7 @@ class ArmLearner {
   ArmVariances variances_;
   Index fitted_at_ = 0;  // The live rewards that there were at the last fit,
   Index chosen_at_ = 0;  // and all rewards when its features were chosen.
+  Index compared_at_ = 0;  // The rewards when two links were last compared.
   bool has_unfitted_ = false;
   Transient<ArmReading> reading_;
 };

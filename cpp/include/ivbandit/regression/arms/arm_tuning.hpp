@@ -32,7 +32,10 @@ struct ArmTuning {
   double dose_common_share = tune("common", 1);
   double dose_linear = tune("lin", 1);
   double dose_quadratic = tune("quad", 0.05);
-  double dose_smooth = tune("smooth", 0.5);
+  double dose_smooth = tune("smooth", 1);
+  double dose_context_smooth = tune("csmooth", 3);
+  double dose_logit_unit = tune("lunit", 4);
+  double dose_strength = tune("strength", 3);
   double dose_interaction = tune("inter", 0.05);
 
   // A usual variance counts for as much as this many coefficients that the rewards determine.

@@ -23,27 +23,65 @@ inline FirstStageRows first_stage_of(const Log& log, const ArmFeatures& features
   return rows;
 }
 
-// In the posterior's features and units. `earlier` holds the sums of other logs, and `multiples` is
-// as in ArmVariances.
-inline ControlledFit fit_log(const Log& log, const ArmPosterior& units, const ArmSums& earlier,
-                             const Vector& multiples, const Execution& execution) {
-  const ArmFeatures& features = *units.features;
-  const Index n = log.rewards.size();
-  const Matrix Phi = features.context(log.contexts.cols() > 0 ? log.contexts : MatrixView(nullptr, n, 0));
-  ControlledRows rows{features.paired(Phi, features.action(log.actions_taken)), log.rewards.vector(),
-                      Vector::Ones(n),
-                      Phi.middleCols(1, features.context.count_of(AdaptiveFeatures::kLinear))};
-  // A wild dose would bend the whole curve. Given v, leaving its row out biases nothing.
-  for (Index i = 0; i < n && !features.doses.empty(); ++i)
-    rows.weights[i] = features.doses.contains(log.actions_taken(i, 0)) ? 1 : 0;
+// A log in the arm model's features. `multiples` is as in ArmVariances.
+class FeaturedLog {
+ public:
+  // weights: (n).
+  FeaturedLog(const Log& log, Vector weights, const ArmFeatures& features, const Execution& execution)
+      : features_(features),
+        rows_(rows_of(log, std::move(weights), features)),
+        first_stage_(first_stage_of(log, features)),
+        control_(rows_, first_stage_, execution) {}
 
-  const Vector variances = units.usual_variances().cwiseProduct(multiples);
-  Model prior;
-  for (Index k = 0; k < features.pairs(); ++k)
-    prior.groups.push_back({1, Variance::exactly(variances[features.group_of_pair(k)])});
-  if (earlier.features) prior.sources.push_back(Source::exact(earlier.pooled.squares));
-  const FirstStageRows first_stage = first_stage_of(log, features);
-  return ControlFunction(rows, first_stage, execution).fit(units, std::move(prior));
+  // In the posterior's units. `earlier` holds the sums of other logs.
+  ControlledFit fit(const ArmPosterior& units, const ArmSums& earlier, const Vector& multiples) const {
+    Model model = prior(units.usual_variances().cwiseProduct(multiples));
+    if (earlier.features) model.sources.push_back(Source::exact(earlier.pooled.squares));
+    return control_.fit(units, std::move(model));
+  }
+
+  double lead_of_logarithm() const { return control_.lead_of_logarithm(prior(features_.usual_variances())); }
+
+ private:
+  static ControlledRows rows_of(const Log& log, Vector weights, const ArmFeatures& features) {
+    const Index n = log.rewards.size();
+    // A wild dose would bend the whole curve. Given v, leaving its row out biases nothing.
+    for (Index i = 0; i < n && !features.doses.empty(); ++i)
+      weights[i] *= features.doses.contains(log.actions_taken(i, 0)) ? 1 : 0;
+    const Matrix Phi = features.context(log.contexts);
+    return {features.paired(Phi, features.action(log.actions_taken)), log.rewards.vector(),
+            std::move(weights), Phi.middleCols(1, features.context.count_of(AdaptiveFeatures::kLinear))};
+  }
+
+  Model prior(const Vector& variances) const {
+    Model model;
+    for (Index k = 0; k < features_.pairs(); ++k)
+      model.groups.push_back({1, Variance::exactly(variances[features_.group_of_pair(k)])});
+    return model;
+  }
+
+  const ArmFeatures& features_;
+  ControlledRows rows_;
+  FirstStageRows first_stage_;
+  ControlFunction control_;
+};
+
+// The same for live rows. Each becomes two, which have the mean and the spread of its rewards.
+inline double lead_of_logarithm(const RewardRows& rows, const Catalogue& catalogue,
+                                const ArmFeatures& features, const Execution& execution) {
+  std::vector<Index> picks;
+  std::vector<double> rewards, weights;
+  for (Index i = 0; i < rows.size(); ++i) {
+    const auto [count, mean, squares] = rows.rewards(i);
+    const int copies = squares > 0 ? 2 : 1;
+    for (int k = 0; k < copies; ++k) {
+      picks.push_back(i);
+      rewards.push_back(mean + (2 * k - 1) * std::sqrt(squares / count));
+      weights.push_back(count / copies);
+    }
+  }
+  const PastRounds past{rows.shown(picks), catalogue.rows(rows.keys(picks)), Span<double>(rewards).vector(), {}};
+  return FeaturedLog(past.view(), Span<double>(weights).vector(), features, execution).lead_of_logarithm();
 }
 
 // Unlike those of live rows, these sums have been divided by their noise.

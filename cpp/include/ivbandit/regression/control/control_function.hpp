@@ -33,7 +33,7 @@ struct ControlledFit {
   Vector precisions;   // and how well the rows determine those.
   double plain_noise = 1;  // That of a reward whose v is not known.
   Vector variances;        // Of each row, in the rewards' own unit.
-  double misfit = 0;       // Akaike's criterion, given those variances.
+  double misfit = 0;       // Minus twice the log evidence, given those variances.
 };
 
 class ControlFunction {
@@ -82,6 +82,23 @@ class ControlFunction {
       state.effects += share * (found.effects - state.effects);
       if (response.learns_noise() && variances.size() == 0) state.noise = found.noise;
     }
+  }
+
+  // By how much, in deviance, the logarithm explains the rows better than the identity does. Both
+  // get the same variances, so that only the shape of the mean counts.
+  double lead_of_logarithm(const Model& prior) const {
+    RewardSummary rewards;
+    for (Index i = 0; i < n_; ++i) {
+      if (rows_.weights[i] > 0) rewards.add(rows_.y[i], rows_.weights[i]);
+    }
+    Response logarithm = Response::of(Link::kLog);
+    Response identity = Response::of(Link::kIdentity);
+    logarithm.centre_on(rewards);
+    identity.centre_on(rewards);
+    identity.scale = std::sqrt(rewards.squares / rewards.count);
+    if (!rewards_differ(identity.centre, identity.scale)) return 0;
+    const ControlledFit linked = fit(logarithm, prior);
+    return fit(identity, prior, linked.variances).misfit - linked.misfit;
   }
 
  private:
@@ -238,7 +255,11 @@ class ControlFunction {
     const double degrees = std::min(found.degrees_of_freedom.sum() + (known / (1 + known)).sum() +
                                         static_cast<double>(N - Q_.cols()) / 2, rows - 1);
     step.noise = std::max(state.noise * (left.squaredNorm() + 1) / (std::max(rows - degrees, 0.0) + 1), kLeastNoise);
-    step.misfit = left.squaredNorm() + 2 * degrees;
+    const Vector precisions = prior.prior_precision();
+    step.misfit = left.squaredNorm() + found.mean.col(0).cwiseAbs2().dot(precisions) -
+                  log_determinant(found.root) - precisions.array().log().sum() +
+                  static_cast<double>(N - Q_.cols()) + (1 + known).log().sum() +
+                  step.effects.squaredNorm() / kLevelVariance;
 
     // The first stage's error is integrated out at each step, and is never part of the state.
     step.all = -contrast.head(N + P);

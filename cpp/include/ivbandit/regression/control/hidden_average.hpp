@@ -1,7 +1,9 @@
 // A mean reward averaged over the hidden variable, as a function that can be inverted.
 #pragma once
 
-#include <numeric>
+#include <array>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "ivbandit/evidence/response.hpp"
@@ -17,7 +19,9 @@ class HiddenAverage {
   HiddenAverage(const Response& response, const MatrixIn& H, const Vector& weights,
                 const Vector& gamma)
       : tilts_(H.cols(), kKnots) {
-    const auto [bins, shares] = binned(H, weights, product(H, gamma));
+    Matrix bins;
+    Vector shares;
+    std::tie(bins, shares) = binned(H, weights, product(H, gamma));
     const Vector u = inner_products(bins, gamma);
     const bool logit = response.link() == Link::kLogit;
     for (Index k = 0; k < kKnots; ++k) {

@@ -85,7 +85,7 @@ struct LinkedRegression {
     result.response.centre_on(rewards);
     if (family) return result;
     if (!rewards_differ(rewards.mean, std::sqrt(rewards.squares / rewards.count))) return {};
-    if (link == Link::kLog && !result.beats_identity(rows, rewards, execution)) return {};
+    if (link == Link::kLog && !result.beats_identity(rows, execution)) return {};
     return result;
   }
 
@@ -133,18 +133,10 @@ struct LinkedRegression {
             flexible_columns(rows.first_stage.controls, 1, kTuning.rank, execution).topRows(n)};
   }
 
-  // Both get the same variances, so that only the shape of the mean counts.
-  bool beats_identity(const LinkedRows& rows, const RewardSummary& rewards,
-                      const Execution& execution) const {
+  bool beats_identity(const LinkedRows& rows, const Execution& execution) const {
     constexpr double kClearly = 20;  // In deviance. Moments assume less, so they get the doubt.
     const ControlledRows controlled = in_features(rows, execution);
-    const ControlFunction control(controlled, rows.first_stage, execution);
-    const ControlledFit linked = control.fit(response, model(no_information()));
-    Response identity = Response::of(Link::kIdentity);
-    identity.centre = rewards.mean;
-    identity.scale = std::sqrt(rewards.squares / rewards.count);
-    return linked.misfit + kClearly <
-           control.fit(identity, model(no_information()), linked.variances).misfit;
+    return ControlFunction(controlled, rows.first_stage, execution).lead_of_logarithm(model(no_information())) > kClearly;
   }
 };
 

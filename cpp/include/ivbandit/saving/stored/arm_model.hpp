@@ -177,7 +177,7 @@ struct Stored<ArmLearner> {
     archive("multiples", learner.variances_.multiples)("noise", learner.variances_.noise);
     archive("usual_noise", learner.variances_.usual_noise);
     archive.count("fitted_at", learner.fitted_at_).count("chosen_at", learner.chosen_at_);
-    archive("has_unfitted", learner.has_unfitted_);
+    archive.count("compared_at", learner.compared_at_)("has_unfitted", learner.has_unfitted_);
     archive.check(learner.variances_.multiples.size() == ArmGroups::kCount &&
                   learner.fitted_at_ <= learner.evidence_.live_rewards());
   }

@@ -1,0 +1,104 @@
+"""From a table of prices to a recommendation, a running policy and its evaluation."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ivbandit as ivb
+from ivbandit import Interval, Margin, logs
+
+ROLES = {"outcome": "units", "treatment": "price"}
+FLAGS = ("fit", "log.csv", "--outcome", "units", "--treatment", "price")
+
+
+def profit(price):
+    return (price - 6) * 1e5 / price**3
+
+
+@pytest.fixture
+def log():
+    _, price, units, shock = ivb.envs.Market(log_rows=4000).log()
+    return pd.DataFrame({"price": price[:, 0], "units": units, "shock": shock[:, 0], "cost": 6.0})
+
+
+@pytest.mark.parametrize("unit_cost", [6, "cost"])
+def test_the_advice_covers_the_best_price_and_its_gain(log, unit_cost):
+    advice = logs.fit(log, **ROLES, instruments="shock", unit_cost=unit_cost, curves=False).advice
+    assert advice.price.low < 9 < advice.price.high < advice.price.low + 1.5
+    assert advice.profit.low < profit(9) < advice.profit.high
+    assert advice.gain.low < profit(9) - ((log.price - 6) * log.units).mean() < advice.gain.high
+    assert not advice.outside_seen
+
+
+def test_a_price_that_was_never_seen_is_flagged(log):
+    found = logs.fit(log, **ROLES, instruments="shock", unit_cost=18, bounds=(5, 40), curves=False)
+    assert found.advice.outside_seen
+    assert "outside those ever seen" in found.summary()
+
+
+def test_a_continuous_policy_runs_from_the_shell(log, command):
+    log.to_csv("log.csv")
+    priced = ("--instruments", "shock", "--unit-cost", "cost", "--bounds", "6.5,20")
+    printed = command(*FLAGS, *priced, "--save", "p.ivb", "--report", "report.html")
+    assert "Recommended price" in printed
+    pd.DataFrame({"cost": [6.0] * 300 + [9.0] * 300}).to_csv("today.csv")
+    command("decide", "p.ivb", "today.csv", "--out", "decided.csv")
+    decided = pd.read_csv("decided.csv")
+    assert decided.action[:300].median() == pytest.approx(9, abs=0.7)
+    assert decided.action[300:].median() == pytest.approx(13.5, abs=1.5)
+    decided.assign(reward=1e5 / decided.action**3).to_csv("sold.csv")
+    assert "600 rewards learnt" in command("observe", "p.ivb", "sold.csv")
+    roles = ("--action", "price", "--reward", "units", "--instruments", "shock")
+    valued = json.loads(command("evaluate", "log.csv", *roles, "--policy", "p.ivb", "--json"))
+    assert valued["iv"]["estimate"] == pytest.approx(profit(9), rel=0.04)
+
+
+def test_a_randomised_log_needs_no_instrument(rng, command):
+    price = rng.uniform(6.5, 20, 1000)
+    pd.DataFrame({"price": price, "units": rng.poisson(1e5 / price**3)}).to_csv("log.csv")
+    assert "taken to be randomised" in command(*FLAGS, "--unit-cost", "6", "--save", "p.ivb")
+    best = ivb.load("p.ivb").best(None, Interval(6.5, 20), value=Margin(6))
+    assert best.action == pytest.approx(9, abs=0.6)
+
+
+@pytest.mark.parametrize("names", [("log_price", "units"), ("price", "ln(units)"), ("lp", "lq")])
+def test_revenue_from_logarithms_draws_a_warning(log, command, names):
+    frame = pd.DataFrame({names[0]: np.log(log.price), names[1]: np.log(log.units), "z": log.shock})
+    frame.to_csv("log.csv")
+    roles = ("--treatment", names[0], "--outcome", names[1], "--instruments", "z")
+    assert "logarithm" in command("fit", "log.csv", *roles, "--revenue", "--save", "p.ivb")
+    with pytest.warns(ivb.AssumptionWarning, match="logarithm"):
+        logs.start_policy(frame, treatment=names[0], outcome=names[1], instruments="z", revenue=True)
+
+
+def test_logged_densities_value_other_policies(log, rng, tmp_path):
+    logger = ivb.Uniform()
+    logger.log_decisions(tmp_path / "decided.csv")
+    made = logger.choose_batch(None, Interval(6.5, 20), size=20_000)
+    logger.observe_batch(made.ids, rng.poisson(1e5 / made.actions**3))
+    pricer = ivb.IVBandit().warm_start(None, log.price, log.units, log.shock)
+    roles = {"action": "action", "reward": "reward", "propensity": "propensity", "unit_cost": 6}
+    drawn = pricer.choose_batch(None, Interval(6.5, 20), value=Margin(6), size=3000).actions
+    for policy, actions, truth in [
+        (pricer, Interval(6.5, 20), profit(drawn).mean()),
+        ("uniform", Interval(8, 12), profit(np.linspace(8, 12, 999)).mean()),
+        ("uniform", None, profit(np.linspace(6.5, 20, 999)).mean()),
+    ]:
+        found = logs.evaluate(tmp_path / "decided.csv", **roles, policy=policy, actions=actions)
+        assert found.ips.estimate == pytest.approx(truth, rel=0.07)
+        assert found.doubly_robust.estimate == pytest.approx(truth, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"unit_cost": 50}, "not below the highest price"),
+        ({"unit_cost": 6, "bounds": (20, 6.5)}, "low < high"),
+        ({"bounds": (6.5, 20)}, "need a unit cost"),
+    ],
+)
+def test_bad_prices_are_named(log, options, words):
+    with pytest.raises(ValueError, match=words):
+        logs.fit(log, **ROLES, instruments="shock", curves=False, **options)
