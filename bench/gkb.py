@@ -29,7 +29,7 @@ def certified_width() -> float:
 
 
 def certified_run(columns: int, norm: float, seed: int) -> tuple[float, float, bool]:
-    """40 arms, and f of exactly this norm: the regret, uniform play's, and whether a bound failed."""
+    """40 arms, and f of exactly this norm: the regret, uniform play's, and if a bound failed."""
     rng = np.random.default_rng([2026, seed])
     arms, centres, heights = (
         rng.random((40, columns)),

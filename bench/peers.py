@@ -10,7 +10,10 @@ import numpy as np
 import vowpalwabbit
 from scipy.spatial.distance import cdist, pdist
 
+from ivbandit import Interval, Margin
+
 Choice = namedtuple("Choice", "id arm")
+Price = namedtuple("Price", "id action")
 
 
 class SquareCB:
@@ -31,6 +34,35 @@ class SquareCB:
         lines, arm, probability = id
         lines[arm + 1] = f"0:{-reward}:{probability} {lines[arm + 1]}"
         self.model.learn(lines)
+
+
+class CATS:
+    """Vowpal Wabbit's continuous actions. Its loss is minus the profit, standardised."""
+
+    def __init__(self, seed: int, flags: str) -> None:
+        self.flags, self.model = f"{flags} --quiet --random_seed {seed % 2**31}", None
+        self.count, self.sum, self.squares = 0, 0.0, 0.0
+
+    def choose(self, context: np.ndarray | None, actions: Interval, value: Margin) -> Price:
+        if self.model is None:
+            ends = f"--min_value {actions.low} --max_value {actions.high}"
+            self.model = vowpalwabbit.Workspace(f"{self.flags} {ends}")
+        features = "" if context is None else vw_features("c", context)
+        price, density = self.model.predict(f"ca | {features}")
+        price = min(max(price, actions.low), actions.high)
+        return Price((price, density, features, price - value.unit_cost), price)
+
+    def observe(self, id: tuple[float, float, str, float], reward: float) -> None:
+        price, density, features, margin = id
+        profit = margin * reward
+        self.count, self.sum, self.squares = (
+            self.count + 1,
+            self.sum + profit,
+            self.squares + profit**2,
+        )
+        mean = self.sum / self.count
+        deviation = max(self.squares / self.count - mean**2, 0) ** 0.5 or 1
+        self.model.learn(f"ca {price}:{(mean - profit) / deviation}:{density} | {features}")
 
 
 def drawn(probabilities: list[float], uniform: float) -> int:

@@ -16,6 +16,7 @@ CUBIC, MATERN = kernels.Polynomial(3), kernels.Matern(2.5, [2, 2, 4, 4])
 ESTIMATORS = {
     "Cubic kernel": (CUBIC, CUBIC, "instrument", -0.5, "Theorem 3.1"),
     "Matern kernel": (MATERN, MATERN, "instrument", -4.5 / 13, "Theorem C.5"),
+    "Matern kernel, unconfounded": (MATERN, MATERN, "instrument", None, ""),
     "Cubic kernel, published dual": (CUBIC, CUBIC, "outcome_and_instrument", None, ""),
 }
 
@@ -25,9 +26,15 @@ def error(name: str, n: int, penalty: float, seed: int) -> float:
     played = np.arange(n + TEST_ROWS), np.random.default_rng(seed).integers(4, size=n + TEST_ROWS)
     actions = scene.actions[played[1]]
     X, Z = (np.hstack([part, actions]) for part in (scene.contexts, scene.instruments))
+    y = scene.rewards[played]
+    if "unconfounded" in name:  # The same noise, dealt out anew, and no need for an instrument.
+        y, Z = (
+            scene.means[played] + np.random.default_rng(seed).permutation(y - scene.means[played]),
+            X,
+        )
     kernel, dual_kernel, dual, *_ = ESTIMATORS[name]
     model = ivb.DualIV(kernel, dual_kernel, 1e-3 / n, penalty / n, dual, "low_rank", rank=256)
-    model.fit(X[:n], scene.rewards[played][:n], Z=Z[:n])
+    model.fit(X[:n], y[:n], Z=Z[:n])
     return float(np.sqrt(np.mean((model.predict(X[n:]) - scene.means[played][n:]) ** 2)))
 
 

@@ -16,7 +16,18 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 sys.path.append(str(DOCS.parent / "tests"))  # For the reference problems.
 PERFORMANCE = ("bandits", "speed", "scaling", "threads", "arithmetic", "latency")
-RESULTS = ("tables", "traps", "paper", "rates", "regret", "worlds", "accuracy", "gkb")
+RESULTS = (
+    "tables",
+    "traps",
+    "markets",
+    "curves",
+    "paper",
+    "rates",
+    "regret",
+    "worlds",
+    "accuracy",
+    "gkb",
+)
 
 
 def publish(name: str, text: str) -> None:

@@ -1,4 +1,4 @@
-"""The default policies on real tables, beside four rivals. An arm is a class, and the right one earns 1."""
+"""The default policies on real tables, beside four rivals. The right class earns 1."""
 
 import functools
 import os
@@ -37,7 +37,7 @@ HELD_OUT = (
     "texture",
 )
 SEED, ROUNDS, LONG_ROUNDS = 2026, 5000, 20_000
-# Mistakes of Thompson sampling on Bayesian trees (arXiv 2602.07767) in 10,000 rounds, or in one pass.
+# Mistakes of Thompson sampling on Bayesian trees (arXiv 2602.07767) in 10,000 rounds or a pass.
 PUBLISHED = {"shuttle": "107", "magic": "1,490", "mushroom": "54 in 8,124", "adult": "1,540"}
 
 OURS = {"IVBandit": [ivb.IVBandit()], "GKBUCB": [ivb.GKBUCB()]}

@@ -19,14 +19,20 @@ void bind_world(py::module_& module, const char* name, Fields fields) {
 
 inline EnumNames<Demand> demands() {
   return {"demand",
-          {{Demand::kElastic, "elastic"}, {Demand::kExponential, "exponential"}, {Demand::kKinked, "kinked"},
-           {Demand::kTwoPeaks, "two_peaks"}, {Demand::kCounts, "counts"}, {Demand::kPurchases, "purchases"}}};
+          {{Demand::kElastic, "elastic"},
+           {Demand::kExponential, "exponential"},
+           {Demand::kKinked, "kinked"},
+           {Demand::kTwoPeaks, "two_peaks"},
+           {Demand::kCounts, "counts"},
+           {Demand::kPurchases, "purchases"}}};
 }
 
 inline EnumNames<LogFlaw> flaws() {
   return {"flaw",
-          {{LogFlaw::kNone, "none"}, {LogFlaw::kInvalidInstrument, "invalid_instrument"},
-           {LogFlaw::kChangedMarket, "changed_market"}, {LogFlaw::kFarPrices, "far_prices"}}};
+          {{LogFlaw::kNone, "none"},
+           {LogFlaw::kInvalidInstrument, "invalid_instrument"},
+           {LogFlaw::kChangedMarket, "changed_market"},
+           {LogFlaw::kFarPrices, "far_prices"}}};
 }
 
 void bind_envs(py::module_& module) {
@@ -39,13 +45,14 @@ void bind_envs(py::module_& module) {
                for (Index a = 0; a < scenes.means.cols(); ++a)
                  scenes.rewards(i, a) = instance.reward(scenes, i, a);
              }
-             return named("contexts"_a = to_table(scenes.contexts),
-                          "actions"_a = to_table(scenes.actions),
-                          "instruments"_a = to_table(scenes.instruments),
-                          "instruments_by_arm"_a = scenes.instruments_by_arm,
-                          "value"_a = to_table(scenes.value), "means"_a = to_table(scenes.means),
-                          "rewards"_a = to_table(scenes.rewards), "interval"_a = to_table(scenes.interval), "unit_cost"_a = to_table(scenes.unit_cost),
-                          "taken"_a = to_array<Index>({scenes.taken.data(), scenes.taken.size()}));
+             return named(
+                 "contexts"_a = to_table(scenes.contexts), "actions"_a = to_table(scenes.actions),
+                 "instruments"_a = to_table(scenes.instruments),
+                 "instruments_by_arm"_a = scenes.instruments_by_arm,
+                 "value"_a = to_table(scenes.value), "means"_a = to_table(scenes.means),
+                 "rewards"_a = to_table(scenes.rewards), "interval"_a = to_table(scenes.interval),
+                 "unit_cost"_a = to_table(scenes.unit_cost),
+                 "taken"_a = to_array<Index>({scenes.taken.data(), scenes.taken.size()}));
            })
       .def("log", [](Instance& instance) {
         const PastRounds log = instance.log();

@@ -139,8 +139,9 @@ void bind_inference(py::module_& module) {
         });
     py::list profits;
     for (const detail::Estimate& profit : advice.profits) profits.append(named_estimate(profit));
-    return named("price"_a = named_estimate(advice.price), "profit"_a = named_estimate(advice.profit),
-                 "gain"_a = named_estimate(advice.gain), "prices"_a = advice.prices, "profits"_a = profits);
+    return named("price"_a = named_estimate(advice.price),
+                 "profit"_a = named_estimate(advice.profit), "gain"_a = named_estimate(advice.gain),
+                 "prices"_a = advice.prices, "profits"_a = profits);
   });
   module.def("mean_response",
              [](DualIV& model, py::handle X, py::handle weights, bool sampled, Index threads) {

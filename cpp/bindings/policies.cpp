@@ -97,7 +97,8 @@ py::class_<Kind> bind_predictor(py::module_& module, const char* name) {
       .def("best",
            [](const Kind& item, py::handle given) {
              const Rounds round = rounds_of(given);
-             const Recommendation best = released(1, [&](const Execution&) { return item.best(round); });
+             const Recommendation best =
+                 released(1, [&](const Execution&) { return item.best(round); });
              return named("action"_a = best.action, "low"_a = best.low, "high"_a = best.high,
                           "value"_a = best.value, "arm"_a = best.arm);
            })
@@ -129,9 +130,10 @@ inline void bind_playing(py::class_<Policy>& policies) {
              released(1,
                       [&](const Execution& run) { policy.choose_batch(rounds, decisions, run); });
              return named("arms"_a = to_array<Index>(decisions.arms),
-                          "probabilities"_a =
-to_table({decisions.probabilities.data(), rounds.size, arms_of(rounds)}),
- "actions"_a = to_array<double>(decisions.actions), "densities"_a = to_array<double>(decisions.densities));
+                          "probabilities"_a = to_table(
+                              {decisions.probabilities.data(), rounds.size, arms_of(rounds)}),
+                          "actions"_a = to_array<double>(decisions.actions),
+                          "densities"_a = to_array<double>(decisions.densities));
            })
       .def("observe", &Policy::observe)
       .def("observe_batch",
@@ -198,13 +200,18 @@ inline void bind_policy(py::module_& module) {
              for (const Column& column : policy.schema().context)
                context[py::str(column.name)] = column.categories;
              return named("context"_a = context, "actions"_a = to_table(policy.schema().actions),
-                          "value"_a = to_array(policy.schema().value), "interval"_a = policy.schema().interval,
- "unit_cost"_a = policy.schema().unit_cost, "cost_column"_a = policy.schema().cost_column);
+                          "value"_a = to_array(policy.schema().value),
+                          "interval"_a = policy.schema().interval,
+                          "unit_cost"_a = policy.schema().unit_cost,
+                          "cost_column"_a = policy.schema().cost_column);
            })
       .def("set_schema",
            [](Policy& policy, const py::dict& context, py::handle actions, py::handle values,
- const std::vector<double>& interval, std::optional<double> unit_cost, const std::optional<std::string>& cost_column) {
-             Schema schema{{}, table(actions).matrix(), span(values).vector(), interval, unit_cost, cost_column};
+              const std::vector<double>& interval, std::optional<double> unit_cost,
+              const std::optional<std::string>& cost_column) {
+             Schema schema{
+                 {},         table(actions).matrix(), span(values).vector(), interval, unit_cost,
+                 cost_column};
              for (const auto& [name, categories] : context)
                schema.context.push_back(
                    {name.cast<std::string>(), categories.cast<std::vector<std::string>>()});

@@ -39,9 +39,10 @@ void bind_regression(py::module_& module) {
   };
   const auto between_points = [](auto method) {
     return [method](DualIV& model, py::handle X0, py::handle X1, Index threads) {
-      return to_array(released(threads, [&, from = table(X0), to = table(X1)](const Execution& run) {
-        return (model.*method)(from, to, run);
-      }));
+      return to_array(
+          released(threads, [&, from = table(X0), to = table(X1)](const Execution& run) {
+            return (model.*method)(from, to, run);
+          }));
     };
   };
   bind_class<Family>(module, "Family")
@@ -82,7 +83,7 @@ void bind_regression(py::module_& module) {
                               IVBANDIT_FIELD(rank);
                               IVBANDIT_FIELD(column_names);
                               IVBANDIT_FIELD(instrument_names);
- family_kinds().visit_field(visit, options.family);
+                              family_kinds().visit_field(visit, options.family);
                             })
       .def_static("duals", [] { return kDualNames.names(); })
       .def_static("solvers", [] { return kSolverNames.names(); })
@@ -97,8 +98,8 @@ void bind_regression(py::module_& module) {
       .def("summary", [](DualIV& model, Index threads) {
         const DualIVSummary summary =
             released(threads, [&](const Execution& run) { return model.summary(run); });
-        return named("solver"_a = kSolverNames.name_of(summary.solver),
-                     "link"_a = summary.link, "lambda_dual"_a = summary.lambda_dual,
+        return named("solver"_a = kSolverNames.name_of(summary.solver), "link"_a = summary.link,
+                     "lambda_dual"_a = summary.lambda_dual,
                      "lambda_primal"_a = summary.lambda_primal,
                      "lengthscales"_a = to_array(summary.lengthscales),
                      "dual_lengthscales"_a = to_array(summary.dual_lengthscales));

@@ -56,7 +56,9 @@ def test_python_names_and_signatures_stay(release):
 @every_release
 def test_flags_stay_and_new_ones_are_optional(release):
     old, new = read(release / "command.json"), interface.command_flags()
-    kept = {flag: 1 if needed else 3 for flag, (_, _, needed) in old.items()}  # It may be optional now.
+    kept = {
+        flag: 1 if needed else 3 for flag, (_, _, needed) in old.items()
+    }  # It may be optional now.
     assert [flag for flag, n in kept.items() if new.get(flag, [])[:n] != old[flag][:n]] == []
     commands = {flag.rpartition(" ")[0] for flag in old}
     added = (flag for flag in new.keys() - old.keys() if flag.rpartition(" ")[0] in commands)

@@ -91,3 +91,31 @@ TEST_CASE("a simulation on threads equals one without") {
   CHECK(regret(1) == regret(3));
   CHECK(regret(1).back() > 0);
 }
+
+TEST_CASE("a price is drawn from an interval, learnt and saved") {
+  IVBandit policy;
+  const Interval prices(5, 20);
+  for (int t = 0; t < 300; ++t) {
+    const IntervalDecision made = policy.choose({}, prices, Margin(6));
+    REQUIRE((made.action > 6 && made.action <= 20 && made.density > 0));
+    policy.observe(made.id, 1e5 / std::pow(made.action, 3) * (1 + 0.2 * std::sin(7 * t)));
+    policy.after_observing();
+  }
+  const Recommendation best = policy.best({}, prices, Margin(6));
+  CHECK(std::abs(best.action - 9) < 1);
+  CHECK(from_bytes(to_bytes(policy)).policy->best({}, prices, Margin(6)).action == best.action);
+  CHECK_THROWS_AS(policy.choose({}, prices, Margin(20)), std::invalid_argument);
+  CHECK_THROWS_AS(Interval(2, 1), std::invalid_argument);
+}
+
+TEST_CASE("a log of purchases with seasons starts a policy and a regression") {
+  const envs::Market world({Demand::kPurchases, 600, LogFlaw::kNone, 1, true});
+  const PastRounds log = world.instance(1)->log();
+  IVBandit policy;
+  policy.warm_start(log.view());
+  CHECK(policy.log_trust() == 1);
+  DualIV model;
+  model.fit({log.actions, log.rewards, log.instruments, {}});
+  CHECK(std::string(model.summary().link) == "logit");
+  CHECK(model.effects(std::vector{9.0}, std::vector{12.0})[0] < 0);
+}

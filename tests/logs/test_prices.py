@@ -70,7 +70,9 @@ def test_revenue_from_logarithms_draws_a_warning(log, command, names):
     roles = ("--treatment", names[0], "--outcome", names[1], "--instruments", "z")
     assert "logarithm" in command("fit", "log.csv", *roles, "--revenue", "--save", "p.ivb")
     with pytest.warns(ivb.AssumptionWarning, match="logarithm"):
-        logs.start_policy(frame, treatment=names[0], outcome=names[1], instruments="z", revenue=True)
+        logs.start_policy(
+            frame, treatment=names[0], outcome=names[1], instruments="z", revenue=True
+        )
 
 
 def test_logged_densities_value_other_policies(log, rng, tmp_path):

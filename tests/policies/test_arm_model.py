@@ -24,9 +24,9 @@ def play_to_a_fit(policy, rng, actions, reward_of):
         decision, epoch = policy.choose(context, actions), policy.epoch
         played.append((context, decision.arm, reward_of(context, decision.arm)))
         policy.observe(decision.id, played[-1][2])
-        if len(played) > 300 and policy.epoch > epoch:
-            if model_of(policy)["fitted_at"] == len(played):
-                return map(np.array, zip(*played, strict=True))
+        refitted = len(played) > 300 and policy.epoch > epoch
+        if refitted and model_of(policy)["fitted_at"] == len(played):
+            return map(np.array, zip(*played, strict=True))
 
 
 def own_parts(model, actions):

@@ -75,6 +75,10 @@ def test_it_is_tight_enough_to_learn_by():
 
 def test_a_bound_on_the_norm_that_the_rewards_refute_draws_a_warning(rng):
     policy = GKBUCB(RBF(), "gaussian", certified="likelihood", norm_bound=0.1, dispersion=1)
-    with pytest.warns(AssumptionWarning, match="norm_bound"):
+
+    def play():
         for _ in range(1100):
             policy.observe(policy.choose(None, [0, 1]).id, rng.normal(10))
+
+    with pytest.warns(AssumptionWarning, match="norm_bound"):
+        play()

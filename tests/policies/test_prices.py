@@ -133,7 +133,9 @@ def test_a_log_of_purchases_gives_the_purchase_rate(rng, family):
     bought = rng.random(20_000) < expit(4 - price + 2 * hidden)
     at = np.linspace(3, 7, 9)
     policy = IVBandit(family=family).warm_start(None, price, bought, z)
-    assert_allclose(policy.predict(None, at), expit(4 - at[:, None] + 2 * hidden).mean(1), atol=0.025)
+    assert_allclose(
+        policy.predict(None, at), expit(4 - at[:, None] + 2 * hidden).mean(1), atol=0.025
+    )
 
 
 @pytest.mark.parametrize(
@@ -192,7 +194,9 @@ def test_a_world_of_ones_own_may_offer_an_interval():
     def world(rng):
         means = demand(np.linspace(6.5, 20, 200))
         while True:
-            yield envs.Round(actions=PRICES, value=MARGIN, means=means, rewards=means + rng.normal())
+            yield envs.Round(
+                actions=PRICES, value=MARGIN, means=means, rewards=means + rng.normal()
+            )
 
     ours, uniform = (simulate(world, p, 300, 1).final_regret for p in (IVBandit(), ivb.Uniform()))
     assert ours < uniform / 5

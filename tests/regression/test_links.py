@@ -65,7 +65,9 @@ def test_given_settings_keep_two_stage_least_squares(rng):
     price, bought, z = purchases(rng, 2000)
     model = DualIV(Linear(), Linear(), 0, 0).fit(price, bought, Z=z)
     assert model.link_ == "identity"
-    assert model.effect([0.0], [1.0]) == pytest.approx(np.cov(z, bought)[0, 1] / np.cov(z, price)[0, 1])
+    assert model.effect([0.0], [1.0]) == pytest.approx(
+        np.cov(z, bought)[0, 1] / np.cov(z, price)[0, 1]
+    )
     linked = DualIV(Linear(), Linear(), 0, 0, family="bernoulli").fit(price, bought, Z=z)
     assert_allclose(linked.predict(AT), purchase_rate(), atol=0.06)
 

@@ -90,7 +90,7 @@ class Market(World):
     demand: "elastic" (an elasticity of -3), "exponential", "kinked", "two_peaks", "counts" (a few
         units a round), or "purchases" (one visitor, who buys or does not).
     log_rows: policies start from a log this long, whose prices followed a cost and hidden demand.
-    flaw: what is wrong with that log: "none", "invalid_instrument", "changed_market" or "far_prices".
+    flaw: that log's fault: "none", "invalid_instrument", "changed_market" or "far_prices".
     products: with more than one, each has its own demand and cost, and the context is one-hot.
     seasons: whether the context has a continuous season, which moves demand and the best price.
     """

@@ -98,8 +98,8 @@ def evaluate(
 
     policy: "uniform", a policy, or a saved one. It is valued as it stands, and is not changed.
     context: the columns that the policy and the reward model read.
-    actions: by default those of the policy, or else of the log. For an `Interval`, `propensity` is the
-        density with which the log drew its action.
+    actions: by default those of the policy, or else of the log. For an `Interval`, `propensity` is
+        the density with which the log drew its action.
     revenue: value the action times the reward. A policy that maximises that is always so valued.
     unit_cost: a number or a column. Value (action - unit cost) times the reward.
     """

@@ -84,7 +84,9 @@ def advise(
     )
     best = found.price.estimate
     advice = PriceAdvice(
-        price=estimate_of(found.price), profit=estimate_of(found.profit), gain=estimate_of(found.gain),
+        price=estimate_of(found.price),
+        profit=estimate_of(found.profit),
+        gain=estimate_of(found.gain),
         seen=seen,
         outside_seen=not seen[0] <= best <= seen[1],
         prices=found.prices,

@@ -38,7 +38,7 @@ def start_policy(
     actions: the levels of the treatment to choose among. By default its distinct values, or 15
         across its range if it has more.
     revenue: maximise the action times the outcome, as for a price and units sold.
-    unit_cost: a number or a column. The policy then maximises (price - unit cost) times the outcome.
+    unit_cost: a number or a column. Maximise (price - unit cost) times the outcome.
     bounds: the lowest and the highest action. It may then choose any number between them.
     """
     treatments, instruments, controls = map(names_of, (treatment, instruments, controls))

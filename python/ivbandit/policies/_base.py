@@ -309,8 +309,8 @@ class Policy(Predictor, Saveable):
         """Appends a CSV row for each reward from now on, for `logs.evaluate`. None stops it.
 
         The columns are id, action, propensity, reward, the context and the instrument. For an
-        `Interval`, they hold the action drawn and its density. A policy that is saved and loaded does
-        not go on logging by itself.
+        `Interval`, they hold the action drawn and its density. A policy that is saved and loaded
+        does not go on logging by itself.
         """
         with self._lock:
             self._core.log_decisions(None)

@@ -21,9 +21,9 @@ class IVBandit(Policy):
     target: what `choose` maximises. "reward" is the mean reward of making a choice, given all that
         is seen, and "structural" is f. None is "structural" for confounded arms, else "reward".
         `predict` always estimates f.
-    family: "gaussian", "bernoulli", "poisson" or "gamma" sets the link, and refuses rewards that the
-        family cannot give. "auto" takes the link from the rewards, or the identity if there is a
-        `kernel`.
+    family: "gaussian", "bernoulli", "poisson" or "gamma" sets the link, and refuses rewards that
+        the family cannot give. "auto" takes the link from the rewards, or the identity if there is
+        a `kernel`.
 
     `Policy` lists the options that every policy takes.
     """

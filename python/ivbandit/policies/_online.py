@@ -22,7 +22,7 @@ class _OnlinePolicy(Policy):
     ) -> tuple[Floats, Floats]:
         """Each arm's mean reward at its score less and plus `width` standard errors.
 
-        With ``certified="likelihood"`` these are the bounds of the confidence set, whatever `width`.
+        With ``certified="likelihood"`` these are the confidence set's bounds, whatever `width`.
         """
         with self._lock:
             _, rounds = _rounds.one(self._core, self._labels, context, actions)
@@ -36,7 +36,7 @@ class GKBUCB(_OnlinePolicy):
     `predict` gives mean rewards.
 
     kernel: reads ``[context, action]``. None lets the policy choose its own features, unless
-        `ridge`, `intercept`, `offset` or a Gaussian `dispersion` is given: then it is an RBF kernel.
+        `ridge`, `intercept`, `offset` or a Gaussian `dispersion` is given, which asks for RBF.
     family: "bernoulli", "gaussian", "poisson", "gamma" or "exponential".
     width: 1 or less can lock onto a poor arm.
     ridge: the penalty on f, which is 1 / amplitude^2. None learns it from the data.

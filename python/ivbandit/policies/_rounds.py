@@ -30,7 +30,7 @@ class Rounds(NamedTuple):
 
 
 class _Menu(NamedTuple):
-    """The arms on offer: a table of their actions, one-hot rows with so many columns, or an interval."""
+    """The arms on offer: a table of actions, one-hot rows with so many columns, or an interval."""
 
     labels: Labels
     arms: int

@@ -168,8 +168,8 @@ class DualIV(Estimator):
         if not model.identified():
             _warnings.warn(
                 "f is not identified: the instruments do not move every input of f on its own, by "
-                "more than chance would, so part of the fit rests on its penalty alone. Z must hold "
-                "the controls of X too, and at least one instrument for each other column"
+                "more than chance would, so part of the fit rests on its penalty alone. Z must "
+                "hold the controls of X too, and at least one instrument for each other column"
             )
         self._adopt(model)
         return self

@@ -27,7 +27,7 @@ class SimulationResult:
     regret: the sum so far of the best f less the chosen arm's, each times its value.
     error: the root mean square error of the policy's f, on the arms it played just before.
     earned: the sum so far of the rewards, each times its value. Where offers can be declined, or
-        the hidden variable is part of the reward, the policy with the least regret may not earn most.
+        the hidden variable is part of the reward, the least regret may not earn the most.
     """
 
     checkpoints: Ints

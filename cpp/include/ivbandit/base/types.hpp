@@ -87,7 +87,6 @@ class MatrixView {
 
 namespace detail {
 
-inline double tune(const char* name, double usual) { const char* t = std::getenv(name); return t ? std::atof(t) : usual; } // TEMPORARY
 // How a type is saved. Only the folder `saving` defines these; a class names its own as a friend.
 template <typename T>
 struct Stored;

@@ -28,7 +28,8 @@ class Offer {
  private:
   void require_shape(MatrixView table, Index columns, const char* name) const {
     require(table.cols() == columns && (table.rows() == 1 || table.rows() == rounds_.size), name,
-            " must be given once, or once for each of ", rounds_.size, " rounds, got ", table.rows());
+            " must be given once, or once for each of ", rounds_.size, " rounds, got ",
+            table.rows());
     require_finite(table, name);
   }
 
@@ -67,9 +68,9 @@ class Offer {
 
   // The rows that a table by arm needs.
   Index distinct_rounds() const {
-    const bool alike = rounds_.share_actions() &&
-                       std::max({rounds_.unit_cost.rows(), rounds_.value.rows(), rounds_.cost.rows(),
-                                 rounds_.available.rows()}) <= 1;
+    const bool alike =
+        rounds_.share_actions() && std::max({rounds_.unit_cost.rows(), rounds_.value.rows(),
+                                             rounds_.cost.rows(), rounds_.available.rows()}) <= 1;
     return alike ? 1 : rounds_.size;
   }
 
@@ -94,7 +95,8 @@ class Offer {
   bool sells_units(const RewardSigns& seen) const {
     if (rounds_.value.empty() || rounds_.value.matrix().minCoeff() > 0) return false;
     if (!rounds_.unit_cost.empty() || seen.negative == 0) return true;
-    return rounds_.actions.cols() == 1 && rounds_.actions.matrix().minCoeff() >= 0 && seen.are_amounts();
+    return rounds_.actions.cols() == 1 && rounds_.actions.matrix().minCoeff() >= 0 &&
+           seen.are_amounts();
   }
 
   // An arm with a negative value is then worse than any with a positive one that costs no more.

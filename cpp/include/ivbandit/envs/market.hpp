@@ -9,7 +9,14 @@
 
 namespace ivbandit {
 
-enum class Demand : std::uint8_t { kElastic, kExponential, kKinked, kTwoPeaks, kCounts, kPurchases };
+enum class Demand : std::uint8_t {
+  kElastic,
+  kExponential,
+  kKinked,
+  kTwoPeaks,
+  kCounts,
+  kPurchases
+};
 // What is wrong with the log: nothing, an instrument that also moves demand, customers who have
 // since become more sensitive to the price, or prices that were far above the best.
 enum class LogFlaw : std::uint8_t { kNone, kInvalidInstrument, kChangedMarket, kFarPrices };
@@ -18,7 +25,8 @@ namespace detail {
 
 // Demand is a curve in  price / reference,  times a level. One product has the unit cost 6, and the
 // reference and the level 1. Several have their own, and the context says which is on sale. A
-// season, uniform on [-1, 1], moves both. With e the hidden demand and z the instrument, the log has
+// season, uniform on [-1, 1], moves both. With e the hidden demand and z the instrument, the log
+// has
 //
 //   price = 10.2 reference exp(0.15 z + 0.075 e + 0.03 N)
 class MarketInstance final : public Instance {
@@ -136,10 +144,13 @@ class MarketInstance final : public Instance {
   double sold(const Visit& visit, double price) const {
     Random random(visit.luck);
     if (settings_.demand == Demand::kPurchases)
-      return 11 + 3 * (0.6 * visit.hidden + 0.8 * random.normal()) > price / visit.reference ? 1 : 0;
+      return 11 + 3 * (0.6 * visit.hidden + 0.8 * random.normal()) > price / visit.reference ? 1
+                                                                                             : 0;
     const double shock = kHidden * visit.hidden + kNoise * random.normal();
-    if (settings_.demand == Demand::kExponential) return mean(visit, price) + 60 * visit.level * shock;
-    const double units = mean(visit, price) * std::exp(shock - (kHidden * kHidden + kNoise * kNoise) / 2);
+    if (settings_.demand == Demand::kExponential)
+      return mean(visit, price) + 60 * visit.level * shock;
+    const double units =
+        mean(visit, price) * std::exp(shock - (kHidden * kHidden + kNoise * kNoise) / 2);
     return settings_.demand == Demand::kCounts ? draw_poisson(units, random) : units;
   }
 

@@ -14,13 +14,13 @@ namespace ivbandit::detail {
 //   its share of the wins,     and a weight  exp(-sharpness (s / the least s - 1)).
 //
 // The first is Thompson sampling. The second stays near the safest arm, and narrows as that
-// becomes surer.
+// becomes surer. The numbers were tuned on markets of bench/, with seeds that no figure reports.
 struct LeastShortfall {
   static constexpr Index kDraws = 64;
 
-  double width = tune("width", 0.9);  // It multiplies the posterior's deviations.
-  double win_share = tune("wins", 0.25);
-  double sharpness = tune("sharp", 1.5);
+  double width = 0.8;  // It multiplies the posterior's deviations.
+  double win_share = 0.25;
+  double sharpness = 1.5;
 
   void operator()(JointForecast& forecast, double* out) const {
     const Index K = forecast.rounds.arms;

@@ -27,7 +27,8 @@ inline PriceAdvice advise_price(DualIV& model, MatrixView X, Span<double> units,
   const Index last = X.cols() - 1;
   require(n > 1 && units.size() == n && costs.size() == n, "the parts of the log differ in size");
   const double usual_cost = total(costs) / static_cast<double>(n);
-  require(bounds.high > usual_cost, "the unit cost ", usual_cost, " is not below the highest price, ", bounds.high);
+  require(bounds.high > usual_cost, "the unit cost ", usual_cost,
+          " is not below the highest price, ", bounds.high);
   const Cells cells{std::max(bounds.low, usual_cost), bounds.high, kPrices - 1};
 
   PriceAdvice advice;
@@ -44,12 +45,14 @@ inline PriceAdvice advise_price(DualIV& model, MatrixView X, Span<double> units,
   Vector profits(kPrices);
   for (Index k = 0; k < kPrices; ++k) {
     points.col(last).setConstant(cells.edge(k));
-    const Vector margins = (cells.edge(k) - picked_costs.array()) / static_cast<double>(points.rows());
+    const Vector margins =
+        (cells.edge(k) - picked_costs.array()) / static_cast<double>(points.rows());
     const Combination found = model.combined(points, margins, execution);
     profits[k] = found.value;
     loadings.row(k) = inner_products(found.slopes, root);
     advice.prices.push_back(cells.edge(k));
-    advice.profits.push_back(Estimate::normal(found.value, loadings.row(k).squaredNorm() + found.own_variance));
+    advice.profits.push_back(
+        Estimate::normal(found.value, loadings.row(k).squaredNorm() + found.own_variance));
   }
 
   const auto best_of = [&](const Vector& curve) {
@@ -66,13 +69,15 @@ inline PriceAdvice advise_price(DualIV& model, MatrixView X, Span<double> units,
   const double price = best_of(profits);
   const double tail = (1 - kConfidenceLevel) / 2;
   const double step = cells.width(cells.holding(price));  // The grid cannot place it more finely.
-  advice.price = {price, std::max(std::min(quantile_of_sorted(winners, tail), price) - step / 2, cells.low),
-                  std::min(std::max(quantile_of_sorted(winners, 1 - tail), price) + step / 2, cells.high)};
+  advice.price = {
+      price, std::max(std::min(quantile_of_sorted(winners, tail), price) - step / 2, cells.low),
+      std::min(std::max(quantile_of_sorted(winners, 1 - tail), price) + step / 2, cells.high)};
 
   points = X.matrix();
   points.col(last).setConstant(price);
   const Vector margins = price - costs.vector().array();
-  const auto [profit, variance] = model.combination(points, Vector(margins / static_cast<double>(n)), execution);
+  const auto [profit, variance] =
+      model.combination(points, Vector(margins / static_cast<double>(n)), execution);
   const Vector gains = margins.cwiseProduct(model.predict(points, execution)) -
                        (X.matrix().col(last) - costs.vector()).cwiseProduct(units.vector());
   const double sampling_error = error_of_means({gains.data(), n, 1}).std_error[0];

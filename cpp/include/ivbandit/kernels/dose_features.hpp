@@ -48,7 +48,8 @@ inline AdaptiveFeatures dose_features(const DoseRange& range, const Execution& e
   for (Index k = 0; k < kLandmarks; ++k) grid(k, 0) = cells.edge(k);
   RobustColumns columns;
   columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, false));
-  if (range.low > 0) columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, true));
+  if (range.low > 0)
+    columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, true));
   return {std::move(columns), grid, {}, kLandmarks, kLandmarks, execution};
 }
 

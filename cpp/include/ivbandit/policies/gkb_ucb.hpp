@@ -64,8 +64,9 @@ class GKBUCB final : public detail::PolicyOf<GKBUCB, GKBUCBOptions, detail::Onli
                       options.offset == 0 &&
                       !(family.is(FamilyKind::kGaussian) && options.dispersion);
     const detail::Optimism explorer{options.width};
-    return {detail::GuardedLearner(
-                {checked(kernel_model), {detail::Response{family, {}}, options.rank, options.half_life}, open}),
+    return {detail::GuardedLearner({checked(kernel_model),
+                                    {detail::Response{family, {}}, options.rank, options.half_life},
+                                    open}),
             explorer, open ? detail::refit_schedule(options.half_life) : Schedule::doubling(),
             explorer, explorer};
   }

@@ -63,11 +63,12 @@ class IVBandit final : public detail::PolicyOf<IVBandit, IVBanditOptions> {
       arm_model.response = detail::Response::of(detail::link_of(*options.family));
       if (options.default_reward) Family(*options.family).require_support(*options.default_reward);
     }
-    const bool may_link = options.family ? options.family != FamilyKind::kGaussian : !options.kernel;
+    const bool may_link =
+        options.family ? options.family != FamilyKind::kGaussian : !options.kernel;
     const Target target =
         options.target.value_or(evidence.by_arm() ? Target::kStructural : Target::kReward);
-    return {detail::GuardedLearner(
-                {detail::checked_for_refits(kernel_model), arm_model, !options.kernel, target, may_link, options.family}),
+    return {detail::GuardedLearner({detail::checked_for_refits(kernel_model), arm_model,
+                                    !options.kernel, target, may_link, options.family}),
             detail::Plausibility(), detail::refit_schedule(options.half_life),
             detail::SoftOptimism(), detail::LeastShortfall()};
   }

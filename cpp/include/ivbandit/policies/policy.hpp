@@ -77,13 +77,16 @@ class Policy {
   }
 
   // Draws an action from an interval. With a margin it is a price, and never one below cost.
-  IntervalDecision choose(MatrixView context, const Interval& actions, std::optional<Margin> value = {}) {
-    return with_round(context, actions, value, [&](const Rounds& round) { return choose_action(round); });
+  IntervalDecision choose(MatrixView context, const Interval& actions,
+                          std::optional<Margin> value = {}) {
+    return with_round(context, actions, value,
+                      [&](const Rounds& round) { return choose_action(round); });
   }
 
   // For one round that has an interval.
   IntervalDecision choose_action(const Rounds& round) {
-    detail::require(round.size == 1 && !round.interval.empty(), "choose_action takes one round with an interval");
+    detail::require(round.size == 1 && !round.interval.empty(),
+                    "choose_action takes one round with an interval");
     choose_batch(round, latest_);
     return {latest_.first_id, latest_.actions[0], latest_.densities[0]};
   }
@@ -93,7 +96,8 @@ class Policy {
     require_posterior("best action");
     return detail::recommend(chooser_, beliefs(), round);
   }
-  Recommendation best(MatrixView context, const Interval& actions, std::optional<Margin> value = {}) const {
+  Recommendation best(MatrixView context, const Interval& actions,
+                      std::optional<Margin> value = {}) const {
     return with_round(context, actions, value, [&](const Rounds& round) { return best(round); });
   }
 
@@ -121,9 +125,9 @@ class Policy {
               ids, rewards, taken, execution,
               [&](const detail::RewardedRound& round) { learner.check_reward(round); },
               [&](const detail::RewardedRound& round) {
- learner.add(round, execution);
- chooser_.seen.add(round.reward);
- });
+                learner.add(round, execution);
+                chooser_.seen.add(round.reward);
+              });
         },
         learner_);
   }
@@ -228,8 +232,8 @@ class Policy {
     record_events([log = std::move(decision_log)](const detail::Event& event) {
       const detail::RewardedRound& round = event.round;
       if (event.kind != detail::Event::Kind::kRewarded) return;
-      LoggedDecision entry{event.id, round.chosen, round.probabilities[round.chosen], round.reward,
-                           round.context, round.instrument(round.chosen)};
+      LoggedDecision entry{event.id,     round.chosen,  round.probabilities[round.chosen],
+                           round.reward, round.context, round.instrument(round.chosen)};
       if (round.density > 0) {
         entry.probability = round.density;
         entry.action = round.actions[round.chosen][0];
@@ -283,7 +287,8 @@ class Policy {
 
   template <typename Use>
   static std::invoke_result_t<Use, Rounds> with_round(MatrixView context, const Interval& actions,
-                         const std::optional<Margin>& value, const Use& use) {
+                                                      const std::optional<Margin>& value,
+                                                      const Use& use) {
     const std::array<double, 2> ends{actions.low, actions.high};
     Rounds round = Rounds::one(context, {});
     round.interval = {ends.data(), 1, 2};

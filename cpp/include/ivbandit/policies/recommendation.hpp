@@ -15,26 +15,31 @@ inline Vector chances_of_being_best(const Beliefs& beliefs, const Rounds& round,
   const auto draw = [&](const auto* posterior) {
     for (Index a = 0; a < round.arms && posterior->empty(); ++a) wins[a] = round.is_available(0, a);
     if (posterior->empty()) return;
-    scorers.of(posterior).each_forecast(*posterior, round, 0, {}, [&](auto& forecast, Index /*first*/) {
-      const MatrixIn draws = forecast.draws(0, kDraws, 1, 0);
-      for (Index k = 0; k < kDraws; ++k) add_wins(draws.col(k).data(), round.arms, 1, wins.data());
-    });
+    scorers.of(posterior).each_forecast(
+        *posterior, round, 0, {}, [&](auto& forecast, Index /*first*/) {
+          const MatrixIn draws = forecast.draws(0, kDraws, 1, 0);
+          for (Index k = 0; k < kDraws; ++k)
+            add_wins(draws.col(k).data(), round.arms, 1, wins.data());
+        });
   };
   // What an instrument reveals of a round's noise is no part of f.
   Posterior plain;
   Beliefs::Model model = beliefs.effects;
-  if (const auto* kernel = std::get_if<const Posterior*>(&model); kernel && (*kernel)->nuisance() > 0)
+  if (const auto* kernel = std::get_if<const Posterior*>(&model);
+      kernel && (*kernel)->nuisance() > 0)
     model = &(plain = (*kernel)->without_nuisance());
   std::visit(draw, model);
   return wins / wins.sum();
 }
 
-inline Recommendation recommend(const Chooser& chooser, const Beliefs& beliefs, const Rounds& shown) {
+inline Recommendation recommend(const Chooser& chooser, const Beliefs& beliefs,
+                                const Rounds& shown) {
   constexpr Index kCells = 8 * Cells::kUsual;
   constexpr double kTail = 0.025;
   require(shown.size == 1, "best takes one round, got ", shown.size);
   Workspace workspace;
-  const Rounds& round = workspace.scorers().offer.of(shown, chooser.needs.largest, chooser.seen, kCells);
+  const Rounds& round =
+      workspace.scorers().offer.of(shown, chooser.needs.largest, chooser.seen, kCells);
   Rounds listed = round;
   listed.interval = {};
   Vector worths = chooser.predict(beliefs, listed, false, {}).mean.transpose();
@@ -48,7 +53,8 @@ inline Recommendation recommend(const Chooser& chooser, const Beliefs& beliefs, 
   const Vector chances = chances_of_being_best(beliefs, round, workspace.scorers());
   std::vector<Index> rising(round.arms);
   std::iota(rising.begin(), rising.end(), Index{0});
-  std::sort(rising.begin(), rising.end(), [&](Index a, Index b) { return actions[a] < actions[b]; });
+  std::sort(rising.begin(), rising.end(),
+            [&](Index a, Index b) { return actions[a] < actions[b]; });
   const auto quantile = [&](auto arm) {
     for (double passed = chances[*arm]; passed < kTail; passed += chances[*arm]) ++arm;
     return *arm;
@@ -57,8 +63,10 @@ inline Recommendation recommend(const Chooser& chooser, const Beliefs& beliefs, 
   const Index highest = quantile(rising.rbegin());
   const bool continuous = !round.interval.empty();
   best.action = actions[best.arm];
-  best.low = std::min(best.action, continuous ? round.cells_of(0, kCells).edge(lowest) : actions[lowest]);
-  best.high = std::max(best.action, continuous ? round.cells_of(0, kCells).edge(highest + 1) : actions[highest]);
+  best.low =
+      std::min(best.action, continuous ? round.cells_of(0, kCells).edge(lowest) : actions[lowest]);
+  best.high = std::max(best.action,
+                       continuous ? round.cells_of(0, kCells).edge(highest + 1) : actions[highest]);
   return best;
 }
 

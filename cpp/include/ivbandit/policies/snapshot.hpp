@@ -30,7 +30,9 @@ class Snapshot {
     chooser_.preview(*beliefs_, learner_.get(), rounds, next_id_, out, execution);
   }
 
-  Recommendation best(const Rounds& round) const { return detail::recommend(chooser_, *beliefs_, round); }
+  Recommendation best(const Rounds& round) const {
+    return detail::recommend(chooser_, *beliefs_, round);
+  }
 
   Index action_columns() const { return chooser_.action_columns(); }
 

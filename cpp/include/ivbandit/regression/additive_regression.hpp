@@ -19,7 +19,8 @@ class AdditiveRegression {
   AdditiveRegression() = default;
 
   // W: (n, d).  targets: (n, any).  weights: (n).
-  AdditiveRegression(MatrixView W, Matrix targets, const Vector& weights, const Execution& execution)
+  AdditiveRegression(MatrixView W, Matrix targets, const Vector& weights,
+                     const Execution& execution)
       : columns_(RobustColumns::without_levels(RowMatrix(spread_sample(W, kSampleRows))).dense) {
     constexpr int kStages = 4;  // Strong effects hide weak ones, which show once those are fitted.
     const Vector roots = weights.cwiseSqrt();
@@ -35,7 +36,8 @@ class AdditiveRegression {
       centre_.resize(0);
       const Matrix F = features(W);
       centre_ = inner_products(F, weights) / weights.sum();
-      residuals = fit(side_by_side(lines, centred(F)), targets, residuals, weights.sum(), execution);
+      residuals =
+          fit(side_by_side(lines, centred(F)), targets, residuals, weights.sum(), execution);
     }
   }
 
@@ -91,10 +93,14 @@ class AdditiveRegression {
   Matrix features(MatrixView W) const {
     Matrix F(W.rows(), size());
     Index next = 0;
-    for (const Index j : curved_) write_curve(W, j, F.middleCols(std::exchange(next, next + kTerms), kTerms));
-    const auto size_at = [&](Index i, Index j) { return columns_[j].size(W(i, columns_[j].index)); };
+    for (const Index j : curved_)
+      write_curve(W, j, F.middleCols(std::exchange(next, next + kTerms), kTerms));
+    const auto size_at = [&](Index i, Index j) {
+      return columns_[j].size(W(i, columns_[j].index));
+    };
     for (std::size_t k = 0; k < pairs_.size(); k += 2, ++next) {
-      for (Index i = 0; i < W.rows(); ++i) F(i, next) = size_at(i, pairs_[k]) * size_at(i, pairs_[k + 1]);
+      for (Index i = 0; i < W.rows(); ++i)
+        F(i, next) = size_at(i, pairs_[k]) * size_at(i, pairs_[k + 1]);
     }
     if (centre_.size() > 0) F.rowwise() -= centre_.transpose();
     return F;
@@ -111,8 +117,11 @@ class AdditiveRegression {
       model.groups.push_back({kTerms - kSlow, kPriors.later_group});
     }
     model.groups.push_back({length(pairs_) / 2, kPriors.later_group});
-    model.sources.push_back({squares_of(side_by_side(F, targets * units.cwiseInverse().asDiagonal()), execution),
-                             {}, rows - 1, Variance::usually(1)});
+    model.sources.push_back(
+        {squares_of(side_by_side(F, targets * units.cwiseInverse().asDiagonal()), execution),
+         {},
+         rows - 1,
+         Variance::usually(1)});
     const ModelFit found = model.maximise_evidence(kSteps, execution);
     const Matrix coefficients = found.mean * units.asDiagonal();
     coefficients_ = coefficients.bottomRows(size());
@@ -141,7 +150,8 @@ class AdditiveRegression {
     std::vector<std::pair<double, Index>> found;
     Matrix curve(W.rows(), kSlow);
     for (Index j = 0; j < d; ++j) {
-      if (columns_[j].knots.size() < 3 || std::count(curved_.begin(), curved_.end(), j) > 0) continue;
+      if (columns_[j].knots.size() < 3 || std::count(curved_.begin(), curved_.end(), j) > 0)
+        continue;
       write_curve(W, j, curve);
       found.emplace_back(p_value(curve, roots, residuals) * static_cast<double>(d), j);
     }
@@ -155,13 +165,16 @@ class AdditiveRegression {
     Matrix statistics = Matrix::Zero(m, m);
     for (Index t = 0; t < residuals.cols(); ++t) {
       const Matrix scores = roots.cwiseProduct(residuals.col(t)).asDiagonal() * paired;
-      const Matrix spread = inner_products(scores.cwiseAbs2(), paired.cwiseAbs2()).cwiseMax(1 / kLargestValue);
-      statistics = statistics.cwiseMax(inner_products(scores, paired).cwiseAbs2().cwiseQuotient(spread));
+      const Matrix spread =
+          inner_products(scores.cwiseAbs2(), paired.cwiseAbs2()).cwiseMax(1 / kLargestValue);
+      statistics =
+          statistics.cwiseMax(inner_products(scores, paired).cwiseAbs2().cwiseQuotient(spread));
     }
     statistics.triangularView<Eigen::Upper>().setZero();
     for (std::size_t k = 0; k < pairs_.size(); k += 2) statistics(pairs_[k], pairs_[k + 1]) = 0;
     for (Index j = 0, k = 0; length(pairs_) < 2 * kMostPairs && m > 1; statistics(j, k) = 0) {
-      if (chi_square_tail(statistics.maxCoeff(&j, &k), 1) * static_cast<double>(m * m) >= kLevel) break;
+      if (chi_square_tail(statistics.maxCoeff(&j, &k), 1) * static_cast<double>(m * m) >= kLevel)
+        break;
       pairs_.insert(pairs_.end(), {j, k});
     }
     return size() > before;

@@ -116,7 +116,8 @@ class DualIV {
   Vector std_errors(MatrixView X, const Execution& execution = {}) {
     check_points(X);
     const auto mapped = inputs_(X);
-    const Vector own = errors(execution)(mapped.view().X, execution).cwiseProduct(slopes(mapped.view().X, execution));
+    const Vector own = errors(execution)(mapped.view().X, execution)
+                           .cwiseProduct(slopes(mapped.view().X, execution));
     if (inputs_.added_columns() == 0) return own;
     return (own.cwiseAbs2() + inputs_.loadings(X).rowwise().squaredNorm()).cwiseSqrt();
   }
@@ -147,11 +148,15 @@ class DualIV {
   std::pair<double, double> combination(MatrixView X, Span<double> weights,
                                         const Execution& execution = {}) {
     const detail::Combination found = combined(X, weights, execution);
-    return {found.value, found.own_variance + found.slopes.dot(detail::product(coefficient_covariance(execution), found.slopes).col(0))};
+    return {found.value,
+            found.own_variance +
+                found.slopes.dot(
+                    detail::product(coefficient_covariance(execution), found.slopes).col(0))};
   }
 
   // The same in parts, from which the covariances of several follow.
-  detail::Combination combined(MatrixView X, Span<double> weights, const Execution& execution = {}) {
+  detail::Combination combined(MatrixView X, Span<double> weights,
+                               const Execution& execution = {}) {
     detail::require(weights.size() == X.rows(), "X has ", X.rows(), " rows but there are ",
                     weights.size(), " weights");
     detail::require_finite(weights, "weights");
@@ -176,7 +181,9 @@ class DualIV {
 
   // False if the instruments seem unable to tell f from other functions, so that the fit rests on
   // its penalty. A fit with every setting given is only checked for having enough moments.
-  bool identified() const { return instruments_identify_ && (linked_ || !moments_.lacks_moments()); }
+  bool identified() const {
+    return instruments_identify_ && (linked_ || !moments_.lacks_moments());
+  }
 
   const DualIVOptions& options() const { return options_; }
 
@@ -223,29 +230,38 @@ class DualIV {
 
   detail::MomentSettings settings() const { return {options_, options_.solver, options_.rank}; }
   bool is_open() const { return options_.none_given() && options_.dual == Dual::kInstrument; }
-  bool is_linked_by_family() const { return options_.family && options_.family != FamilyKind::kGaussian; }
-  detail::Response response() const { return linked_ ? linked_->regression().response : detail::Response(); }
+  bool is_linked_by_family() const {
+    return options_.family && options_.family != FamilyKind::kGaussian;
+  }
+  detail::Response response() const {
+    return linked_ ? linked_->regression().response : detail::Response();
+  }
 
   // Each takes mapped points.
-  Vector scores(MatrixView X, const Execution& execution) { return solved(execution).function(X, execution); }
+  Vector scores(MatrixView X, const Execution& execution) {
+    return solved(execution).function(X, execution);
+  }
   Vector slopes(MatrixView X, const Execution& execution) {
     if (!linked_) return Vector::Ones(X.rows());
     return scores(X, execution).unaryExpr([&](double score) { return response().slope(score); });
   }
 
   // New maps and sums, for the kept rows followed by `sample`.
-  void redesign(const Sample& sample, const detail::RewardSigns& signs, const Execution& execution) {
+  void redesign(const Sample& sample, const detail::RewardSigns& signs,
+                const Execution& execution) {
     detail::SampleStore store(sample.X.cols(), sample.Z.cols());
     const Sample all = detail::joined(kept_.view(), sample, store);
     std::optional<detail::InstrumentSurvey> survey;
     detail::InputMap inputs;
     if (!options_.all_given() && options_.dual == Dual::kInstrument) {
-      const detail::SampleStore rows = detail::spread_rows_of(all, detail::InstrumentSurvey::kMostRows);
+      const detail::SampleStore rows =
+          detail::spread_rows_of(all, detail::InstrumentSurvey::kMostRows);
       survey.emplace(rows.view(), execution);
       if (is_open()) inputs = detail::InputMap(rows.view(), *survey, execution);
     }
     const auto mapped = inputs(all);
-    auto moments = detail::MomentEvidence::of(settings(), mapped.view(), is_open() && survey->coarse, execution);
+    auto moments = detail::MomentEvidence::of(settings(), mapped.view(),
+                                              is_open() && survey->coarse, execution);
     linked_ = linked_fit(moments.design.primal, mapped.view(), signs, execution);
     inputs_ = std::move(inputs);
     moments_ = std::move(moments);
@@ -254,19 +270,23 @@ class DualIV {
 
   // Empty where the link is the identity, or a treatment is discrete.
   std::optional<detail::LinkedStream> linked_fit(detail::FeaturesPtr features, const Sample& all,
-                                                 const detail::RewardSigns& signs, const Execution& execution) const {
+                                                 const detail::RewardSigns& signs,
+                                                 const Execution& execution) const {
     constexpr Index kRowsToChoose = 8192;
     if (options_.family ? !is_linked_by_family() : !is_open() || signs.negative > 0) return {};
     if (!features) {
-      features = detail::shared(detail::kernel_features(*options_.kernel, all.X, options_.rank.value_or(detail::kTunedRank), execution));
+      features = detail::shared(detail::kernel_features(
+          *options_.kernel, all.X, options_.rank.value_or(detail::kTunedRank), execution));
     }
     const auto rows = detail::LinkedRows::of(detail::spread_rows_of(all, kRowsToChoose).view());
-    const auto regression = detail::LinkedRegression::choose(features, rows, signs, options_.family, execution);
+    const auto regression =
+        detail::LinkedRegression::choose(features, rows, signs, options_.family, execution);
     if (!regression) return {};
     return detail::LinkedStream(*regression, all, execution);
   }
 
-  std::pair<detail::KernelFunction, detail::ErrorModel> solve_linked(const Execution& execution) const {
+  std::pair<detail::KernelFunction, detail::ErrorModel> solve_linked(
+      const Execution& execution) const {
     std::optional<double> ridge = options_.lambda_primal;
     if (ridge) *ridge *= signs_.count;
     return linked_->solve(ridge, execution);
@@ -277,13 +297,16 @@ class DualIV {
     const auto of_given = [&](const Vector& all) {
       return Vector(all.head(std::max<Index>(all.size() - inputs_.added_columns(), 0)));
     };
-    Solution found{{}, {moments_.solver, options_.lambda_dual.value_or(0), options_.lambda_primal.value_or(0),
-                        of_given(moments_.design.default_kernel.lengthscales()),
-                        of_given(moments_.design.first_stage.lengthscales)}};
+    Solution found{
+        {},
+        {moments_.solver, options_.lambda_dual.value_or(0), options_.lambda_primal.value_or(0),
+         of_given(moments_.design.default_kernel.lengthscales()),
+         of_given(moments_.design.first_stage.lengthscales)}};
     if (linked_) {
       std::tie(found.function, errors_) = solve_linked(execution);
     } else {
-      auto [function, lambdas] = moments_.solve(settings(), inputs_(kept_.view()).view(), execution);
+      auto [function, lambdas] =
+          moments_.solve(settings(), inputs_(kept_.view()).view(), execution);
       found.function = std::move(function);
       found.summary.lambda_dual = lambdas.dual;
       found.summary.lambda_primal = lambdas.primal;
@@ -293,8 +316,9 @@ class DualIV {
 
   const detail::ErrorModel& errors(const Execution& execution) {
     if (errors_) return *errors_;
-    return errors_.emplace(linked_ ? solve_linked(execution).second
-                                   : moments_.error_model(settings(), inputs_(kept_.view()).view(), execution));
+    return errors_.emplace(
+        linked_ ? solve_linked(execution).second
+                : moments_.error_model(settings(), inputs_(kept_.view()).view(), execution));
   }
 
   DualIVOptions options_;

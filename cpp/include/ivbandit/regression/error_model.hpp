@@ -56,7 +56,8 @@ struct ErrorModel {
                             of_a.rightCols(m).cwiseProduct(of_b.rightCols(m)).rowwise().sum();
       left_out -= 2 * a.cwiseProduct(b).cwiseProduct(shared);
     }
-    return (product(G, covariance).cwiseProduct(G).rowwise().sum() + per_residual * left_out).cwiseMax(0);
+    return (product(G, covariance).cwiseProduct(G).rowwise().sum() + per_residual * left_out)
+        .cwiseMax(0);
   }
 
   // One g a row.

@@ -1,7 +1,8 @@
 // How far live rewards bear out a log.
 //
-// The log speaks of  theta + drift,  where the drift has the prior variance of theta times a factor.
-// A factor of 0 trusts the log, and a large one forgets it. Each is weighted by its evidence.
+// The log speaks of  theta + drift,  where the drift has the prior variance of theta times a
+// factor. A factor of 0 trusts the log, and a large one forgets it. Each is weighted by its
+// evidence.
 #pragma once
 
 #include <algorithm>
@@ -42,11 +43,13 @@ struct Trust {
     // The first two count as sound: no model is exact, and many live rewards would show that.
     constexpr std::array<Candidate, 6> kCandidates{
         {{0, 0.5}, {1e-3, 0.1}, {1e-2, 0.1}, {0.1, 0.1}, {1, 0.1}, {10, 0.1}}};
-    constexpr double kHopeless = 6;  // Once the log weights have fallen so far, they do not recover.
+    constexpr double kHopeless =
+        6;  // Once the log weights have fallen so far, they do not recover.
     std::array<double, kCandidates.size()> weights{};
     weights.fill(-kInfinity);
     double highest = -kInfinity;
-    for (std::size_t k = 0; k < weights.size() && (k == 0 || weights[k - 1] > highest - kHopeless); ++k) {
+    for (std::size_t k = 0; k < weights.size() && (k == 0 || weights[k - 1] > highest - kHopeless);
+         ++k) {
       const Matrix told = Trust{1, kCandidates[k].drift}.tempered(log, variances, execution);
       weights[k] = std::log(kCandidates[k].prior) + log_mass(told + live, variances, execution) -
                    log_mass(told, variances, execution);
@@ -54,7 +57,8 @@ struct Trust {
     }
     double total = 0;
     for (double& weight : weights) weight = total += std::exp(weight - highest);
-    const auto median = std::lower_bound(weights.begin(), weights.end() - 1, total / 2) - weights.begin();
+    const auto median =
+        std::lower_bound(weights.begin(), weights.end() - 1, total / 2) - weights.begin();
     return {weights[1] / total, kCandidates[median].drift};
   }
 

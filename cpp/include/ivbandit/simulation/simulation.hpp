@@ -136,8 +136,9 @@ class Simulation {
     run.policy->choose_batch(rounds, batch.decisions);
     const bool continuous = !rounds.interval.empty();
     for (Index i = 0; i < n && continuous; ++i) {
-      batch.decisions.arms[i] = detail::nearest_arm({scenes.interval(0, 0), scenes.interval(0, 1)},
-                                                    scenes.means.cols(), batch.decisions.actions[i]);
+      batch.decisions.arms[i] =
+          detail::nearest_arm({scenes.interval(0, 0), scenes.interval(0, 1)}, scenes.means.cols(),
+                              batch.decisions.actions[i]);
     }
     Rounds listed = rounds;
     listed.actions = continuous ? MatrixView(scenes.actions) : rounds.actions;

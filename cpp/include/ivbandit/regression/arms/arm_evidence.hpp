@@ -64,7 +64,8 @@ class ArmEvidence {
     const double factor = 1 / std::exchange(newest_weight_, 1);
     kept_.discount(factor);
     all_.discount(factor);
-    for (ArmSums* sums : {&older_, &logged_}) sums->each([&](PartSums& part) { part.discount(factor); });
+    for (ArmSums* sums : {&older_, &logged_})
+      sums->each([&](PartSums& part) { part.discount(factor); });
   }
 
   bool full() const { return kept_.size() >= most_rows(); }
@@ -121,7 +122,8 @@ class ArmEvidence {
   void restate_sums_as_rows(const Expected& expected) {
     constexpr double kLoggedShare = 0.1;  // A confounded row tells far less than a live one.
     catch_up();
-    const double weight = (older_.rows() + kLoggedShare * logged_.rows()) / static_cast<double>(anchors_.size());
+    const double weight =
+        (older_.rows() + kLoggedShare * logged_.rows()) / static_cast<double>(anchors_.size());
     RewardRows rows(sight_.round_columns());
     for (Index i = 0; i < anchors_.size(); ++i) {
       RewardSummary rewards = expected(anchors_.shown(i), catalogue_[anchors_.key(i)]);
@@ -212,8 +214,9 @@ class ArmEvidence {
 
   // The first of these rows stand for so much weight, which is about to join the sums.
   void add_anchors(const RewardRows& rows, Index first_rows, double weight) {
-    const auto fresh = static_cast<Index>(std::ceil(static_cast<double>(kArmTuning.sample_rows) *
-                                                    (weight / (weight + older_.rows() + logged_.rows()))));
+    const auto fresh =
+        static_cast<Index>(std::ceil(static_cast<double>(kArmTuning.sample_rows) *
+                                     (weight / (weight + older_.rows() + logged_.rows()))));
     anchors_ = anchors_.picked(spread_rows(anchors_.size(), kArmTuning.sample_rows - fresh));
     anchors_.append(rows, spread_rows(first_rows, fresh));
   }

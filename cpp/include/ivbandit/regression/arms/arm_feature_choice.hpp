@@ -16,7 +16,7 @@ struct OwnArms {
   Index most = 0;
 
   explicit OwnArms(const ArmEvidence& evidence) {
-    constexpr double kRecurringShare = 0.25;    // Of the rewards, which went to arms played before.
+    constexpr double kRecurringShare = 0.25;  // Of the rewards, which went to arms played before.
     // A log speaks of all arms jointly, and doses lie on one curve.
     if (evidence.has_log() || evidence.sight().dose()) return;
     std::vector<std::pair<double, ArmKey>> by_weight;
@@ -129,7 +129,9 @@ inline ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence,
   }
   // A dose has room for each feature alone, and for so many products.
   constexpr Index kDoseProducts = 96;
-  features.choose_pairs(multiples, evidence.sight().dose() ? features.size() + features.action.size() + kDoseProducts : capacity.pairs);
+  features.choose_pairs(multiples, evidence.sight().dose()
+                                       ? features.size() + features.action.size() + kDoseProducts
+                                       : capacity.pairs);
   return std::make_shared<const ArmFeatures>(std::move(features));
 }
 

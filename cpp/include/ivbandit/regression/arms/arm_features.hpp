@@ -84,7 +84,8 @@ struct ArmFeatures {
   Vector usual_variances() const {
     const ArmTuning& usual = kArmTuning;
     const auto of_context =
-        by_kind(context, {usual.level, usual.linear, usual.quadratic}, doses.empty() ? usual.smooth : usual.dose_context_smooth, usual.least_band);
+        by_kind(context, {usual.level, usual.linear, usual.quadratic},
+                doses.empty() ? usual.smooth : usual.dose_context_smooth, usual.least_band);
     const auto of_action =
         doses.empty()
             ? by_kind(action, {usual.common_share, usual.action_linear, usual.action_quadratic},

@@ -29,9 +29,11 @@ struct ArmVariances {
 class ArmFit {
  public:
   // `posterior` has its features, units and own parts, and the levels' effects and each arm's noise
-  // to start from. `older` holds the rows that are no longer kept, and `logged` what a log says. All must outlive this.
+  // to start from. `older` holds the rows that are no longer kept, and `logged` what a log says.
+  // All must outlive this.
   ArmFit(ArmPosterior& posterior, ArmVariances& variances, const ArmDesign& design,
-         const ArmSums& older, const ArmSums& logged, const Catalogue& catalogue, const Execution& execution)
+         const ArmSums& older, const ArmSums& logged, const Catalogue& catalogue,
+         const Execution& execution)
       : posterior_(posterior),
         features_(*posterior.features),
         variances_(variances),
@@ -65,13 +67,14 @@ class ArmFit {
       Vector residuals =
           working.targets - design_.smooth_scores(posterior_) - design_.level_scores(posterior_);
       const double before = residuals.cwiseAbs2().dot(working.weights);
-      fit_levels(design_, older_, logged_, working.weights, prior(ArmGroups::kSharedLevels), residuals,
-                 posterior_, tallies_);
+      fit_levels(design_, older_, logged_, working.weights, prior(ArmGroups::kSharedLevels),
+                 residuals, posterior_, tallies_);
       measure_noise(sums, before - residuals.cwiseAbs2().dot(working.weights));
 
       const Vector move = working.targets - residuals - scores;
-      const bool settled = linear || move.cwiseAbs2().dot(working.weights) <=
-                                         kArmTuning.settled_move * posterior_.noise * tallies_.degrees.sum();
+      const bool settled =
+          linear || move.cwiseAbs2().dot(working.weights) <=
+                        kArmTuning.settled_move * posterior_.noise * tallies_.degrees.sum();
       if (step >= kMostSteps || (settled && step >= variance_steps)) return;
       if (step < variance_steps) update_variances();
       // Steps by the expected weights can overshoot for ever, unless they shorten.
@@ -91,10 +94,10 @@ class ArmFit {
 
   // No arm has a part of its own where there is a log.
   void weigh_log(const ArmSums& sums) {
-    posterior_.trust = sums.rows() > 0
-                           ? Trust::weighed(logged_->squares, sums.pooled.squares / posterior_.noise,
-                                            pair_variances(), execution_)
-                           : Trust();
+    posterior_.trust =
+        sums.rows() > 0 ? Trust::weighed(logged_->squares, sums.pooled.squares / posterior_.noise,
+                                         pair_variances(), execution_)
+                        : Trust();
   }
 
   void solve(const ArmSums& sums) {
@@ -110,7 +113,8 @@ class ArmFit {
     Vector theta = sums.pooled.squares.col(P).head(P) / posterior_.noise;
     precision.diagonal() += pair_variances().cwiseInverse();
     if (logged_ != nullptr) {
-      const Matrix told = posterior_.trust->tempered(logged_->squares, pair_variances(), execution_);
+      const Matrix told =
+          posterior_.trust->tempered(logged_->squares, pair_variances(), execution_);
       precision += told.topLeftCorner(P, P);
       theta += told.col(P).head(P);
     }
@@ -208,7 +212,6 @@ class ArmFit {
   // follow the context are pooled by their logarithms, so that an idle one soon fades. The spread
   // of the arms' levels is pooled as it is, since too small a guess would rule out arms untried.
   void update_variances() {
-    const double strength = features_.doses.empty() ? kArmTuning.strength : kArmTuning.dose_strength;
     Vector& multiples = variances_.multiples;
     const auto measured = [&](Index g) {
       const double degrees = tallies_.degrees[g];
@@ -220,15 +223,14 @@ class ArmFit {
       const double degrees = tallies_.degrees[g];
       const bool of_levels = ArmGroups::ignores_context(g);
       const double share =
-          degrees / (degrees + (of_levels ? kArmTuning.level_strength : strength));
+          degrees / (degrees + (of_levels ? kArmTuning.level_strength : kArmTuning.strength));
       multiples[g] = of_levels ? 1 + share * (measured(g) - 1) : std::pow(measured(g), share);
     }
     // Arms whose levels differ much are likely to differ in places that were never tried, too.
     const double least = std::min(measured(ArmGroups::own(AdaptiveFeatures::kLevel)), 1.0);
     for (Index g = AdaptiveFeatures::kCoarse; g < ArmGroups::kKinds; ++g)
       multiples[ArmGroups::own(g)] = std::max(multiples[ArmGroups::own(g)], least);
-    if (posterior_.learns_noise())
-      posterior_.noise = variances_.noise = measured_noise_;
+    if (posterior_.learns_noise()) posterior_.noise = variances_.noise = measured_noise_;
     for (auto& [key, part] : posterior_.own_parts) part.noise = posterior_.noise_of(part);
   }
 

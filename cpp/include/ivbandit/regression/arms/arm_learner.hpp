@@ -2,18 +2,19 @@
 // so this regression is valid under any confounding. It is f itself only where there is none.
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "ivbandit/regression/arms/arm_feature_choice.hpp"
 #include "ivbandit/regression/arms/arm_fit.hpp"
 #include "ivbandit/regression/arms/arm_reading.hpp"
-#include "ivbandit/regression/arms/log_sums.hpp"
+#include "ivbandit/regression/arms/link_choice.hpp"
 
 namespace ivbandit::detail {
 
 struct ArmSettings {
   std::optional<Response> response;  // Empty: its link follows the rewards.
-  Index rank = 0;  // The most landmarks.
+  Index rank = 0;                    // The most landmarks.
   double half_life = kInfinity;
 };
 
@@ -21,9 +22,10 @@ struct ArmSettings {
 class ArmLearner {
  public:
   ArmLearner(const ArmSettings& settings, const Sight& sight)
-      : rank_(settings.rank), picks_link_(!settings.response), evidence_(sight, settings.half_life) {
+      : rank_(settings.rank), evidence_(sight, settings.half_life) {
     posterior_.sight = sight;
     if (settings.response) posterior_.response() = *settings.response;
+    if (!settings.response) link_choice_.emplace();
   }
 
   const ArmPosterior& posterior() const { return posterior_; }
@@ -61,7 +63,8 @@ class ArmLearner {
       const Log part = past.view();
       if (leaves_link(part)) restate_sums();
       evidence_.announce(part);
-      if (evidence_.complete() && part.contexts.cols() > 1) {  // A draft tells which columns matter.
+      if (evidence_.complete() &&
+          part.contexts.cols() > 1) {  // A draft tells which columns matter.
         fit_once(true, execution, &part);
         evidence_.set_sums({}, {});
       }
@@ -117,34 +120,14 @@ class ArmLearner {
     const Index action = sight.layout.action;
     const Span<double> instrument = sight.by_arm() ? arm.segment(action, arm.size() - action)
                                                    : shown.segment(context, shown.size() - context);
-    reading_.read(posterior_, {shown.segment(0, context), MatrixView(arm.segment(0, action)), instrument, {}});
+    reading_.read(posterior_,
+                  {shown.segment(0, context), MatrixView(arm.segment(0, action)), instrument, {}});
     const double score = reading_[0].score;
     return {1, posterior_.mean(score), posterior_.noise * posterior_.variance(score)};
   }
 
-  // Numbered arms keep the identity, which serves them as well and ignores any offset. Arms with
-  // features take the logit for purchases, and a dose also takes the logarithm for amounts, unless the identity fits them better.
-  Link best_link(const ArmFeatures& features, const FeaturedLog* log, const Execution& execution) {
-    constexpr double kClearly = 6;  // In deviance. The present link gets the doubt.
-    constexpr Index kLeastRewards = 64;
-    if (!evidence_.describes_arms() && !evidence_.sight().dose()) return Link::kIdentity;
-    const Link link = narrowest_link(evidence_.signs());
-    if (link != Link::kLog) return link;
-    if (!evidence_.sight().dose()) return Link::kIdentity;
-    const bool was_identity = compared_at_ > 0 && posterior_.is_linear();
-    if (evidence_.rewards() < std::max(2 * compared_at_, kLeastRewards))
-      return was_identity ? Link::kIdentity : Link::kLog;
-    const double lead = log != nullptr ? log->lead_of_logarithm()
-                                       : lead_of_logarithm(evidence_.sample(2 * kArmTuning.sample_rows), evidence_.catalogue(), features, execution);
-    compared_at_ = evidence_.rewards();
-    return lead < (was_identity ? kClearly : -kClearly) ? Link::kIdentity : Link::kLog;
-  }
-
-  // Whether rewards like these rule out the link that was picked.
   bool rule_out_link(const RewardSigns& signs) const {
-    if (!picks_link_ || posterior_.empty() || posterior_.is_linear()) return false;
-    if (posterior_.link() == Link::kLog) return !signs.are_amounts();
-    return !signs.are_successes() || Response::of(Link::kLogit, signs).unit != posterior_.unit;
+    return link_choice_ && !posterior_.empty() && LinkChoice::rule_out(signs, posterior_);
   }
   bool is_contradicted() const { return rule_out_link(evidence_.signs()); }
   bool leaves_link(const Log& log) const {
@@ -169,7 +152,8 @@ class ArmLearner {
   }
 
   void make_room(const Execution& execution) {
-    if (evidence_.complete() || is_contradicted() || progress() >= 1 || sees_novelty(evidence_, *posterior_.features))
+    if (evidence_.complete() || is_contradicted() || progress() >= 1 ||
+        sees_novelty(evidence_, *posterior_.features))
       fit(execution, true);
     evidence_.make_room(posterior_, execution);
   }
@@ -182,8 +166,7 @@ class ArmLearner {
     evidence_.catch_up();
     const RewardSummary& rewards = evidence_.summary();
     const bool differ = rewards_differ(rewards.mean, std::sqrt(rewards.squares / rewards.count));
-    if (posterior_.is_linear() && !differ && posterior_.empty() &&
-        !even_if_equal) {
+    if (posterior_.is_linear() && !differ && posterior_.empty() && !even_if_equal) {
       posterior_.centre = rewards.mean;
       posterior_.scale = std::max(std::abs(rewards.mean), 1.0);
     } else {
@@ -201,12 +184,17 @@ class ArmLearner {
     const Capacity capacity(evidence_, own.most, rank_);
     const bool renews = wants_features(capacity, own.most);
     const ArmFeaturesPtr features =
-        renews ? choose_arm_features(evidence_, posterior_, variances_.multiples, capacity, execution)
-               : posterior_.features;
+        renews
+            ? choose_arm_features(evidence_, posterior_, variances_.multiples, capacity, execution)
+            : posterior_.features;
     std::optional<FeaturedLog> featured;
-    if (log != nullptr) featured.emplace(*log, Vector::Ones(log->rewards.size()), *features, execution);
-    const bool may_relink = picks_link_ && evidence_.complete();
-    ArmPosterior next = blank_posterior(may_relink ? best_link(*features, featured ? &*featured : nullptr, execution) : posterior_.link());
+    if (log != nullptr)
+      featured.emplace(*log, Vector::Ones(log->rewards.size()), *features, execution);
+    Link link = posterior_.link();
+    if (link_choice_ && evidence_.complete())
+      link = link_choice_->best(link, evidence_, *features, featured ? &*featured : nullptr,
+                                execution);
+    ArmPosterior next = blank_posterior(link);
     next.features = features;
     next.most_own_parts = own.most;
     ArmVariances variances = next.link() == posterior_.link() ? variances_ : ArmVariances();
@@ -232,7 +220,9 @@ class ArmLearner {
     const ArmDesign design(kept, kept.size(), evidence_.catalogue(), next.features, own.keys,
                            execution);
     const bool cheap = static_cast<double>(kept.size()) < kArmTuning.few_rewards;
-    const Index steps = is_draft || log != nullptr ? kArmTuning.draft_steps : cheap ? kArmTuning.early_steps : 1;
+    const Index steps = is_draft || log != nullptr ? kArmTuning.draft_steps
+                        : cheap                    ? kArmTuning.early_steps
+                                                   : 1;
     ArmFit(next, variances, design, older, logged, evidence_.catalogue(), execution)
         .run(std::move(scores), steps);
 
@@ -281,7 +271,8 @@ class ArmLearner {
     next.rewards = rewards.count;
     next.range = evidence_.range();
     if (evidence_.complete()) {
-      if (link != next.link() || is_contradicted()) next.response() = Response::of(link, evidence_.signs());
+      if (link != next.link() || is_contradicted())
+        next.response() = Response::of(link, evidence_.signs());
       next.centre_on(rewards);
     }
     const double deviation = std::sqrt(rewards.squares / rewards.count);
@@ -324,13 +315,12 @@ class ArmLearner {
   }
 
   Index rank_;
-  bool picks_link_;
+  std::optional<LinkChoice> link_choice_;  // Empty if the link is given.
   ArmEvidence evidence_;
   ArmPosterior posterior_;
   ArmVariances variances_;
   Index fitted_at_ = 0;  // The live rewards that there were at the last fit,
   Index chosen_at_ = 0;  // and all rewards when its features were chosen.
-  Index compared_at_ = 0;  // The rewards when two links were last compared.
   bool has_unfitted_ = false;
   Transient<ArmReading> reading_;
 };

@@ -71,8 +71,8 @@ struct ArmPosterior : Response {
   // The usual prior variance of each group. A score has about the variance 1, in deviations of the
   // rewards or as a logarithm, but for logits.
   Vector usual_variances() const {
-    const double logit_unit = sight.dose() ? kArmTuning.dose_logit_unit : kArmTuning.logit_unit;
-    return features->usual_variances() * (link() == Link::kLogit ? logit_unit : 1);
+    const bool wider = link() == Link::kLogit && !sight.dose();
+    return features->usual_variances() * (wider ? kArmTuning.logit_unit : 1);
   }
 
   // That of an arm that has had no reward.

@@ -27,16 +27,15 @@ struct ArmTuning {
   double interaction = 0.3;
   double featured_share = 0.3;  // What is left to an arm's own part when it also has features.
   double logit_unit = 4;        // The variance of a logit that stands for that of the rewards.
-  // A dose has no own parts, so the context's effect is all in common. Its curve is expected to be
-  // smoother, and to differ less between contexts.
-  double dose_common_share = tune("common", 1);
-  double dose_linear = tune("lin", 1);
-  double dose_quadratic = tune("quad", 0.05);
-  double dose_smooth = tune("smooth", 1);
-  double dose_context_smooth = tune("csmooth", 3);
-  double dose_logit_unit = tune("lunit", 4);
-  double dose_strength = tune("strength", 3);
-  double dose_interaction = tune("inter", 0.05);
+  // A dose has no own parts, so the context's effect is all in common. Neighbouring doses differ by
+  // far less than the noise, and a rough prior would spend the rewards on chasing ripples. So its
+  // curves are expected to be smoother, and logits get no wider a prior than other scores.
+  double dose_common_share = 1;
+  double dose_linear = 1;
+  double dose_quadratic = 0.05;
+  double dose_smooth = 0.8;
+  double dose_context_smooth = 0.5;
+  double dose_interaction = 0.05;
 
   // A usual variance counts for as much as this many coefficients that the rewards determine.
   double strength = 3;
@@ -77,6 +76,6 @@ struct ArmTuning {
   Index sample_rows = 1024;  // Features are chosen on this many.
 };
 
-inline const ArmTuning kArmTuning;
+inline constexpr ArmTuning kArmTuning;
 
 }  // namespace ivbandit::detail

@@ -26,9 +26,9 @@ struct GroupTallies {
 //
 // Arms without a part of their own have s = 0, and so has a log, whose sums may be null.
 // The residuals are kept up to date.
-inline void fit_levels(const ArmDesign& design, const ArmSums& older, const PartSums* logged, const Vector& weights,
-                       double shared_variance, Vector& residuals, ArmPosterior& posterior,
-                       GroupTallies& tallies) {
+inline void fit_levels(const ArmDesign& design, const ArmSums& older, const PartSums* logged,
+                       const Vector& weights, double shared_variance, Vector& residuals,
+                       ArmPosterior& posterior, GroupTallies& tallies) {
   struct Sums {
     double weight = 0;
     double residual = 0;

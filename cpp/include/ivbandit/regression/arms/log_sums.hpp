@@ -12,7 +12,10 @@ namespace ivbandit::detail {
 // All of the context must be exogenous.
 inline FirstStageRows first_stage_of(const Log& log, const ArmFeatures& features) {
   const Index n = log.rewards.size();
-  FirstStageRows rows{RowMatrix(n, 0), RowMatrix(n, 0), RowMatrix(n, 0), Vector::Ones(n),
+  FirstStageRows rows{RowMatrix(n, 0),
+                      RowMatrix(n, 0),
+                      RowMatrix(n, 0),
+                      Vector::Ones(n),
                       {log.contexts, features.levels()}};
   if (log.instruments.cols() == 0) return rows;
   rows.treatments = log.actions_taken.matrix();
@@ -27,20 +30,24 @@ inline FirstStageRows first_stage_of(const Log& log, const ArmFeatures& features
 class FeaturedLog {
  public:
   // weights: (n).
-  FeaturedLog(const Log& log, Vector weights, const ArmFeatures& features, const Execution& execution)
+  FeaturedLog(const Log& log, Vector weights, const ArmFeatures& features,
+              const Execution& execution)
       : features_(features),
         rows_(rows_of(log, std::move(weights), features)),
         first_stage_(first_stage_of(log, features)),
         control_(rows_, first_stage_, execution) {}
 
   // In the posterior's units. `earlier` holds the sums of other logs.
-  ControlledFit fit(const ArmPosterior& units, const ArmSums& earlier, const Vector& multiples) const {
+  ControlledFit fit(const ArmPosterior& units, const ArmSums& earlier,
+                    const Vector& multiples) const {
     Model model = prior(units.usual_variances().cwiseProduct(multiples));
     if (earlier.features) model.sources.push_back(Source::exact(earlier.pooled.squares));
     return control_.fit(units, std::move(model));
   }
 
-  double lead_of_logarithm() const { return control_.lead_of_logarithm(prior(features_.usual_variances())); }
+  double lead_of_logarithm() const {
+    return control_.lead_of_logarithm(prior(features_.usual_variances()));
+  }
 
  private:
   static ControlledRows rows_of(const Log& log, Vector weights, const ArmFeatures& features) {
@@ -50,7 +57,8 @@ class FeaturedLog {
       weights[i] *= features.doses.contains(log.actions_taken(i, 0)) ? 1 : 0;
     const Matrix Phi = features.context(log.contexts);
     return {features.paired(Phi, features.action(log.actions_taken)), log.rewards.vector(),
-            std::move(weights), Phi.middleCols(1, features.context.count_of(AdaptiveFeatures::kLinear))};
+            std::move(weights),
+            Phi.middleCols(1, features.context.count_of(AdaptiveFeatures::kLinear))};
   }
 
   Model prior(const Vector& variances) const {
@@ -80,8 +88,10 @@ inline double lead_of_logarithm(const RewardRows& rows, const Catalogue& catalog
       weights.push_back(count / copies);
     }
   }
-  const PastRounds past{rows.shown(picks), catalogue.rows(rows.keys(picks)), Span<double>(rewards).vector(), {}};
-  return FeaturedLog(past.view(), Span<double>(weights).vector(), features, execution).lead_of_logarithm();
+  const PastRounds past{
+      rows.shown(picks), catalogue.rows(rows.keys(picks)), Span<double>(rewards).vector(), {}};
+  return FeaturedLog(past.view(), Span<double>(weights).vector(), features, execution)
+      .lead_of_logarithm();
 }
 
 // Unlike those of live rows, these sums have been divided by their noise.

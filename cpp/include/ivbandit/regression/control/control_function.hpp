@@ -28,9 +28,9 @@ struct ControlledRows {
 struct ControlledFit {
   Response response;
   Vector theta;
-  Matrix information;  // Over [theta, the target], and divided by the noise.
-  Vector effects;      // Of the levels,
-  Vector precisions;   // and how well the rows determine those.
+  Matrix information;      // Over [theta, the target], and divided by the noise.
+  Vector effects;          // Of the levels,
+  Vector precisions;       // and how well the rows determine those.
   double plain_noise = 1;  // That of a reward whose v is not known.
   Vector variances;        // Of each row, in the rewards' own unit.
   double misfit = 0;       // Minus twice the log evidence, given those variances.
@@ -48,8 +48,10 @@ class ControlFunction {
     H_ = curves_of(V);
     const double nudge = 1e-4;  // Of v, for a numerical slope.
     slopes_ = (curves_of(V.topRows(n_).array() + nudge) - H_.topRows(n_)) / nudge;
-    H_.rowwise() -= (inner_products(H_, first_stage.weights) / first_stage.weights.sum()).col(0).transpose();
-    const Index partners = std::min(rows.partners.cols(), kMostProducts / std::max<Index>(V.cols(), 1));
+    H_.rowwise() -=
+        (inner_products(H_, first_stage.weights) / first_stage.weights.sum()).col(0).transpose();
+    const Index partners =
+        std::min(rows.partners.cols(), kMostProducts / std::max<Index>(V.cols(), 1));
     products_.resize(n_, V.cols() * partners);
     for (Index k = 0; k < products_.cols(); ++k)
       products_.col(k) = V.col(k / partners).head(n_).cwiseProduct(rows.partners.col(k % partners));
@@ -155,8 +157,7 @@ class ControlFunction {
     State state{response, Vector::Zero(nuisance(response) + rows_.F.cols()),
                 Vector::Zero(first_stage_.levels.size())};
     if (!prior.sources.empty()) state.all.tail(rows_.F.cols()) = prior.fit(execution_).mean;
-    if (response.power)
-      state.noise += (rows_.y.array() / response.mean(0) - 1).square().mean();
+    if (response.power) state.noise += (rows_.y.array() / response.mean(0) - 1).square().mean();
     return state;
   }
 
@@ -170,10 +171,15 @@ class ControlFunction {
     const Vector gamma = state.all.head(h);
     const Vector alpha = state.all.segment(h + products_.cols(), added(response));
     const double unit = response.mean(0);  // That of alpha.
-    Linearised at{Matrix(n_, state.all.size() + 1), product(rows_.F, state.all.tail(P)),
-                  rows_.y - unit * product(H.leftCols(alpha.size()), alpha), variances, {}, Vector(n_)};
+    Linearised at{Matrix(n_, state.all.size() + 1),
+                  product(rows_.F, state.all.tail(P)),
+                  rows_.y - unit * product(H.leftCols(alpha.size()), alpha),
+                  variances,
+                  {},
+                  Vector(n_)};
     first_stage_.levels.add_effects(state.effects, at.scores);
-    const Vector hidden = product(H, gamma) + product(products_, state.all.segment(h, products_.cols()));
+    const Vector hidden =
+        product(H, gamma) + product(products_, state.all.segment(h, products_.cols()));
     const HiddenAverage average(response, H_, first_stage_.weights, gamma);
     Vector inner(n_);  // The slope of the mean in the row's own score.
     at.variances.resize(n_);
@@ -229,7 +235,8 @@ class ControlFunction {
     Matrix& J = at.jacobian;
     Vector effects = Vector::Zero(n_);
     levels.add_effects(state.effects, effects);
-    J.col(N + P) = at.residuals + product(J.leftCols(N + P), state.all) + at.slopes.cwiseProduct(effects);
+    J.col(N + P) =
+        at.residuals + product(J.leftCols(N + P), state.all) + at.slopes.cwiseProduct(effects);
     J = roots.asDiagonal() * J;
     const Vector level_slopes = roots.cwiseProduct(at.slopes);
     const Matrix absorbed = levels.absorb(J, level_slopes, 1 / kLevelVariance);
@@ -243,7 +250,8 @@ class ControlFunction {
     add_product(S.bottomLeftCorner(P + 1, N), follows, step.information, -1);
     mirror_lower(step.information);
     prior.sources.back() = Source::exact(step.information);
-    const ModelFit found = prior.maximise_evidence(prior.learns_variances() ? kVarianceSteps : 0, execution_);
+    const ModelFit found =
+        prior.maximise_evidence(prior.learns_variances() ? kVarianceSteps : 0, execution_);
 
     Vector contrast(N + P + 1);
     contrast.tail(P + 1) << -found.mean, 1;
@@ -253,8 +261,10 @@ class ControlFunction {
     const Eigen::ArrayXd known = levels.sums(level_slopes.cwiseAbs2()) * kLevelVariance;
     const double rows = rows_.weights.sum();
     const double degrees = std::min(found.degrees_of_freedom.sum() + (known / (1 + known)).sum() +
-                                        static_cast<double>(N - Q_.cols()) / 2, rows - 1);
-    step.noise = std::max(state.noise * (left.squaredNorm() + 1) / (std::max(rows - degrees, 0.0) + 1), kLeastNoise);
+                                        static_cast<double>(N - Q_.cols()) / 2,
+                                    rows - 1);
+    step.noise = std::max(
+        state.noise * (left.squaredNorm() + 1) / (std::max(rows - degrees, 0.0) + 1), kLeastNoise);
     const Vector precisions = prior.prior_precision();
     step.misfit = left.squaredNorm() + found.mean.col(0).cwiseAbs2().dot(precisions) -
                   log_determinant(found.root) - precisions.array().log().sum() +
@@ -265,17 +275,25 @@ class ControlFunction {
     step.all = -contrast.head(N + P);
     step.all.segment(N - Q_.cols(), Q_.cols()).setZero();
     effects.setZero();
-    levels.add_effects(step.effects - state.effects -
-                           product(absorbed.leftCols(N + P), state.all - step.all), effects);
-    step.move = product(J.leftCols(N + P), step.all - state.all) + level_slopes.cwiseProduct(effects);
+    levels.add_effects(
+        step.effects - state.effects - product(absorbed.leftCols(N + P), state.all - step.all),
+        effects);
+    step.move =
+        product(J.leftCols(N + P), step.all - state.all) + level_slopes.cwiseProduct(effects);
     step.move = (roots.array() > 0).select(step.move.cwiseQuotient(roots), 0);
     return step;
   }
 
   ControlledFit finish(const Linearised& at, const State& state, const Step& step) const {
     const Response& response = state.response;
-    ControlledFit result{response, step.all.tail(rows_.F.cols()), step.information, step.effects, {},
-                         1, at.variances, step.misfit};
+    ControlledFit result{response,
+                         step.all.tail(rows_.F.cols()),
+                         step.information,
+                         step.effects,
+                         {},
+                         1,
+                         at.variances,
+                         step.misfit};
     Vector scores = product(rows_.F, result.theta);
     first_stage_.levels.add_effects(step.effects, scores);
     Vector weights(n_);

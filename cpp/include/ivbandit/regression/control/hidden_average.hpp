@@ -28,7 +28,9 @@ class HiddenAverage {
       const double eta = etas_[k] = kSpacing * static_cast<double>(2 * k - kKnots) / 2;
       // Under the other links the hidden variable shifts every score alike.
       const double at = logit ? eta : 0;
-      const auto over_bins = [&](const auto& of) { return Vector(shares.cwiseProduct(u.unaryExpr(of))); };
+      const auto over_bins = [&](const auto& of) {
+        return Vector(shares.cwiseProduct(u.unaryExpr(of)));
+      };
       const double mean = over_bins([&](double shift) { return response.mean(at + shift); }).sum();
       const Vector slopes = over_bins([&](double shift) { return response.slope(at + shift); });
       scores_[k] = eta - at + response.score(mean);
@@ -43,7 +45,8 @@ class HiddenAverage {
   };
 
   Inverse operator()(double score) const {
-    const Index k = std::upper_bound(scores_.begin() + 1, scores_.end() - 1, score) - scores_.begin() - 1;
+    const Index k =
+        std::upper_bound(scores_.begin() + 1, scores_.end() - 1, score) - scores_.begin() - 1;
     // Rounding flattens the scores where a mean has saturated, and there the true slope is 1.
     const double rise = scores_[k + 1] - scores_[k];
     const double slope = rise > kLeastRise ? kSpacing / rise : 1;
@@ -61,7 +64,8 @@ class HiddenAverage {
   static constexpr Index kBins = 128;  // Their means keep all but 0.2% of a normal variance.
 
   // The mean h of each bin of u: (terms, bins). And each bin's share of the weight.
-  static std::pair<Matrix, Vector> binned(const MatrixIn& H, const Vector& weights, const Vector& u) {
+  static std::pair<Matrix, Vector> binned(const MatrixIn& H, const Vector& weights,
+                                          const Vector& u) {
     std::vector<Index> order;
     for (Index i = 0; i < u.size(); ++i) {
       if (weights[i] > 0) order.push_back(i);

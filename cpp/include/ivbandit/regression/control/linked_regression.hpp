@@ -37,8 +37,11 @@ struct ColumnRoles {
     const auto columns = [](MatrixView table, const std::vector<Index>& picks) {
       return RowMatrix(table.matrix()(Eigen::indexing::all, picks));
     };
-    return {columns(sample.X, treatments), columns(sample.Z, instruments),
-            columns(sample.X, controls), sample.weight_vector(), {}};
+    return {columns(sample.X, treatments),
+            columns(sample.Z, instruments),
+            columns(sample.X, controls),
+            sample.weight_vector(),
+            {}};
   }
 };
 
@@ -57,7 +60,8 @@ struct LinkedRows {
   bool can_be_controlled() const {
     const RowMatrix& treatments = first_stage.treatments;
     bool continuous = treatments.cols() <= kMostTreatments;
-    for (Index j = 0; j < treatments.cols(); ++j) continuous = continuous && is_continuous(treatments, j);
+    for (Index j = 0; j < treatments.cols(); ++j)
+      continuous = continuous && is_continuous(treatments, j);
     return continuous;
   }
 };
@@ -97,9 +101,12 @@ struct LinkedRegression {
   Matrix no_information() const { return Matrix::Zero(features->size() + 2, features->size() + 2); }
 
   // What the rows say. `known` helps to find the mode at which that is taken.
-  Matrix information(const LinkedRows& rows, const Matrix& known, const Execution& execution) const {
+  Matrix information(const LinkedRows& rows, const Matrix& known,
+                     const Execution& execution) const {
     const ControlledRows controlled = in_features(rows, execution);
-    return ControlFunction(controlled, rows.first_stage, execution).fit(response, model(known)).information;
+    return ControlFunction(controlled, rows.first_stage, execution)
+        .fit(response, model(known))
+        .information;
   }
 
   // known += what the sample says, in parts that bound the memory.
@@ -118,7 +125,9 @@ struct LinkedRegression {
     constexpr double kLeastRidge = 1e-4;   // Without any, rewards that separate have no mode.
     Model result;
     result.groups.push_back({1, Variance::exactly(kLevelVariance)});
-    if (ridge) result.groups.push_back({features->size(), Variance::exactly(1 / std::max(*ridge, kLeastRidge))});
+    if (ridge)
+      result.groups.push_back(
+          {features->size(), Variance::exactly(1 / std::max(*ridge, kLeastRidge))});
     if (!ridge) add_groups(features->groups(), result.groups);
     result.sources.push_back(Source::exact(information));
     return result;
@@ -136,7 +145,8 @@ struct LinkedRegression {
   bool beats_identity(const LinkedRows& rows, const Execution& execution) const {
     constexpr double kClearly = 20;  // In deviance. Moments assume less, so they get the doubt.
     const ControlledRows controlled = in_features(rows, execution);
-    return ControlFunction(controlled, rows.first_stage, execution).lead_of_logarithm(model(no_information())) > kClearly;
+    return ControlFunction(controlled, rows.first_stage, execution)
+               .lead_of_logarithm(model(no_information())) > kClearly;
   }
 };
 

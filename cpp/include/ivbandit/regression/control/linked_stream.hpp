@@ -35,7 +35,8 @@ class LinkedStream {
   }
 
   // The score, and its errors. `ridge` is the precision of the raw features' coefficients.
-  std::pair<KernelFunction, ErrorModel> solve(std::optional<double> ridge, const Execution& execution) const {
+  std::pair<KernelFunction, ErrorModel> solve(std::optional<double> ridge,
+                                              const Execution& execution) const {
     constexpr Index kLeastRows = 64;  // Fewer could not fit a first stage, and go on waiting.
     const Features& features = *regression_.features;
     const Index D = features.size();

@@ -100,7 +100,8 @@ class TreatmentResiduals {
     const Vector norms = (roots_.asDiagonal() * table).colwise().norm();
     table = table * (norms.array() > 0).select(norms.cwiseInverse(), 0).matrix().asDiagonal();
     table = beyond_basis(absorbed(std::move(table)), basis_.cols());
-    const PivotedCholesky cholesky(squares_of(roots_.asDiagonal() * table), {table.cols(), 0, kNew});
+    const PivotedCholesky cholesky(squares_of(roots_.asDiagonal() * table),
+                                   {table.cols(), 0, kNew});
     basis_ = side_by_side(basis_, cholesky.whiten(table));
     return basis_.cols();
   }
@@ -143,7 +144,8 @@ class TreatmentResiduals {
     if (V_.cols() == 0) return;
     const double rows = roots_.squaredNorm();
     const double spare = std::max(
-        rows - static_cast<double>(basis_.cols() + std::min(rows_.levels.size(), roots_.size() / 2)),
+        rows -
+            static_cast<double>(basis_.cols() + std::min(rows_.levels.size(), roots_.size() / 2)),
         1.0);
     const Matrix left = squares_of(roots_.asDiagonal() * beyond_basis(V_, basis_.cols()));
     V_ = beyond_basis(V_, ends[0]);

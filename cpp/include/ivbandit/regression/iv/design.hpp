@@ -83,7 +83,8 @@ struct TuningProjection {
 
 // `primal`, if there is one, is used in place of settings.kernel.
 inline Design choose_design(const IVSettings& settings, const Sample& sample, Index rank,
-                            const Execution& execution, FeaturesPtr primal = nullptr, bool separable = false) {
+                            const Execution& execution, FeaturesPtr primal = nullptr,
+                            bool separable = false) {
   const SampleStore store = spread_rows_of(sample, 2 * kTuning.rows);
   const Sample rows = store.view();
   Design design;
@@ -101,7 +102,7 @@ inline Design choose_design(const IVSettings& settings, const Sample& sample, In
     const Matrix X = rows.X.matrix();
     SecondStageEvidence evidence(space, space.standardised(rows.y.vector()),
                                  std::move(projection.Q), std::move(projection.controls),
-settings.uses_leftovers(), separable);
+                                 settings.uses_leftovers(), separable);
     design.default_kernel.rescale(X);
     tune_lengthscales(design.default_kernel, X, std::ref(evidence),
                       kTuning.second_stage_length_steps, execution);

@@ -47,7 +47,8 @@ class InputMap {
     std::optional<RowMatrix> X, Z;
 
     Sample view() const {
-      return {X ? MatrixView(*X) : given.X, given.y, Z ? MatrixView(*Z) : given.Z, given.sample_weight};
+      return {X ? MatrixView(*X) : given.X, given.y, Z ? MatrixView(*Z) : given.Z,
+              given.sample_weight};
     }
   };
 
@@ -75,7 +76,8 @@ class InputMap {
     if (!summary_) return result;
     Matrix added(sample.size(), added_columns());
     for_blocks(sample.size(), 4 * kBlockRows, [&](Index first, Index count) {
-      added.middleRows(first, count) = summary_->nonlinear_part(controls_of(sample.X.middle_rows(first, count)));
+      added.middleRows(first, count) =
+          summary_->nonlinear_part(controls_of(sample.X.middle_rows(first, count)));
     });
     result.X = side_by_side(*result.X, added);
     if (!sample.Z.empty()) result.Z = side_by_side(sample.Z.matrix(), added);
@@ -95,7 +97,8 @@ class InputMap {
 
   RowMatrix warped(MatrixView X) const {
     RowMatrix result = X.matrix();
-    for (const auto& [column, warp] : warps_) result.col(column) = result.col(column).unaryExpr(warp);
+    for (const auto& [column, warp] : warps_)
+      result.col(column) = result.col(column).unaryExpr(warp);
     return result;
   }
 

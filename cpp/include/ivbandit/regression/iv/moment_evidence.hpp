@@ -27,7 +27,8 @@ struct MomentEvidence {
       plan = plan_solver(*settings.kernel, *settings.dual_kernel, all, settings.solver,
                          settings.rank.value_or(kDefaultRank), execution);
     } else {
-      design = choose_design(settings, all, tuned_rank(settings, all), execution, nullptr, separable);
+      design =
+          choose_design(settings, all, tuned_rank(settings, all), execution, nullptr, separable);
       const bool exact = !design.primal->map().landmarks() && !design.first_stage.map.landmarks();
       plan = {exact ? Solver::kFeatures : Solver::kLowRank, design.empty_sums()};
       if (settings.solver != Solver::kAuto) plan.solver = settings.solver;

@@ -119,7 +119,8 @@ class MomentFit {
                       squares.bottomRightCorner(D_ + 1, D_ + 1),
                       {},
                       n_,
-                      std::min(static_cast<double>(moments.rows()), n_ / 2), design.separable};
+                      std::min(static_cast<double>(moments.rows()), n_ / 2),
+                      design.separable};
     if (use_leftovers) stage.leftovers = squares - squares_of(moments);
     Model model = stage.model(features.groups());
     if (!features.map().landmarks()) {

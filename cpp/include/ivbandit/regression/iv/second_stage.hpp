@@ -47,7 +47,9 @@ struct SecondStage {
                               rows - 1, kPriors.log_moment_noise});
     if (leftovers.size() > 0) {
       const Variance small = separable ? Variance::exactly(Variance::kLeast) : kPriors.correction;
-      result.groups = {{controls() / 2, kPriors.correction}, {controls() / 2, small}, {groups[0], kPriors.linear_bias}};
+      result.groups = {{controls() / 2, kPriors.correction},
+                       {controls() / 2, small},
+                       {groups[0], kPriors.linear_bias}};
       for (std::size_t g = 1; g < groups.size(); ++g) result.groups.push_back({groups[g], small});
       const Picks both = Picks().run(0, nuisance()).run(controls(), D + 1);
       result.sources.push_back({picked(leftovers, both),
@@ -64,13 +66,14 @@ struct SecondStage {
 class SecondStageEvidence {
  public:
   // In the row space: y (n, 1), standardised; Q (n, m), whitened dual features; controls (n, any).
-  SecondStageEvidence(RowSpace space, Matrix y, Matrix Q, Matrix controls, bool use_leftovers, bool separable)
+  SecondStageEvidence(RowSpace space, Matrix y, Matrix Q, Matrix controls, bool use_leftovers,
+                      bool separable)
       : space_(std::move(space)),
         y_(std::move(y)),
         Q_(std::move(Q)),
         controls_(std::move(controls)),
         use_leftovers_(use_leftovers),
- separable_(separable) {}
+        separable_(separable) {}
 
   Matrix operator()(const Features& features, const Matrix& F) {
     const Index D = F.cols();
@@ -81,7 +84,8 @@ class SecondStageEvidence {
                       squares.bottomRightCorner(D + 1, D + 1),
                       {},
                       space_.weight(),
-                      Q_.squaredNorm(), separable_};
+                      Q_.squaredNorm(),
+                      separable_};
     if (use_leftovers_) stage.leftovers = squares - squares_of(moments);
     Model model = stage.model(features.groups());
     model.resume(variances_);

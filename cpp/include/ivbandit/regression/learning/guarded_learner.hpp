@@ -26,7 +26,8 @@ class GuardedLearner {
     if (models_.settings().starts_with_arm_model || kernel_model().uses_instruments())
       result.records = &published_;
     if (const auto& family = models_.settings().family)
-      Family(*family).with_rules([&](auto rules) { result.means = {rules.kLeastMean, rules.kMostMean}; });
+      Family(*family).with_rules(
+          [&](auto rules) { result.means = {rules.kLeastMean, rules.kMostMean}; });
     return result;
   }
 

@@ -246,7 +246,8 @@ class Learner : public NoLearner {
     if (!trust() || model.sources.size() == 1 || variances_.noises.size() != model.sources.size())
       return;
     const Matrix& log = model.sources.back().normal;
-    trust_ = Trust::weighed(log, model.information() - log, model.prior_precision().cwiseInverse(), execution);
+    trust_ = Trust::weighed(log, model.information() - log, model.prior_precision().cwiseInverse(),
+                            execution);
   }
 
   void temper_log(Model& model, const Execution& execution) const {

@@ -37,9 +37,11 @@ class LinkedLearner {
   void refit(const Learner& source, const Execution& execution) {
     const Index live = source.live_rows();
     const Index logged = source.log() != nullptr ? source.log()->seen() : 0;
-    const bool grown = static_cast<double>(live) >= kArmTuning.early_growth * static_cast<double>(fitted_at_) ||
-                       std::pow(retention_, static_cast<double>(live - fitted_at_)) < kFaded;
-    if (source.posterior().empty() || (logged == logged_rows_ && (!grown || live == fitted_at_))) return;
+    const bool grown =
+        static_cast<double>(live) >= kArmTuning.early_growth * static_cast<double>(fitted_at_) ||
+        std::pow(retention_, static_cast<double>(live - fitted_at_)) < kFaded;
+    if (source.posterior().empty() || (logged == logged_rows_ && (!grown || live == fitted_at_)))
+      return;
     LinkedLearner next = *this;
     next.fit(source, logged, execution);
     *this = std::move(next);
@@ -65,7 +67,8 @@ class LinkedLearner {
     if (!regression_) return;
     live_ = older_ * std::pow(retention_, static_cast<double>(rounds));
     if (rounds > 0)
-      live_ += regression_->information(rounds_of(source, 0, rounds), live_ + told(execution), execution);
+      live_ += regression_->information(rounds_of(source, 0, rounds), live_ + told(execution),
+                                        execution);
     if (logged > 0) {
       Model model = regression_->model(live_ + told(execution));
       model.maximise_evidence(kTuning.cold_steps, execution);
@@ -84,10 +87,12 @@ class LinkedLearner {
     regression_.reset();
     if (!family_ && signs_.negative > 0) return;
     const LinkedRows live = rounds > 0 ? rounds_of(source, rounds - recent, recent) : LinkedRows();
-    const LinkedRows past = logged > 0 ? LinkedRows::of(spread_rows_of(source.log()->view(), 2 * kTuning.rows).view()) : LinkedRows();
+    const LinkedRows past =
+        logged > 0 ? LinkedRows::of(spread_rows_of(source.log()->view(), 2 * kTuning.rows).view())
+                   : LinkedRows();
     if (!live.can_be_controlled() || !past.can_be_controlled()) return;
-    regression_ = LinkedRegression::choose(source.posterior().features, logged > rounds ? past : live,
-                                           signs_, family_, execution);
+    regression_ = LinkedRegression::choose(
+        source.posterior().features, logged > rounds ? past : live, signs_, family_, execution);
     if (regression_) older_ = regression_->no_information();
   }
 
@@ -136,9 +141,9 @@ class LinkedLearner {
     }
     Picks treatments;
     for (Index j = 0; j < X.cols(); ++j) {
-      const bool exogenous = j < roles.layout.context
-                                 ? std::binary_search(roles.exogenous.begin(), roles.exogenous.end(), j)
-                                 : !roles.confounded_arms;
+      const bool exogenous = j < roles.layout.context ? std::binary_search(roles.exogenous.begin(),
+                                                                           roles.exogenous.end(), j)
+                                                      : !roles.confounded_arms;
       if (!exogenous) treatments.push_back(j);
     }
     stage.treatments = X(Eigen::indexing::all, Span<Index>(treatments));

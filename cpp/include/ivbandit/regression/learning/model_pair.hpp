@@ -138,12 +138,15 @@ class ModelPair {
 
   // Whether an offer was followed is a discrete treatment, which only moments can deal with.
   const Posterior* linked_posterior() const {
-    return linked_ && runs_kernel_model_ && !kernel_model_.has_noncompliance() ? linked_->posterior() : nullptr;
+    return linked_ && runs_kernel_model_ && !kernel_model_.has_noncompliance()
+               ? linked_->posterior()
+               : nullptr;
   }
 
   // The arm model's own, or the one that it would get from this log.
   Sight sight_after(const Log& log) const {
-    return has_arm_rewards() || layout_.action > 0 ? arm_model_->evidence().sight() : Sight{Layout::of(log)};
+    return has_arm_rewards() || layout_.action > 0 ? arm_model_->evidence().sight()
+                                                   : Sight{Layout::of(log)};
   }
 
   // Whether all of the log's context is exogenous, and it has either a continuous dose or more
@@ -152,7 +155,8 @@ class ModelPair {
     const auto& given = std::get<ConfoundingSettings>(settings_.kernel_model.evidence);
     if (given.exogenous && length(*given.exogenous) < log.contexts.cols()) return false;
     if (arm_model_->evidence().has_log()) return true;
-    if (sight_after(log).dose() && !given.by_arm() && !given.dual_kernel && is_continuous(log.actions_taken, 0))
+    if (sight_after(log).dose() && !given.by_arm() && !given.dual_kernel &&
+        is_continuous(log.actions_taken, 0))
       return true;
     const RowMatrix sample = spread_sample(log.contexts, kArmTuning.sample_rows);
     return !columns_with_levels(sample, kArmTuning.rare_share).levels.empty();

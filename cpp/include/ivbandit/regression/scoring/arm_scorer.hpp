@@ -17,7 +17,8 @@ class ArmScorer : public JointForecast {
     std::fill_n(scores, all.size * all.arms, posterior.centre);
     if (errors != nullptr) std::fill_n(errors, all.size * all.arms, posterior.scale);
     // The mean of rewards that take two values lies between those.
-    const bool bounded = posterior.two_valued && posterior.is_linear() && posterior.rewards > kFewRewards;
+    const bool bounded =
+        posterior.two_valued && posterior.is_linear() && posterior.rewards > kFewRewards;
     for (Index i = 0; i < all.size && !posterior.empty(); ++i) {
       execution.checkpoint();
       reading_.read(posterior, {all.context(i), all.menu(i), {}, {}});
@@ -54,8 +55,7 @@ class ArmScorer : public JointForecast {
 
   RewardRange range_of_worths() const final {
     const ArmPosterior& posterior = *posterior_;
-    if (rounds.has_prices() || !posterior.is_linear())
-      return Forecast::range_of_worths();
+    if (rounds.has_prices() || !posterior.is_linear()) return Forecast::range_of_worths();
     return {(posterior.range.low - posterior.centre) / posterior.scale,
             (posterior.range.high - posterior.centre) / posterior.scale};
   }
@@ -107,11 +107,13 @@ class ArmScorer : public JointForecast {
     for (Index a = 0; a < K; ++a) {
       result.row(a).array() += reading_[a].score;
       if (own > 0)
-        result.row(a) += width * std::sqrt(reading_.own_variance(a)) * normals_.row(root.cols() + a);
+        result.row(a) +=
+            width * std::sqrt(reading_.own_variance(a)) * normals_.row(root.cols() + a);
     }
     if (!rounds.unit_cost.empty()) make_demand_fall(result);
     if (rounds.has_prices()) to_means(result);
-    for (Index k = 0; k < count; ++k) rounds.apply_prices(0, posterior_->scale, result.col(k).data());
+    for (Index k = 0; k < count; ++k)
+      rounds.apply_prices(0, posterior_->scale, result.col(k).data());
     return result;
   }
 
@@ -133,8 +135,10 @@ class ArmScorer : public JointForecast {
     }
     for (Index k = 0; k < scores.cols(); ++k) {
       const auto at = [&](Index place) -> double& { return scores(by_price_[place], k); };
-      for (Index place = known + 1; place < rounds.arms; ++place) at(place) = std::min(at(place), at(place - 1));
-      for (Index place = known - 1; place >= 0; --place) at(place) = std::max(at(place), at(place + 1));
+      for (Index place = known + 1; place < rounds.arms; ++place)
+        at(place) = std::min(at(place), at(place - 1));
+      for (Index place = known - 1; place >= 0; --place)
+        at(place) = std::max(at(place), at(place + 1));
     }
   }
 

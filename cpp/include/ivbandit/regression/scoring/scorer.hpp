@@ -198,8 +198,8 @@ class Scorer : public JointForecast {
     for (Index row = 0; row < result.size(); ++row) {
       const Index i = row / rounds.arms;
       const double score = arms_.scores()[row] + shared_scores_.vector(rounds.size)[i];
-      result[row] = rounds.value_of(i, row % rounds.arms) *
-                    posterior_->unit * posterior_->family.slope(posterior_->scale * score);
+      result[row] = rounds.value_of(i, row % rounds.arms) * posterior_->unit *
+                    posterior_->family.slope(posterior_->scale * score);
     }
     return {result.data(), result.size()};
   }

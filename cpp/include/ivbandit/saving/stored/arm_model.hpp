@@ -88,7 +88,8 @@ struct Stored<ArmEvidence> {
     const bool anchored = summed || logged;
     archive.check(evidence.newest_weight_ >= 1 && anchored == (evidence.anchors_.size() > 0) &&
                   (evidence.rewards_ > 0) == (anchored || evidence.kept_.size() > 0) &&
-                  (!anchored || features != nullptr) && evidence.logged_rewards_ <= evidence.rewards_);
+                  (!anchored || features != nullptr) &&
+                  evidence.logged_rewards_ <= evidence.rewards_);
     archive.check(evidence.doses_.empty() == (evidence.rewards_ == 0 || !evidence.sight_.dose()));
     const Index levels = anchored ? length(features->levels()) : 0;
     if (logged) {
@@ -177,7 +178,8 @@ struct Stored<ArmLearner> {
     archive("multiples", learner.variances_.multiples)("noise", learner.variances_.noise);
     archive("usual_noise", learner.variances_.usual_noise);
     archive.count("fitted_at", learner.fitted_at_).count("chosen_at", learner.chosen_at_);
-    archive.count("compared_at", learner.compared_at_)("has_unfitted", learner.has_unfitted_);
+    if (learner.link_choice_) archive.count("compared_at", learner.link_choice_->compared_at);
+    archive("has_unfitted", learner.has_unfitted_);
     archive.check(learner.variances_.multiples.size() == ArmGroups::kCount &&
                   learner.fitted_at_ <= learner.evidence_.live_rewards());
   }

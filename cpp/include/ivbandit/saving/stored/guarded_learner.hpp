@@ -40,7 +40,8 @@ struct Stored<LinkedLearner> {
     archive.count("logged_rows", learner.logged_rows_);
     if (!learner.regression_) return;
     archive("logged", learner.logged_)("older", learner.older_)("live", learner.live_);
-    archive("has_older", learner.has_older_)("trust", learner.trust_)("variances", learner.variances_);
+    archive("has_older", learner.has_older_)("trust", learner.trust_)("variances",
+                                                                      learner.variances_);
     if (!archive.loading()) return;
     for (const Matrix* information : {&learner.logged_, &learner.older_, &learner.live_})
       Stored<LinkedRegression>::check(archive, *learner.regression_, *information, columns);
@@ -60,7 +61,9 @@ struct Stored<ModelPair> {
     archive("may_link", may_link).check(!may_link || pair.linked_);
     if (!may_link) pair.linked_.reset();
     if (may_link)
-      archive.record("linked", [&] { Stored<LinkedLearner>::transfer(archive, *pair.linked_, layout.inputs()); });
+      archive.record("linked", [&] {
+        Stored<LinkedLearner>::transfer(archive, *pair.linked_, layout.inputs());
+      });
     if (!runs_arm_model) return arm_model.reset();
     Sight sight = archive.loading() ? Sight{layout} : arm_model->evidence().sight();
     archive("reads_instruments", sight.reads_instruments)("dose", sight.layout.dose);

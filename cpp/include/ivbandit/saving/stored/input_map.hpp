@@ -40,7 +40,8 @@ struct Stored<InputMap> {
   static void check_reads(const Archive& archive, const InputMap& map, Index columns) {
     for (const auto& [column, warp] : map.warps_) archive.check(column >= 0 && column < columns);
     archive.check_below(map.controls_, columns);
-    if (map.summary_) Stored<AdditiveRegression>::check_reads(archive, *map.summary_, length(map.controls_));
+    if (map.summary_)
+      Stored<AdditiveRegression>::check_reads(archive, *map.summary_, length(map.controls_));
   }
 };
 

@@ -37,7 +37,8 @@ struct Stored<LinkedRegression> {
   static void check(const Archive& archive, const LinkedRegression& regression,
                     const Matrix& information, Index columns) {
     check_learnable(archive, regression.features, columns, true);
-    archive.check_shape(information, regression.features->size() + 2, regression.features->size() + 2);
+    archive.check_shape(information, regression.features->size() + 2,
+                        regression.features->size() + 2);
   }
 };
 
@@ -49,7 +50,8 @@ struct Stored<LinkedStream> {
   }
 
   static void check(const Archive& archive, const LinkedStream& stream, const Sample& rows) {
-    Stored<LinkedRegression>::check(archive, stream.regression_, stream.information_, rows.X.cols());
+    Stored<LinkedRegression>::check(archive, stream.regression_, stream.information_,
+                                    rows.X.cols());
     const Sample waiting = stream.waiting_.view();
     archive.check(waiting.X.cols() == rows.X.cols() && waiting.Z.cols() == rows.Z.cols() &&
                   waiting.sample_weight.size() == waiting.size());

@@ -113,7 +113,8 @@ struct Stored<DualIV> {
         Stored<FeatureSolver>::transfer_tuned(archive, moments.design, *moments.sums, rows);
       }
       // A file without signs has its kept rows to tell them.
-      for (Index i = 0; i < rows.size() && !has_signs; ++i) model.signs_.add(rows.y[i], rows.weight(i));
+      for (Index i = 0; i < rows.size() && !has_signs; ++i)
+        model.signs_.add(rows.y[i], rows.weight(i));
     });
     // A dense solve can take a minute, so its result is kept.
     archive.section("fit", 1, [&] {

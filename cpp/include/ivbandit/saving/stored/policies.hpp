@@ -72,7 +72,8 @@ struct Stored<Policy> {
       Schema& schema = policy.schema_;
       archive("context", schema.context)("actions", schema.actions)("value", schema.value);
       archive("unit_cost", schema.unit_cost)("cost_column", schema.cost_column);
-      archive.if_present("interval", schema.interval).check(schema.interval.empty() || schema.interval.size() == 2);
+      archive.if_present("interval", schema.interval)
+          .check(schema.interval.empty() || schema.interval.size() == 2);
     });
     std::visit(
         [&](auto& learner) {

@@ -97,7 +97,7 @@ class RoundTable {
       visit(PlayedRound{contexts_.view().row(i), menu,
                         instruments_.view().middle_rows(instruments, rows),
                         Span<double>(probabilities_).segment(arms, K), chosen_[i],
- densities_ && i < length(*densities_) ? (*densities_)[i] : 0},
+                        densities_ && i < length(*densities_) ? (*densities_)[i] : 0},
             fresh == 0);
       listed += std::max<Index>(fresh, 0);
       arms += K;

@@ -1,0 +1,43 @@
+// Which link the arm model takes when no family is given.
+#pragma once
+
+#include "ivbandit/regression/arms/arm_evidence.hpp"
+#include "ivbandit/regression/arms/log_sums.hpp"
+
+namespace ivbandit::detail {
+
+// Numbered arms keep the identity, which serves them as well and ignores any offset. Arms with
+// features take the logit for purchases. A dose also takes the logarithm for amounts, unless the
+// identity fits them better, which is tested each time that the rewards have doubled.
+struct LinkChoice {
+  Index compared_at = 0;
+
+  // `log` has just been announced to the evidence, or is null.
+  Link best(Link present, const ArmEvidence& evidence, const ArmFeatures& features,
+            const FeaturedLog* log, const Execution& execution) {
+    constexpr double kClearly = 6;  // In deviance. The present link gets the doubt.
+    constexpr Index kLeastRewards = 64;
+    const bool dose = evidence.sight().dose();
+    const Link narrowest = narrowest_link(evidence.signs());
+    if (narrowest == Link::kLogit && (dose || evidence.describes_arms())) return narrowest;
+    if (narrowest != Link::kLog || !dose) return Link::kIdentity;
+    const bool was_identity = compared_at > 0 && present == Link::kIdentity;
+    if (evidence.rewards() < std::max(2 * compared_at, kLeastRewards))
+      return was_identity ? Link::kIdentity : Link::kLog;
+    const double lead = log != nullptr
+                            ? log->lead_of_logarithm()
+                            : lead_of_logarithm(evidence.sample(2 * kArmTuning.sample_rows),
+                                                evidence.catalogue(), features, execution);
+    compared_at = evidence.rewards();
+    return lead < (was_identity ? kClearly : -kClearly) ? Link::kIdentity : Link::kLog;
+  }
+
+  // Whether rewards like these rule out a response that was picked.
+  static bool rule_out(const RewardSigns& signs, const Response& response) {
+    if (response.is_linear()) return false;
+    if (response.link() == Link::kLog) return !signs.are_amounts();
+    return !signs.are_successes() || Response::of(Link::kLogit, signs).unit != response.unit;
+  }
+};
+
+}  // namespace ivbandit::detail
