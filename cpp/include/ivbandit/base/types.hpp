@@ -129,8 +129,9 @@ inline std::vector<std::vector<Index>> dealt_rows(Index rows, Index most) {
   std::vector<std::vector<Index>> parts((rows + most - 1) / most);
   const Index count = length(parts);
   // Each deal starts elsewhere, so that rows which repeat with a period do not all meet.
-  for (Index i = 0, start = 0; i < rows; ++i) {
-    if (i % count == 0) start = static_cast<Index>(std::sqrt(2.0) * static_cast<double>(i / count));
+  for (Index i = 0; i < rows; ++i) {
+    const Index deal = i / count;
+    const auto start = static_cast<Index>(std::sqrt(2.0) * static_cast<double>(deal));
     parts[(i + start) % count].push_back(i);
   }
   return parts;

@@ -56,7 +56,8 @@ inline Recommendation recommend(const Chooser& chooser, const Beliefs& beliefs,
   std::sort(rising.begin(), rising.end(),
             [&](Index a, Index b) { return actions[a] < actions[b]; });
   const auto quantile = [&](auto arm) {
-    for (double passed = chances[*arm]; passed < kTail; passed += chances[*arm]) ++arm;
+    double passed = chances[*arm];
+    while (passed < kTail) passed += chances[*++arm];
     return *arm;
   };
   const Index lowest = quantile(rising.begin());

@@ -116,8 +116,8 @@ class DualIV {
   Vector std_errors(MatrixView X, const Execution& execution = {}) {
     check_points(X);
     const auto mapped = inputs_(X);
-    const Vector own = errors(execution)(mapped.view().X, execution)
-                           .cwiseProduct(slopes(mapped.view().X, execution));
+    Vector own = errors(execution)(mapped.view().X, execution)
+                     .cwiseProduct(slopes(mapped.view().X, execution));
     if (inputs_.added_columns() == 0) return own;
     return (own.cwiseAbs2() + inputs_.loadings(X).rowwise().squaredNorm()).cwiseSqrt();
   }

@@ -171,6 +171,7 @@ class Archive {
   void transfer(Value& value, std::map<Index, T>& items) {
     within(value, [&] {
       std::vector<Index> keys;
+      keys.reserve(items.size());
       for (const auto& [key, item] : items) keys.push_back(key);
       (*this)("keys", keys);
       Value list = loading_ ? fields_->take("values") : Value(Kind::kList);

@@ -201,7 +201,8 @@ struct Value {
   // One-hot columns and triangles are mostly zeros, so a file may give a matrix as runs: the number
   // of zeros to skip, and then the count and the values of the entries that follow them.
   static constexpr Index kMatrixOfRuns = 8;
-  static constexpr Index kMostInRuns = 1 << 26;  // So that a few bytes cannot ask for all memory.
+  static constexpr Index kMostInRuns =
+      67'108'864;  // So that a few bytes cannot ask for all memory.
 
   // It writes nothing, and returns false, unless runs are the shorter.
   bool encode_runs(std::string& out) const {

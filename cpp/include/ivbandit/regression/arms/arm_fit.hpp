@@ -43,6 +43,7 @@ class ArmFit {
         execution_(execution),
         usual_(posterior.usual_variances()) {
     std::vector<ArmKey> keys;
+    keys.reserve(posterior.own_parts.size());
     for (const auto& [key, part] : posterior.own_parts) keys.push_back(key);
     psi_ = features_.reads_actions() ? features_.action(catalogue.rows(keys)).transpose()
                                      : Matrix(Matrix::Ones(1, length(keys)));

@@ -97,7 +97,8 @@ class ArmLearner {
       due += per_weight * rows.rewards(i).count;
       if (due < 1) continue;
       const RewardSummary one = expected(rows.shown(i), evidence_.catalogue()[rows.key(i)]);
-      for (; due >= 1; due -= 1) {
+      while (due >= 1) {
+        due -= 1;
         const double sign = picks.size() % 2 == 0 ? 1 : -1;
         picks.push_back(i);
         rewards.push_back(one.mean + sign * std::sqrt(one.squares));
