@@ -167,6 +167,21 @@ def test_a_link_gives_way_to_rewards_that_contradict_it(rng, later):
     assert policy.predict(None, [usual])[0] == pytest.approx(expected, rel=0.15)
 
 
+def test_a_log_can_still_be_overruled_after_its_link_has_changed(rng):
+    policy = IVBandit().warm_start(None, rng.uniform(6.5, 20, 500), np.full(500, 50.0))
+    with pytest.warns(AssumptionWarning, match="contradict the log"):
+        assert share_of_best(sell(policy, rng, 50)[500:]) > 0.96
+
+
+def test_a_confounded_log_may_come_a_row_at_a_time(rng):
+    _, price, units, z = log_of(rng, 2000)
+    policy = IVBandit().warm_start(None, price[:80], units[:80], z[:80])
+    for i in range(80, 2000):
+        policy.warm_start(None, price[i : i + 1], units[i : i + 1], z[i : i + 1])
+    low, high = np.log(copy.deepcopy(policy).predict(None, [9, 11]))
+    assert (high - low) / np.log(11 / 9) == pytest.approx(-3, abs=0.3)  # Regression finds -2.2.
+
+
 @pytest.mark.parametrize("purchases", [False, True])
 def test_the_scale_of_rewards_changes_nothing_under_a_link(rng, purchases):
     _, price, units, z = log_of(rng, 500)

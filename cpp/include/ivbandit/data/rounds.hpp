@@ -139,6 +139,22 @@ struct PastRounds {
 
   Log view() const { return {contexts, actions, rewards, instruments}; }
 
+  // Its tables must be as wide as those so far.
+  void append(const Log& log) {
+    const Index added = log.rewards.size();
+    const Index rows = rewards.size() + added;
+    const auto extend = [&](RowMatrix& table, MatrixView more) {
+      table.conservativeResize(rows, more.cols());
+      std::copy(more.values().begin(), more.values().end(),
+                table.data() + (rows - added) * more.cols());
+    };
+    extend(contexts, log.contexts);
+    extend(actions, log.actions_taken);
+    extend(instruments, log.instruments);
+    rewards.conservativeResize(rows);
+    std::copy(log.rewards.begin(), log.rewards.end(), rewards.data() + rows - added);
+  }
+
   // These rows of a log.
   static PastRounds of(const Log& log, const std::vector<Index>& rows) {
     const auto picked = [&](MatrixView table) {

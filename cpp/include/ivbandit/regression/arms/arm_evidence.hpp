@@ -38,10 +38,14 @@ class ArmEvidence {
     count(reward, newest_weight_);
   }
 
-  // Counts the rewards of a log, and lets some of its rows stand for it. Its sums must follow at
-  // the next fit.
-  void announce(const Log& log) {
+  void count_log(const Log& log) {
     catch_up();
+    for (const double reward : log.rewards) count(reward, 1);
+    logged_rewards_ += log.rewards.size();
+  }
+
+  // Lets some rows of a log stand for it. Its sums must follow at the next fit.
+  void announce(const Log& log) {
     const Index n = log.rewards.size();
     if (sight_.dose()) {
       const DoseRange logged = DoseRange::of(log.actions_taken.values());
@@ -54,8 +58,6 @@ class ArmEvidence {
         rows.add(point_of(round_of(log, i), 0), log.rewards[i], 1);
     }
     add_anchors(rows, rows.size(), static_cast<double>(n));
-    for (const double reward : log.rewards) count(reward, 1);
-    logged_rewards_ += n;
     tidy_catalogue();
   }
 
@@ -117,23 +119,40 @@ class ArmEvidence {
   }
 
   // Sums hold under one link only. This turns them into rows, which hold under any: the anchors,
-  // each with the rewards that expected(round, arm) says one play there would bring.
+  // each with the rewards that expected(round, arm) says one play there would bring. Those for the
+  // live sums are kept. Those for the logs are returned, to be learnt as a log again.
   template <typename Expected>
-  void restate_sums_as_rows(const Expected& expected) {
-    constexpr double kLoggedShare = 0.1;  // A confounded row tells far less than a live one.
+  PastRounds restate_sums_as_rows(const Expected& expected) {
+    constexpr double kPairsALoggedRow = 0.1;  // A confounded row tells far less than these do.
     catch_up();
-    const double weight =
-        (older_.rows() + kLoggedShare * logged_.rows()) / static_cast<double>(anchors_.size());
+    const auto one_play = [&](Index i) {
+      return expected(anchors_.shown(i), catalogue_[anchors_.key(i)]);
+    };
     RewardRows rows(sight_.round_columns());
-    for (Index i = 0; i < anchors_.size(); ++i) {
-      RewardSummary rewards = expected(anchors_.shown(i), catalogue_[anchors_.key(i)]);
-      rewards.discount(weight);
-      if (rewards.count > 0) rows.append(anchors_.points().row(i), rewards);
+    for (Index i = 0; i < anchors_.size() && older_.rows() > 0; ++i) {
+      RewardSummary rewards = one_play(i);
+      rewards.discount(older_.rows() / static_cast<double>(anchors_.size()));
+      rows.append(anchors_.points().row(i), rewards);
     }
     rows.append(kept_, Picks().run(0, kept_.size()));
+
+    std::vector<Index> picks;
+    std::vector<double> rewards;
+    for (const Index i : spread_rows(
+             anchors_.size(), static_cast<Index>(std::ceil(kPairsALoggedRow * logged_.rows())))) {
+      const RewardSummary one = one_play(i);
+      picks.insert(picks.end(), {i, i});
+      rewards.insert(rewards.end(),
+                     {one.mean - std::sqrt(one.squares), one.mean + std::sqrt(one.squares)});
+    }
+    PastRounds log{anchors_.shown(picks),
+                   catalogue_.rows(anchors_.keys(picks)),
+                   Span<double>(rewards).vector(),
+                   {}};
     kept_ = std::move(rows);
     anchors_ = RewardRows(sight_.round_columns());
     set_sums({}, {});
+    return log;
   }
 
   // The weight of each arm's rewards, but for those that have been pooled.

@@ -186,6 +186,16 @@ class ArmFit {
     }
   }
 
+  // A log in other units must not pass for noise that live rewards plainly lack.
+  double usual_noise(const PartSums& live) const {
+    constexpr double kLeastRows = 8;
+    if (logged_ == nullptr || live.rows < kLeastRows) return variances_.usual_noise;
+    const Index P = live.features();
+    const double mean = live.squares(0, P) / live.squares(0, 0);  // The first pair is the constant.
+    const double variance = live.residual_squares(mean * Vector::Unit(P, 0)) / live.rows;
+    return variance > 0 ? std::min(variance, variances_.usual_noise) : variances_.usual_noise;
+  }
+
   // `explained` is what the levels have taken from the squared residuals since the sums were made.
   void measure_noise(const ArmSums& sums, double explained) {
     double squares = sums.pooled.residual_squares(posterior_.shared) - explained;
@@ -203,7 +213,7 @@ class ArmFit {
             : posterior_.covariance.cwiseProduct(sums.pooled.squares.topLeftCorner(P, P)).sum() /
                   posterior_.noise;
     const double strength = kArmTuning.noise_strength;
-    measured_noise_ = (std::max(squares, 0.0) + strength * variances_.usual_noise) /
+    measured_noise_ = (std::max(squares, 0.0) + strength * usual_noise(sums.pooled)) /
                       (std::max(sums.rows() - used, 0.0) + strength);
     posterior_.degrees_of_freedom =
         std::max(degrees / (features_.reads_actions() ? 1 : static_cast<double>(psi_.cols())), 1.0);

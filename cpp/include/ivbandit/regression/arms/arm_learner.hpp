@@ -58,19 +58,16 @@ class ArmLearner {
   // For a log that live rewards can overrule. Live rounds must have no instruments. If it is
   // stopped, the learner must not be used again.
   void add_log(const Log& log, const Execution& execution) {
-    for (const auto& rows : dealt_rows(log.rewards.size(), kArmTuning.most_rows)) {
-      const PastRounds past = PastRounds::of(log, rows);
-      const Log part = past.view();
-      if (leaves_link(part)) restate_sums();
-      evidence_.announce(part);
-      if (evidence_.complete() &&
-          part.contexts.cols() > 1) {  // A draft tells which columns matter.
-        fit_once(true, execution, &part);
-        evidence_.set_sums({}, {});
-      }
-      fit_once(false, execution, &part);
-    }
-    fitted_at_ = evidence_.live_rewards();
+    constexpr Index kLeastRows = 64;  // Fewer could not fit a first stage, and wait for more.
+    if (log.instruments.cols() == 0 || !evidence_.has_log()) return learn_log(log, execution);
+    require(waiting_.rewards.size() == 0 || waiting_.instruments.cols() == log.instruments.cols(),
+            "the log has ", log.instruments.cols(), " instruments, but its last piece had ",
+            waiting_.instruments.cols());
+    if (waiting_.rewards.size() == 0 && log.rewards.size() >= kLeastRows)
+      return learn_log(log, execution);
+    waiting_.append(log);
+    if (waiting_.rewards.size() >= kLeastRows)
+      learn_log(std::exchange(waiting_, {}).view(), execution);
   }
 
   void refit(const Execution& execution) {
@@ -131,15 +128,33 @@ class ArmLearner {
     return link_choice_ && !posterior_.empty() && LinkChoice::rule_out(signs, posterior_);
   }
   bool is_contradicted() const { return rule_out_link(evidence_.signs()); }
-  bool leaves_link(const Log& log) const {
-    RewardSigns signs = evidence_.signs();
-    for (const double reward : log.rewards) signs.add(reward);
-    return rule_out_link(signs);
+
+  void learn_log(const Log& log, const Execution& execution) {
+    for (const auto& rows : dealt_rows(log.rewards.size(), kArmTuning.most_rows)) {
+      const PastRounds part = PastRounds::of(log, rows);
+      evidence_.count_log(part.view());
+      const PastRounds restated = restate_if_contradicted();
+      sum_log(part.view(), execution);
+      sum_log(restated.view(), execution);
+    }
+    fitted_at_ = evidence_.live_rewards();
   }
 
-  void restate_sums() {
-    if (evidence_.complete()) return;
-    evidence_.restate_sums_as_rows([&](auto shown, auto arm) { return expected(shown, arm); });
+  void sum_log(const Log& log, const Execution& execution) {
+    if (log.rewards.empty()) return;
+    evidence_.announce(log);
+    if (evidence_.complete() && log.contexts.cols() > 1) {
+      fit_once(true, execution, &log);  // A draft tells which columns matter.
+      evidence_.set_sums({}, {});
+    }
+    fit_once(false, execution, &log);
+  }
+
+  // Returns the rows that stand for any logs, which must be summed at once.
+  PastRounds restate_if_contradicted() {
+    if (evidence_.complete() || !is_contradicted()) return {};
+    return evidence_.restate_sums_as_rows(
+        [&](auto shown, auto arm) { return expected(shown, arm); });
   }
 
   // How far the live rewards have come from the last fit towards the next.
@@ -163,7 +178,7 @@ class ArmLearner {
   // While all rewards are equal there is nothing to fit, unless rows must be summed.
   void fit(const Execution& execution, bool even_if_equal = false) {
     constexpr Index kFarMore = 4;
-    if (is_contradicted()) restate_sums();
+    sum_log(restate_if_contradicted().view(), {});  // To stop it would lose the logs.
     evidence_.catch_up();
     const RewardSummary& rewards = evidence_.summary();
     const bool differ = rewards_differ(rewards.mean, std::sqrt(rewards.squares / rewards.count));
@@ -320,6 +335,7 @@ class ArmLearner {
   ArmEvidence evidence_;
   ArmPosterior posterior_;
   ArmVariances variances_;
+  PastRounds waiting_;   // Small pieces of a log with instruments.
   Index fitted_at_ = 0;  // The live rewards that there were at the last fit,
   Index chosen_at_ = 0;  // and all rewards when its features were chosen.
   bool has_unfitted_ = false;

@@ -227,6 +227,7 @@ class ControlFunction {
   // The prior's last source becomes what these rows say. It uses up the Jacobian.
   Step solve(Linearised& at, const State& state, Model& prior) const {
     constexpr Index kVarianceSteps = 2;
+    constexpr double kUsualNoise = 0.5;   // It counts only while the fit uses up nearly all rows.
     constexpr double kLeastNoise = 1e-8;  // Exact rewards would leave the solve no digits.
     const LevelRows& levels = first_stage_.levels;
     const Index N = nuisance(state.response);
@@ -263,8 +264,9 @@ class ControlFunction {
     const double degrees = std::min(found.degrees_of_freedom.sum() + (known / (1 + known)).sum() +
                                         static_cast<double>(N - Q_.cols()) / 2,
                                     rows - 1);
-    step.noise = std::max(
-        state.noise * (left.squaredNorm() + 1) / (std::max(rows - degrees, 0.0) + 1), kLeastNoise);
+    const double spare = std::max(rows - degrees, 0.0) + 1;
+    step.noise =
+        std::max((state.noise * left.squaredNorm() + kUsualNoise / spare) / spare, kLeastNoise);
     const Vector precisions = prior.prior_precision();
     step.misfit = left.squaredNorm() + found.mean.col(0).cwiseAbs2().dot(precisions) -
                   log_determinant(found.root) - precisions.array().log().sum() +

@@ -106,6 +106,14 @@ inline Design choose_design(const IVSettings& settings, const Sample& sample, In
     design.default_kernel.rescale(X);
     tune_lengthscales(design.default_kernel, X, std::ref(evidence),
                       kTuning.second_stage_length_steps, execution);
+    // More rows than tuned it can resolve finer detail, and would show a smooth fit's bias. So the
+    // volume of one length scale falls by this power of their number.
+    constexpr double kShortening = 0.25;
+    if (settings.none_given()) {
+      design.default_kernel.log_lengths.array() -=
+          kShortening / static_cast<double>(X.cols()) *
+          std::log(sample.total_weight() / rows.total_weight());
+    }
     design.primal =
         shared(design.default_kernel.features(spread_sample(rows.X, kScaleRows), rank, execution));
   }

@@ -178,6 +178,17 @@ struct Stored<ArmLearner> {
     archive("multiples", learner.variances_.multiples)("noise", learner.variances_.noise);
     archive("usual_noise", learner.variances_.usual_noise);
     archive.count("fitted_at", learner.fitted_at_).count("chosen_at", learner.chosen_at_);
+    PastRounds& waiting = learner.waiting_;
+    archive.record("waiting", [&] {
+      archive("contexts", waiting.contexts)("actions", waiting.actions);
+      archive("rewards", waiting.rewards)("instruments", waiting.instruments);
+    });
+    if (const Index rows = waiting.rewards.size(); rows > 0) {
+      const Layout& layout = learner.posterior_.sight.layout;
+      archive.check_shape(waiting.contexts, rows, layout.context);
+      archive.check_shape(waiting.actions, rows, layout.action);
+      archive.check(waiting.instruments.rows() == rows);
+    }
     if (learner.link_choice_) archive.count("compared_at", learner.link_choice_->compared_at);
     archive("has_unfitted", learner.has_unfitted_);
     archive.check(learner.variances_.multiples.size() == ArmGroups::kCount &&
