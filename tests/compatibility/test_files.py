@@ -66,11 +66,12 @@ def test_an_old_policy_goes_on_as_one_that_was_never_saved(load, name):
         scenario.traffic.play(policy, max(scenario.rounds // 4, 50), seed=5)
         assert (policy.pending, policy.observed) == (0, policy.rounds)
         fits.append(policy.predict_batch(scenarios.GRID, scenarios.ARMS))
-    if name in (
-        "gkbucb-gaussian",
-        "warm-start",
-    ):  # A new one has another model, so only the best agrees.
+    if name == "gkbucb-gaussian":  # A new one has another model, which agrees where both play.
         fits = [fit.max(axis=1) for fit in fits]
+    if name == "warm-start":  # It too, which agrees within its errors.
+        errors = policy.predict_batch(scenarios.GRID, scenarios.ARMS, return_std=True)[1]
+        assert (np.abs(fits[0] - fits[1]) < 2 * errors).all()
+        return
     assert np.linalg.norm(fits[0] - fits[1]) < 0.1 * np.linalg.norm(fits[1])
 
 
