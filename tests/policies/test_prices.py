@@ -173,6 +173,13 @@ def test_a_log_can_still_be_overruled_after_its_link_has_changed(rng):
         assert share_of_best(sell(policy, rng, 50)[500:]) > 0.96
 
 
+def test_a_long_log_whose_residual_reveals_all_noise_stays_right(rng):
+    context, z, hidden = (rng.normal(size=(3, 40_000)) / 2).round(1)
+    policy = IVBandit().warm_start(context, z + hidden, context * (z + hidden) + hidden, z)
+    at = np.array([-1.0, 0, 1])
+    assert_allclose(policy.predict_batch(at, at), np.outer(at, at), atol=0.05)
+
+
 def test_a_confounded_log_may_come_a_row_at_a_time(rng):
     _, price, units, z = log_of(rng, 2000)
     policy = IVBandit().warm_start(None, price[:80], units[:80], z[:80])

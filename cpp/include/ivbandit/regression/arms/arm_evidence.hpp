@@ -38,6 +38,14 @@ class ArmEvidence {
     count(reward, newest_weight_);
   }
 
+  // Comes before the parts of a log, so that they can all have the same features.
+  void cover_doses(const Log& log) {
+    if (!sight_.dose()) return;
+    const DoseRange logged = DoseRange::of(log.actions_taken.values());
+    doses_.extend(logged.low);
+    doses_.extend(logged.high);
+  }
+
   void count_log(const Log& log) {
     catch_up();
     for (const double reward : log.rewards) count(reward, 1);
@@ -47,11 +55,6 @@ class ArmEvidence {
   // Lets some rows of a log stand for it. Its sums must follow at the next fit.
   void announce(const Log& log) {
     const Index n = log.rewards.size();
-    if (sight_.dose()) {
-      const DoseRange logged = DoseRange::of(log.actions_taken.values());
-      doses_.extend(logged.low);
-      doses_.extend(logged.high);
-    }
     RewardRows rows(sight_.round_columns());
     for (const Index i : spread_rows(n, kArmTuning.sample_rows)) {
       if (!sight_.dose() || doses_.contains(log.actions_taken(i, 0)))

@@ -130,6 +130,7 @@ class ArmLearner {
   bool is_contradicted() const { return rule_out_link(evidence_.signs()); }
 
   void learn_log(const Log& log, const Execution& execution) {
+    evidence_.cover_doses(log);
     for (const auto& rows : dealt_rows(log.rewards.size(), kArmTuning.most_rows)) {
       const PastRounds part = PastRounds::of(log, rows);
       evidence_.count_log(part.view());

@@ -120,7 +120,8 @@ class ControlFunction {
   struct Linearised {
     Matrix jacobian;  // With a last column to spare.
     Vector scores, residuals, variances, precisions;
-    Vector slopes;  // In the structural score.
+    Vector slopes;      // In the structural score.
+    double hidden = 0;  // The variance that v explains, as a multiple of the noise.
   };
 
   struct Step {
@@ -193,6 +194,7 @@ class ControlFunction {
       if (variances.size() == 0) at.variances[i] = state.noise * response.variance(score);
     }
     at.precisions = rows_.weights.cwiseQuotient(at.variances);
+    at.hidden = inner.cwiseProduct(hidden).cwiseAbs2().dot(at.precisions) / rows_.weights.sum();
 
     // The slope of the mean in v. Where there are several, their errors add up.
     Vector in_v = Vector::Zero(n_);
@@ -227,7 +229,10 @@ class ControlFunction {
   // The prior's last source becomes what these rows say. It uses up the Jacobian.
   Step solve(Linearised& at, const State& state, Model& prior) const {
     constexpr Index kVarianceSteps = 2;
-    constexpr double kUsualNoise = 0.5;   // It counts only while the fit uses up nearly all rows.
+    constexpr double kUsualNoise = 0.5;  // It counts only while the fit uses up nearly all rows.
+    // v never reveals quite all of the hidden variable. A fit that took it to would magnify every
+    // small error of its features.
+    constexpr double kUnrevealed = 0.03;
     constexpr double kLeastNoise = 1e-8;  // Exact rewards would leave the solve no digits.
     const LevelRows& levels = first_stage_.levels;
     const Index N = nuisance(state.response);
@@ -267,6 +272,7 @@ class ControlFunction {
     const double spare = std::max(rows - degrees, 0.0) + 1;
     step.noise =
         std::max((state.noise * left.squaredNorm() + kUsualNoise / spare) / spare, kLeastNoise);
+    step.noise = std::max(step.noise, kUnrevealed * std::min(state.noise * at.hidden, 1.0));
     const Vector precisions = prior.prior_precision();
     step.misfit = left.squaredNorm() + found.mean.col(0).cwiseAbs2().dot(precisions) -
                   log_determinant(found.root) - precisions.array().log().sum() +
