@@ -15,12 +15,13 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 sys.path.append(str(DOCS.parent / "tests"))  # For the reference problems.
-PERFORMANCE = ("bandits", "speed", "scaling", "threads", "arithmetic", "latency")
+PERFORMANCE = ("bandits", "speed", "panels", "scaling", "threads", "arithmetic", "latency")
 RESULTS = (
     "tables",
     "traps",
     "markets",
     "curves",
+    "intervals",
     "paper",
     "rates",
     "regret",

@@ -10,6 +10,7 @@ void bind_envs(py::module_& module);
 void bind_simulation(py::module_& module);
 void bind_theory(py::module_& module);
 void bind_inference(py::module_& module);
+void bind_linear(py::module_& module);
 void bind_saving(py::module_& module);
 }  // namespace ivbandit::bindings
 
@@ -24,5 +25,6 @@ PYBIND11_MODULE(IVBANDIT_MODULE, module) {
   bind_simulation(module);
   bind_theory(module);
   bind_inference(module);
+  bind_linear(module);
   bind_saving(module);
 }

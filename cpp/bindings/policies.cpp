@@ -131,9 +131,15 @@ inline void bind_playing(py::class_<Policy>& policies) {
                       [&](const Execution& run) { policy.choose_batch(rounds, decisions, run); });
              return named("arms"_a = to_array<Index>(decisions.arms),
                           "probabilities"_a = to_table(
-                              {decisions.probabilities.data(), rounds.size, arms_of(rounds)}),
-                          "actions"_a = to_array<double>(decisions.actions),
-                          "densities"_a = to_array<double>(decisions.densities));
+                              {decisions.probabilities.data(), rounds.size, arms_of(rounds)}));
+           })
+      .def("choose_actions",
+           [](Policy& policy, py::handle given, Index first, Index count) {
+             const Rounds rounds = piece_of(given, first, count);
+             IntervalDecisions drawn;
+             released(1, [&](const Execution& run) { policy.choose_batch(rounds, drawn, run); });
+             return named("actions"_a = to_array<double>(drawn.actions),
+                          "densities"_a = to_array<double>(drawn.densities));
            })
       .def("observe", &Policy::observe)
       .def("observe_batch",
@@ -167,13 +173,14 @@ inline void bind_reporting(py::class_<Policy>& policies) {
           "log_decisions",
           [](Policy& policy, py::handle entries) {
             if (entries.is_none()) return policy.log_decisions({});
-            policy.log_decisions([entries](const LoggedDecision& e) {
+            const auto append = [entries](const LoggedDecision& e, std::optional<double> action) {
               const WithGil gil;
-              entries.attr("append")(named("id"_a = e.id, "arm"_a = e.arm, "action"_a = e.action,
+              entries.attr("append")(named("id"_a = e.id, "arm"_a = e.arm, "action"_a = action,
                                            "probability"_a = e.probability, "reward"_a = e.reward,
                                            "context"_a = to_array(e.context),
                                            "instrument"_a = to_array(e.instrument)));
-            });
+            };
+            policy.log_decisions([append](const LoggedDecision& e) { append(e, {}); }, append);
           },
           py::keep_alive<1, 2>())
       .def(

@@ -1,4 +1,5 @@
 #include "ivbandit/regression/dual_iv.hpp"
+#include "ivbandit/regression/fit_scores.hpp"
 #include "ivbandit/regression/kernel_glm.hpp"
 
 #include "named.hpp"
@@ -68,6 +69,15 @@ void bind_regression(py::module_& module) {
                model.fit(rows.X, rows.y, rows.sample_weight, run);
              });
            })
+      .def("score",
+           [](const KernelGLM& model, py::handle X, py::handle y, py::handle weights,
+              Index threads) {
+             const Sample rows = sample_of(X, y, X, weights);
+             return released(threads, [&](const Execution& run) {
+               return detail::explained_deviance(model.options().family, model.scores(rows.X, run),
+                                                 rows);
+             });
+           })
       .def("columns", &KernelGLM::columns)
       .def("predict", at_points<KernelGLM>(&KernelGLM::predict))
       .def("scores", at_points<KernelGLM>(&KernelGLM::scores))
@@ -94,11 +104,21 @@ void bind_regression(py::module_& module) {
       .def("std_errors", at_points<DualIV>(&DualIV::std_errors))
       .def("effects", between_points(&DualIV::effects))
       .def("effect_errors", between_points(&DualIV::effect_errors))
+      .def("score",
+           [](DualIV& model, py::handle X, py::handle y, py::handle Z, py::handle weights,
+              Index threads) {
+             const Sample rows = sample_of(X, y, Z, weights);
+             return released(threads, [&](const Execution& run) {
+               return detail::moment_score(model.predict(rows.X, run), rows, run);
+             });
+           })
+      .def("has_instruments", &DualIV::has_instruments)
+      .def("link", &DualIV::link)
       .def("identified", &DualIV::identified)
       .def("summary", [](DualIV& model, Index threads) {
         const DualIVSummary summary =
             released(threads, [&](const Execution& run) { return model.summary(run); });
-        return named("solver"_a = kSolverNames.name_of(summary.solver), "link"_a = summary.link,
+        return named("solver"_a = kSolverNames.name_of(summary.solver),
                      "lambda_dual"_a = summary.lambda_dual,
                      "lambda_primal"_a = summary.lambda_primal,
                      "lengthscales"_a = to_array(summary.lengthscales),

@@ -58,7 +58,6 @@ class _Model(_WithOptions):
 
 class _DualIVSummary:
     solver: str
-    link: str
     lambda_dual: float
     lambda_primal: float
     lengthscales: Floats
@@ -77,14 +76,20 @@ class DualIV(_Model):
     ) -> None: ...
     def effects(self, X0: Floats, X1: Floats, threads: int, /) -> Floats: ...
     def effect_errors(self, X0: Floats, X1: Floats, threads: int, /) -> Floats: ...
+    def score(
+        self, X: Floats, y: Floats, Z: Floats, weights: Floats | None, threads: int, /
+    ) -> float: ...
+    def has_instruments(self) -> bool: ...
+    def link(self) -> str: ...
     def identified(self) -> bool: ...
     def summary(self, threads: int, /) -> _DualIVSummary: ...
 
 class KernelGLM(_Model):
     def fit(self, X: Floats, y: Floats, weights: Floats | None, threads: int, /) -> None: ...
+    def score(self, X: Floats, y: Floats, weights: Floats | None, threads: int, /) -> float: ...
     def scores(self, X: Floats, threads: int, /) -> Floats: ...
 
-# inference.cpp
+# inference.cpp and linear.cpp
 _Result = TypeVar("_Result")
 
 class _Estimate:
@@ -106,9 +111,17 @@ class _ClassicalAndRobust(Generic[_Result]):
     robust: _Result
 
 class _LinearEffect:
-    interval: _Estimate
+    estimate: float
     std_error: float
-    naive_estimate: float
+    recommended: _Estimate
+    cautious_error: float
+    degrees_of_freedom: float
+    method: str
+    weak: bool
+    jackknife_estimate: float
+    effective_f: float
+    cautious_f: float
+    naive: _Estimate
     naive_std_error: float
     first_stage_f: _ClassicalAndRobust[float]
     conditional_f: _ClassicalAndRobust[float]
@@ -118,6 +131,18 @@ class _LinearDiagnosis:
     endogeneity: _ClassicalAndRobust[_ChiSquareTest]
     overidentification: _ClassicalAndRobust[_ChiSquareTest]
     anderson_rubin: _ClassicalAndRobust[list[_ConfidenceInterval]]
+    singular: bool
+    lone_rows: int
+    clusters: list[int]
+    influences: list[Floats]
+
+class _LinearDesign:
+    unidentified: list[int]
+    dropped_controls: list[int]
+    shaky_controls: list[int]
+    own_instruments: list[int]
+    outcome_varies: bool
+    instruments: int
 
 class _OffPolicyValue:
     ips: _Estimate
@@ -134,13 +159,46 @@ class _ErrorOfMeans:
     std_error: Floats
     margin: Floats
 
-class LinearIV:
-    def __init__(self, controls: int, instruments: int, treatments: int, /) -> None: ...
-    def add(self, rows: Floats, threads: int, /) -> None: ...
-    def solve(self) -> list[int]: ...
-    def first_stage(self, rows: Floats, /) -> Floats: ...
-    def add_scores(self, rows: Floats, clusters: Ints | None, /) -> None: ...
+class _LinearPass:
+    def add(
+        self, values: Floats, weights: Floats | None, clusters: list[Ints], threads: int, /
+    ) -> None: ...
+
+class LinearMoments(_LinearPass):
+    def __init__(
+        self, controls: int, instruments: int, treatments: int, absorbed: int, /
+    ) -> None: ...
+
+class LinearIV(_LinearPass):
+    def __init__(self, moments: LinearMoments, /) -> None: ...
+    def design(self) -> _LinearDesign: ...
+    def stages(self, values: Floats, /) -> Floats: ...
     def diagnose(self) -> _LinearDiagnosis: ...
+
+def rows_with_company(factors: list[Ints], rows: int, /) -> Ints: ...
+def absorb(
+    values: Floats,
+    factors: list[Ints],
+    weights: Floats | None,
+    clusters: list[Ints],
+    threads: int,
+    /,
+) -> int: ...
+def cross_fitted(
+    controls: Floats,
+    targets: Floats,
+    weights: Floats | None,
+    clusters: Ints | None,
+    factors: list[Ints],
+    threads: int,
+    /,
+) -> Floats: ...
+def bias_from_curves(
+    controls: Floats, fitted: Floats, residuals: Floats, clusters: Ints | None, /
+) -> float: ...
+def p_value_of_equality(
+    estimates: Floats, errors: Floats, influences: Floats, degrees_of_freedom: float, /
+) -> float: ...
 
 class OffPolicy:
     def add(
@@ -250,7 +308,7 @@ class _IntervalDecision:
     action: float
     density: float
 
-class _Decisions(_Draws):
+class _IntervalDecisions:
     actions: Floats
     densities: Floats
 
@@ -290,7 +348,8 @@ class Policy(_Predictor, _WithOptions):
     def choose(
         self, rounds: _Rounds, decision: type[_Decision], labels: tuple[str, ...], /
     ) -> _Decision: ...
-    def choose_batch(self, rounds: _Rounds, first: int, count: int, /) -> _Decisions: ...
+    def choose_batch(self, rounds: _Rounds, first: int, count: int, /) -> _Draws: ...
+    def choose_actions(self, rounds: _Rounds, first: int, count: int, /) -> _IntervalDecisions: ...
     def choose_action(self, rounds: _Rounds, /) -> _IntervalDecision: ...
     def observe(self, id: int, reward: float, taken: int | None, /) -> None: ...
     def observe_batch(self, ids: Ints, rewards: Floats, taken: Ints | None, /) -> None: ...

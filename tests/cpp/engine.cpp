@@ -128,8 +128,8 @@ TEST_CASE("every explorer learns on either kind of evidence") {
                                             detail::Plausibility(), detail::Thompson()};
       const detail::Explorer explorer = explorers[options.seed / 2];
       if (options.seed % 2 == 0)
-        return detail::refitting({Kernel::linear(), 9, kInfinity, detail::ConfoundingSettings()},
-                                 explorer);
+        return {detail::Learner({Kernel::linear(), 9, kInfinity, detail::ConfoundingSettings()}),
+                explorer, detail::refit_schedule(kInfinity)};
       return {detail::Learner({Kernel::linear(), 9, kInfinity, detail::LikelihoodSettings(),
                                detail::ridge_prior({}, 1)}),
               explorer};

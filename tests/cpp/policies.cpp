@@ -116,6 +116,6 @@ TEST_CASE("a log of purchases with seasons starts a policy and a regression") {
   CHECK(policy.log_trust() == 1);
   DualIV model;
   model.fit({log.actions, log.rewards, log.instruments, {}});
-  CHECK(std::string(model.summary().link) == "logit");
+  CHECK(model.link() == "logit");
   CHECK(model.effects(std::vector{9.0}, std::vector{12.0})[0] < 0);
 }

@@ -28,7 +28,7 @@ COMPUTED_IMPORTS = {
     "ivbandit._core",  # It picks the extension's variant.
     "ivbandit",  # It lets users write ivbandit.logs without an import.
     "ivbandit.experiments._identity",  # It follows the imports of users' code.
-    "ivbandit.logs._findings",  # Fit.write_report is a public shorthand for the layer `report`.
+    "ivbandit.logs._result",  # Fit.write_report is a public shorthand for the layer `report`.
 }
 
 

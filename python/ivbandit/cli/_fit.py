@@ -1,18 +1,24 @@
 """Estimate the effect of a treatment from a confounded log, and start a policy from it."""
 
 import argparse
+import csv
+import dataclasses
 import warnings
 from pathlib import Path
 
 from ivbandit import AssumptionWarning, logs
+from ivbandit._saving import replacing
+from ivbandit._text import spreadsheet_safe
 from ivbandit.cli import _common
-from ivbandit.logs._fit import KERNELS
+from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
+
+_DESIGN = ("absorb", "formula", "cluster", "weights", "by", "adjust")
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", type=Path)
-    parser.add_argument("--outcome", required=True, help="what was earned")
-    parser.add_argument("--treatment", required=True, type=_common.names, help="what was chosen")
+    parser.add_argument("--outcome", help="what was earned")
+    parser.add_argument("--treatment", type=_common.names, default=[], help="what was chosen")
     parser.add_argument(
         "--instruments",
         type=_common.names,
@@ -22,7 +28,23 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--controls", type=_common.names, default=[], help="other inputs, not confounded"
     )
-    parser.add_argument("--cluster", help="errors may be correlated within this column's values")
+    parser.add_argument(
+        "--absorb", type=_common.names, default=[], help="columns with an effect for each value"
+    )
+    parser.add_argument(
+        "--formula", help="the roles above, as 'y ~ controls | absorbed | x ~ instruments'"
+    )
+    parser.add_argument(
+        "--cluster", type=_common.names, help="one or two columns within which errors may correlate"
+    )
+    parser.add_argument("--weights", help="a column by which rows are weighted")
+    parser.add_argument("--by", help="also estimate the effects for each value of this column")
+    parser.add_argument(
+        "--adjust",
+        choices=ADJUSTMENTS,
+        default="linear",
+        help="flexible lets controls act by curves",
+    )
     parser.add_argument(
         "--kernel",
         choices=KERNELS,
@@ -34,6 +56,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--report", type=Path, help="write an HTML page")
+    parser.add_argument("--table", type=Path, help="write the effects as a CSV file")
     policy = parser.add_argument_group("starting a policy")
     policy.add_argument(
         "--save", type=Path, help="write a policy, with the controls as its context"
@@ -52,6 +75,11 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> None:
     _common.require_distinct(options.report, options.log, options.save)
     _common.require_distinct(options.save, options.log)
+    _common.require_distinct(options.table, options.log, options.save, options.report)
+    if options.save and (options.formula or options.weights):
+        raise ValueError(
+            "a policy reads columns as they are, so --save takes no --formula or --weights"
+        )
     roles = {
         role: getattr(options, role) for role in ("outcome", "treatment", "instruments", "controls")
     }
@@ -64,7 +92,7 @@ def execute(options: argparse.Namespace) -> None:
         fit = logs.fit(
             options.log,
             **roles,
-            cluster=options.cluster,
+            **{name: getattr(options, name) for name in _DESIGN},
             kernel=options.kernel,
             curves=curves,
             unit_cost=unit_cost,
@@ -83,7 +111,21 @@ def execute(options: argparse.Namespace) -> None:
                 "default_reward",
             )
             given = {name: getattr(options, name) for name in settings}
+            # A policy reads what the fit absorbed as categories of its context.
+            roles["controls"] = [*options.controls, *options.absorb]
+            reading = dataclasses.replace(
+                reading, categorical=[*options.categorical, *options.absorb]
+            )
             logs.start_policy(options.log, **roles, **given, reading=reading).save(options.save)
     if options.report:
         fit.write_report(options.report)
+    if options.table:
+        _write_table(fit, options.table)
     _common.show(fit, options.json)
+
+
+def _write_table(fit: logs.Fit, path: Path) -> None:
+    table = fit.to_table()
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        rows = (map(spreadsheet_safe, row.values()) for row in table.to_pylist())
+        csv.writer(file).writerows([table.column_names, *rows])

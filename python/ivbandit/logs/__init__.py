@@ -1,8 +1,9 @@
 """From a log of past decisions to effects, a verdict, and a policy that goes on learning."""
 
 from ivbandit.logs._evaluate import Evaluation, evaluate
-from ivbandit.logs._findings import Effect, Estimate, Fit, PriceAdvice, Test
+from ivbandit.logs._findings import Effect, Estimate, Nudge, PriceAdvice, Segment, Segments, Test
 from ivbandit.logs._fit import fit
+from ivbandit.logs._result import Fit
 from ivbandit.logs._running import decide, observe
 from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._start import start_policy
@@ -12,8 +13,11 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "Fit",
+    "Nudge",
     "PriceAdvice",
     "ReadOptions",
+    "Segment",
+    "Segments",
     "Test",
     "decide",
     "evaluate",

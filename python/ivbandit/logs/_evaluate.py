@@ -25,6 +25,7 @@ from ivbandit.logs._target import Target
 from ivbandit.policies import Interval, Policy, Uniform
 
 _MOST_ARMS = 4096
+_FEW_ACTIONS = 5  # With so few, an instrument switches some people and leaves the rest as they are.
 _ROWS_TO_TELL_CONTINUOUS = 100  # In so many, actions from a menu would mostly have come twice.
 _CELLS = 100  # About as many as an interval has. It sizes batches.
 _TITLES = {
@@ -155,6 +156,12 @@ def evaluate(
         curves=False,
         reading=reading,
     )
+    if action in table.categories or len(np.unique(sample.columns[action])) <= _FEW_ACTIONS:
+        warnings.append(
+            "instruments show the effect only on compliers, those whom they move. The value of "
+            "always taking an action, or of any policy, is not identified unless everyone responds "
+            "as they do, and the intervals assume that"
+        )
     models = _models.iv_and_naive(
         table, reward, [action], names_of(instruments), list(schema.context)
     )

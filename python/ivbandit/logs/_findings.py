@@ -1,15 +1,10 @@
-"""What a fit found, and its verdict in plain words."""
+"""The parts of what a fit found."""
 
-import dataclasses
-import importlib
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ivbandit import _core
-from ivbandit._inputs import Floats
-from ivbandit._saving import PathLike
-from ivbandit._text import aligned
 
 WEAK_F = 10  # Staiger and Stock's rule of thumb.
 SIGNIFICANCE = 0.05  # A test fails below this p-value, as a 95% interval would exclude its null.
@@ -40,7 +35,7 @@ class Test:
     p_value: float
 
     def __str__(self) -> str:
-        return "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.2g}"
+        return p_text(self.p_value)
 
 
 @dataclass(frozen=True)
@@ -49,6 +44,12 @@ class Effect:
 
     All is robust to unequal noise, or to clusters, unless it is called classical. The conditional F
     is Sanderson and Windmeijer's: the instruments' strength once other treatments are allowed for.
+
+    low, high: the 95% interval that is valid for the design. It may be infinite.
+    method: how that was found: "two_stage", "jackknife" (around `jackknife_estimate`, for many
+        instruments), "anderson_rubin" (for weaker ones), or "none".
+    effective_f: Montiel Olea and Pflueger's. `cautious_f` is the same with each row or cluster left
+        out in turn, and decides whether the instruments are `weak`.
     """
 
     estimate: float
@@ -61,15 +62,37 @@ class Effect:
     classical_first_stage_f: float
     conditional_f: float
     classical_conditional_f: float
+    effective_f: float = math.nan
+    cautious_f: float = math.nan
+    weak: bool = False
+    method: str = "two_stage"
+    jackknife_estimate: float = math.nan
+    naive_low: float = math.nan
+    naive_high: float = math.nan
+
+    @property
+    def recommended(self) -> Estimate:
+        """The estimate to report, with its interval."""
+        estimate = self.jackknife_estimate if self.method == "jackknife" else self.estimate
+        return Estimate(estimate, self.low, self.high)
+
+    @property
+    def naive(self) -> Estimate:
+        """That of plain regression."""
+        return Estimate(self.naive_estimate, self.naive_low, self.naive_high)
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """The mean outcome if every row had each level of a treatment, with 95% bands."""
+    """The mean outcome if every row had each level of a treatment, with 95% bands.
+
+    labels: the names of the levels, if the treatment has no others.
+    """
 
     levels: list[float]
     iv: list[Estimate]
     naive: list[Estimate]
+    labels: list[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,132 +113,73 @@ class PriceAdvice:
     profits: list[Estimate]
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """anderson_rubin: a 95% set for a lone treatment's slope that holds under weak instruments."""
+@dataclass(frozen=True)
+class Segment:
+    """The effects among some of the rows. There are none if `problem` says why."""
 
-    outcome: str
     rows: int
-    dropped: int
-    errors: str
-    kernel: str
     effects: dict[str, Effect]
-    anderson_rubin: Intervals | None
-    classical_anderson_rubin: Intervals | None
-    endogeneity: Test
-    classical_endogeneity: Test
-    overidentification: Test | None
-    classical_overidentification: Test | None
-    curves: dict[str, Curve]
-    warnings: list[str]
-    _first_stage: Floats = field(repr=False)
-    advice: PriceAdvice | None = None
-    randomised: bool = False
+    problem: str | None
 
-    @property
-    def verdict(self) -> str:
-        """What the diagnostics amount to."""
-        if self.randomised:
-            return (
-                "There are no instruments, so the treatment is taken to be randomised. "
-                "If it followed anything that the controls miss, these answers are biased."
-            )
-        if any(effect.conditional_f < WEAK_F for effect in self.effects.values()):
-            advice = (
-                "Use the Anderson-Rubin set" if self.anderson_rubin is not None else "Find more"
-            )
-            return f"The instruments are too weak to trust the IV estimate or its error. {advice}."
-        if self.overidentification and self.overidentification.p_value < SIGNIFICANCE:
-            return "The instruments are strong but disagree: one is invalid, or the effect varies."
-        if self.endogeneity.p_value < SIGNIFICANCE:
-            return (
-                "The instruments are strong, and the naive answer is biased. "
-                "If they are valid, use the IV answer."
-            )
-        return (
-            "The instruments are strong, and the data do not show that the naive answer is biased. "
-            "If they are valid, the IV answer is the safer and the naive one the more precise."
-        )
 
-    def summary(self) -> str:
-        """The findings as text."""
-        lines = [
-            f"Effect on {self.outcome}, from {self.rows:,} rows, with {self.errors} errors",
-            "",
-        ]
-        lines += aligned(self._effect_rows())
-        for rows in filter(None, (self._test_rows(), self._advice_rows())):
-            lines += ["", *aligned(rows, labels=2)]
-        for name, curve in self.curves.items() if self.kernel != "linear" else ():
-            rows = [
-                [f"{level:.4g}", str(iv), str(naive)]
-                for level, iv, naive in zip(curve.levels, curve.iv, curve.naive, strict=True)
-            ]
-            lines += ["", *aligned([[name, f"mean {self.outcome}, IV", "naive"], *rows[::4]])]
-        return "\n".join(
-            [*lines, "", *(f"Warning: {warning}" for warning in self.warnings), self.verdict]
-        )
+@dataclass(frozen=True)
+class Segments:
+    """p_values: for each treatment, of the test that its effect is the same in all segments.
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data that JSON can hold. An infinite number becomes None."""
-        found = {name: value for name, value in dataclasses.asdict(self).items() if name[0] != "_"}
-        result: dict[str, Any] = finite(found | {"verdict": self.verdict})
-        return result
+    Those with weak instruments are left out of the test, which is None if fewer than two remain.
+    """
 
-    def write_report(self, path: PathLike) -> None:
-        """One self-contained HTML page, with the response curves and the first stage."""
-        # Reports are a later layer that loads matplotlib, so this one calls on it by name alone.
-        importlib.import_module("ivbandit.report._page").write(self, path)
+    by: str
+    levels: dict[str, Segment]
+    p_values: dict[str, float | None]
 
-    def _effect_rows(self) -> list[list[str]]:
-        rows = [["treatment", "IV effect", "std. error", "naive effect", "std. error", "F"]]
-        for name, e in self.effects.items():
-            iv = f"{e.estimate:.7g}", f"{e.std_error:.6g}"
-            naive = f"{e.naive_estimate:.6g}", f"{e.naive_std_error:.4g}"
-            rows.append([name, *iv, *naive, f"{e.conditional_f:.2f}"])
-        if self.randomised:
-            return [["treatment", "effect", "std. error"], *(row[:3] for row in rows[1:])]
-        return rows
 
-    def _advice_rows(self) -> list[list[str]]:
-        if self.advice is None:
-            return []
-        return [
-            ["Recommended price, with a 95% interval", str(self.advice.price)],
-            ["Profit for each row at that price", str(self.advice.profit)],
-            ["Gain for each row over the log's prices", str(self.advice.gain)],
-        ]
+@dataclass(frozen=True)
+class Nudge:
+    """The shares who take the treatment, and what a nudge adds to that and to the outcome."""
 
-    def _test_rows(self) -> list[list[str]]:
-        if self.randomised:
-            return []
-        rows = [["Is the naive answer unbiased?", str(self.endogeneity)]]
-        if self.overidentification:
-            rows.append(["Do the instruments agree?", str(self.overidentification)])
-        if self.anderson_rubin is not None:
-            pieces = " or ".join(f"[{low:.4g}, {high:.4g}]" for low, high in self.anderson_rubin)
-            rows.append(
-                ["Anderson-Rubin 95% set", pieces or "empty: no slope fits every instrument"]
-            )
-        return rows
+    take_up_without: float
+    take_up_with: float
+    effect_on_take_up: Estimate
+    intention_to_treat: Estimate
 
 
 def estimate_of(found: "_core._Estimate") -> Estimate:
     return Estimate(found.estimate, found.low, found.high)
 
 
-def strength_warnings(effects: dict[str, Effect]) -> list[str]:
-    warnings = []
-    for name, effect in effects.items():
-        if effect.conditional_f >= WEAK_F:
-            continue
-        warning = f"weak instruments for {name!r}: F is {effect.conditional_f:.2f}, below {WEAK_F}"
-        if effect.first_stage_f >= WEAK_F:
-            warning += (
-                f". Alone it is {effect.first_stage_f:.0f}, but they move the treatments together"
-            )
-        warnings.append(warning)
-    return warnings
+def test_of(found: "_core._ChiSquareTest") -> Test:
+    return Test(found.statistic, found.degrees_of_freedom, found.p_value)
+
+
+def intervals_of(found: "list[_core._ConfidenceInterval]") -> Intervals:
+    return [(interval.low, interval.high) for interval in found]
+
+
+def effect_of(found: "_core._LinearEffect") -> Effect:
+    return Effect(
+        estimate=found.estimate,
+        std_error=found.std_error,
+        low=found.recommended.low,
+        high=found.recommended.high,
+        naive_estimate=found.naive.estimate,
+        naive_std_error=found.naive_std_error,
+        first_stage_f=found.first_stage_f.robust,
+        classical_first_stage_f=found.first_stage_f.classical,
+        conditional_f=found.conditional_f.robust,
+        classical_conditional_f=found.conditional_f.classical,
+        effective_f=found.effective_f,
+        cautious_f=found.cautious_f,
+        weak=found.weak,
+        method=found.method,
+        jackknife_estimate=found.jackknife_estimate,
+        naive_low=found.naive.low,
+        naive_high=found.naive.high,
+    )
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"
 
 
 def finite(item: Any) -> Any:

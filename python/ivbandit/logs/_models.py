@@ -19,6 +19,7 @@ def fitted(
     controls: Sequence[str],
     *,
     linear: bool = False,
+    weights: str | None = None,
 ) -> DualIV:
     """It reads X = [controls, treatments]."""
     model = DualIV(kernels.Linear(), kernels.Linear(), 0.0, 0.0) if linear else DualIV()
@@ -26,7 +27,10 @@ def fitted(
         warnings.simplefilter("ignore", AssumptionWarning)
         for batch in table.large_batches():
             X, Z = batch.matrix([*controls, *treatments]), batch.matrix([*controls, *instruments])
-            model.partial_fit(X, batch.columns[outcome], Z=Z)
+            counts = (
+                batch.columns[weights] / table.sample().columns[weights].mean() if weights else None
+            )
+            model.partial_fit(X, batch.columns[outcome], Z=Z, sample_weight=counts)
     return model
 
 
@@ -38,10 +42,11 @@ def iv_and_naive(
     controls: Sequence[str],
     *,
     linear: bool = False,
+    weights: str | None = None,
 ) -> tuple[DualIV, DualIV]:
     """The naive fit takes the treatments as their own instruments."""
     iv, naive = (
-        fitted(table, outcome, treatments, movers, controls, linear=linear)
+        fitted(table, outcome, treatments, movers, controls, linear=linear, weights=weights)
         for movers in (instruments, treatments)
     )
     return iv, naive

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ivbandit import _inputs, _warnings
 from ivbandit._names import suggests_keywords
 from ivbandit.logs import _prices
-from ivbandit.logs._fit import open_by_roles
+from ivbandit.logs._roles import Roles
 from ivbandit.logs._schema import Schema, arms_of
 from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._table import Names, names_of
@@ -46,7 +46,9 @@ def start_policy(
         raise ValueError(f"a policy chooses one treatment, got {len(treatments)}")
     if bounds is not None and actions is not None:
         raise ValueError("give a list of actions or bounds, but not both")
-    table = open_by_roles(log, reading, outcome, treatments, instruments, controls, None, unit_cost)
+    table = Roles(outcome, treatments, instruments, controls, unit_cost=unit_cost).open(
+        log, reading
+    )
     labels, arms = arms_of(
         table.sample(), treatments[0], actions if bounds is None else _prices.interval_of(bounds)
     )

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
 from ivbandit._names import unknown
-from ivbandit.logs import _cells
+from ivbandit.logs import _cells, _groups
 from ivbandit.logs._sources import ReadOptions, open_source
 
 Names = str | Sequence[str]
 
-GROUP = "\0group"  # The key of the groups' numbers in a batch.
+_ANY = "\0any"  # Stands for a column that is read only to count the rows.
 _BATCH_NUMBERS = 1 << 21
 
 
@@ -44,6 +44,10 @@ class Batch:
         columns = [np.ascontiguousarray(self.columns[name]) for name in names]
         categories = [len(self.categories.get(name, ())) for name in names]
         return _core.one_hot(columns, categories, len(self), drop_first)
+
+    def group(self, name: str) -> Ints:
+        """The number of each row's label in one of the table's `groups`."""
+        return self.columns[_groups.key_of(name)].astype(np.int64)
 
     def levels(self, name: str, most: int) -> Floats:
         """A column's distinct values, or if there are more, that many across most of its range."""
@@ -82,7 +86,7 @@ class Table:
     numeric: those that must hold numbers.
     flexible: those that may be categories instead.
     known: the categories, or none for numbers, that a saved policy has fixed.
-    groups: a column of labels, which are only told apart.
+    groups: columns of labels, which are only told apart.
     """
 
     def __init__(
@@ -93,26 +97,21 @@ class Table:
         numeric: Sequence[str] = (),
         flexible: Sequence[str] = (),
         known: Mapping[str, list[str]] | None = None,
-        groups: str | None = None,
+        groups: Sequence[str] = (),
     ) -> None:
         self._options, known = options or ReadOptions(), known or {}
         self._names = list(dict.fromkeys([*numeric, *flexible, *known]))
-        self._groups, self._group_numbers = groups, dict[str, int]()
-        self._source = open_source(log, self._names + names_of(groups), self._options)
-        self._positions = {
-            name: self._source.position(name) for name in self._names + names_of(groups)
-        }
+        self.groups = {name: _groups.Groups() for name in groups}
+        wanted = [*self._names, *groups]
+        self._source = open_source(log, wanted, self._options)
+        self._positions = {name: self._source.position(name) for name in wanted}
         if not self._positions:  # Rows must still be counted.
-            self._positions = {GROUP: 0}
+            self._positions = {_ANY: 0}
         self.categories = {name: levels for name, levels in known.items() if levels}
         self.dropped = 0  # Rows with a missing value, in the last pass.
         self._marks: dict[str, str] = {}
         self._samples: dict[int, Batch] = {}
         self._survey(must_be_numbers={*numeric, *known})
-
-    @property
-    def groups(self) -> int:
-        return len(self._group_numbers)
 
     def position(self, name: str) -> int:
         return self._positions[name]
@@ -140,10 +139,10 @@ class Table:
         for first_row, cells in self._read(list(self._positions)):
             rows = first_row + np.arange(len(next(iter(cells.values()))))
             columns = {name: self._values(name, cells[name], first_row) for name in self._names}
-            if self._groups:
-                columns[GROUP] = self._group_values(cells[self._groups], _complete(columns))
+            for name, groups in self.groups.items():
+                columns[_groups.key_of(name)] = groups.numbers(cells[name])
             batch = Batch(columns, rows, self.categories)
-            complete = _complete(columns) if columns else ~_blank(cells[GROUP])
+            complete = _complete(columns) if columns else ~_blank(cells[_ANY])
             if not complete.all():
                 filled = ~np.logical_and.reduce([_blank(column) for column in cells.values()])
                 for name in self._names if missing_is_error else ():
@@ -246,14 +245,6 @@ class Table:
                 f"column {name!r}, row {first_row + infinite.argmax()}: the value is infinite"
             )
         return values
-
-    def _group_values(self, cells: pa.Array, complete: np.ndarray) -> Floats:
-        encoded = pc.if_else(complete, _cells.tidy(cells), None).dictionary_encode()
-        seen = self._group_numbers
-        numbers = [seen.setdefault(label, len(seen)) for label in encoded.dictionary.to_pylist()]
-        return np.asarray(
-            pa.array(numbers, pa.float64()).take(encoded.indices).to_numpy(zero_copy_only=False)
-        )
 
 
 def joined(batches: Sequence[Batch | None]) -> Batch:

@@ -231,11 +231,12 @@ class Policy(Predictor, Saveable):
             drawn, densities = np.empty(n), np.empty(n)
             for first, count in epochs._pieces(core, rounds):
                 piece = slice(first, first + count)
-                made = core.choose_batch(rounds, first, count)
                 if rounds.interval is None:
+                    made = core.choose_batch(rounds, first, count)
                     arms[piece], probabilities[piece] = made.arms, made.probabilities
                 else:
-                    drawn[piece], densities[piece] = made.actions, made.densities
+                    found = core.choose_actions(rounds, first, count)
+                    drawn[piece], densities[piece] = found.actions, found.densities
             self._flush_decision_log()
         if rounds.interval is not None:
             return IntervalDecisions(ids, drawn, densities)

@@ -123,10 +123,49 @@ class DualIV(Estimator):
                 return model.effects(*arguments)
             return model.effects(*arguments), model.effect_errors(*arguments)
 
+    @suggests_keywords
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        Z: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """Minus the mean square of E[y - f(x) | z], over the variance of y. More is better.
+
+        It is near 0 at the true f. A score of prediction, such as R^2, would reward the bias. It
+        judges the moments, and so suits fits with the identity link. scikit-learn passes Z to it
+        once ``sklearn.set_config(enable_metadata_routing=True)`` has been called.
+        """
+        with self._lock:
+            model: _core.DualIV = self._fitted()
+            points = self._points(X)
+            if Z is None and model.has_instruments():
+                raise ValueError(
+                    "a fit with instruments needs Z to be scored. In scikit-learn, call "
+                    "sklearn.set_config(enable_metadata_routing=True), and pass Z as for fit"
+                )
+            instruments = (
+                points if Z is None else in_order(Z, "Z", model.options()["instrument_names"])
+            )
+            return model.score(*self._sample(points, y, instruments, sample_weight))
+
+    def get_metadata_routing(self) -> Any:
+        """Tells scikit-learn that `fit` and `score` both take Z and `sample_weight`."""
+        from sklearn.utils.metadata_routing import MetadataRequest  # Only scikit-learn calls this.
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in (request.fit, request.score):
+            for name in ("Z", "sample_weight"):
+                method.add_request(param=name, alias=True)
+        return request
+
     @property
     def link_(self) -> str:
         """The link that the fit used: "identity", "log" or "logit"."""
-        return self._summary().link
+        with self._lock:
+            model: _core.DualIV = self._fitted()
+            return model.link()
 
     @property
     def solver_(self) -> str:

@@ -58,6 +58,15 @@ class KernelGLM(Estimator):
         """Mean rewards, mu(f(X))."""
         return self._evaluate("predict", X)
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the deviance that the fit explains, at most 1. For Gaussian y it is R^2."""
+        with self._lock:
+            model: _core.KernelGLM = self._fitted()
+            weights = _inputs.optional_vector(sample_weight, "sample_weight")
+            return model.score(
+                self._points(X), _inputs.vector(y, "y"), weights, _inputs.threads(self.threads)
+            )
+
     def scores(self, X: ArrayLike) -> Floats:
         """f(X): log odds, log means, or for Gaussian rewards the means."""
         return self._evaluate("scores", X)

@@ -3,12 +3,11 @@
 import base64
 import io
 from html import escape
-from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from ivbandit import plotting
-from ivbandit._saving import PathLike
+from ivbandit._saving import PathLike, replacing
 from ivbandit.logs import Fit
 
 _PAGE = """<!doctype html>
@@ -37,25 +36,36 @@ img {{ max-width: 100%; }}
 
 
 def write(fit: Fit, path: PathLike) -> None:
-    header, *effects = fit._effect_rows()
     parts = [
         f"<p>{fit.rows:,} rows, with {escape(fit.errors)} errors.</p>",
         f'<p class="verdict">{escape(fit.verdict)}</p>',
         *(f'<p class="warning">Warning: {escape(warning)}.</p>' for warning in fit.warnings),
-        f"<h2>Linear effects</h2><table>{_row(header, 'th')}{''.join(map(_row, effects))}</table>",
-        "<p>F is the instruments' strength. Below 10 they are weak.</p>",
-        f"<table>{''.join(map(_row, fit._test_rows()))}</table>",
+        f"<h2>Linear effects</h2>{_table(fit._effect_rows(), headed=True)}",
+        "" if fit.randomised else "<p>F is the instruments' strength. Below 10 they are weak.</p>",
+        _table(fit._test_rows()),
     ]
+    if fit.nudge:
+        parts.append(f"<h2>The nudge</h2>{_table(fit._nudge_rows())}")
+    if fit.segments:
+        parts += [
+            f"<h2>Segments</h2>{_table(fit._segment_rows(), headed=True)}",
+            _image(plotting.segments(fit), "The effect in each segment"),
+        ]
     if fit.advice:
         parts += [
-            f"<h2>Price</h2><table>{''.join(map(_row, fit._advice_rows()))}</table>",
+            f"<h2>Price</h2>{_table(fit._advice_rows())}",
             _image(plotting.profit(fit), "Profit at each price"),
         ]
     if fit.curves:
         parts += [
-            "<h2>Response</h2><p>The mean outcome, had every row had each level of treatment.",
-            "The bands are 95% intervals, which take rows to be independent.</p>",
+            "<h2>Response</h2><p>The mean outcome, had every row had each level of treatment, with",
+            "95% intervals. Those of a nonlinear curve take the rows to be independent.</p>",
             _image(plotting.response(fit), "Response curves, by instruments and by regression"),
+            *(
+                _table(fit._curve_rows(name), headed=True)
+                for name, curve in fit.curves.items()
+                if curve.labels
+            ),
         ]
     if len(fit._first_stage):
         parts += [
@@ -64,11 +74,31 @@ def write(fit: Fit, path: PathLike) -> None:
             "the line.</p>",
             _image(plotting.first_stage(fit), "The first stage"),
         ]
+    parts.append(f"<h2>How it was made</h2>{_table(_audit_rows(fit))}")
     page = _PAGE.format(title=escape(f"Effect on {fit.outcome}"), body="\n".join(parts))
-    Path(path).write_text(page, encoding="utf-8")
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
 
 
-def _row(cells: list[str], tag: str = "td") -> str:
+def _audit_rows(fit: Fit) -> list[list[str]]:
+    rows = [["Data", fit.source]]
+    for role, given in fit.roles.items():
+        if given not in (None, []):
+            text = ", ".join(given) if isinstance(given, list) else str(given)
+            rows.append([role.replace("_", " ").capitalize(), text])
+    rows += [["Rows used", f"{fit.rows:,}"], ["Rows dropped", f"{fit.dropped:,}"]]
+    rows += [
+        [f"Rows dropped {cause}", f"{count:,}"] for cause, count in fit.dropped_by_cause.items()
+    ]
+    return [*rows, ["Version", f"ivbandit {fit.version}"]]
+
+
+def _table(rows: list[list[str]], headed: bool = False) -> str:
+    lines = (_row(cells, "th" if headed and not i else "td") for i, cells in enumerate(rows))
+    return f"<table>{''.join(lines)}</table>"
+
+
+def _row(cells: list[str], tag: str) -> str:
     return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "ivbandit/base/types.hpp"
@@ -40,8 +39,12 @@ struct Decisions {
   Index first_id = 0;
   std::vector<Index> arms;            // (n)
   std::vector<double> probabilities;  // (n, K), row-major.
-  // (n) each, for rounds with intervals. The arms are then the intervals' cells.
-  std::vector<double> actions = {}, densities = {};
+};
+
+// The same for n rounds with intervals.
+struct IntervalDecisions {
+  Index first_id = 0;
+  std::vector<double> actions, densities;  // (n) each.
 };
 
 // Estimates of f and their standard errors, for n rounds: (n, K) each.
@@ -58,8 +61,9 @@ struct LoggedDecision {
   double reward = 0;
   Span<double> context;
   Span<double> instrument;
-  std::optional<double> action = {};  // One from an interval. `probability` is then its density.
 };
 using DecisionLog = std::function<void(const LoggedDecision&)>;
+// For an action from an interval, `probability` is its density and `arm` means nothing.
+using IntervalLog = std::function<void(const LoggedDecision&, double action)>;
 
 }  // namespace ivbandit

@@ -48,6 +48,9 @@ class Ledger {
   Index expired() const { return pending_.expired(); }
   Index longest_batch() const { return std::min(max_pending_, expire_after_); }
 
+  // What the last call of `issue` drew, if its rounds had intervals.
+  const IntervalDecisions& drawn_actions() const { return drawn_actions_; }
+
   // Draws an arm for each round from the probabilities in `decisions`, and opens its decision. Old
   // decisions may then expire, and learn(round) is given those that earn the default reward.
   template <typename Learn>
@@ -55,14 +58,15 @@ class Ledger {
     const Index K = rounds.arms;
     decisions.first_id = issued();
     decisions.arms.resize(rounds.size);
-    decisions.actions.clear();
-    decisions.densities.clear();
+    drawn_actions_.first_id = issued();
+    drawn_actions_.actions.clear();
+    drawn_actions_.densities.clear();
     for (Index i = 0; i < rounds.size; ++i) {
       const Span<double> probabilities(&decisions.probabilities[i * K], K);
       decisions.arms[i] = draw_arm(probabilities, random_);
       PlayedRound round{rounds.context(i), rounds.menu(i), rounds.instruments_of(i), probabilities,
                         decisions.arms[i]};
-      if (!rounds.interval.empty()) draw_within(rounds.cells_of(i), round, decisions);
+      if (!rounds.interval.empty()) draw_within(rounds.cells_of(i), round);
       pending_.add(round, i > 0 && rounds.share_actions() && rounds.interval.empty());
       if (sink_) sink_({Event::Kind::kChosen, issued() - 1, {round}});
     }
@@ -110,7 +114,7 @@ class Ledger {
   friend struct Stored<Ledger>;
 
   // Turns a round whose arms are cells into one with a drawn action. It lasts until the next call.
-  void draw_within(const Cells& cells, PlayedRound& round, Decisions& decisions) {
+  void draw_within(const Cells& cells, PlayedRound& round) {
     static constexpr std::array<double, 4> kEitherDraw{0.5, 0.5, 0, 0};
     const auto within = [&](Index k) { return random_.uniform(cells.edge(k), cells.edge(k + 1)); };
     drawn_ = {within(round.chosen), within(draw_arm(round.probabilities, random_)), cells.low,
@@ -119,8 +123,8 @@ class Ledger {
     round.actions = MatrixView(drawn_.data(), length(drawn_), 1);
     round.probabilities = {kEitherDraw.data(), length(kEitherDraw)};
     round.chosen = 0;
-    decisions.actions.push_back(drawn_[0]);
-    decisions.densities.push_back(round.density);
+    drawn_actions_.actions.push_back(drawn_[0]);
+    drawn_actions_.densities.push_back(round.density);
   }
 
   template <typename Learn>
@@ -149,6 +153,7 @@ class Ledger {
   // Working memory.
   std::vector<Index> slots_;
   std::array<double, 4> drawn_{};
+  IntervalDecisions drawn_actions_;
 };
 
 }  // namespace ivbandit::detail

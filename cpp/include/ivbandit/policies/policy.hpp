@@ -70,7 +70,6 @@ class Policy {
   Decision choose(const Rounds& round) {
     detail::require(round.size == 1, "choose takes one round, got ", round.size,
                     "; use choose_batch");
-    detail::require(round.interval.empty(), "a round with an interval needs choose_action");
     choose_batch(round, latest_);
     const Index arm = latest_.arms[0];
     return {latest_.first_id, arm, latest_.probabilities[arm], latest_.probabilities};
@@ -87,8 +86,9 @@ class Policy {
   IntervalDecision choose_action(const Rounds& round) {
     detail::require(round.size == 1 && !round.interval.empty(),
                     "choose_action takes one round with an interval");
-    choose_batch(round, latest_);
-    return {latest_.first_id, latest_.actions[0], latest_.densities[0]};
+    decide(round, latest_, {});
+    const IntervalDecisions& drawn = ledger_.drawn_actions();
+    return {drawn.first_id, drawn.actions[0], drawn.densities[0]};
   }
 
   // The action whose f looks best. It draws nothing, and opens no decision.
@@ -102,13 +102,15 @@ class Policy {
   }
 
   // No epoch ends within the batch. Reusing `decisions` from call to call avoids allocation.
-  void choose_batch(const Rounds& shown, Decisions& decisions, const Execution& execution = {}) {
-    const Rounds& rounds = checked(shown, scorers_.offer);
-    if (!chooser_.playing && rounds.size > 0) start(detail::Layout::of(rounds));
-    decisions.probabilities.resize(rounds.size * rounds.arms);
-    chooser_.assign(learner_, rounds, ledger_.issued(), decisions.probabilities.data(), scorers_,
-                    execution);
-    ledger_.issue(rounds, decisions, [&](const detail::RewardedRound& round) { learn(round, {}); });
+  void choose_batch(const Rounds& rounds, Decisions& decisions, const Execution& execution = {}) {
+    detail::require(rounds.interval.empty(), "rounds with intervals give actions, and not arms");
+    decide(rounds, decisions, execution);
+  }
+  void choose_batch(const Rounds& rounds, IntervalDecisions& decisions,
+                    const Execution& execution = {}) {
+    detail::require(!rounds.interval.empty(), "these rounds have no intervals");
+    decide(rounds, latest_, execution);
+    decisions = ledger_.drawn_actions();
   }
 
   // Rewards may come late and in any order. `taken` is the arm really taken, if it differs.
@@ -227,18 +229,19 @@ class Policy {
   }
 
   // Told of every reward, default ones included. It must not throw, and is not saved.
-  void log_decisions(DecisionLog decision_log) {
-    if (!decision_log) return record_events({});
-    record_events([log = std::move(decision_log)](const detail::Event& event) {
+  // Decisions from intervals go to `interval_log`, if there is one.
+  void log_decisions(DecisionLog decision_log, IntervalLog interval_log = {}) {
+    if (!decision_log && !interval_log) return record_events({});
+    record_events([of_arms = std::move(decision_log),
+                   of_intervals = std::move(interval_log)](const detail::Event& event) {
       const detail::RewardedRound& round = event.round;
       if (event.kind != detail::Event::Kind::kRewarded) return;
-      LoggedDecision entry{event.id,     round.chosen,  round.probabilities[round.chosen],
-                           round.reward, round.context, round.instrument(round.chosen)};
-      if (round.density > 0) {
-        entry.probability = round.density;
-        entry.action = round.actions[round.chosen][0];
-      }
-      log(entry);
+      const bool drawn = round.density > 0;
+      const LoggedDecision entry{
+          event.id,     round.chosen,  drawn ? round.density : round.probabilities[round.chosen],
+          round.reward, round.context, round.instrument(round.chosen)};
+      if (drawn && of_intervals) return of_intervals(entry, round.actions[round.chosen][0]);
+      if (of_arms) of_arms(entry);
     });
   }
   // The same for every event of the ledger, in place of a decision log.
@@ -283,6 +286,15 @@ class Policy {
                     " rounds would expire in part, as max_pending and expire_after allow ",
                     longest_batch(), "; split it or raise them");
     return chooser_.checked(shown, &learner_, offer);
+  }
+
+  void decide(const Rounds& shown, Decisions& decisions, const Execution& execution) {
+    const Rounds& rounds = checked(shown, scorers_.offer);
+    if (!chooser_.playing && rounds.size > 0) start(detail::Layout::of(rounds));
+    decisions.probabilities.resize(rounds.size * rounds.arms);
+    chooser_.assign(learner_, rounds, ledger_.issued(), decisions.probabilities.data(), scorers_,
+                    execution);
+    ledger_.issue(rounds, decisions, [&](const detail::RewardedRound& round) { learn(round, {}); });
   }
 
   template <typename Use>

@@ -36,7 +36,6 @@ struct DualIVSummary {
   double lambda_primal = 0;
   Vector lengthscales;  // Of the default kernels; empty for given ones.
   Vector dual_lengthscales;
-  const char* link = "identity";  // Or "log", or "logit".
 };
 
 namespace detail {
@@ -172,11 +171,14 @@ class DualIV {
   }
 
   const DualIVSummary& summary(const Execution& execution = {}) {
-    constexpr std::array<const char*, 3> kLinks{"identity", "log", "logit"};
     check_points({nullptr, 0, kept_.view().X.cols()});
-    solved(execution);
-    solution_->summary.link = kLinks.at(static_cast<std::size_t>(response().link()));
-    return solution_->summary;
+    return solved(execution).summary;
+  }
+
+  // "identity", "log" or "logit".
+  std::string link() const {
+    constexpr std::array<const char*, 3> kLinks{"identity", "log", "logit"};
+    return kLinks.at(static_cast<std::size_t>(response().link()));
   }
 
   // False if the instruments seem unable to tell f from other functions, so that the fit rests on
@@ -184,6 +186,9 @@ class DualIV {
   bool identified() const {
     return instruments_identify_ && (linked_ || !moments_.lacks_moments());
   }
+
+  // Whether any column of X was missing from Z, and so taken to be confounded.
+  bool has_instruments() const { return !detail::ColumnRoles(kept_.view()).treatments.empty(); }
 
   const DualIVOptions& options() const { return options_; }
 

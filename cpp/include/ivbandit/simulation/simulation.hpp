@@ -118,6 +118,7 @@ class Simulation {
   struct Batch {
     Scenes scenes;
     Decisions decisions;
+    IntervalDecisions drawn;
     std::vector<Index> ids, taken, measured;
     std::vector<double> rewards, estimates;
     detail::Tape contexts, actions;
@@ -129,17 +130,23 @@ class Simulation {
     run.started = true;
   }
 
+  static void choose_nearest_arms(Run& run, const Rounds& rounds, Batch& batch) {
+    const Scenes& scenes = batch.scenes;
+    const Interval interval(scenes.interval(0, 0), scenes.interval(0, 1));
+    run.policy->choose_batch(rounds, batch.drawn);
+    batch.decisions.first_id = batch.drawn.first_id;
+    batch.decisions.arms.clear();
+    for (const double action : batch.drawn.actions)
+      batch.decisions.arms.push_back(detail::nearest_arm(interval, scenes.means.cols(), action));
+  }
+
   // Plays n of the batch's scenes, from `first` on.
   void play_rounds(Run& run, Index first, Index n, Batch& batch) const {
     const Scenes& scenes = batch.scenes;
     const Rounds rounds = scenes.rounds().segment(first, n);
-    run.policy->choose_batch(rounds, batch.decisions);
     const bool continuous = !rounds.interval.empty();
-    for (Index i = 0; i < n && continuous; ++i) {
-      batch.decisions.arms[i] =
-          detail::nearest_arm({scenes.interval(0, 0), scenes.interval(0, 1)}, scenes.means.cols(),
-                              batch.decisions.actions[i]);
-    }
+    if (continuous) choose_nearest_arms(run, rounds, batch);
+    if (!continuous) run.policy->choose_batch(rounds, batch.decisions);
     Rounds listed = rounds;
     listed.actions = continuous ? MatrixView(scenes.actions) : rounds.actions;
     if (!rounds.unit_cost.empty()) listed.value = MatrixView(scenes.value).middle_rows(first, n);

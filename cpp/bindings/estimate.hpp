@@ -1,0 +1,13 @@
+// An estimate with its interval, as Python's modules read it.
+#pragma once
+
+#include "ivbandit/inference/estimate.hpp"
+#include "named.hpp"
+
+namespace ivbandit::bindings {
+
+inline py::object named_estimate(const detail::Estimate& found) {
+  return named("estimate"_a = found.estimate, "low"_a = found.low, "high"_a = found.high);
+}
+
+}  // namespace ivbandit::bindings

@@ -1,0 +1,88 @@
+"""The warnings of a fit."""
+
+from ivbandit.logs import _linear
+from ivbandit.logs._findings import SIGNIFICANCE, WEAK_F, Effect, Test
+from ivbandit.logs._study import Study
+
+_FEW_CLUSTERS = 30
+_MOST_NAMED = 5
+_SHARE_OF_AN_ERROR = 0.5  # A bias of this many standard errors leaves a coverage of 92%.
+
+
+def curved(found: _linear.Found, effects: dict[str, Effect]) -> dict[str, float]:
+    """The treatments whose slope is biased, and by how much, as the controls act through curves."""
+    biases = zip(effects.items(), _linear.curve_biases(found), strict=True)
+    return {
+        name: bias
+        for (name, effect), bias in biases
+        if abs(bias) > _SHARE_OF_AN_ERROR * effect.std_error
+    }
+
+
+def of_rows(dropped: dict[str, int]) -> list[str]:
+    return [f"dropped {count} row{'s' * (count != 1)} {cause}" for cause, count in dropped.items()]
+
+
+def of_design(study: Study, found: _linear.Found) -> list[str]:
+    roles, design, diagnosis = study.roles, found.design, found.diagnosis
+    controls, treatments = map(study.table.labels, (roles.controls, roles.treatment))
+    added = study.shape.controls - len(controls)  # Flexible ones come first, and have no names.
+    warnings = []
+    for places, fault in [
+        (
+            design.dropped_controls,
+            "were left out, as the others or the absorbed effects explain them",
+        ),
+        (design.shaky_controls, "are nearly collinear with the others, which costs digits"),
+    ]:
+        if names := [repr(controls[place - added]) for place in places if place >= added]:
+            listed = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
+            warnings.append(f"the controls {listed} {fault}. If they are powers, centre them first")
+    if roles.instruments:
+        warnings += [
+            f"the instruments determine {treatments[j]!r} exactly, so they correct nothing "
+            "unless it was randomised"
+            for j in design.own_instruments
+        ]
+    if diagnosis.lone_rows:
+        warnings.append(
+            f"about {diagnosis.lone_rows} levels of the instruments are seen once. Such a row "
+            "predicts itself, so merge rare levels"
+        )
+    if diagnosis.singular:
+        warnings.append(
+            "the variance is singular: the instruments vary only as the clusters do, or within one "
+            "of them alone"
+        )
+    for name, count in zip(roles.cluster, diagnosis.clusters, strict=True):
+        if count < _FEW_CLUSTERS:
+            warnings.append(
+                f"with only {count} clusters by {name!r}, the standard errors and p-values may be "
+                "too small. The 95% intervals allow for that"
+            )
+    return warnings
+
+
+def of_instruments(
+    effects: dict[str, Effect], agreement: Test | None, biases: dict[str, float]
+) -> list[str]:
+    warnings = []
+    for name, effect in effects.items():
+        if not effect.weak:
+            continue
+        warning = f"weak instruments for {name!r}: F is {effect.cautious_f:.2f}, "
+        warning += f"where {WEAK_F} or more is needed"
+        if effect.first_stage_f >= WEAK_F > effect.conditional_f:
+            warning += (
+                f". Alone it is {effect.first_stage_f:.0f}, but they move the treatments together"
+            )
+        elif effect.conditional_f >= WEAK_F:
+            warning += f". The usual F of {effect.conditional_f:.3g} overstates them in this design"
+        warnings.append(warning)
+    if agreement and agreement.p_value < SIGNIFICANCE:
+        warnings.append(f"the over-identification test fails, with p = {agreement.p_value:.2g}")
+    return warnings + [
+        f"the controls act nonlinearly, which biases the effect of {name!r} by about {bias:.2g}; "
+        "use adjust='flexible'"
+        for name, bias in biases.items()
+    ]

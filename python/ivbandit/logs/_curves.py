@@ -1,0 +1,126 @@
+"""The mean outcome at each level of a treatment, and the price that earns most."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from ivbandit.logs import _models, _prices
+from ivbandit.logs._findings import Curve, Effect, Estimate, PriceAdvice
+from ivbandit.logs._roles import Roles
+from ivbandit.logs._sources import ReadOptions
+from ivbandit.logs._study import Study
+from ivbandit.logs._table import Batch, Table, names_of
+
+_MOST_LEVELS = 21
+_SAMPLE_ROWS = 2000
+
+
+def with_effects_as_controls(
+    log: Any, reading: ReadOptions | None, roles: Roles, table: Table
+) -> tuple[Table, Roles]:
+    """A kernel fit absorbs nothing, so it reads those columns as categories."""
+    if not roles.absorb:
+        return table, roles
+    reading = reading or ReadOptions()
+    reading = dataclasses.replace(
+        reading, categorical=[*names_of(reading.categorical), *roles.absorb]
+    )
+    roles = dataclasses.replace(roles, controls=[*roles.controls, *roles.absorb], absorb=[])
+    try:
+        return roles.open(log, reading), roles
+    except ValueError as error:
+        raise ValueError(
+            f"a nonlinear curve or a price reads absorbed effects as controls: {error}"
+        ) from None
+
+
+def advice(table: Table, roles: Roles, bounds: _prices.Bounds) -> tuple[PriceAdvice, list[str]]:
+    assert roles.unit_cost is not None
+    (price,) = roles.treatment
+    warnings = _prices.logarithm_warnings(table.sample(), price, roles.outcome)
+    demand = _models.fitted(
+        table, roles.outcome, [price], roles.movers, roles.controls, weights=roles.weights
+    )
+    found, cautions = _prices.advise(
+        table, demand, roles.outcome, price, roles.controls, roles.unit_cost, bounds
+    )
+    if roles.cluster:
+        cautions.append("the intervals of the price and its profit take the rows to be independent")
+    return found, warnings + cautions
+
+
+def of_kernel_fits(table: Table, roles: Roles, linear: bool) -> dict[str, Curve]:
+    models = _models.iv_and_naive(
+        table,
+        roles.outcome,
+        roles.treatment,
+        roles.movers,
+        roles.controls,
+        linear=linear,
+        weights=roles.weights,
+    )
+    sample, curves = table.sample(_SAMPLE_ROWS), {}
+    ones = np.ones((len(sample), 1))
+    for name in (name for name in roles.treatment if name not in table.categories):
+        levels, discrete = _levels(sample, name)
+        means = []
+        for level in levels:
+            moved = Batch(
+                sample.columns | {name: level * ones[:, 0]}, sample.rows, sample.categories
+            )
+            X = moved.matrix([*roles.controls, *roles.treatment])[:, None]
+            means.append([_models.mean_of(model, X, ones) for model in models])
+        iv, naive = map(list, zip(*means, strict=True))
+        curves[name] = Curve(
+            levels, iv, naive, [f"{level:.4g}" for level in levels] if discrete else None
+        )
+    return curves
+
+
+def of_slopes(study: Study, effects: dict[str, Effect], names: list[str]) -> dict[str, Curve]:
+    """Lines through the mean outcome, or steps from the first category."""
+    if not names:
+        return {}
+    held, curves = study.held, {}
+    sample = (
+        study.table.sample(_SAMPLE_ROWS)
+        if held is None
+        else held.take(slice(None, None, len(held) // _SAMPLE_ROWS + 1))
+    )
+    usual = study.summary.mean(study.roles.outcome)
+    for name in names:
+        slopes = [_slopes(effects[label]) for label in study.table.labels([name])]
+        if categories := study.table.categories.get(name):
+            counts = np.bincount(sample.columns[name].astype(np.int64), minlength=len(categories))
+            shares = counts[1:] / len(sample)
+            iv, naive = (_steps(usual, shares, side) for side in zip(*slopes, strict=True))
+            curves[name] = Curve(list(map(float, range(len(categories)))), iv, naive, categories)
+            continue
+        levels, discrete = _levels(sample, name)
+        moves = np.subtract(levels, study.summary.mean(name)).tolist()
+        iv, naive = ([_moved(usual, move, slope) for move in moves] for slope in slopes[0])
+        curves[name] = Curve(
+            levels, iv, naive, [f"{level:.4g}" for level in levels] if discrete else None
+        )
+    return curves
+
+
+def _levels(sample: Batch, name: str) -> tuple[list[float], bool]:
+    """And whether they are all that there are."""
+    discrete = len(np.unique(sample.columns[name])) <= _MOST_LEVELS
+    return sample.levels(name, _MOST_LEVELS).tolist(), discrete
+
+
+def _slopes(effect: Effect) -> tuple[Estimate, Estimate]:
+    return effect.recommended, effect.naive
+
+
+def _moved(start: float, move: float, slope: Estimate) -> Estimate:
+    ends = sorted(start + move * end if move else start for end in (slope.low, slope.high))
+    return Estimate(start + move * slope.estimate, *ends)
+
+
+def _steps(usual: float, shares: np.ndarray, steps: tuple[Estimate, ...]) -> list[Estimate]:
+    first = usual - float(shares @ [step.estimate for step in steps])
+    return [Estimate(first, first, first), *(_moved(first, 1, step) for step in steps)]

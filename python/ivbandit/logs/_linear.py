@@ -1,0 +1,149 @@
+"""Feeds the rows of a table to the core's linear fits."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ivbandit import _core, _inputs
+from ivbandit._inputs import Floats, Ints
+from ivbandit.logs._roles import Roles
+from ivbandit.logs._table import Batch, Table
+
+_SAMPLE_ROWS = 10_000  # Enough to see a curve that would bias a slope.
+_MOST_FLEXIBLE_INSTRUMENTS = 8  # More are seldom numbers, and each would add a control.
+
+
+class Shape(NamedTuple):
+    """The widths of a row's parts, and the degrees of freedom that were absorbed."""
+
+    controls: int
+    instruments: int
+    treatments: int
+    absorbed: int = 0
+
+
+class Rows(NamedTuple):
+    values: Floats  # [controls, instruments, treatments, outcome]
+    weights: Floats | None
+    clusters: list[Ints]
+    numbers: Floats  # The controls that are not categories, as the table has them.
+
+    def take(self, picks: slice | np.ndarray) -> "Rows":
+        return Rows(
+            np.ascontiguousarray(self.values[picks]),
+            None if self.weights is None else self.weights[picks].copy(),
+            [way[picks].copy() for way in self.clusters],
+            np.ascontiguousarray(self.numbers[picks]),
+        )
+
+
+Passes = Callable[[], Iterable[Rows]]
+
+
+class Found(NamedTuple):
+    rows: int
+    design: "_core._LinearDesign"
+    diagnosis: "_core._LinearDiagnosis"
+    sample: Rows
+    stages: Floats  # Of the sample.
+
+
+class Unidentified(ValueError):
+    """The instruments say nothing of some treatment, or the outcome of anything."""
+
+
+def shape_of(table: Table, roles: Roles) -> Shape:
+    shape = Shape(
+        *(len(table.labels(names)) for names in (roles.controls, roles.movers, roles.treatment))
+    )
+    if shape.instruments < shape.treatments:
+        raise ValueError(
+            f"{shape.treatments} treatment columns need at least as many instruments, "
+            f"got {shape.instruments}"
+        )
+    return shape
+
+
+def rows_of(batch: Batch, roles: Roles) -> Rows:
+    names = [*roles.controls, *roles.movers, *roles.treatment, roles.outcome]
+    return Rows(
+        batch.matrix(names, drop_first=True),
+        None if roles.weights is None else np.ascontiguousarray(batch.columns[roles.weights]),
+        [batch.group(name) for name in roles.cluster],
+        batch.matrix([name for name in roles.controls if name not in batch.categories]),
+    )
+
+
+def prepared(batch: Batch, roles: Roles, shape: Shape, flexible: bool) -> tuple[Rows, Shape]:
+    """All the rows at once, with flexible controls added and the absorbed effects taken out."""
+    rows, threads = rows_of(batch, roles), _inputs.threads(None)
+    factors = [batch.group(name) for name in roles.absorb]
+    if flexible:
+        few = shape.instruments <= _MOST_FLEXIBLE_INSTRUMENTS and bool(roles.instruments)
+        targets = np.ascontiguousarray(
+            rows.values[:, shape.controls + (0 if few else shape.instruments) :]
+        )
+        folds = next(iter(rows.clusters), None)
+        predicted = _core.cross_fitted(
+            batch.matrix(roles.controls), targets, rows.weights, folds, factors, threads
+        )
+        rows = rows._replace(values=np.hstack([predicted, rows.values]))
+        shape = shape._replace(controls=shape.controls + targets.shape[1])
+    absorbed = _core.absorb(rows.values, factors, rows.weights, rows.clusters, threads)
+    return rows, shape._replace(absorbed=absorbed)
+
+
+def estimate(passes: Passes, shape: Shape, outcome: str, treatments: Sequence[str]) -> Found:
+    """It goes through the rows twice."""
+    moments, threads, count = _core.LinearMoments(*shape), _inputs.threads(None), 0
+    for rows in passes():
+        moments.add(rows.values, rows.weights, rows.clusters, threads)
+        count += len(rows.values)
+    linear = _core.LinearIV(moments)
+    design = linear.design()
+    if design.unidentified:
+        name = treatments[design.unidentified[0]]
+        raise Unidentified(
+            f"the instruments do not identify the effect of {name!r}: "
+            "once the controls and other treatments are allowed for, they do not move it"
+        )
+    if not design.outcome_varies:
+        raise Unidentified(
+            f"the outcome {outcome!r} never varies, once the controls are allowed for"
+        )
+    rng, samples = np.random.default_rng(0), []
+    for rows in passes():
+        linear.add(rows.values, rows.weights, rows.clusters, threads)
+        samples.append(rows.take(rng.random(len(rows.values)) * count < _SAMPLE_ROWS))
+    sample = Rows(
+        np.concatenate([each.values for each in samples]),
+        None,
+        [np.concatenate(way) for way in zip(*(each.clusters for each in samples), strict=True)],
+        np.concatenate([each.numbers for each in samples]),
+    )
+    return Found(count, design, linear.diagnose(), sample, linear.stages(sample.values))
+
+
+def on_instrument(passes: Passes, shape: Shape, column: int) -> "_core._LinearEffect":
+    """Plain regression of one column of the rows on the lone instrument."""
+    picks = [*range(shape.controls + 1), shape.controls, column]
+
+    def moved() -> Iterator[Rows]:
+        return (
+            rows._replace(values=np.ascontiguousarray(rows.values[:, picks])) for rows in passes()
+        )
+
+    return estimate(moved, shape, "", [""]).diagnosis.effects[0]
+
+
+def curve_biases(found: Found) -> list[float]:
+    """For each treatment, the bias that comes of entering the controls as straight lines."""
+    treatments, sample = len(found.diagnosis.effects), found.sample
+    if not sample.numbers.size:
+        return [0.0] * treatments
+    stages, units = np.ascontiguousarray(found.stages.T), next(iter(sample.clusters), None)
+    return [
+        _core.bias_from_curves(sample.numbers, fitted, stages[-1], units)
+        for fitted in stages[:treatments]
+    ]

@@ -1,0 +1,49 @@
+"""The part that each column plays in a fit."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ivbandit.logs import _prices
+from ivbandit.logs._sources import ReadOptions
+from ivbandit.logs._table import Table, names_of
+
+
+@dataclass(frozen=True)
+class Roles:
+    outcome: str
+    treatment: list[str]
+    instruments: list[str]
+    controls: list[str]
+    absorb: list[str] = field(default_factory=list)
+    cluster: list[str] = field(default_factory=list)
+    weights: str | None = None
+    by: str | None = None
+    unit_cost: _prices.UnitCost = None
+
+    @property
+    def movers(self) -> list[str]:
+        """The instruments. A randomised treatment is its own."""
+        return self.instruments or self.treatment
+
+    def open(self, log: Any, reading: ReadOptions | None) -> Table:
+        if not self.treatment:
+            raise ValueError("name at least one treatment")
+        if len(self.cluster) > 2:
+            raise ValueError(f"errors can be clustered in one or two ways, got {len(self.cluster)}")
+        others = [*self.treatment, *self.instruments, *self.controls]
+        table = Table(
+            log,
+            reading,
+            numeric=[self.outcome, *names_of(self.weights), *_prices.cost_columns(self.unit_cost)],
+            flexible=others,
+            groups=[*self.absorb, *self.cluster, *names_of(self.by)],
+        )
+        for exclusive in ([self.outcome, *others], self.absorb, self.cluster):
+            positions = [table.position(name) for name in exclusive]
+            for name in exclusive:
+                if positions.count(table.position(name)) > 1:
+                    raise ValueError(f"column {name!r} is named twice; each column has one role")
+        for name in self.treatment:
+            if not table.labels([name]):
+                raise ValueError(f"the treatment {name!r} never varies")
+        return table
