@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from ivbandit import logs
 from logs.public_data import STUDIES
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*singleton:UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:::pyfixest", "ignore:.*(singleton|inplace)")
 
 
 def nevo():
@@ -65,7 +65,7 @@ def test_estimates_and_errors_agree_with_pyfixest(data, formula, cluster, weight
         vcov={"CRV1": "+".join(cluster)} if cluster else "hetero",
         weights=weights,
         fixef_rm="singleton",
-        fixef_tol=1e-11,
+        demeaner=pyfixest.MapDemeaner(fixef_tol=1e-11),
     )
     assert ours.rows == len(theirs.resid())
     for name, effect in ours.effects.items():

@@ -24,7 +24,7 @@ class Summary:
         self._weight += weights.sum()
         for name in self._sums:
             values = batch.columns[name]
-            self._sums[name] += weights @ values
+            self._sums[name] += float(weights @ values)
             if name in self.pairs:
                 ends = {values.min(), values.max()}
                 self.pairs[name] |= ends
