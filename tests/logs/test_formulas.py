@@ -9,8 +9,8 @@ from scipy import stats
 
 import ivbandit as ivb
 from ivbandit import _core
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._models import mean_of
-from ivbandit.logs._table import Batch
 
 
 def batch_of(categories=None, **columns):

@@ -16,8 +16,8 @@ PRIVATE = "private modules"
 FRONT = "front"
 
 PYTHON_LAYERS = [PRIVATE, "kernels", "regression", "theory", "explore", "epochs", "policies"]
-PYTHON_LAYERS += ["envs", "simulation", FRONT, "logs", "experiments", "plotting", "report", "cli"]
-PYTHON_LAYERS += ["__main__"]
+PYTHON_LAYERS += ["envs", "simulation", FRONT, "tables", "logs", "experiments", "plotting"]
+PYTHON_LAYERS += ["report", "cli", "__main__"]
 CPP_LAYERS = ["base", "linalg", "data", "kernels", "evidence", "regression", "explore", "policies"]
 CPP_LAYERS += ["inference", "envs", "simulation", "saving", FRONT]
 # An explorer is a pure function of scores, so it may know nothing of models.

@@ -12,7 +12,9 @@ import ivbandit as ivb
 def test_a_glm_scores_by_the_deviance_that_it_explains(rng):
     X = rng.normal(size=(400, 2))
     y = rng.poisson(np.exp(X[:, 0])).astype(float)
-    counts, plain = (ivb.KernelGLM(ivb.kernels.RBF(), name).fit(X, y) for name in ("poisson", "gaussian"))
+    counts, plain = (
+        ivb.KernelGLM(ivb.kernels.RBF(), name).fit(X, y) for name in ("poisson", "gaussian")
+    )
     assert counts.score(X, y) == pytest.approx(d2_tweedie_score(y, counts.predict(X), power=1))
     assert plain.score(X, y) == pytest.approx(r2_score(y, plain.predict(X)))
 

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -60,7 +61,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.cmake_dir:
             print(_cmake_dir())
         elif options.command:
-            return _COMMANDS[options.command].execute(options) or 0
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return _COMMANDS[options.command].execute(options) or 0
         else:
             parser.print_help()
     except (ValueError, TypeError, OSError, MemoryError) as error:
@@ -70,6 +73,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("ivbandit: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    print(f"Warning: {printable(str(message))}", file=sys.stderr)
 
 
 def _cmake_dir() -> Path:

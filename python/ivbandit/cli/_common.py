@@ -71,12 +71,15 @@ def declare_actions(parser: Any, bounds_as: str = "actions") -> None:
 
 
 def declare_reading(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading a CSV, TSV, Parquet, JSON Lines or xlsx file")
+    group = parser.add_argument_group("reading a table")
     group.add_argument("--decimal", choices=[".", ","], help="where the numbers do not show it")
     group.add_argument("--encoding", help="default: UTF-8, UTF-16 or Windows-1252, as fits")
     group.add_argument("--sheet", help="default: the first that has the columns")
     group.add_argument(
         "--categorical", type=names, default=[], help="columns of numbered categories"
+    )
+    group.add_argument(
+        "--missing", type=names, help="the only labels, and any numbers, that mean no value"
     )
 
 
@@ -88,6 +91,7 @@ def reading(options: argparse.Namespace) -> Iterator[logs.ReadOptions]:
             encoding=options.encoding,
             sheet=options.sheet,
             categorical=options.categorical,
+            missing=options.missing,
             progress=advance,
         )
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ivbandit import logs
-from ivbandit._text import spreadsheet_safe
+from ivbandit._text import printable, spreadsheet_safe
 from ivbandit.cli import _common
 
 
@@ -41,6 +41,8 @@ def execute(options: argparse.Namespace) -> None:
                 if options.out
                 else sys.stdout
             )
+        if out.isatty():
+            columns["action"] = [printable(str(action)) for action in columns["action"]]
         writer = csv.writer(out, lineterminator="\n")
         writer.writerow(columns)
         writer.writerows(map(spreadsheet_safe, row) for row in zip(*columns.values(), strict=True))

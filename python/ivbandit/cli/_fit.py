@@ -11,12 +11,15 @@ from ivbandit._saving import replacing
 from ivbandit._text import spreadsheet_safe
 from ivbandit.cli import _common
 from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
+from ivbandit.tables._files import rereadable
 
 _DESIGN = ("absorb", "formula", "cluster", "weights", "by", "adjust")
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log", type=Path)
+    parser.add_argument(
+        "log", type=Path, help="a file, a folder of Parquet files, or - for standard input"
+    )
     parser.add_argument("--outcome", help="what was earned")
     parser.add_argument("--treatment", type=_common.names, default=[], help="what was chosen")
     parser.add_argument(
@@ -89,8 +92,9 @@ def execute(options: argparse.Namespace) -> None:
     with _common.reading(options) as reading, warnings.catch_warnings():
         warnings.simplefilter("ignore", AssumptionWarning)  # The fit prints the same ones.
         curves = bool(options.report) or options.kernel != "linear"
+        log = rereadable(options.log)
         fit = logs.fit(
-            options.log,
+            log,
             **roles,
             **{name: getattr(options, name) for name in _DESIGN},
             kernel=options.kernel,
@@ -116,7 +120,7 @@ def execute(options: argparse.Namespace) -> None:
             reading = dataclasses.replace(
                 reading, categorical=[*options.categorical, *options.absorb]
             )
-            logs.start_policy(options.log, **roles, **given, reading=reading).save(options.save)
+            logs.start_policy(log, **roles, **given, reading=reading).save(options.save)
     if options.report:
         fit.write_report(options.report)
     if options.table:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ivbandit import logs
+from ivbandit._text import printable
 from ivbandit.cli import _common
 
 
@@ -34,4 +35,4 @@ def execute(options: argparse.Namespace) -> None:
         f"{policy.observed - before:,} rewards learnt, {policy.pending:,} decisions still waiting"
     )
     for warning in warnings:
-        print(f"Warning: {warning}")
+        print(f"Warning: {printable(warning)}")

@@ -5,8 +5,8 @@ from ivbandit.logs._findings import Effect, Estimate, Nudge, PriceAdvice, Segmen
 from ivbandit.logs._fit import fit
 from ivbandit.logs._result import Fit
 from ivbandit.logs._running import decide, observe
-from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._start import start_policy
+from ivbandit.tables import ReadOptions
 
 __all__ = [
     "Effect",

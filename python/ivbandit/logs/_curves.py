@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from ivbandit.logs import _models, _prices
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._findings import Curve, Effect, Estimate, PriceAdvice
 from ivbandit.logs._roles import Roles
-from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._study import Study
-from ivbandit.logs._table import Batch, Table, names_of
+from ivbandit.logs._table import Table
+from ivbandit.tables import ReadOptions
+from ivbandit.tables._options import names_of
 
 _MOST_LEVELS = 21
 _SAMPLE_ROWS = 2000
@@ -50,14 +52,13 @@ def advice(table: Table, roles: Roles, bounds: _prices.Bounds) -> tuple[PriceAdv
     return found, warnings + cautions
 
 
-def of_kernel_fits(table: Table, roles: Roles, linear: bool) -> dict[str, Curve]:
+def of_kernel_fits(table: Table, roles: Roles) -> dict[str, Curve]:
     models = _models.iv_and_naive(
         table,
         roles.outcome,
         roles.treatment,
         roles.movers,
         roles.controls,
-        linear=linear,
         weights=roles.weights,
     )
     sample, curves = table.sample(_SAMPLE_ROWS), {}

@@ -16,13 +16,16 @@ from ivbandit._names import suggests_keywords
 from ivbandit._saving import PathLike, load_policy
 from ivbandit._text import aligned
 from ivbandit.logs import _models, _prices
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._findings import Estimate, estimate_of, finite
 from ivbandit.logs._fit import fit
 from ivbandit.logs._schema import Schema, arms_of, number_labels
-from ivbandit.logs._sources import ReadOptions
-from ivbandit.logs._table import Batch, Names, Table, names_of
+from ivbandit.logs._table import Table
 from ivbandit.logs._target import Target
 from ivbandit.policies import Interval, Policy, Uniform
+from ivbandit.tables import ReadOptions
+from ivbandit.tables._files import rereadable
+from ivbandit.tables._options import Names, names_of
 
 _MOST_ARMS = 4096
 _FEW_ACTIONS = 5  # With so few, an instrument switches some people and leaves the rest as they are.
@@ -106,7 +109,7 @@ def evaluate(
     """
     if bool(propensity) == bool(instruments):
         raise ValueError("give either propensity, or for a confounded log instruments")
-    schema = None
+    log, schema = rereadable(log), None
     if policy != "uniform":
         policy = (
             load_policy(policy) if isinstance(policy, str | os.PathLike) else copy.deepcopy(policy)
@@ -124,6 +127,7 @@ def evaluate(
         ],
         flexible=[action, *names_of(instruments), *([] if schema else names_of(context))],
         known=schema.context if schema else None,
+        choices={action: schema.labels if schema else ()},
     )
     sample, warnings = table.sample(), []
     if propensity and schema is None and actions is None and _is_continuous(sample, action):

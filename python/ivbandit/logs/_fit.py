@@ -1,7 +1,7 @@
 """Estimates the effect of treatments from a confounded log."""
 
 import dataclasses
-import os
+from collections import Counter
 from typing import Any
 
 import ivbandit
@@ -10,9 +10,10 @@ from ivbandit.logs import _cautions, _curves, _formula, _gains, _prices
 from ivbandit.logs._findings import Curve, Effect, effect_of, intervals_of, test_of
 from ivbandit.logs._result import Fit
 from ivbandit.logs._roles import Roles
-from ivbandit.logs._sources import ReadOptions
 from ivbandit.logs._study import Study
-from ivbandit.logs._table import Names, names_of
+from ivbandit.tables import ReadOptions
+from ivbandit.tables._files import is_path, rereadable
+from ivbandit.tables._options import Names, names_of
 
 KERNELS = ("linear", "auto")
 ADJUSTMENTS = ("linear", "flexible")
@@ -41,7 +42,7 @@ def fit(
 ) -> Fit:
     """Two-stage least squares beside plain regression, with diagnostics and a verdict.
 
-    log: a CSV, TSV, Parquet, JSON Lines or xlsx file, or a data frame. Files are streamed, unless
+    log: a file, a folder of Parquet files, or a data frame. Files are streamed, unless
         `absorb`, `formula`, `by` or a flexible adjustment needs their columns in memory.
     instruments: without any, the treatment is taken to be randomised.
     absorb: columns each of whose values has an effect of its own, however many they are.
@@ -53,34 +54,35 @@ def fit(
     adjust: how the controls enter: "linear", or "flexible" for curves that are cross-fitted.
     kernel: of the response curves: "linear", or "auto" for `DualIV`'s default. Effects and
         diagnostics are always linear in the treatments.
-    curves: False skips the response curves, and up to three passes over the log.
+    curves: False skips the response curves.
     unit_cost: a number or a column. It says that the treatment is a price and the outcome the units
         sold, and asks for `Fit.advice`. For the best revenue it is 0.
     bounds: the lowest and the highest price to recommend. By default those of the log.
     """
     position("kernel", kernel, KERNELS)
     position("adjust", adjust, ADJUSTMENTS)
-    source = os.fspath(log) if isinstance(log, str | os.PathLike) else "a data frame"
+    log = rereadable(log)
+    source = str(log) if is_path(log) else "a data frame"
     roles = Roles(
-        outcome=outcome or "",
+        outcome="" if outcome is None else str(outcome),
         treatment=names_of(treatment),
         instruments=names_of(instruments),
         controls=names_of(controls),
         absorb=names_of(absorb),
         cluster=names_of(cluster),
-        weights=weights,
-        by=by,
+        weights=None if weights is None else str(weights),
+        by=None if by is None else str(by),
         unit_cost=unit_cost,
     )
-    incomplete = 0
+    tables = []
     if formula is not None:
-        if outcome or roles.treatment or roles.instruments or roles.controls or roles.absorb:
+        if roles.outcome or roles.treatment or roles.instruments or roles.controls or roles.absorb:
             raise ValueError(
                 "a formula names the outcome, the treatments, the instruments, the controls and "
                 "what is absorbed; leave those out"
             )
-        log, roles, incomplete = _formula.expanded(formula, log, reading, roles)
-        reading = None
+        log, roles, variables = _formula.expanded(formula, log, reading, roles)
+        tables, reading = [variables], ReadOptions(missing=[])
     _check(roles, adjust, bounds)
     study = Study(roles.open(log, reading), roles, adjust == "flexible")
     found = study.estimate()
@@ -89,9 +91,10 @@ def fit(
     tests, sets, lone = diagnosis.overidentification, diagnosis.anderson_rubin, len(labels) == 1
     agreement = test_of(tests.robust) if tests.robust.degrees_of_freedom else None
     biases = _cautions.curved(found, effects) if adjust == "linear" else {}
-    dropped = study.dropped.copy()
-    dropped["with missing values"] += incomplete
-    warnings = _cautions.of_rows(+dropped) + _cautions.of_design(study, found)
+    tables.append(study.table)
+    dropped = Counter({"with missing values": sum(each.dropped for each in tables)}) + study.dropped
+    warnings = [warning for table in tables for warning in table.warnings()]
+    warnings += _cautions.of_rows(+study.dropped) + _cautions.of_design(study, found)
     warnings += _cautions.of_instruments(effects, agreement, biases)
     segments = _gains.segments(study)
     for label, segment in segments.levels.items() if segments else ():
@@ -116,14 +119,15 @@ def fit(
         classical_endogeneity=test_of(diagnosis.endogeneity.classical),
         overidentification=agreement,
         classical_overidentification=test_of(tests.classical) if agreement else None,
-        curves=_response_curves(log, reading, study, effects, kernel, adjust) if curves else {},
+        curves=_response_curves(log, reading, study, effects, kernel) if curves else {},
         warnings=warnings,
         _first_stage=found.stages[: _PLOTTED_ROWS if curves and roles.instruments else 0, :-1],
         advice=advice,
         randomised=not roles.instruments,
         source=source,
         roles=dataclasses.asdict(roles) | {"formula": formula, "adjust": adjust},
-        dropped_by_cause=dict(+dropped),
+        dropped_by_cause=dict(dropped),
+        missing_by_column=dict(sum((table.missing for table in tables), Counter())),
         version=ivbandit.__version__,
         segments=segments,
         nudge=_gains.nudge(study),
@@ -149,15 +153,11 @@ def _response_curves(
     study: Study,
     effects: dict[str, Effect],
     kernel: str,
-    adjust: str,
 ) -> dict[str, Curve]:
-    """A linear kernel fit knows nothing of panels, so there the slopes give the lines."""
     roles, curves = study.roles, {}
-    plain = not (roles.absorb or roles.cluster or roles.weights or adjust == "flexible")
-    if kernel != "linear" or plain:
-        curves = _curves.of_kernel_fits(
-            *_curves.with_effects_as_controls(log, reading, roles, study.table), kernel == "linear"
-        )
+    if kernel != "linear":
+        opened = _curves.with_effects_as_controls(log, reading, roles, study.table)
+        curves = _curves.of_kernel_fits(*opened)
     return curves | _curves.of_slopes(
         study, effects, [name for name in roles.treatment if name not in curves]
     )

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ivbandit.logs._batch import Batch, joined
 from ivbandit.logs._roles import Roles
-from ivbandit.logs._sources import ReadOptions
-from ivbandit.logs._table import Batch, Table, joined, names_of
+from ivbandit.logs._table import Table
+from ivbandit.tables import ReadOptions
+from ivbandit.tables._options import names_of
 
 _SHAPE = "write it as  outcome ~ controls | absorbed | treatments ~ instruments"
 
 
 def expanded(
     formula: str, log: Any, reading: ReadOptions | None, given: Roles
-) -> tuple[pa.Table, Roles, int]:
-    """A table with a column for each term, their roles, and the rows that had missing values.
+) -> tuple[pa.Table, Roles, Table]:
+    """A table with a column for each term, their roles, and the table that they were made from.
 
     `given` has the roles that a formula does not speak of.
     """
@@ -49,9 +51,9 @@ def expanded(
         }
     if len(names["outcome"]) != 1:
         raise ValueError(f"a formula needs one outcome, got {len(names['outcome'])}")
-    labelled = {
-        name: pa.array(table.groups[name].labels()).take(rows.group(name)) for name in groups
-    }
+    labelled: dict[str, Any] = {name: rows.group(name) for name in groups}
+    if given.by is not None:
+        labelled[given.by] = pa.array(table.groups[given.by]).take(labelled[given.by])
     for term, crossed in absorb.items():
         if len(crossed) > 1:
             codes = [rows.group(name) for name in crossed]
@@ -64,7 +66,7 @@ def expanded(
         controls=names.get("controls", []),
         absorb=list(absorb),
     )
-    return pa.table(labelled | columns), roles, table.dropped
+    return pa.table(labelled | columns), roles, table
 
 
 def _split(text: str, mark: str) -> list[str]:

@@ -15,7 +15,7 @@ def segments(study: Study) -> Segments | None:
     by, rows = study.roles.by, study.held
     if by is None or rows is None:
         return None
-    codes, labels = rows.group(by), study.table.groups[by].labels()
+    codes, labels = rows.group(by), study.table.groups[by]
     used = np.unique(codes)
     if len(used) > _MOST_SEGMENTS:
         raise ValueError(

@@ -7,8 +7,9 @@ import numpy as np
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats, Ints
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._roles import Roles
-from ivbandit.logs._table import Batch, Table
+from ivbandit.logs._table import Table
 
 _SAMPLE_ROWS = 10_000  # Enough to see a curve that would bias a slope.
 _MOST_FLEXIBLE_INSTRUMENTS = 8  # More are seldom numbers, and each would add a control.
@@ -112,10 +113,13 @@ def estimate(passes: Passes, shape: Shape, outcome: str, treatments: Sequence[st
         raise Unidentified(
             f"the outcome {outcome!r} never varies, once the controls are allowed for"
         )
-    rng, samples = np.random.default_rng(0), []
+    rng, samples, share = np.random.default_rng(0), [], min(_SAMPLE_ROWS / count, 1)
     for rows in passes():
         linear.add(rows.values, rows.weights, rows.clusters, threads)
-        samples.append(rows.take(rng.random(len(rows.values)) * count < _SAMPLE_ROWS))
+        size = len(rows.values)
+        samples.append(
+            rows.take(np.sort(rng.choice(size, rng.binomial(size, share), replace=False)))
+        )
     sample = Rows(
         np.concatenate([each.values for each in samples]),
         None,

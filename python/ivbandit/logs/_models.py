@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 
-from ivbandit import _core, _inputs, kernels
+from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit._warnings import AssumptionWarning
 from ivbandit.logs._findings import Estimate, estimate_of
@@ -18,11 +18,10 @@ def fitted(
     instruments: Sequence[str],
     controls: Sequence[str],
     *,
-    linear: bool = False,
     weights: str | None = None,
 ) -> DualIV:
     """It reads X = [controls, treatments]."""
-    model = DualIV(kernels.Linear(), kernels.Linear(), 0.0, 0.0) if linear else DualIV()
+    model = DualIV()
     with warnings.catch_warnings():  # The verdict of a fit speaks of the instruments' strength.
         warnings.simplefilter("ignore", AssumptionWarning)
         for batch in table.large_batches():
@@ -41,12 +40,11 @@ def iv_and_naive(
     instruments: Sequence[str],
     controls: Sequence[str],
     *,
-    linear: bool = False,
     weights: str | None = None,
 ) -> tuple[DualIV, DualIV]:
     """The naive fit takes the treatments as their own instruments."""
     iv, naive = (
-        fitted(table, outcome, treatments, movers, controls, linear=linear, weights=weights)
+        fitted(table, outcome, treatments, movers, controls, weights=weights)
         for movers in (instruments, treatments)
     )
     return iv, naive

@@ -7,8 +7,9 @@ import numpy as np
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._findings import PriceAdvice, estimate_of
-from ivbandit.logs._table import Batch, Table
+from ivbandit.logs._table import Table
 from ivbandit.policies import Interval
 from ivbandit.regression import DualIV
 

@@ -39,7 +39,7 @@ _CURVE_STRIDE = 4  # A continuous curve is printed at every fourth level.
 class Fit:
     """anderson_rubin: a 95% set for a lone treatment's slope that holds under weak instruments.
 
-    source, roles, dropped_by_cause, version: what is needed to audit the fit, or to repeat it.
+    source, roles, dropped_by_cause, missing_by_column, version: what is needed to audit the fit.
     binary: whether there is one treatment, and it has two values.
     """
 
@@ -63,6 +63,7 @@ class Fit:
     source: str = ""
     roles: dict[str, Any] = field(default_factory=dict)
     dropped_by_cause: dict[str, int] = field(default_factory=dict)
+    missing_by_column: dict[str, int] = field(default_factory=dict)
     version: str = ""
     segments: Segments | None = None
     nudge: Nudge | None = None

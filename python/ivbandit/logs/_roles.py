@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ivbandit.logs import _prices
-from ivbandit.logs._sources import ReadOptions
-from ivbandit.logs._table import Table, names_of
+from ivbandit.logs._table import Table
+from ivbandit.tables import ReadOptions
+from ivbandit.tables._options import names_of
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Roles:
             numeric=[self.outcome, *names_of(self.weights), *_prices.cost_columns(self.unit_cost)],
             flexible=others,
             groups=[*self.absorb, *self.cluster, *names_of(self.by)],
+            choices=dict.fromkeys(self.treatment, ()),
         )
         for exclusive in ([self.outcome, *others], self.absorb, self.cluster):
             positions = [table.position(name) for name in exclusive]

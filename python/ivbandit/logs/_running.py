@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 
 from ivbandit._names import suggests_keywords
 from ivbandit.logs import _prices
+from ivbandit.logs._batch import joined
 from ivbandit.logs._schema import Schema
-from ivbandit.logs._sources import ReadOptions
-from ivbandit.logs._table import Names, Table, joined, names_of
+from ivbandit.logs._table import Table
 from ivbandit.policies import Interval, IntervalDecisions, Policy
+from ivbandit.tables import ReadOptions
+from ivbandit.tables._options import Names, names_of
 
 _ARM_NUMBERS = [str(arm) for arm in range(4096)]
 
@@ -64,7 +66,8 @@ def observe(
 
     A row with a missing reward stays open. `taken` is a column of the actions really taken.
     """
-    table = Table(rewards, reading, numeric=[id, reward], flexible=names_of(taken))
+    choices = dict.fromkeys(names_of(taken), policy._labels)
+    table = Table(rewards, reading, numeric=[id, reward], flexible=list(choices), choices=choices)
     batch = joined(list(table.batches()))
     ids = batch.columns[id]
     batch.require(id, (ids % 1 == 0) & (np.abs(ids) < 2**53), "is not a decision's id")

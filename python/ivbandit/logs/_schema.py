@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from ivbandit import _inputs
 from ivbandit._inputs import Floats
 from ivbandit.logs import _prices
-from ivbandit.logs._table import Batch, Names, names_of
+from ivbandit.logs._batch import Batch
 from ivbandit.policies import Interval, Margin, Policy
+from ivbandit.tables._options import Names, names_of
 
 
 @dataclass(frozen=True)

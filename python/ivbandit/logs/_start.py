@@ -10,10 +10,10 @@ from ivbandit._names import suggests_keywords
 from ivbandit.logs import _prices
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._schema import Schema, arms_of
-from ivbandit.logs._sources import ReadOptions
-from ivbandit.logs._table import Names, names_of
 from ivbandit.policies import IVBandit
 from ivbandit.policies._options import CommonOptions
+from ivbandit.tables import ReadOptions
+from ivbandit.tables._options import Names, names_of
 
 
 @suggests_keywords

@@ -7,8 +7,9 @@ import numpy as np
 
 from ivbandit import _core
 from ivbandit.logs import _linear
+from ivbandit.logs._batch import Batch, joined
 from ivbandit.logs._roles import Roles
-from ivbandit.logs._table import Batch, Table, joined
+from ivbandit.logs._table import Table
 
 
 class Summary:
@@ -20,11 +21,11 @@ class Summary:
         self.pairs: dict[str, set[float]] = {name: set() for name in names}
 
     def add(self, batch: Batch) -> None:
-        weights = batch.columns[self._weights] if self._weights else np.ones(len(batch))
-        self._weight += weights.sum()
+        weights = batch.columns[self._weights] if self._weights else None
+        self._weight += len(batch) if weights is None else weights.sum()
         for name in self._sums:
             values = batch.columns[name]
-            self._sums[name] += float(weights @ values)
+            self._sums[name] += float((values if weights is None else weights * values).sum())
             if name in self.pairs:
                 ends = {values.min(), values.max()}
                 self.pairs[name] |= ends
@@ -42,6 +43,8 @@ class Study:
         self.table, self.roles, self._flexible = table, roles, flexible
         self.shape = self._plain_shape = _linear.shape_of(table, roles)
         self.dropped = Counter[str]()
+        summed = [roles.outcome, *roles.treatment, *roles.instruments[:1]]
+        self.summary, self._passed = Summary(summed, roles.weights), False
         self.held: Batch | None = None
         self._prepared: _linear.Rows | None = None
         if roles.absorb or roles.by or flexible:
@@ -55,10 +58,6 @@ class Study:
         if self.held is not None:
             yield self.held
             return
-        self.summary = Summary(
-            [self.roles.outcome, *self.roles.treatment, *self.roles.instruments[:1]],
-            self.roles.weights,
-        )
         weightless, used = 0, 0
         for batch in self.table.batches():
             if name := self.roles.weights:
@@ -66,13 +65,14 @@ class Study:
                 weightless += int((batch.columns[name] == 0).sum())
                 batch = batch.take(batch.columns[name] > 0)
             if len(batch):
-                self.summary.add(batch)
+                if not self._passed:
+                    self.summary.add(batch)
                 used += len(batch)
                 yield batch
         if not used:
             raise ValueError(f"every weight in column {self.roles.weights!r} is 0")
-        self.dropped["with missing values"] = self.table.dropped
         self.dropped["with a weight of 0"] = weightless
+        self._passed = True
 
     def passes(self) -> Iterator[_linear.Rows]:
         if self._prepared is not None:

@@ -1,83 +1,20 @@
-"""A log's columns as numbers, in batches that fit in memory."""
+"""A log's columns by their roles, in batches that fit in memory, with every row accounted for."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from ivbandit import _core
-from ivbandit._inputs import Floats, Ints
+from ivbandit._inputs import Floats
 from ivbandit._names import unknown
-from ivbandit.logs import _cells, _groups
-from ivbandit.logs._sources import ReadOptions, open_source
+from ivbandit.logs._batch import Batch, group_key, joined
+from ivbandit.tables import ReadOptions, _labels, _numbers
+from ivbandit.tables._columns import Wanted
+from ivbandit.tables._reader import Reader
 
-Names = str | Sequence[str]
-
-_ANY = "\0any"  # Stands for a column that is read only to count the rows.
 _BATCH_NUMBERS = 1 << 21
-
-
-def names_of(names: Names | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(() if names is None else names)
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Complete rows. A category is its number among the sorted categories of its column."""
-
-    columns: dict[str, Floats]
-    rows: Ints  # As a person would number them in the file.
-    categories: dict[str, list[str]]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def take(self, picks: Any) -> "Batch":
-        columns = {name: values[picks] for name, values in self.columns.items()}
-        return Batch(columns, self.rows[picks], self.categories)
-
-    def matrix(self, names: Collection[str], *, drop_first: bool = False) -> Floats:
-        """The columns side by side, with a 0/1 column for each category."""
-        columns = [np.ascontiguousarray(self.columns[name]) for name in names]
-        categories = [len(self.categories.get(name, ())) for name in names]
-        return _core.one_hot(columns, categories, len(self), drop_first)
-
-    def group(self, name: str) -> Ints:
-        """The number of each row's label in one of the table's `groups`."""
-        return self.columns[_groups.key_of(name)].astype(np.int64)
-
-    def levels(self, name: str, most: int) -> Floats:
-        """A column's distinct values, or if there are more, that many across most of its range."""
-        return _core.treatment_levels(np.ascontiguousarray(self.columns[name]), most)
-
-    def arms(self, name: str, labels: Sequence[str]) -> Ints:
-        """Each row's place among the labels, which a column of numbers matches by value."""
-        values = self.columns[name]
-        if name in self.categories:
-            own = np.array([labels.index(c) if c in labels else -1 for c in self.categories[name]])
-            arms = own[values.astype(np.int64)]
-        else:
-            distinct, inverse = np.unique(values, return_inverse=True)
-            keys = _cells.numbers(pa.array(labels, pa.string()), ".")
-            near = np.isclose(
-                distinct[:, None], keys, rtol=1e-6 * (distinct[:, None] % 1 != 0), atol=0
-            )
-            arms = np.where(near.any(axis=1), near.argmax(axis=1), -1)[inverse]
-        listed = ", ".join(labels[:20]) + ", ..." * (len(labels) > 20)
-        self.require(name, arms >= 0, f"is not one of the policy's actions: {listed}")
-        return np.asarray(arms, np.int64)
-
-    def require(self, name: str, good: np.ndarray, complaint: str) -> None:
-        if not good.all():
-            at = int(good.argmin())
-            value = self.columns[name][at]
-            shown = (
-                repr(self.categories[name][int(value)]) if name in self.categories else f"{value:g}"
-            )
-            raise ValueError(f"column {name!r}, row {self.rows[at]}: {shown} {complaint}")
+_SAMPLE_ROWS = 20_000
 
 
 class Table:
@@ -87,6 +24,7 @@ class Table:
     flexible: those that may be categories instead.
     known: the categories, or none for numbers, that a saved policy has fixed.
     groups: columns of labels, which are only told apart.
+    choices: the flexible columns that hold actions, each with the labels that are known to be some.
     """
 
     def __init__(
@@ -98,20 +36,25 @@ class Table:
         flexible: Sequence[str] = (),
         known: Mapping[str, list[str]] | None = None,
         groups: Sequence[str] = (),
+        choices: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        self._options, known = options or ReadOptions(), known or {}
-        self._names = list(dict.fromkeys([*numeric, *flexible, *known]))
-        self.groups = {name: _groups.Groups() for name in groups}
-        wanted = [*self._names, *groups]
-        self._source = open_source(log, wanted, self._options)
-        self._positions = {name: self._source.position(name) for name in wanted}
-        if not self._positions:  # Rows must still be counted.
-            self._positions = {_ANY: 0}
-        self.categories = {name: levels for name, levels in known.items() if levels}
-        self.dropped = 0  # Rows with a missing value, in the last pass.
-        self._marks: dict[str, str] = {}
-        self._samples: dict[int, Batch] = {}
-        self._survey(must_be_numbers={*numeric, *known})
+        known, choices = known or {}, choices or {}
+        wanted = {name: _flexible(name, choices.get(name)) for name in flexible}
+        wanted |= {name: Wanted(name, "numbers") for name in (*numeric, *known)}
+        wanted |= {name: Wanted(name, "categories", own) for name, own in known.items() if own}
+        wanted |= {group_key(name): Wanted(name, "groups") for name in groups}
+        self._names = {key: each.name for key, each in wanted.items()}
+        self._reader = Reader(log, list(wanted.values()), options or ReadOptions())
+        self._positions = dict(zip(self._names.values(), self._reader.positions, strict=True))
+        keys = list(wanted)
+        self._found = {keys[at]: labels for at, labels in self._reader.labels.items()}
+        self._known = {name: own for name, own in known.items() if own}
+        self._spellings = {self._names[keys[at]]: of for at, of in self._reader.missing.items()}
+        self.groups = {name: self._found.pop(group_key(name)) for name in dict.fromkeys(groups)}
+        self.categories = self._found | self._known
+        # Of the last pass: the rows with a missing value, and how many of those each column has.
+        self.dropped, self.missing = 0, Counter[str]()
+        self._sample: _Sample | None = None
 
     def position(self, name: str) -> int:
         return self._positions[name]
@@ -129,148 +72,100 @@ class Table:
         ]
 
     def warnings(self) -> list[str]:
-        plural = "" if self.dropped == 1 else "s"
-        return [f"dropped {self.dropped} row{plural} with missing values"] * bool(self.dropped)
+        """Those of the last pass."""
+        dropped = f"dropped {self.dropped} row{'s' * (self.dropped != 1)} with missing values"
+        return [f"{dropped}: {self._causes()}"] * bool(self.dropped) + self._reader.warnings
 
     def batches(self, *, missing_is_error: bool = False, width: int = 0) -> Iterator[Batch]:
         """`width` is how many numbers the caller will hold for each row."""
-        self.dropped, total = 0, 0
         width += len(self._names) + sum(map(len, self.categories.values()))
-        for first_row, cells in self._read(list(self._positions)):
-            rows = first_row + np.arange(len(next(iter(cells.values()))))
-            columns = {name: self._values(name, cells[name], first_row) for name in self._names}
-            for name, groups in self.groups.items():
-                columns[_groups.key_of(name)] = groups.numbers(cells[name])
-            batch = Batch(columns, rows, self.categories)
-            complete = _complete(columns) if columns else ~_blank(cells[_ANY])
-            if not complete.all():
-                filled = ~np.logical_and.reduce([_blank(column) for column in cells.values()])
-                for name in self._names if missing_is_error else ():
-                    if (gaps := rows[filled & np.isnan(columns[name])]).size:
-                        raise ValueError(f"column {name!r}, row {gaps[0]}: the value is missing")
-                self.dropped += int((filled & ~complete).sum())
-                batch = batch.take(complete)
-            total += len(batch)
-            step = max(_BATCH_NUMBERS // (width + 1), 1)
-            yield from (
-                batch.take(slice(start, start + step)) for start in range(0, len(batch), step)
-            )
-        if total == 0:
-            raise ValueError(f"the table has no complete rows; {self.dropped} have missing values")
+        step = max(_BATCH_NUMBERS // (width + 1), 1)
+        sample, dropped, missing, used = self._sample or _Sample(), 0, Counter[str](), 0
+        for batch in map(self._with_gaps, self._reader):
+            gaps = {self._names[key]: np.isnan(values) for key, values in batch.columns.items()}
+            if gaps := {name: mask for name, mask in gaps.items() if mask.any()}:
+                if missing_is_error:
+                    row, name = min((batch.rows[gaps[name].argmax()], name) for name in gaps)
+                    raise ValueError(f"column {name!r}, row {row}: the value is missing")
+                missing.update({name: int(mask.sum()) for name, mask in gaps.items()})
+                incomplete = np.logical_or.reduce(list(gaps.values()))
+                dropped += int(incomplete.sum())
+                batch = batch.take(~incomplete)
+            if self._sample is None:
+                sample.add(batch)
+            used += len(batch)
+            yield from (batch.take(slice(at, at + step)) for at in range(0, len(batch), step))
+        self._sample, self.dropped, self.missing = sample, dropped, missing
+        if not used:
+            causes = f"; values are missing: {self._causes()}" * bool(dropped)
+            raise ValueError(f"the table has no complete rows{causes}")
 
     def large_batches(self) -> Iterator[Batch]:
         """For models that tune themselves on their first batch: a fair sample, then the rest."""
         first = self.sample()
         yield first
         for batch in self.batches():
-            if len(rest := batch.take(~np.isin(batch.rows, first.rows))):
+            nearest = np.searchsorted(first.rows, batch.rows).clip(max=len(first) - 1)
+            if len(rest := batch.take(first.rows[nearest] != batch.rows)):
                 yield rest
 
-    def sample(self, size: int = 20_000) -> Batch:
+    def sample(self, size: int = _SAMPLE_ROWS) -> Batch:
         """At most that many rows, the same ones each time, in their order."""
-        if size not in self._samples:
-            self._samples[size] = self._draw(size)
-        return self._samples[size]
+        if self._sample is None:
+            for _ in self.batches():
+                pass
+        assert self._sample is not None
+        return self._sample.of(size)
 
-    def _draw(self, size: int) -> Batch:
-        rng, kept, keys = np.random.default_rng(0), None, np.empty(0)
-        for batch in self.batches():
-            drawn = rng.random(len(batch))
-            near = drawn < (keys.max() if len(keys) == size else 1)
-            kept, keys = joined([kept, batch.take(near)]), np.append(keys, drawn[near])
-            best = np.sort(np.argsort(keys)[:size])
-            kept, keys = kept.take(best), keys[best]
-        assert kept is not None  # batches() raises if there is none.
-        return kept
+    def _with_gaps(self, typed: Any) -> Batch:
+        rows, *arrays = typed.columns
+        columns = dict(zip(self._names, map(_numbers.floats, arrays), strict=True))
+        batch = Batch(columns, rows.to_numpy(), self.categories)
+        for name in self._known:
+            columns[name] = self._among_known(name, batch)
+        return batch
 
-    def _read(self, names: list[str]) -> Iterator[tuple[int, dict[str, pa.Array]]]:
-        positions = list(dict.fromkeys(self._positions[name] for name in names))
-        row = self._source.first_row
-        for columns in self._source.read(positions):
-            yield row, {name: columns[positions.index(self._positions[name])] for name in names}
-            row += len(columns[0])
-            if self._options.progress:
-                self._options.progress(len(columns[0]), self._source.rows)
+    def _among_known(self, name: str, batch: Batch) -> Floats:
+        found, known = self._found[name], self._known[name]
+        codes = np.nan_to_num(batch.columns[name], nan=len(found)).astype(np.int64)
+        places = np.array([*_labels.places_among(found, known), np.nan])[codes]
+        if (new := places < 0).any():
+            reason = unknown("category", found[codes[new.argmax()]], known)
+            raise ValueError(f"column {name!r}, row {batch.rows[new.argmax()]}: {reason}")
+        return places
 
-    def _survey(self, must_be_numbers: set[str]) -> None:
-        """Decides which columns are categories, and which decimal mark the others have."""
-        forced = {self._source.position(name) for name in names_of(self._options.categorical)}
-        untyped = [
-            name
-            for name in self._names
-            if name not in self.categories
-            and self.position(name) not in self._source.typed - forced
-        ]
-        surveys = {name: _cells.Survey() for name in untyped}
-        by_program = self._source.delimiter in (None, ",") and self._options.decimal != ","
-        for first_row, cells in self._read(untyped) if untyped else ():
-            for name, survey in surveys.items():
-                survey.add(_tidy(name, cells[name]), first_row, by_program)
-        for name, survey in list(surveys.items()):
-            if name not in must_be_numbers and (
-                self.position(name) in forced or not survey.mostly_numbers
-            ):
-                self.categories[name] = surveys.pop(name).sorted_categories(name)
-        seen = {survey.mark for survey in surveys.values()} - {None}
-        usual = seen.pop() if len(seen) == 1 else "." if by_program else None
-        for name, survey in surveys.items():
-            mark = self._options.decimal or survey.mark or usual
-            if mark is None and survey.ambiguous:
-                row, cell = survey.ambiguous
-                raise ValueError(
-                    f"column {name!r}, row {row}: {cell!r} may have a decimal mark or a thousands "
-                    "separator; say which with --decimal . or --decimal ,"
-                )
-            self._marks[name] = mark or "."
-            if stray := survey.not_a_number.get(self._marks[name]):
-                hint = "" if name in must_be_numbers else "; for categories, use --categorical"
-                raise ValueError(
-                    f"column {name!r}, row {stray[0]}: {stray[1]!r} is not a number{hint}"
-                )
-
-    def _values(self, name: str, cells: pa.Array, first_row: int) -> Floats:
-        if name in self.categories:
-            text = _tidy(name, cells)
-            codes = pc.index_in(text, pa.array(self.categories[name], pa.string()))
-            if codes.null_count > text.null_count:
-                at = pc.index(pc.and_(codes.is_null(), text.is_valid()), True).as_py()
-                reason = unknown("category", text[at].as_py(), self.categories[name])
-                raise ValueError(f"column {name!r}, row {first_row + at}: {reason}")
-            cells = codes
-        elif name in self._marks:
-            return _cells.numbers(_tidy(name, cells), self._marks[name])
-        values: Floats = pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        if (infinite := np.isinf(values)).any():
-            raise ValueError(
-                f"column {name!r}, row {first_row + infinite.argmax()}: the value is infinite"
-            )
-        return values
+    def _causes(self) -> str:
+        causes = []
+        for name, count in self.missing.items():
+            spellings = ", ".join(map(repr, self._spellings.get(name, ())))
+            hint = f" (such as {spellings}; --missing says which labels are)" * bool(spellings)
+            causes.append(f"{count} in {name!r}{hint}")
+        return ", ".join(causes)
 
 
-def joined(batches: Sequence[Batch | None]) -> Batch:
-    parts = [batch for batch in batches if batch is not None]
-    columns = {
-        name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns
-    }
-    return Batch(columns, np.concatenate([part.rows for part in parts]), parts[0].categories)
+class _Sample:
+    """The rows with the least of uniform keys. Only the keys that can be among them are drawn."""
+
+    def __init__(self) -> None:
+        self._rng, self._bar = np.random.default_rng(0), 1.0
+        self._parts: list[Batch] = []
+        self._keys = np.empty(0)
+
+    def add(self, batch: Batch) -> None:
+        count = self._rng.binomial(len(batch), self._bar)
+        self._parts.append(batch.take(np.sort(self._rng.choice(len(batch), count, replace=False))))
+        self._keys = np.append(self._keys, self._rng.uniform(0, self._bar, count))
+        if len(self._keys) > 2 * _SAMPLE_ROWS:
+            self._parts = [self.of(_SAMPLE_ROWS)]
+            self._keys = self._keys[self._least(_SAMPLE_ROWS)]
+            self._bar = self._keys.max()
+
+    def of(self, size: int) -> Batch:
+        return joined(self._parts).take(self._least(size))
+
+    def _least(self, size: int) -> np.ndarray:
+        return np.sort(np.argsort(self._keys)[:size])
 
 
-def _complete(columns: dict[str, Floats]) -> np.ndarray:
-    return np.asarray(~np.logical_or.reduce([np.isnan(values) for values in columns.values()]))
-
-
-def _tidy(name: str, cells: pa.Array) -> pa.Array:
-    try:
-        return _cells.tidy(cells)
-    except pa.ArrowNotImplementedError:
-        raise ValueError(f"column {name!r} holds {cells.type}, not numbers or text") from None
-
-
-def _blank(cells: pa.Array) -> np.ndarray:
-    if not pa.types.is_string(cells.type):
-        return np.zeros(len(cells), bool)
-    return np.asarray(
-        pc.fill_null(pc.equal(pc.utf8_trim_whitespace(cells), ""), False).to_numpy(
-            zero_copy_only=False
-        )
-    )
+def _flexible(name: str, choices: Sequence[str] | None) -> Wanted:
+    return Wanted(name, "categories" if _numbers.has_words(choices or ()) else "either", choices)

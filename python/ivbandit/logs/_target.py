@@ -7,8 +7,8 @@ import numpy as np
 from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
 from ivbandit.logs import _prices
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._schema import Schema
-from ivbandit.logs._table import Batch
 from ivbandit.policies import Interval, Policy
 
 

@@ -57,9 +57,11 @@ def write(fit: Fit, path: PathLike) -> None:
             _image(plotting.profit(fit), "Profit at each price"),
         ]
     if fit.curves:
+        compliers = fit.binary and not fit.randomised
         parts += [
             "<h2>Response</h2><p>The mean outcome, had every row had each level of treatment, with",
-            "95% intervals. Those of a nonlinear curve take the rows to be independent.</p>",
+            "95% intervals. Those of a nonlinear curve take the rows to be independent.",
+            "It supposes that everyone responds as compliers do." * compliers + "</p>",
             _image(plotting.response(fit), "Response curves, by instruments and by regression"),
             *(
                 _table(fit._curve_rows(name), headed=True)
@@ -90,6 +92,7 @@ def _audit_rows(fit: Fit) -> list[list[str]]:
     rows += [
         [f"Rows dropped {cause}", f"{count:,}"] for cause, count in fit.dropped_by_cause.items()
     ]
+    rows += [[f"Values missing in {name}", f"{n:,}"] for name, n in fit.missing_by_column.items()]
     return [*rows, ["Version", f"ivbandit {fit.version}"]]
 
 

@@ -1,0 +1,83 @@
+"""Complete rows of a log, as numbers."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ivbandit import _core
+from ivbandit._inputs import Floats, Ints
+from ivbandit.tables import _labels, _numbers
+
+
+def group_key(name: str) -> str:
+    """Where a batch holds a column that is read as groups. It may hold it as numbers too."""
+    return f"\0group {name}"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Complete rows. A category is its number among the sorted categories of its column."""
+
+    columns: dict[str, Floats]
+    rows: Ints  # As a person would number them in the file.
+    categories: dict[str, list[str]]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, picks: Any) -> "Batch":
+        columns = {name: values[picks] for name, values in self.columns.items()}
+        return Batch(columns, self.rows[picks], self.categories)
+
+    def matrix(self, names: Collection[str], *, drop_first: bool = False) -> Floats:
+        """The columns side by side, with a 0/1 column for each category."""
+        columns = [np.ascontiguousarray(self.columns[name]) for name in names]
+        categories = [len(self.categories.get(name, ())) for name in names]
+        return _core.one_hot(columns, categories, len(self), drop_first)
+
+    def group(self, name: str) -> Ints:
+        """The number of each row's label in one of the table's `groups`."""
+        return self.columns[group_key(name)].astype(np.int64)
+
+    def levels(self, name: str, most: int) -> Floats:
+        """A column's distinct values, or if there are more, that many across most of its range."""
+        return _core.treatment_levels(np.ascontiguousarray(self.columns[name]), most)
+
+    def arms(self, name: str, labels: Sequence[str]) -> Ints:
+        """Each row's place among the labels, which a column of numbers matches by value."""
+        values = self.columns[name]
+        if name in self.categories:
+            own = np.array(_labels.places_among(self.categories[name], labels))
+            arms = own[values.astype(np.int64)]
+        else:
+            distinct, inverse = np.unique(values, return_inverse=True)
+            keys = _numbers.typed(pa.array(labels, pa.string()))["."]
+            near = np.isclose(
+                distinct[:, None], keys, rtol=1e-6 * (distinct[:, None] % 1 != 0), atol=0
+            )
+            arms = np.where(near.any(axis=1), near.argmax(axis=1), -1)[inverse]
+        listed = ", ".join(labels[:20]) + ", ..." * (len(labels) > 20)
+        self.require(name, arms >= 0, f"is not one of the policy's actions: {listed}")
+        return np.asarray(arms, np.int64)
+
+    def require(self, name: str, good: np.ndarray, complaint: str) -> None:
+        if not good.all():
+            at = int(good.argmin())
+            value = self.columns[name][at]
+            shown = (
+                repr(self.categories[name][int(value)]) if name in self.categories else f"{value:g}"
+            )
+            raise ValueError(f"column {name!r}, row {self.rows[at]}: {shown} {complaint}")
+
+
+def joined(batches: Sequence[Batch | None]) -> Batch:
+    parts = [batch for batch in batches if batch is not None]
+    if len(parts) == 1:
+        return parts[0]
+    columns = {
+        name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns
+    }
+    return Batch(columns, np.concatenate([part.rows for part in parts]), parts[0].categories)

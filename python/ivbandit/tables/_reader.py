@@ -1,0 +1,129 @@
+"""Some columns of a table as typed Arrow batches, as often as a caller needs them."""
+
+import dataclasses
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ivbandit.tables import _files, _frames
+from ivbandit.tables._columns import LABELS, Column, Wanted
+from ivbandit.tables._options import ReadOptions, names_of
+from ivbandit.tables._source import Chunk
+
+_MOST_HELD_BYTES = 1 << 25  # More than this goes to a temporary file.
+
+
+class Reader:
+    """It parses a table once, and keeps the typed columns.
+
+    A batch has the rows' numbers, and then each wanted column: float64 with NaN for what is
+    missing, or int32 places among the column's `labels`, with null for what is missing.
+    """
+
+    def __init__(self, log: Any, wanted: Sequence[Wanted], options: ReadOptions) -> None:
+        self._log, self._options = log, options
+        with _files.blamed_on(log):
+            self._source = (
+                _files.open_file(log, [each.name for each in wanted], options)
+                if _files.is_path(log)
+                else _frames.open_frame(log)
+            )
+        self.positions = [self._source.position(each.name) for each in wanted]
+        forced = set(map(self._source.position, names_of(options.categorical)))
+        self._columns = [
+            Column(
+                dataclasses.replace(each, kind="categories")
+                if each.kind == "either" and position in forced
+                else each,
+                options,
+            )
+            for each, position in zip(wanted, self.positions, strict=True)
+        ]
+        # By the place of a column of labels: those in use, and the spellings that were missing.
+        self.labels: dict[int, list[str]] = {}
+        self.missing: dict[int, list[str]] = {}
+        self.warnings: list[str] = []
+        self._places: dict[int, pa.Array] = {}
+        self._kept: pa.RecordBatchFileReader | None = None
+        if self._of_labels() or not set(self.positions) <= set(self._source.numeric):
+            self._keep()
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        if self._kept is None:
+            yield from self._typed(settled=True)
+            return
+        for index in range(self._kept.num_record_batches):
+            batch = self._kept.get_batch(index)
+            arrays = batch.columns
+            for at, places in self._places.items():
+                arrays[1 + at] = places.take(arrays[1 + at])
+            yield pa.RecordBatch.from_arrays(arrays, batch.schema.names)
+
+    def _of_labels(self) -> list[int]:
+        return [at for at, column in enumerate(self._columns) if column.reading == LABELS]
+
+    def _keep(self) -> None:
+        """The first chunk decides how columns are read. If later ones object, it starts again."""
+        self._write(self._typed(settled=False))
+        guesses = [column.reading for column in self._columns]
+        usual = self._settle()
+        for column in self._columns:
+            self.warnings += column.check(usual, self._source.by_hand)
+        if guesses != [column.reading for column in self._columns]:
+            self._write(self._typed(settled=True))
+        for at in self._of_labels():
+            column = self._columns[at]
+            self.labels[at], missing, warnings = column.labels()
+            self.missing[at] = sorted(missing.intersection(column.numbering.labels()) - {""})
+            self.warnings += warnings
+            places = {label: place for place, label in enumerate(self.labels[at])}
+            self._places[at] = pa.array(map(places.get, column.numbering.labels()), pa.int32())
+        self.warnings = list(dict.fromkeys(self._source.warnings + self.warnings))
+
+    def _settle(self) -> str | None:
+        marks = {column.own_mark for column in self._columns} - {None}
+        usual = marks.pop() if len(marks) == 1 else None
+        for column in self._columns:
+            column.settle(usual)
+        return usual
+
+    def _write(self, batches: Iterator[pa.RecordBatch]) -> None:
+        first = next(batches, None)
+        if first is None:
+            raise ValueError("the table has no rows")
+        file = tempfile.SpooledTemporaryFile(_MOST_HELD_BYTES)  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        with pa.ipc.new_file(pa.PythonFile(file, "w"), first.schema) as writer:
+            writer.write_batch(first)
+            for batch in batches:
+                writer.write_batch(batch)
+        self._kept = pa.ipc.open_file(pa.PythonFile(file, "r"))
+
+    def _typed(self, settled: bool) -> Iterator[pa.RecordBatch]:
+        for rows, cells in self._chunks():
+            numbers = [
+                column.survey(each, rows) for column, each in zip(self._columns, cells, strict=True)
+            ]
+            if not settled:
+                self._settle()
+                settled = True
+            arrays = [
+                column.values(each, by_mark, rows)
+                for column, each, by_mark in zip(self._columns, cells, numbers, strict=True)
+            ]
+            names = ["row", *(column.name for column in self._columns)]
+            yield pa.RecordBatch.from_arrays([pa.array(np.asarray(rows)), *arrays], names)
+
+    def _chunks(self) -> Iterator[Chunk]:
+        distinct = list(dict.fromkeys(self.positions))
+        labels = {self.positions[at] for at in self._of_labels()}
+        with _files.blamed_on(self._log):
+            for rows, cells in self._source.read(distinct, labels):
+                if len(rows):
+                    yield Chunk(rows, [cells[distinct.index(at)] for at in self.positions])
+                if self._options.progress:
+                    self._options.progress(len(rows), self._source.rows)

@@ -1,0 +1,143 @@
+"""The logs of Vowpal Wabbit: its text format, and DSJSON.
+
+A decision becomes a row with its action, cost, reward and probability. A feature becomes the column
+namespace.name, and a feature of the action that was taken becomes chosen.namespace.name.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ivbandit.tables import _json, _records
+from ivbandit.tables._records import Record, Records
+from ivbandit.tables._source import Source
+from ivbandit.tables._text_file import TextFile
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_LABEL = re.compile(rf"(ca\s+)?({_NUMBER}):({_NUMBER}):({_NUMBER})(?=\s)")
+_SEARCH_LINES = 100
+
+
+def is_text(head: str) -> bool:
+    lines = head.split("\n", _SEARCH_LINES)[:_SEARCH_LINES]
+    return "|" in lines[0] and any(_LABEL.match(line) and "|" in line for line in lines)
+
+
+def is_dsjson(head: str) -> bool:
+    return '"_label_probability"' in head and '"c"' in head
+
+
+def open_text(text: TextFile, wanted: Sequence[str]) -> Source:
+    """With a line for each action, an empty line ends a decision."""
+    lines = text.head.splitlines()[:_SEARCH_LINES]
+    unlabelled = sum(line.lstrip().startswith("|") for line in lines)
+    gaps = sum(not line.strip() for line in lines[:-1])
+    several = any(line.startswith("shared") for line in lines) or (unlabelled > 0 and gaps > 0)
+
+    def records() -> Records:
+        for filled, group in itertools.groupby(text.lines(), lambda line: bool(line[1].strip())):
+            if filled and several:
+                yield _decision(list(group))
+            elif filled:
+                yield from ((number, _example(number, line)) for number, line in group)
+
+    return _records.source_of(records, wanted, sparse=True)
+
+
+def open_dsjson(text: TextFile, wanted: Sequence[str]) -> Source:
+    def records() -> Records:
+        return ((number, _event(event)) for number, event in _json.objects(text.lines()))
+
+    return _records.source_of(records, wanted, sparse=True)
+
+
+def _outcome(action: Any, cost: float | None, probability: float | None) -> Record:
+    return {
+        "action": action,
+        "cost": cost,
+        "reward": None if cost is None else 0 - cost,
+        "probability": probability,
+        "propensity": probability,
+    }
+
+
+def _feature(name: str, value: Any) -> Record:
+    """By custom, a feature called name=level gives a category."""
+    name, has_level, level = name.partition("=")
+    return {name: level if has_level else value}
+
+
+def _parts(number: int, line: str) -> tuple[Record, Record]:
+    """A line's outcome, and its features."""
+    label, *spaces = line.split("|")
+    if not spaces:
+        raise ValueError(f"row {number} has no '|', so it is no Vowpal Wabbit example")
+    features: Record = {}
+    for words in spaces:
+        space, _, scale = ("" if words[:1].isspace() else "".join(words.split()[:1])).partition(":")
+        for word in words.split()[bool(space) :]:
+            name, _, value = word.partition(":")
+            numeric = not value or re.fullmatch(_NUMBER, value)
+            amount = float(value or 1) * float(scale or 1) if numeric else value
+            features |= _feature(f"{space}.{name}" if space else name, amount)
+    if found := next(_LABEL.finditer(label), None):
+        action = float(found[2]) if found[1] else found[2]
+        return _outcome(action, float(found[3]), float(found[4])), features
+    plain = re.match(rf"\s*({_NUMBER})\s", label)
+    return _outcome(None, None, None) | {"label": float(plain[1]) if plain else None}, features
+
+
+def _apart(features: Record, outcome: Record) -> Record:
+    """A feature with the name of an outcome's column gets a prefix."""
+    return {
+        "feature." * (name in outcome) + name: value for name, value in features.items()
+    } | outcome
+
+
+def _example(number: int, line: str) -> Record:
+    outcome, features = _parts(number, line)
+    return _apart(features, outcome)
+
+
+def _decision(lines: list[tuple[int, str]]) -> tuple[int, Record]:
+    """The action is its line's place among the actions, counted from 1."""
+    first, outcome, features = lines[0][0], _outcome(None, None, None), {}
+    if lines[0][1].lstrip().startswith("shared"):
+        features = _parts(*lines.pop(0))[1]
+    for place, (own, of_action) in enumerate(itertools.starmap(_parts, lines), 1):
+        if own["cost"] is None:
+            continue
+        if outcome["cost"] is not None:
+            raise ValueError(
+                f"row {first} starts a decision with two labels; is an empty line missing?"
+            )
+        outcome = own | {"action": str(place)}
+        features |= {f"chosen.{name}": value for name, value in of_action.items()}
+    return first, _apart(features, outcome)
+
+
+def _features(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for key in (key for key in value if not key.startswith("_")):
+            yield from _features(value[key], f"{name}.{key}" if name else key)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _features(item, name if isinstance(item, dict) else f"{name}.{index}")
+    else:
+        yield from _feature(name, value).items()
+
+
+def _event(event: Record) -> Record:
+    """An event that was never activated has no cost."""
+    action, context = event.get("_label_Action"), event.get("c", {})
+    features, offered = dict(_features(context, "")), context.get("_multi", [])
+    if action is not None and 0 < action <= len(offered):
+        features |= _features(offered[action - 1], "chosen")
+    cost = None if event.get("_skipLearn") else event.get("_label_cost")
+    outcome = _outcome(
+        None if action is None else str(action), cost, event.get("_label_probability")
+    )
+    own = dict.fromkeys(("_label_Action", "_label_cost", "_label_probability"))
+    own |= {key: value for key, value in event.items() if not isinstance(value, dict | list)}
+    return _apart(features, own | outcome)

@@ -1,0 +1,95 @@
+"""Excel workbooks, through openpyxl."""
+
+import contextlib
+import itertools
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ivbandit._names import unknown
+from ivbandit.tables import _cells
+from ivbandit.tables._source import OBJECT_ROWS, Chunk, Source, header_among
+
+
+def open_file(path: Path, wanted: Sequence[str], sheet: str | None) -> Source:
+    with _sheets(path) as sheets:
+        if sheet is not None and sheet not in sheets:
+            raise ValueError(unknown("sheet", sheet, sheets))
+        headers = {
+            title: header_among(map(_as_names, each.values), wanted)
+            for title, each in sheets.items()
+            if sheet in (None, title)
+        }
+    title = max(headers, key=lambda title: headers[title].found)
+    header = headers[title]
+
+    def read(positions: list[int], labels: Collection[int]) -> Iterator[Chunk]:
+        gaps: dict[int, Sequence[int]] = {}  # By row, the cells that are there and have no value.
+
+        def filled(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
+            for number, row in itertools.islice(enumerate(sheet.rows, 1), header.above + 1, None):
+                there = [at for at in positions if at < len(row)] or range(len(row))
+                if empty := [at for at in there if _has_no_value(row[at])]:
+                    gaps[number] = empty
+                if any(cell.value is not None and str(cell.value).strip() for cell in row):
+                    yield number, [_value(row[at]) if at < len(row) else None for at in positions]
+
+        with _sheets(path) as sheets:
+            rows = filled(sheets[title])
+            while chunk := list(itertools.islice(rows, OBJECT_ROWS)):
+                numbers, values = zip(*chunk, strict=True)
+                columns = zip(positions, zip(*values, strict=True), strict=True)
+                cells = [_cells.of_values(header.names[at], column) for at, column in columns]
+                yield Chunk(np.array(numbers), cells)
+        if gaps:
+            _refuse_formulas(path, title, gaps)
+
+    others = [other for other in headers if other != title and headers[other].names == header.names]
+    notes = [
+        f"only the sheet {title!r} is read, though {other!r} has the same columns"
+        for other in others
+    ]
+    return Source(header.names, read, warnings=notes[:1])
+
+
+@contextlib.contextmanager
+def _sheets(path: Path, *, formulas: bool = False) -> Iterator[dict[str, Any]]:
+    import openpyxl
+
+    with path.open("rb") as file:
+        with warnings.catch_warnings():  # Of styles and the like, which it could not write again.
+            warnings.simplefilter("ignore", UserWarning)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # Some writers state them wrongly.
+        yield {sheet.title: sheet for sheet in book.worksheets}
+
+
+def _as_names(row: Sequence[Any]) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in row]
+
+
+def _has_no_value(cell: Any) -> bool:
+    """A formula that gave empty text has the type of text."""
+    return cell.value is None and hasattr(cell, "row") and cell.data_type == "n"
+
+
+def _value(cell: Any) -> Any:
+    """A format such as 00000 pads a code with zeros."""
+    if type(cell.value) is int and (shown := cell.number_format) and set(shown) == {"0"}:
+        return f"{cell.value:0{len(shown)}d}"
+    return cell.value
+
+
+def _refuse_formulas(path: Path, title: str, gaps: dict[int, Sequence[int]]) -> None:
+    with _sheets(path, formulas=True) as sheets:
+        for number, row in enumerate(sheets[title].iter_rows(max_row=max(gaps)), 1):
+            for cell in (row[at] for at in gaps.get(number, ())):
+                if cell.data_type == "f":
+                    raise ValueError(
+                        f"row {number} has a formula with no stored value, in {cell.coordinate}; "
+                        "open the workbook in a spreadsheet and save it"
+                    )
