@@ -15,7 +15,16 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 sys.path.append(str(DOCS.parent / "tests"))  # For the reference problems.
-PERFORMANCE = ("bandits", "speed", "panels", "scaling", "threads", "arithmetic", "latency")
+PERFORMANCE = (
+    "bandits",
+    "speed",
+    "panels",
+    "reading",
+    "scaling",
+    "threads",
+    "arithmetic",
+    "latency",
+)
 RESULTS = (
     "tables",
     "traps",

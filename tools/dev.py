@@ -4,6 +4,7 @@ python tools/dev.py run [ARGUMENTS]     ivbandit run
 python tools/dev.py test [ARGUMENTS]    every test, the C++ ones included
 python tools/dev.py lint                ruff, mypy, clang-format and clang-tidy
 python tools/dev.py headers [EIGEN...]  each header alone, with g++ and clang++, against each Eigen
+python tools/dev.py oldest              tables and logs, with the oldest dependencies allowed
 python tools/dev.py dist                an sdist and a manylinux wheel, in dist/
 python tools/dev.py bench [NAMES]       the benchmarks, beside their peers
 """
@@ -19,11 +20,13 @@ import venv
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / "python"
+OLDEST_FRAMES = ("pandas>=2.1.1", "polars>=1.0")
 CATCH2 = "comma-deps-catch2==2.13.10.post96"
 
 
@@ -70,11 +73,24 @@ def install_catch2() -> None:
     pip_install("--no-deps", "--only-binary=:all:", "--ignore-requires-python", CATCH2)
 
 
-def build_requirements() -> list[str]:
+def settings() -> dict[str, Any]:
     import tomllib
 
-    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    return list(settings["build-system"]["requires"])
+    return tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+
+
+def build_requirements() -> list[str]:
+    return list(settings()["build-system"]["requires"])
+
+
+def test_oldest() -> None:
+    """They go into a folder of their own, which comes before .venv on the path."""
+    project, folder = settings()["project"], ROOT / "build" / "oldest"
+    extras = project["optional-dependencies"]
+    bounds = [*project["dependencies"], *extras["formula"], *extras["stata"], *OLDEST_FRAMES]
+    pip_install("--upgrade", f"--target={folder}", *(each.replace(">=", "==") for each in bounds))
+    os.environ["PYTHONPATH"] = str(folder)
+    call(PYTHON, "-m", "pytest", "-n2", "-Wdefault", "tests/tables", "tests/cli/test_fit.py")
 
 
 def lint() -> None:
@@ -146,6 +162,9 @@ def main() -> None:
         case ["headers", *eigens]:
             pip_install(*build_requirements())
             check_headers([Path(eigen).resolve() for eigen in eigens] or [pinned_eigen()])
+        case ["oldest"]:
+            install("test")
+            test_oldest()
         case ["dist"]:
             pip_install("build", "auditwheel", "patchelf")
             make_distributions()

@@ -12,9 +12,11 @@ from ivbandit.logs._study import Study
 _FEW_CLUSTERS = 30
 _MOST_NAMED = 5
 _ID = re.compile(  # The last word of a name, such as store, zip_code or userId.
-    r"(^|[\W_]|(?=[A-Z]))(?i:id|code|key|no|nr|zip|zipcode|postcode|fips|sku|upc|ean|store|shop|"
+    r"(^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:id|code|key|no|nr|zip|zipcode|postcode|fips|sku|upc|ean|store|shop|"
     r"branch|region|state|city|market|product|brand|category|customer|user|firm)(?i:[ _]?number)?$"
 )
+_DATE = re.compile("day|date|week|month", re.IGNORECASE)
+_LEAST_DATE = 20_000  # A spreadsheet counts days from 1900, and 20240131 is larger still.
 _LEAST_CODE = 1000
 _SPARSENESS = 5  # Codes come at least so many times each, and leave gaps as wide between them.
 _SHARE_OF_AN_ERROR = 0.5  # A bias of this many standard errors leaves a coverage of 92%.
@@ -51,8 +53,8 @@ def of_design(study: Study, found: _linear.Found) -> list[str]:
             warnings.append(f"the controls {listed} {fault}. If they are powers, centre them first")
     numbers = (name for name in roles.controls if name not in study.table.categories)
     warnings += [
-        f"the control {name!r} looks like an id, but enters as a number with one slope; if it "
-        "names categories, use --categorical or --absorb"
+        f"the control {name!r} looks like an id or a date, but enters as a number with one "
+        "slope; if it names categories, use --categorical or --absorb"
         for name, values in zip(numbers, found.sample.numbers.T, strict=True)
         if _looks_like_id(name, values)
     ]
@@ -82,13 +84,16 @@ def of_design(study: Study, found: _linear.Found) -> list[str]:
 
 
 def _looks_like_id(name: str, values: Floats) -> bool:
-    """Whole numbers with the name of an id, or long ones that are few and far apart."""
+    """Whole numbers with the name of an id or a date, or long ones that are few and far apart."""
     distinct = np.unique(values)
     if len(distinct) <= 2 or (distinct % 1 != 0).any():
         return False
     repeated = len(distinct) * _SPARSENESS < min(len(values), np.ptp(distinct))
     long = distinct[0] >= _LEAST_CODE and (distinct % 10 != 0).any()
-    return bool(_ID.search(name)) or bool(repeated and long and distinct[-1] < 10 * distinct[0])
+    dated = _DATE.search(name) and distinct[0] >= _LEAST_DATE
+    return bool(_ID.search(name) or dated) or bool(
+        repeated and long and distinct[-1] < 10 * distinct[0]
+    )
 
 
 def of_instruments(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ivbandit import _core
+from ivbandit import _ahead, _core
 from ivbandit.logs import _linear
 from ivbandit.logs._batch import Batch, joined
 from ivbandit.logs._roles import Roles
@@ -77,7 +77,7 @@ class Study:
     def passes(self) -> Iterator[_linear.Rows]:
         if self._prepared is not None:
             return iter([self._prepared])
-        return (_linear.rows_of(batch, self.roles) for batch in self.batches())
+        return _ahead.fetched(_linear.rows_of(batch, self.roles) for batch in self.batches())
 
     def estimate(self, part: Batch | None = None) -> _linear.Found:
         """Of all the rows, or of a part of those that are held."""

@@ -37,15 +37,15 @@ def open_dataset(path: Path, kind: str) -> Source:
     if not found.files:
         raise ValueError("the folder has no Parquet files")
     schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
-    found = found.replace_schema(pa.unify_schemas(schemas, promote_options="permissive"))
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
 
     def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
         for part in found.get_fragments():
             yield from part.to_batches(
-                found.schema, names, batch_size=TYPED_ROWS, batch_readahead=1, use_threads=False
+                schema, names, batch_size=TYPED_ROWS, batch_readahead=1, use_threads=False
             )
 
-    return _source(found.schema, batches, None)
+    return _source(schema, batches, None)
 
 
 def _source(schema: pa.Schema, batches: Batches, rows: int | None) -> Source:

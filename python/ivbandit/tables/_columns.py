@@ -155,7 +155,7 @@ class Column:
     def _note_numbers(self, values: Floats) -> None:
         """For cells that are the same number whatever the decimal mark."""
         if self.kind == "either":
-            count = len(values) - int(np.isnan(values).sum())
+            count = len(values) - int(np.count_nonzero(np.isnan(values)))
             self._counts.update({"all": count, ".": count, ",": count})
             self._counts["fractions"] = self._counts["fractions"] or int((values % 1 > 0).any())
 

@@ -30,7 +30,9 @@ def open_file(text: TextFile, wanted: Sequence[str], decimal: str | None) -> Sou
     csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE_BYTES))
     layout = _Layout(text, wanted, decimal)
     by_hand = layout.delimiter != ","
-    return Source(layout.names, layout.read, by_hand=by_hand, warnings=layout.warnings)
+    return Source(
+        layout.names, layout.read, by_hand=by_hand, from_spreadsheet=True, warnings=layout.warnings
+    )
 
 
 class _Layout:

@@ -42,6 +42,7 @@ _OTHERS = {
     rb"RD[ABX][23]\n|X\n\x00\x00\x00": "an R data file; save it with write.csv",
     rb"\x80[\x02-\x05]": "a Python pickle, which is not safe to open; save it as Parquet",
     rb"\x93NUMPY": "a NumPy array, which has no names for its columns",
+    rb"FEA1": "a Feather file of version 1; save it with the package arrow",
     rb"\x89HDF": "an HDF5 file; save it as Parquet",
     rb"(\xef\xbb\xbf)?\s*<(?i:\?xml|!doctype|html|table)": "an HTML or XML page; save it as CSV",
 }
@@ -190,11 +191,11 @@ def _open_text(
     start = text.head[:1000].lstrip()
     if not text.head.strip():
         raise ValueError("it is empty")
-    if start.startswith("{"):
-        lines = _vowpal.open_dsjson if _vowpal.is_dsjson(text.head) else _json.open_lines
-        return lines(text, wanted)
     if re.match(r"\[\s*\{", start):
         return _json.open_array(text, wanted)
+    if re.match(r'\{|.*\n\{".*\}\s*\n', start):  # After a stray first line, the error names it.
+        lines = _vowpal.open_dsjson if _vowpal.is_dsjson(text.head) else _json.open_lines
+        return lines(text, wanted)
     if ".vw" in suffixes or _vowpal.is_text(text.head):
         return _vowpal.open_text(text, wanted)
     return _delimited.open_file(text, wanted, options.decimal)

@@ -44,8 +44,8 @@ def label_of(cell: str | float) -> str:
 
 
 def likeness(label: str) -> str:
-    """It is equal for labels that may be one, such as North and north, or 007 and 7."""
-    text = TRUTHS.get(text := folded(label_of(label)), text)
+    """It is equal for labels that may be one, such as North and "north.", or 007 and 7."""
+    text = TRUTHS.get(text := folded(label_of(label)).rstrip(".,;:!"), text)
     if text.isdecimal():
         return text.lstrip("0")
     if re.fullmatch(r"-?\d*\.\d+", text):
@@ -67,14 +67,15 @@ class Numbering:
     """Numbers labels in the order in which they first come. Number 0 is the empty label."""
 
     def __init__(self) -> None:
-        self._by_label = {"": 0}
+        self._labels = [""]
+        self._by_form = {"": 0}  # Unicode has several forms of a letter, such as a wide one.
         self._by_cell: dict[str | float | None, int] = {None: 0}
 
     def __len__(self) -> int:
-        return len(self._by_label) - 1
+        return len(self._labels) - 1
 
     def labels(self) -> list[str]:
-        return list(self._by_label)
+        return self._labels
 
     def codes(self, cells: Cells) -> Ints:
         codes = None if cells.text is None else self._codes(cells.text)
@@ -90,7 +91,10 @@ class Numbering:
         encoded = array.dictionary_encode(null_encoding="encode")
         distinct = encoded.dictionary.to_pylist()
         for cell in (cell for cell in distinct if cell not in self._by_cell):
-            self._by_cell[cell] = self._by_label.setdefault(label_of(cell), len(self._by_label))
+            form = unicodedata.normalize("NFKC", label := label_of(cell))
+            self._by_cell[cell] = self._by_form.setdefault(form, len(self._labels))
+            if len(self._by_form) > len(self._labels):
+                self._labels.append(label)
         codes = np.fromiter(map(self._by_cell.__getitem__, distinct), np.int64, len(distinct))
         return np.asarray(codes[encoded.indices.to_numpy()])
 

@@ -1,6 +1,7 @@
 """Some columns of a table as typed Arrow batches, as often as a caller needs them."""
 
 import dataclasses
+import itertools
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ivbandit.tables import _files, _frames
+from ivbandit.tables import _files, _frames, _totals
 from ivbandit.tables._columns import LABELS, Column, Wanted
 from ivbandit.tables._options import ReadOptions, names_of
 from ivbandit.tables._source import Chunk
@@ -75,6 +76,8 @@ class Reader:
             self.warnings += column.check(usual, self._source.by_hand)
         if guesses != [column.reading for column in self._columns]:
             self._write(self._typed(settled=True))
+        if self._source.from_spreadsheet and self._cells <= _totals.MOST_CELLS:
+            _totals.refuse_totals(pa.Table.from_batches(self))
         for at in self._of_labels():
             column = self._columns[at]
             self.labels[at], missing, warnings = column.labels()
@@ -98,9 +101,10 @@ class Reader:
         file = tempfile.SpooledTemporaryFile(_MOST_HELD_BYTES)  # noqa: SIM115
         weakref.finalize(self, file.close)
         with pa.ipc.new_file(pa.PythonFile(file, "w"), first.schema) as writer:
-            writer.write_batch(first)
-            for batch in batches:
+            self._cells = 0
+            for batch in itertools.chain([first], batches):
                 writer.write_batch(batch)
+                self._cells += len(batch) * batch.num_columns
         self._kept = pa.ipc.open_file(pa.PythonFile(file, "r"))
 
     def _typed(self, settled: bool) -> Iterator[pa.RecordBatch]:

@@ -27,6 +27,7 @@ class Source:
 
     numeric: the columns whose type is a number's, which are as quick to read again as to keep.
     by_hand: whether a point in a number may as well separate thousands.
+    from_spreadsheet: whether it may be, and so may end with totals.
     nested: whether the end of a dotted name stands for the whole.
     """
 
@@ -36,6 +37,7 @@ class Source:
     numeric: Collection[int] = ()
     by_hand: bool = False
     nested: bool = False
+    from_spreadsheet: bool = False
     warnings: list[str] = field(default_factory=list)
 
     def position(self, name: str) -> int:

@@ -1,20 +1,18 @@
 """A text file as UTF-8, in blocks of whole lines that several threads can parse."""
 
 import codecs
-import collections
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import pyarrow as pa
 
-from ivbandit import _inputs
+from ivbandit import _ahead
 
 _Parsed = TypeVar("_Parsed")
 
 MOST_LINE_BYTES = 1 << 26
 _FIRST_BLOCK_BYTES = 1 << 17  # It is parsed with more care, and more slowly.
-_BLOCK_BYTES = 1 << 21
+_BLOCK_BYTES = 1 << 22
 
 
 class TextFile:
@@ -42,16 +40,9 @@ class TextFile:
 
     def parsed(self, parse: Callable[[bytes], _Parsed]) -> Iterator[tuple[bytes, _Parsed | None]]:
         """Each block, and for all but the first what `parse` made of it."""
-        blocks, threads = self.blocks(), _inputs.threads(None)
+        blocks = self.blocks()
         yield next(blocks, b""), None
-        waiting = collections.deque[tuple[bytes, Future[_Parsed]]]()
-        with ThreadPoolExecutor(threads) as pool:
-            for block in blocks:
-                waiting.append((block, pool.submit(parse, block)))
-                if len(waiting) > 2 * threads:
-                    block, result = waiting.popleft()
-                    yield block, result.result()
-            yield from ((block, result.result()) for block, result in waiting)
+        yield from _ahead.mapped(lambda block: (block, parse(block)), blocks)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """With their numbers."""

@@ -52,7 +52,7 @@ def open_file(path: Path, wanted: Sequence[str], sheet: str | None) -> Source:
         f"only the sheet {title!r} is read, though {other!r} has the same columns"
         for other in others
     ]
-    return Source(header.names, read, warnings=notes[:1])
+    return Source(header.names, read, from_spreadsheet=True, warnings=notes[:1])
 
 
 @contextlib.contextmanager
