@@ -41,7 +41,7 @@ WRITERS = {
     "xlsx": lambda f, path: f.to_excel(path, startrow=1),
     "parquet": lambda f, path: f.to_parquet(path),
     "feather": lambda f, path: f.to_feather(path),
-    "polars.feather": lambda f, path: pl.from_pandas(f).write_ipc(path),
+    "polars.feather": lambda f, path: pl.from_arrow(pa.table(f)).write_ipc(path),
     "folder": in_folder,
     "dta": lambda f, path: f.fillna({"town": ""}).to_stata(path, version=118),
     "sav": lambda f, path: pyreadstat.write_sav(f.fillna({"town": ""}), str(path)),
