@@ -34,6 +34,9 @@ target_compile_features(ivbandit INTERFACE cxx_std_17)
 target_compile_options(ivbandit INTERFACE $<$<CXX_COMPILER_ID:MSVC>:/bigobj>)
 target_link_libraries(ivbandit INTERFACE Eigen3::Eigen Threads::Threads)
 
+include(cpp/cmake/Service.cmake)
+ivbandit_add_service()
+
 if(top_level)
   include(cpp/cmake/Install.cmake)
 endif()

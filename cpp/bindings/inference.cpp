@@ -43,14 +43,16 @@ void bind_inference(py::module_& module) {
       .def(py::init<>())
       .def("add",
            [](OffPolicy& sums, py::handle arms, py::handle rewards, py::handle propensities,
-              py::handle target, py::handle model) {
+              py::handle target, py::handle model, py::handle baseline, py::handle logged) {
              sums.add(span<Index>(arms), span(rewards), span(propensities), table(target),
-                      table(model));
+                      table(model), table(baseline), table(logged));
            })
-      .def("value", [](const OffPolicy& sums) {
-        const detail::OffPolicyValue value = sums.value();
+      .def("value", [](const OffPolicy& sums, bool anytime) {
+        const detail::OffPolicyValue value = sums.value(anytime);
         return named("ips"_a = named_estimate(value.ips), "snips"_a = named_estimate(value.snips),
                      "doubly_robust"_a = named_estimate(value.doubly_robust),
+                     "baseline"_a = named_estimate(value.baseline),
+                     "lift"_a = named_estimate(value.lift), "uncovered"_a = value.uncovered,
                      "mean_weight"_a = named_estimate(value.mean_weight),
                      "effective_sample_size"_a = value.effective_sample_size,
                      "largest_weight"_a = value.largest_weight, "rows"_a = value.rows,

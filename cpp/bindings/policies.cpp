@@ -1,33 +1,10 @@
 #include "decision.hpp"
 #include "ivbandit/ivbandit.hpp"
 #include "options.hpp"
+#include "records.hpp"
+#include "rounds.hpp"
 
 namespace ivbandit::bindings {
-
-// From the Rounds of Python's policies._rounds module, which must outlive the result.
-inline Rounds rounds_of(py::handle given) {
-  // Each name is made once, as a lookup by plain text would make it anew.
-#define IVBANDIT_PART(name)                                          \
-  [&] {                                                              \
-    static const py::handle key = PyUnicode_InternFromString(#name); \
-    return py::getattr(given, key);                                  \
-  }()
-  Rounds rounds;
-  rounds.size = IVBANDIT_PART(size).cast<Index>();
-  rounds.arms = IVBANDIT_PART(arms).cast<Index>();
-  rounds.contexts = table(IVBANDIT_PART(contexts));
-  rounds.actions = table(IVBANDIT_PART(actions));
-  rounds.instruments = table(IVBANDIT_PART(instruments));
-  rounds.instruments_by_arm = IVBANDIT_PART(instruments_by_arm).cast<bool>();
-  rounds.value = table(IVBANDIT_PART(value));
-  rounds.available = table(IVBANDIT_PART(available));
-  rounds.cost = table(IVBANDIT_PART(cost));
-  rounds.one_hot_columns = IVBANDIT_PART(one_hot_columns).cast<Index>();
-  rounds.interval = table(IVBANDIT_PART(interval));
-  rounds.unit_cost = table(IVBANDIT_PART(unit_cost));
-#undef IVBANDIT_PART
-  return rounds;
-}
 
 // The rounds from `first` on, and at most `most` of them.
 inline Rounds piece_of(py::handle given, Index first, Index most) {
@@ -102,6 +79,14 @@ py::class_<Kind> bind_predictor(py::module_& module, const char* name) {
              return named("action"_a = best.action, "low"_a = best.low, "high"_a = best.high,
                           "value"_a = best.value, "arm"_a = best.arm);
            })
+      .def("encode", &encode_records<Kind>)
+      .def("reads_names",
+           [](const Kind& item) { return detail::Backstage::vocabulary(item).context != nullptr; })
+      .def("numeric_columns",
+           [](const Kind& item) {
+             const auto encoder = detail::Backstage::vocabulary(item).context;
+             return encoder ? encoder->numeric_columns() : std::vector<std::string>();
+           })
       .def("action_columns", &Kind::action_columns);
 }
 
@@ -166,33 +151,18 @@ inline void bind_playing(py::class_<Policy>& policies) {
       .def("epoch_due", &Policy::epoch_due);
 }
 
-// Each list is appended to, and must outlive the policy's use of it.
+// The list is appended to, and must outlive the policy's use of it.
 inline void bind_reporting(py::class_<Policy>& policies) {
-  policies
-      .def(
-          "log_decisions",
-          [](Policy& policy, py::handle entries) {
-            if (entries.is_none()) return policy.log_decisions({});
-            const auto append = [entries](const LoggedDecision& e, std::optional<double> action) {
-              const WithGil gil;
-              entries.attr("append")(named("id"_a = e.id, "arm"_a = e.arm, "action"_a = action,
-                                           "probability"_a = e.probability, "reward"_a = e.reward,
-                                           "context"_a = to_array(e.context),
-                                           "instrument"_a = to_array(e.instrument)));
-            };
-            policy.log_decisions([append](const LoggedDecision& e) { append(e, {}); }, append);
-          },
-          py::keep_alive<1, 2>())
-      .def(
-          "on_warning",
-          [](Policy& policy, py::handle messages) {
-            if (messages.is_none()) return policy.on_warning({});
-            policy.on_warning([messages](const std::string& message) {
-              const WithGil gil;
-              messages.attr("append")(message);
-            });
-          },
-          py::keep_alive<1, 2>());
+  policies.def(
+      "on_warning",
+      [](Policy& policy, py::handle messages) {
+        if (messages.is_none()) return policy.on_warning({});
+        policy.on_warning([messages](const std::string& message) {
+          const WithGil gil;
+          messages.attr("append")(message);
+        });
+      },
+      py::keep_alive<1, 2>());
 }
 
 inline void bind_policy(py::module_& module) {
@@ -200,6 +170,7 @@ inline void bind_policy(py::module_& module) {
   py::class_<Policy> policies = bind_predictor<Policy>(module, "Policy");
   bind_playing(policies);
   bind_reporting(policies);
+  bind_backstage(module, policies);
   policies
       .def("schema",
            [](const Policy& policy) {
@@ -231,6 +202,7 @@ inline void bind_policy(py::module_& module) {
       .def("observed", &Policy::observed)
       .def("pending", &Policy::pending)
       .def("expired", &Policy::expired)
+      .def("unfamiliar", &Policy::unfamiliar)
       .def("instrument_columns", &Policy::instrument_columns);
 }
 

@@ -12,7 +12,7 @@ namespace ivbandit::bindings::shortcuts {
 // What a Python policy keeps in `_route`.
 struct Route {
   Policy* policy;
-  py::object core, acquire, release, decision_type, labels, log_entries;
+  py::object core, acquire, release, decision_type, labels;
 };
 
 // The policy's lock, if it was free.
@@ -39,7 +39,6 @@ struct Constants {
   py::handle route = PyUnicode_InternFromString("_route");
   py::handle instrument = PyUnicode_InternFromString("instrument");
   py::handle after_rewards = PyUnicode_InternFromString("_after_rewards");
-  py::handle flush_log = PyUnicode_InternFromString("_flush_decision_log");
   py::handle array_type = py::type::handle_of(py::array_t<double>(0));
   py::handle float64 = py::dtype::of<double>().release();
 };
@@ -96,10 +95,6 @@ inline bool read_actions(const Route& route, PyObject* given, Rounds& round) {
   return labels == 0 || labels == round.arms;
 }
 
-inline bool has_log_entries(const Route& route) {
-  return PyList_GET_SIZE(route.log_entries.ptr()) > 0;
-}
-
 // Each takes (self, arguments...), and returns a null object to pass the call on.
 using Serve = py::object (*)(const Route&, PyObject* const*, Index count, PyObject* keywords);
 
@@ -122,11 +117,7 @@ inline py::object choose(const Route& route, PyObject* const* arguments, Index c
   }
   round.contexts = context.view();
   round.instruments = instrument.view();
-  py::object decision = to_python(route.policy->choose(round), route.decision_type, route.labels);
-  if (has_log_entries(route))
-    python_call(
-        [&] { return PyObject_CallMethodNoArgs(arguments[0], constants->flush_log.ptr()); });
-  return decision;
+  return to_python(route.policy->choose(round), route.decision_type, route.labels);
 }
 
 inline py::object observe(const Route& route, PyObject* const* arguments, Index count,
@@ -139,7 +130,7 @@ inline py::object observe(const Route& route, PyObject* const* arguments, Index 
   const Index id = PyLong_AsLongLongAndOverflow(arguments[1], &overflow);
   if (overflow != 0) return {};
   route.policy->observe(id, PyFloat_AS_DOUBLE(arguments[2]));
-  if (route.policy->epoch_due() || has_log_entries(route))
+  if (route.policy->epoch_due())
     python_call(
         [&] { return PyObject_CallMethodNoArgs(arguments[0], constants->after_rewards.ptr()); });
   return py::none();
@@ -233,13 +224,12 @@ void bind_shortcuts(py::module_& module) {
   module.def(
       "route",
       [](const py::object& core, const py::object& lock, const py::type& decision_type,
-         const py::tuple& labels, const py::list& log_entries) {
+         const py::tuple& labels) {
         return py::capsule(new Route{core.cast<Policy*>(), core, lock.attr("acquire"),
-                                     lock.attr("release"), decision_type, labels, log_entries},
+                                     lock.attr("release"), decision_type, labels},
                            [](void* route) { delete static_cast<Route*>(route); });
       },
-      py::arg("core"), py::arg("lock"), py::arg("decision_type"), py::arg("labels"),
-      py::arg("log_entries"));
+      py::arg("core"), py::arg("lock"), py::arg("decision_type"), py::arg("labels"));
 }
 
 }  // namespace ivbandit::bindings

@@ -1,4 +1,5 @@
-# Defines ivbandit::ivbandit. It uses your Eigen if you have found one, else the wheel's, else the system's.
+# Defines ivbandit::ivbandit and ivbandit::service. They use your Eigen if you have found one, else
+# the wheel's, else the system's.
 if(TARGET ivbandit::ivbandit)
   return()
 endif()
@@ -22,3 +23,8 @@ else()
   target_compile_definitions(ivbandit::ivbandit INTERFACE EIGEN_MPL2_ONLY)
 endif()
 unset(_ivbandit_include)
+
+if(NOT TARGET ivbandit_service_body)
+  include("${CMAKE_CURRENT_LIST_DIR}/Service.cmake")
+  ivbandit_add_service()
+endif()

@@ -1,7 +1,7 @@
 """Kernel bandits that stay right when something hidden drives both what you see and earn."""
 
 import importlib
-from types import ModuleType
+from typing import Any
 
 from ivbandit import envs, epochs, kernels, theory
 from ivbandit._saving import load
@@ -31,8 +31,10 @@ from ivbandit.simulation import SimulationResult, simulate
 __version__ = "0.2.0"
 
 
-def __getattr__(name: str) -> ModuleType:
-    """These load PyArrow or matplotlib, so they wait until they are used."""
+def __getattr__(name: str) -> Any:
+    """These load PyArrow, matplotlib or SQLite, so they wait until they are used."""
+    if name == "Deployment":
+        return importlib.import_module("ivbandit.deployment").Deployment
     if name in ("experiments", "logs", "plotting"):
         return importlib.import_module(f"ivbandit.{name}")
     raise AttributeError(f"module 'ivbandit' has no attribute {name!r}")
@@ -44,6 +46,7 @@ __all__ = [
     "AssumptionWarning",
     "Decision",
     "Decisions",
+    "Deployment",
     "DualIV",
     "IGWSampler",
     "IVBandit",

@@ -11,6 +11,8 @@ from ivbandit import _core
 
 PathLike = str | os.PathLike[str]
 
+_SQLITE = b"SQLite format 3\0"
+
 
 class Saveable(abc.ABC):
     """A wrapper whose whole state is in a core object."""
@@ -42,17 +44,54 @@ def replacing(path: PathLike) -> Iterator[Path]:
     draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.tmp")
     try:
         yield draft
+        sync(draft)
         draft.replace(target)
+        sync_folder(target.parent)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def sync(path: Path) -> None:
+    """Makes a file's content and its name survive a power cut."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    with contextlib.suppress(OSError):  # Windows, and some file systems, cannot sync a folder.
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def is_database(path: PathLike) -> bool:
+    """Whether a file is SQLite's, as a deployment is.
+
+    To close a file would drop this process's locks on it, so one that has a log is not opened.
+    """
+    if Path(f"{Path(path).resolve()}-wal").exists():
+        return True
+    with open(path, "rb") as file:
+        return file.read(len(_SQLITE)) == _SQLITE
+
+
 def load(path: PathLike) -> Any:
     """The policy or model in a file that `save` wrote. Loading runs no code from the file."""
+    if is_database(path):
+        raise ValueError(
+            f"{os.fspath(path)} is a database; open a deployment with Deployment(path)"
+        )
     try:
-        core = _core.from_bytes(Path(path).read_bytes())
+        return from_bytes(Path(path).read_bytes())
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
+
+
+def from_bytes(saved: bytes) -> Any:
+    core = _core.from_bytes(saved)
     return object.__new__(Saveable._kinds[type(core).__name__])._restore(core)
 
 

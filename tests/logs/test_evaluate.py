@@ -104,6 +104,7 @@ def test_a_policys_own_decision_log_can_be_evaluated(tmp_path, rng):
         "reward",
         "context_0",
         "context_1",
+        *("arm", "taken", "offered", "request", "settled_below"),
     ]
     uniform = logs.evaluate(path, action="action", reward="reward", propensity="propensity")
     assert uniform.rows == 2000

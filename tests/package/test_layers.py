@@ -16,17 +16,17 @@ PRIVATE = "private modules"
 FRONT = "front"
 
 PYTHON_LAYERS = [PRIVATE, "kernels", "regression", "theory", "explore", "epochs", "policies"]
-PYTHON_LAYERS += ["envs", "simulation", FRONT, "tables", "logs", "experiments", "plotting"]
-PYTHON_LAYERS += ["report", "cli", "__main__"]
+PYTHON_LAYERS += ["envs", "simulation", FRONT, "tables", "logs", "deployment", "experiments"]
+PYTHON_LAYERS += ["plotting", "report", "cli", "__main__"]
 CPP_LAYERS = ["base", "linalg", "data", "kernels", "evidence", "regression", "explore", "policies"]
-CPP_LAYERS += ["inference", "envs", "simulation", "saving", FRONT]
+CPP_LAYERS += ["inference", "envs", "simulation", "saving", FRONT, "serving"]
 # An explorer is a pure function of scores, so it may know nothing of models.
 CPP_RESTRICTIONS = {"explore": {"base", "data", "explore"}}
 
 # These import by name as they run.
 COMPUTED_IMPORTS = {
     "ivbandit._core",  # It picks the extension's variant.
-    "ivbandit",  # It lets users write ivbandit.logs without an import.
+    "ivbandit",  # It lets users write ivbandit.logs and ivbandit.Deployment without an import.
     "ivbandit.experiments._identity",  # It follows the imports of users' code.
     "ivbandit.logs._result",  # Fit.write_report is a public shorthand for the layer `report`.
 }

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import ivbandit
 from ivbandit._names import unknown
 from ivbandit._text import printable
-from ivbandit.cli import _decide, _evaluate, _fit, _observe, _run
+from ivbandit.cli import _common, _decide, _deploy, _evaluate, _fit, _learn, _observe, _run, _status
 
 __all__ = ["main"]
 
@@ -20,6 +20,9 @@ _COMMANDS = {
     "evaluate": _evaluate,
     "decide": _decide,
     "observe": _observe,
+    "deploy": _deploy,
+    "learn": _learn,
+    "status": _status,
 }
 
 
@@ -76,7 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
-    print(f"Warning: {printable(str(message))}", file=sys.stderr)
+    _common.warn(str(message))
 
 
 def _cmake_dir() -> Path:

@@ -3,8 +3,8 @@
 import argparse
 import contextlib
 import json
-import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ import numpy as np
 
 from ivbandit import logs
 from ivbandit._progress import progress_bar
-from ivbandit._saving import load_policy
 from ivbandit._text import printable
-from ivbandit.policies import Interval, Policy
+from ivbandit.deployment import Status
+from ivbandit.policies import Interval
 
 
 def names(text: str) -> list[str]:
@@ -96,7 +96,7 @@ def reading(options: argparse.Namespace) -> Iterator[logs.ReadOptions]:
         )
 
 
-def show(result: logs.Fit | logs.Evaluation, as_json: bool) -> None:
+def show(result: logs.Fit | logs.Evaluation | Status, as_json: bool) -> None:
     text = json.dumps(result.to_dict(), indent=2) if as_json else result.summary()
     print(*map(printable, text.split("\n")), sep="\n")
 
@@ -106,17 +106,14 @@ def require_distinct(output: Path | None, *others: Path | None) -> None:
         raise ValueError(f"writing to {output} would destroy another file of this command")
 
 
-@contextlib.contextmanager
-def updating(path: Path, decision_log: Path | None) -> Iterator[Policy]:
-    """Loads a policy, and saves it if all went well. Other commands on the file wait their turn."""
-    with contextlib.ExitStack() as stack:
-        if os.name == "posix":
-            import fcntl
+def warn(message: str) -> None:
+    print(f"Warning: {printable(message)}", file=sys.stderr)
 
-            folder = os.open(path.resolve().parent, os.O_RDONLY)  # The file itself gets replaced.
-            stack.callback(os.close, folder)
-            fcntl.flock(folder, fcntl.LOCK_EX)
-        policy = load_policy(path)
-        policy.log_decisions(decision_log)
-        yield policy
-        policy.save(path)
+
+def warn_unless(applies: bool, options: argparse.Namespace, names: Iterable[str], why: str) -> None:
+    """Of those flags that were given, and would do nothing."""
+    given = [
+        f"--{name.replace('_', '-')}" for name in names if getattr(options, name) not in (None, [])
+    ]
+    if given and not applies:
+        warn(f"{' and '.join(given)} will do nothing {why}")

@@ -1,23 +1,34 @@
-"""Make a decision for each row of a file. The saved policy remembers them until their rewards."""
+"""Make a decision for each row of a file. A policy or a deployment remembers them for rewards."""
 
 import argparse
 import contextlib
 import csv
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TextIO
 
 from ivbandit import logs
+from ivbandit._saving import is_database, replacing
 from ivbandit._text import printable, spreadsheet_safe
-from ivbandit.cli import _common
+from ivbandit.cli import _common, _updating
+from ivbandit.deployment import Deployment
+from ivbandit.tables._files import rereadable
+from ivbandit.tables._reader import open_source
+from ivbandit.tables._source import matches
+
+Columns = dict[str, list[Any]]
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", type=Path)
+    parser.add_argument("policy", type=Path, help="a saved policy, or a deployment")
     parser.add_argument("contexts", type=Path)
     parser.add_argument("--out", type=Path, help="the CSV file to write (default: print)")
     parser.add_argument("--log", type=Path, help="append expired decisions to this decision log")
     parser.add_argument("--context", type=_common.names, help="unless the policy knows its own")
     _common.declare_actions(parser)
+    parser.add_argument("--available", help="the actions that may be chosen, or a column of them")
+    parser.add_argument("--id", help="for a deployment, a column of your own ids")
     parser.add_argument(
         "--instruments", type=_common.names, default=[], help="for a confounded context"
     )
@@ -27,24 +38,64 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> None:
     _common.require_distinct(options.out, options.policy, options.contexts, options.log)
     _common.require_distinct(options.log, options.policy, options.contexts)
-    with contextlib.ExitStack() as stack:
-        # Decisions are shown only once they are saved, and saved only if they can be shown.
-        with (
-            _common.updating(options.policy, options.log) as policy,
-            _common.reading(options) as reading,
-        ):
-            expired = policy.expired
-            given = {name: getattr(options, name) for name in ("context", "actions", "instruments")}
-            columns = logs.decide(policy, options.contexts, **given, reading=reading)
-            out = (
-                stack.enter_context(open(options.out, "w", newline="", encoding="utf-8"))
-                if options.out
-                else sys.stdout
-            )
-        if out.isatty():
-            columns["action"] = [printable(str(action)) for action in columns["action"]]
-        writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows(map(spreadsheet_safe, row) for row in zip(*columns.values(), strict=True))
+    if is_database(options.policy):
+        _common.warn_unless(False, options, ["log"], "for a deployment, which is its own log")
+        with Deployment(options.policy) as live, contextlib.ExitStack() as stack:
+            stack.enter_context(live._journal.database.transaction())
+            columns = _decided(live, options)
+            # A journal takes nothing back, so the decisions are shown before they are committed.
+            _write(columns, options.out, lambda: None, stack.close)
+        print(f"{len(columns['id']):,} decided", file=sys.stderr)
+        return
+    with _updating.updating(options.policy, options.log) as (policy, save):
+        expired, unfamiliar = policy.expired, policy.unfamiliar
+        columns = _decided(policy, options)
+        _write(columns, options.out, save, lambda: None)
     counts = f"{len(columns['id']):,} decided, {policy.expired - expired:,} expired"
     print(f"{counts}, {policy.pending:,} waiting for a reward", file=sys.stderr)
+    if count := policy.unfamiliar - unfamiliar:
+        _common.warn(
+            f"{count:,} values were missing, or were categories that the policy had not seen"
+        )
+
+
+def _decided(policy: Any, options: argparse.Namespace) -> Columns:
+    given = {name: getattr(options, name) for name in ("context", "actions", "instruments", "id")}
+    contexts, available = rereadable(options.contexts), options.available
+    with _common.reading(options) as reading:
+        if available and not matches(
+            available, open_source(contexts, [available], reading).names, False
+        ):
+            available = _common.names(available)
+        return logs.decide(policy, contexts, **given, available=available, reading=reading)
+
+
+def _write(
+    columns: Columns, out: Path | None, save: Callable[[], None], commit: Callable[[], None]
+) -> None:
+    """A file takes its place last of all. A stream cannot be taken back, so `save` precedes it."""
+    if out and (out.is_file() or not out.exists()):
+        with replacing(out) as draft:
+            with draft.open("w", newline="", encoding="utf-8") as file:
+                _write_rows(columns, file)
+            save()
+            commit()
+        return
+    save()
+    with (
+        out.open("w", newline="", encoding="utf-8")
+        if out
+        else contextlib.nullcontext(sys.stdout) as stream
+    ):
+        _write_rows(columns, stream)
+    commit()
+
+
+def _write_rows(columns: Columns, file: TextIO) -> None:
+    rows = (map(spreadsheet_safe, row) for row in zip(*columns.values(), strict=True))
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(
+        ([printable(str(cell)) for cell in row] for row in rows) if file.isatty() else rows
+    )
+    file.flush()

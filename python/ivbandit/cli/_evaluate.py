@@ -1,13 +1,16 @@
 """Estimate what a policy would have earned, from a log."""
 
 import argparse
+from pathlib import Path
 
 from ivbandit import logs
+from ivbandit._saving import is_database
 from ivbandit.cli import _common
+from ivbandit.deployment import Deployment
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log")
+    parser.add_argument("log", help="a table, or a deployment")
     parser.add_argument("--action", required=True)
     parser.add_argument("--reward", required=True)
     parser.add_argument("--propensity", help="the logged probability or density of the action")
@@ -17,6 +20,12 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--policy", default="uniform", help="uniform (the default), or a saved policy"
     )
+    parser.add_argument("--policy-column", help="in its place, a column of the actions to value")
+    parser.add_argument("--baseline", help="logged, uniform or a saved policy, to give a lift over")
+    parser.add_argument(
+        "--anytime", action="store_true", help="intervals that hold however often you look"
+    )
+    parser.add_argument("--available", help="a column that lists each row's actions on offer")
     parser.add_argument("--context", type=_common.names, help="unless the policy knows its own")
     _common.declare_actions(parser)
     parser.add_argument("--revenue", action="store_true", help="value action times reward")
@@ -32,13 +41,21 @@ def execute(options: argparse.Namespace) -> None:
         "propensity",
         "instruments",
         "policy",
+        "policy_column",
+        "baseline",
+        "anytime",
+        "available",
         "context",
         "actions",
         "revenue",
         "unit_cost",
     )
+    log = options.log
+    if Path(log).is_file() and is_database(log):
+        with Deployment(log) as live:
+            log = live.log()
     with _common.reading(options) as reading:
         result = logs.evaluate(
-            options.log, **{name: getattr(options, name) for name in names}, reading=reading
+            log, **{name: getattr(options, name) for name in names}, reading=reading
         )
     _common.show(result, options.json)

@@ -1,18 +1,22 @@
 """Estimate the effect of a treatment from a confounded log, and start a policy from it."""
 
 import argparse
+import contextlib
 import csv
 import dataclasses
+import sys
 import warnings
 from pathlib import Path
 
 from ivbandit import AssumptionWarning, logs
-from ivbandit._saving import replacing
+from ivbandit._saving import is_database, load_policy, replacing
 from ivbandit._text import spreadsheet_safe
-from ivbandit.cli import _common
+from ivbandit.cli import _common, _updating
 from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
+from ivbandit.policies import Policy
 from ivbandit.tables._files import rereadable
 
+_POLICY = ("actions", "seed", "min_probability", "expire_after", "default_reward")
 _DESIGN = ("absorb", "formula", "cluster", "weights", "by", "adjust")
 
 
@@ -66,12 +70,10 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     _common.declare_actions(policy, bounds_as="bounds")
     policy.add_argument("--revenue", action="store_true", help="maximise treatment times outcome")
-    policy.add_argument(
-        "--min-probability", type=float, default=0.0, help="a floor under each action"
-    )
+    policy.add_argument("--min-probability", type=float, help="a floor under each action")
     policy.add_argument("--expire-after", type=int, help="decisions that one waits for its reward")
     policy.add_argument("--default-reward", type=float, help="what an expired decision earned")
-    policy.add_argument("--seed", type=int, default=0)
+    policy.add_argument("--seed", type=int)
     _common.declare_reading(parser)
 
 
@@ -83,6 +85,17 @@ def execute(options: argparse.Namespace) -> None:
         raise ValueError(
             "a policy reads columns as they are, so --save takes no --formula or --weights"
         )
+    if options.save and options.save.is_file() and is_database(options.save):
+        raise ValueError(
+            f"{options.save} is a deployment or another database; --save would destroy it"
+        )
+    _common.warn_unless(bool(options.save), options, _POLICY, "without --save")
+    _common.warn_unless(
+        options.expire_after is not None,
+        options,
+        ["default_reward"],
+        "until a million decisions wait, without --expire-after",
+    )
     roles = {
         role: getattr(options, role) for role in ("outcome", "treatment", "instruments", "controls")
     }
@@ -104,28 +117,39 @@ def execute(options: argparse.Namespace) -> None:
             reading=reading,
         )
         if options.save:
-            settings = (
-                "actions",
-                "revenue",
-                "unit_cost",
-                "bounds",
-                "seed",
-                "min_probability",
-                "expire_after",
-                "default_reward",
-            )
-            given = {name: getattr(options, name) for name in settings}
+            names = (*_POLICY, "revenue", "unit_cost", "bounds")
+            given = {name: value for name in names if (value := getattr(options, name)) is not None}
             # A policy reads what the fit absorbed as categories of its context.
             roles["controls"] = [*options.controls, *options.absorb]
             reading = dataclasses.replace(
                 reading, categorical=[*options.categorical, *options.absorb]
             )
-            logs.start_policy(log, **roles, **given, reading=reading).save(options.save)
+            policy = logs.start_policy(log, **roles, **given, reading=reading)
     if options.report:
         fit.write_report(options.report)
     if options.table:
         _write_table(fit, options.table)
     _common.show(fit, options.json)
+    if options.save:
+        sys.stdout.flush()  # Whatever can fail does so before the policy's file changes.
+        _save(policy, options.save)
+
+
+def _save(policy: Policy, path: Path) -> None:
+    """A policy with open decisions is kept aside, and its ids are not given out again."""
+    with _updating.taking_turn(path):
+        old = None
+        with contextlib.suppress(OSError, ValueError):
+            old = load_policy(path)
+        if old is not None and old.pending:
+            kept = path.with_name(f"{path.name}.{old.rounds}")
+            old.save(kept)
+            policy._core.skip_ids(old.rounds)
+            _common.warn(
+                f"{path} had {old.pending:,} open decisions; it is kept as {kept}, "
+                "which takes their rewards"
+            )
+        policy.save(path)
 
 
 def _write_table(fit: logs.Fit, path: Path) -> None:

@@ -1,15 +1,17 @@
-"""Feed a file of rewards back into a saved policy."""
+"""Feed a file of rewards back into a saved policy or a deployment."""
 
 import argparse
 from pathlib import Path
 
 from ivbandit import logs
+from ivbandit._saving import is_database
 from ivbandit._text import printable
-from ivbandit.cli import _common
+from ivbandit.cli import _common, _updating
+from ivbandit.deployment import Deployment
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", type=Path)
+    parser.add_argument("policy", type=Path, help="a saved policy, or a deployment")
     parser.add_argument("rewards", type=Path)
     parser.add_argument("--id", default="id", help="the column of decision ids (default: id)")
     parser.add_argument(
@@ -19,20 +21,28 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--log", type=Path, help="append to this decision log, which evaluate reads"
     )
+    parser.add_argument(
+        "--skip-unknown", action="store_true", help="pass over unknown, expired and repeated ids"
+    )
     _common.declare_reading(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
     _common.require_distinct(options.log, options.policy, options.rewards)
-    with (
-        _common.updating(options.policy, options.log) as policy,
-        _common.reading(options) as reading,
-    ):
-        before = policy.observed
-        columns = {name: getattr(options, name) for name in ("id", "reward", "taken")}
-        warnings = logs.observe(policy, options.rewards, **columns, reading=reading)
-    print(
-        f"{policy.observed - before:,} rewards learnt, {policy.pending:,} decisions still waiting"
-    )
+    given = {name: getattr(options, name) for name in ("id", "reward", "taken", "skip_unknown")}
+    if is_database(options.policy):
+        _common.warn_unless(False, options, ["log"], "for a deployment, which is its own log")
+        with Deployment(options.policy) as live:
+            with _common.reading(options) as reading:
+                warnings = logs.observe(live, options.rewards, **given, reading=reading)
+            print(f"{live.learn():,} rewards learnt")
+    else:
+        with _updating.updating(options.policy, options.log) as (policy, save):
+            before = policy.observed
+            with _common.reading(options) as reading:
+                warnings = logs.observe(policy, options.rewards, **given, reading=reading)
+            save()
+            learnt = f"{policy.observed - before:,} rewards learnt"
+            print(f"{learnt}, {policy.pending:,} decisions still waiting", flush=True)
     for warning in warnings:
         print(f"Warning: {printable(warning)}")

@@ -2,9 +2,12 @@
 
 import contextlib
 import logging
+import math
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +24,7 @@ from ivbandit.simulation._simulate import blank_result, is_native, require_room
 from ivbandit.simulation._threads import Relay
 
 _LOG = logging.getLogger("ivbandit")
+_SECONDS_WITHOUT_WORKERS = 20  # Dask replaces a dead worker sooner, if it ever does.
 
 
 class CellWarning(UserWarning):
@@ -62,6 +66,7 @@ def run(
                 total -= ledger.record(*event)
             advance(workers.rounds_played(event[0] if event else None), total)
             ledger.save_if_due()
+            workers.require_some()
     for cell, error in ledger.failures.items():
         warnings.warn(f"{cell!r} failed: {error!r}", CellWarning, stacklevel=3)
     return ledger.results()
@@ -72,7 +77,10 @@ class _Workers:
 
     def __init__(self, experiment: Experiment, threads: int | None, executor: object) -> None:
         self._of_dask_client: Executor | None = None
+        self._client: Any = None
         if hasattr(executor, "get_executor"):
+            self._client, self._asked_at = executor, time.monotonic()
+            self._staffed_at = self._asked_at if self._client.nthreads() else math.inf
             executor = self._of_dask_client = executor.get_executor(pure=False)
         if not isinstance(executor, Executor | None):
             raise TypeError(f"executor must be a concurrent.futures executor, got {executor!r}")
@@ -100,6 +108,18 @@ class _Workers:
             self._relay.stopping_after(),
         ):
             yield start
+
+    def require_some(self) -> None:
+        """Dask itself would wait for ever. A cluster that has had no worker yet may be starting."""
+        if self._client is None or (now := time.monotonic()) < self._asked_at + 1:
+            return
+        self._asked_at = now
+        if self._client.nthreads():
+            self._staffed_at = now
+        elif now > self._staffed_at + _SECONDS_WITHOUT_WORKERS:
+            raise ConnectionError(
+                f"the Dask cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds"
+            )
 
     def cancel_together(self) -> None:
         """Dask would take a round trip to its scheduler for each part."""

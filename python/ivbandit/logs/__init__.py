@@ -1,6 +1,7 @@
 """From a log of past decisions to effects, a verdict, and a policy that goes on learning."""
 
-from ivbandit.logs._evaluate import Evaluation, evaluate
+from ivbandit.logs._evaluate import evaluate
+from ivbandit.logs._evaluation import Evaluation
 from ivbandit.logs._findings import Effect, Estimate, Nudge, PriceAdvice, Segment, Segments, Test
 from ivbandit.logs._fit import fit
 from ivbandit.logs._result import Fit

@@ -1,5 +1,6 @@
 """Complete rows of a log, as numbers."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,10 @@ from ivbandit.tables import _labels, _numbers
 def group_key(name: str) -> str:
     """Where a batch holds a column that is read as groups. It may hold it as numbers too."""
     return f"\0group {name}"
+
+
+def text_key(name: str) -> str:
+    return f"\0text {name}"
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,20 @@ class Batch:
     def group(self, name: str) -> Ints:
         """The number of each row's label in one of the table's `groups`."""
         return self.columns[group_key(name)].astype(np.int64)
+
+    def text(self, name: str) -> list[str]:
+        """The cells of one of the table's `texts`."""
+        return list(self.columns[text_key(name)].tolist())
+
+    def records(self, names: Collection[str]) -> list[dict[str, Any]]:
+        """Each row by name, with categories as their labels, and None for what is missing."""
+        columns = {}
+        for name in names:
+            labels, values = self.categories.get(name), self.columns[name].tolist()
+            columns[name] = [
+                None if math.isnan(x) else labels[int(x)] if labels else x for x in values
+            ]
+        return [{name: columns[name][i] for name in names} for i in range(len(self))]
 
     def levels(self, name: str, most: int) -> Floats:
         """A column's distinct values, or if there are more, that many across most of its range."""

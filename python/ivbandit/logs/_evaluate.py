@@ -3,84 +3,35 @@
 import copy
 import dataclasses
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivbandit import _core, _inputs
+from ivbandit import _inputs
 from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit._saving import PathLike, load_policy
-from ivbandit._text import aligned
-from ivbandit.logs import _models, _prices
+from ivbandit.logs import _prices, _valuing
 from ivbandit.logs._batch import Batch
-from ivbandit.logs._findings import Estimate, estimate_of, finite
+from ivbandit.logs._evaluation import Evaluation
 from ivbandit.logs._fit import fit
+from ivbandit.logs._offers import OwnLog
 from ivbandit.logs._schema import Schema, arms_of, number_labels
 from ivbandit.logs._table import Table
-from ivbandit.logs._target import Target
+from ivbandit.logs._target import Candidate, Column, NeedsColumn, Target
 from ivbandit.policies import Interval, Policy, Uniform
-from ivbandit.tables import ReadOptions
+from ivbandit.tables import ReadOptions, _numbers
 from ivbandit.tables._files import rereadable
 from ivbandit.tables._options import Names, names_of
+
+Given = Policy | PathLike | Callable[[Mapping[str, Any]], Any]
+Actions = ArrayLike | Interval | None
 
 _MOST_ARMS = 4096
 _FEW_ACTIONS = 5  # With so few, an instrument switches some people and leaves the rest as they are.
 _ROWS_TO_TELL_CONTINUOUS = 100  # In so many, actions from a menu would mostly have come twice.
-_CELLS = 100  # About as many as an interval has. It sizes batches.
-_TITLES = {
-    "ips": "IPS",
-    "snips": "self-normalised IPS",
-    "doubly_robust": "doubly robust",
-    "iv": "by instruments",
-    "naive": "naive",
-}
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """The policy's mean reward a round. Logged probabilities give the first three estimates.
-
-    Instruments give `iv` and `naive`, and in `actions` both for always taking each action.
-    """
-
-    rows: int
-    warnings: list[str]
-    ips: Estimate | None = None
-    snips: Estimate | None = None
-    doubly_robust: Estimate | None = None
-    effective_sample_size: float | None = None
-    iv: Estimate | None = None
-    naive: Estimate | None = None
-    actions: dict[str, dict[str, Estimate]] = field(default_factory=dict)
-
-    def summary(self) -> str:
-        """The findings as text."""
-        rows = [
-            [title, str(getattr(self, name))]
-            for name, title in _TITLES.items()
-            if getattr(self, name)
-        ]
-        lines = [f"Mean reward with 95% intervals, from {self.rows:,} rows", "", *aligned(rows)]
-        if self.effective_sample_size is not None:
-            lines += ["", f"Effective sample size: {self.effective_sample_size:,.0f}"]
-        if self.actions:
-            rows = [
-                [label, str(both["iv"]), str(both["naive"])] for label, both in self.actions.items()
-            ]
-            lines += ["", *aligned([["always", "by instruments", "naive"], *rows])]
-        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data that JSON can hold."""
-        return {
-            name: finite(value)
-            for name, value in dataclasses.asdict(self).items()
-            if value not in (None, {})
-        }
 
 
 @suggests_keywords
@@ -91,90 +42,224 @@ def evaluate(
     reward: str,
     propensity: str | None = None,
     instruments: Names = (),
-    policy: Policy | PathLike = "uniform",
+    policy: Given = "uniform",
+    policy_column: str | None = None,
+    baseline: Given | None = None,
+    anytime: bool = False,
     context: Names | None = None,
-    actions: ArrayLike | Interval | None = None,
+    actions: Actions = None,
+    available: str | None = None,
     revenue: bool = False,
     unit_cost: _prices.UnitCost = None,
     reading: ReadOptions | None = None,
 ) -> Evaluation:
     """Give `propensity`, each action's logged probability, or a confounded log's `instruments`.
 
-    policy: "uniform", a policy, or a saved one. It is valued as it stands, and is not changed.
+    policy: "uniform", a policy, a saved one, or a function. It is valued as it stands, and is not
+        changed. A function gets a row as a mapping, and returns an action or {action: probability}.
+    policy_column: in place of `policy`, a column that holds the candidate's action for each row.
+    baseline: "logged", or anything that `policy` takes. It asks for `Evaluation.lift`.
+    anytime: widens the intervals so that they hold however often a growing log is evaluated.
     context: the columns that the policy and the reward model read.
     actions: by default those of the policy, or else of the log. For an `Interval`, `propensity` is
         the density with which the log drew its action.
+    available: a column that lists each row's actions on offer. Our own logs need none.
     revenue: value the action times the reward. A policy that maximises that is always so valued.
     unit_cost: a number or a column. Value (action - unit cost) times the reward.
     """
     if bool(propensity) == bool(instruments):
         raise ValueError("give either propensity, or for a confounded log instruments")
-    log, schema = rereadable(log), None
-    if policy != "uniform":
-        policy = (
-            load_policy(policy) if isinstance(policy, str | os.PathLike) else copy.deepcopy(policy)
-        )
-        own = policy._core.schema()
-        if own.actions.size or own.interval or policy._labels or actions is not None:
-            schema = Schema.of(policy, context, actions).priced(revenue, unit_cost)
-    table = Table(
+    if instruments and (baseline is not None or _inputs.flag(anytime, "anytime") or available):
+        raise ValueError("baseline, anytime and available need a log with propensities")
+    if policy_column is not None and policy != "uniform":
+        raise ValueError("give policy or policy_column, but not both")
+    log = rereadable(log)
+    question = _Question(
         log,
         reading,
-        numeric=[
-            reward,
-            *names_of(propensity),
-            *_prices.cost_columns(schema.unit_cost if schema else unit_cost),
-        ],
-        flexible=[action, *names_of(instruments), *([] if schema else names_of(context))],
-        known=schema.context if schema else None,
-        choices={action: schema.labels if schema else ()},
+        action,
+        reward,
+        propensity,
+        names_of(instruments),
+        Column(policy_column) if policy_column else _candidate(policy),
+        None if baseline in (None, "logged") else _candidate(baseline),
+        context,
+        actions,
+        available,
+        revenue,
+        unit_cost,
     )
-    sample, warnings = table.sample(), []
-    if propensity and schema is None and actions is None and _is_continuous(sample, action):
-        low, high = sample.columns[action].min(), sample.columns[action].max()
-        actions = Interval(low, high)
-        warnings.append(
-            f"the actions hardly ever repeat, so they are taken to come from the interval "
-            f"{low:.4g} to {high:.4g}, and {propensity!r} to be their density"
+    columns: list[str] = []
+    while True:
+        try:
+            found = question.answer(columns, anytime)
+        except NeedsColumn as wanted:
+            if str(wanted.args[0]) in columns:
+                raise ValueError(
+                    f"a function reads a row by the names of its columns, not by {wanted.args[0]!r}"
+                ) from None
+            columns.append(str(wanted.args[0]))
+        else:
+            return (
+                found
+                if baseline is not None
+                else dataclasses.replace(found, baseline=None, lift=None)
+            )
+
+
+def _candidate(given: Any) -> Candidate:
+    if isinstance(given, str | os.PathLike):
+        loaded: Policy = Uniform() if given == "uniform" else load_policy(given)
+        return loaded
+    if not isinstance(given, Policy) and not callable(given):
+        raise TypeError(f"expected a policy, a path or a function, got {type(given).__name__}")
+    return copy.deepcopy(given) if isinstance(given, Policy) else given
+
+
+@dataclasses.dataclass(frozen=True)
+class _Question:
+    """The arguments of `evaluate`."""
+
+    log: Any
+    reading: ReadOptions | None
+    action: str
+    reward: str
+    propensity: str | None
+    instruments: list[str]
+    candidate: Candidate
+    baseline: Candidate | None
+    context: Names | None
+    actions: Actions
+    available: str | None
+    revenue: bool
+    unit_cost: _prices.UnitCost
+
+    def answer(self, more_columns: list[str], anytime: bool) -> Evaluation:
+        own = OwnLog(self.log, self.reading, self.action, self.reward)
+        schema = self._schema_beforehand(own)
+        context = schema.context if schema else {name: [] for name in names_of(self.context)}
+        known = context if any(policy._schema.context for policy in self._policies()) else {}
+        chosen = [self.candidate.name] if isinstance(self.candidate, Column) else []
+        table = Table(
+            self.log,
+            self.reading,
+            numeric=[
+                self.reward,
+                *names_of(self.propensity),
+                *own.numeric,
+                *_prices.cost_columns(schema.unit_cost if schema else self.unit_cost),
+            ],
+            flexible=[self.action, *self.instruments, *context, *chosen, *more_columns],
+            known=known,
+            choices=dict.fromkeys([self.action, *chosen], schema.labels if schema else ()),
+            texts=[*own.texts, *names_of(self.available)],
+            open_ended=own.has_offers,
+            where=own.settled if own.numeric else None,
         )
-    if schema is None and isinstance(policy, Policy):
-        schema = Schema.of(policy, context, actions).priced(revenue, unit_cost)
-    if schema is None:
+        warnings = list(own.warnings)
+        schema = schema or self._schema_of_log(table, context, warnings)
+        if self.revenue or self.unit_cost is not None:
+            warnings += _prices.logarithm_warnings(table.sample(), self.action, self.reward)
+        offered = self.available or ("offered" if own.has_offers else None)
+        target = Target(self.candidate, schema, self.action, offered)
+        if not self.propensity:
+            return self._by_instruments(table, schema, target, warnings)
+        rewards = (np.ascontiguousarray(batch.columns[self.reward]) for batch in table.batches())
+        if self._policies() and any(
+            policy._core.recognises(part) for part in rewards for policy in self._policies()
+        ):
+            warnings.append(
+                "the policy learnt from these rows, so it will look better on them than it is; "
+                "value it on rows that it has not seen"
+            )
+        baseline = (
+            None if self.baseline is None else Target(self.baseline, schema, self.action, offered)
+        )
+        return _valuing.by_probabilities(
+            table, schema, target, baseline, self.reward, self.propensity, anytime, warnings
+        )
+
+    def _policies(self) -> list[Policy]:
+        """Those that read the context or have arms of their own."""
+        policies = (each for each in (self.candidate, self.baseline) if isinstance(each, Policy))
+        return [each for each in policies if type(each) is not Uniform or each._labels]
+
+    def _schema_beforehand(self, own: OwnLog) -> Schema | None:
+        """None if only the log's rows can show the actions."""
+        policy = next(iter(self._policies()), None)
+        context = self.context
+        if policy and context is None and not policy._schema.context and own.has_offers:
+            context = [name for name in own.names if name.removeprefix("context_").isdecimal()]
+        tabled = policy and (policy._schema.actions.size or policy._schema.interval)
+        if own.has_offers and not tabled and self.actions is None:
+            schema = _schema_of_offers(own, policy, names_of(context))
+        elif policy:
+            schema = Schema.of(policy, context, self.actions)
+        else:
+            return None
+        columns = {own.column_of(name): levels for name, levels in schema.context.items()}
+        return dataclasses.replace(schema, context=columns).priced(self.revenue, self.unit_cost)
+
+    def _schema_of_log(
+        self, table: Table, context: dict[str, list[str]], warnings: list[str]
+    ) -> Schema:
+        sample, actions = table.sample(), self.actions
+        if self.propensity and actions is None and _is_continuous(sample, self.action):
+            low, high = sample.columns[self.action].min(), sample.columns[self.action].max()
+            actions = Interval(low, high)
+            warnings.append(
+                f"the actions hardly ever repeat, so they are taken to come from the interval "
+                f"{low:.4g} to {high:.4g}, and {self.propensity!r} to be their density"
+            )
         labels, arms = (
-            _logged_arms(table, action, actions) if propensity else arms_of(sample, action, actions)
+            _logged_arms(table, self.action, actions)
+            if self.propensity
+            else arms_of(sample, self.action, actions)
         )
-        schema = Schema({name: [] for name in names_of(context)}, labels, arms).priced(
-            revenue, unit_cost
+        return Schema(context, labels, arms).priced(self.revenue, self.unit_cost)
+
+    def _by_instruments(
+        self, table: Table, schema: Schema, target: Target, warnings: list[str]
+    ) -> Evaluation:
+        found = fit(
+            self.log,
+            outcome=self.reward,
+            treatment=self.action,
+            instruments=self.instruments,
+            controls=list(schema.context),
+            curves=False,
+            reading=self.reading,
         )
-    if revenue or unit_cost is not None:
-        warnings += _prices.logarithm_warnings(sample, action, reward)
-    target = Target(policy if isinstance(policy, Policy) else Uniform(), schema, action)
-    if propensity:
-        return _by_probabilities(table, schema, target, reward, propensity, warnings)
-    found = fit(
-        log,
-        outcome=reward,
-        treatment=action,
-        instruments=instruments,
-        controls=list(schema.context),
-        curves=False,
-        reading=reading,
-    )
-    if action in table.categories or len(np.unique(sample.columns[action])) <= _FEW_ACTIONS:
-        warnings.append(
-            "instruments show the effect only on compliers, those whom they move. The value of "
-            "always taking an action, or of any policy, is not identified unless everyone responds "
-            "as they do, and the intervals assume that"
+        if (
+            self.action in table.categories
+            or len(np.unique(table.sample().columns[self.action])) <= _FEW_ACTIONS
+        ):
+            warnings.append(
+                "instruments show the effect only on compliers, those whom they move. The value of "
+                "always taking an action, or of any policy, is not identified unless everyone "
+                "responds as they do, and the intervals assume that"
+            )
+        base = Evaluation(found.rows, found.warnings + warnings)
+        return _valuing.by_instruments(
+            base, table, schema, target, self.reward, self.action, self.instruments
         )
-    models = _models.iv_and_naive(
-        table, reward, [action], names_of(instruments), list(schema.context)
-    )
-    contexts = sample.take(
-        slice(None, None, -(-len(sample) * (len(schema.labels) or _CELLS) // 100_000))
-    )
-    return _by_instruments(
-        Evaluation(found.rows, found.warnings + warnings), models, contexts, schema, target
-    )
+
+
+def _schema_of_offers(own: OwnLog, policy: Policy | None, context: list[str]) -> Schema:
+    columns: dict[str, list[str]] = {name: [] for name in context}
+    names, ends = own.arms()
+    if ends:
+        return Schema(columns, (), Interval(*ends))
+    if len(names) > _MOST_ARMS:
+        raise ValueError(f"the log has more than {_MOST_ARMS} distinct actions")
+    if policy and policy._labels and set(names) <= set(policy._labels):
+        return Schema(columns, policy._labels, np.eye(len(policy._labels)))
+    if _numbers.has_words(names):
+        return Schema(columns, sorted(names), np.eye(len(names)))
+    names.sort(key=float)
+    if policy and policy._core.action_columns() == len(names) > 1:
+        return Schema(columns, names, np.eye(len(names)))
+    return Schema(columns, names, np.array(names, float)[:, None])
 
 
 def _is_continuous(sample: Batch, action: str) -> bool:
@@ -188,7 +273,7 @@ def _is_continuous(sample: Batch, action: str) -> bool:
 
 
 def _logged_arms(
-    table: Table, action: str, actions: ArrayLike | Interval | None
+    table: Table, action: str, actions: Actions
 ) -> tuple[Sequence[str], Floats | Interval]:
     if action in table.categories or actions is not None:
         return arms_of(
@@ -202,84 +287,3 @@ def _logged_arms(
         if len(levels) > _MOST_ARMS:
             raise ValueError(f"column {action!r} has more than {_MOST_ARMS} distinct actions")
     return number_labels(levels), levels[:, None]
-
-
-def _by_probabilities(
-    table: Table, schema: Schema, target: Target, reward: str, propensity: str, warnings: list[str]
-) -> Evaluation:
-    threads, sample = _inputs.threads(None), table.sample()
-    continuous = isinstance(schema.actions, Interval)
-    model = _core.CrossFittedRewards(
-        sample.matrix(schema.context),
-        target.logged_arms(sample),
-        sample.columns[reward],
-        sample.rows,
-        threads,
-    )
-    sums = _core.OffPolicy()
-    for batch in table.batches(width=4 * (len(schema.labels) or _CELLS)):
-        chances = batch.columns[propensity]
-        batch.require(
-            propensity,
-            (chances > 1e-50) & (continuous | (chances <= 1)),
-            f"is not a {'density' if continuous else 'probability'} above 0",
-        )
-        choices, logged = target.beside_log(batch)
-        predicted = model.predict(
-            batch.matrix(schema.context), batch.rows, choices.values.shape[1], threads
-        )
-        outside = ((0, 0), (0, int(continuous)))  # The policy never takes an action there.
-        sums.add(
-            logged.arms,
-            logged.values * batch.columns[reward],
-            logged.widths * chances,
-            np.pad(choices.probabilities, outside),
-            np.pad(choices.values * predicted, outside),
-        )
-    found = sums.value()
-
-    warnings = table.warnings() + warnings
-    if found.weights_are_concentrated:
-        warnings.append(
-            f"poor overlap: the {found.rows:,} rows count as {found.effective_sample_size:,.0f}, "
-            f"and the largest weight is {found.largest_weight:,.0f}, so the intervals may be too "
-            "narrow"
-        )
-    if found.mean_weight_is_off:
-        warnings.append(
-            f"poor overlap: the weights average {found.mean_weight.estimate:.3g}, not 1, so the "
-            "log lacks some of the policy's actions, or its probabilities are wrong"
-        )
-    return Evaluation(
-        found.rows,
-        warnings,
-        ips=estimate_of(found.ips),
-        snips=estimate_of(found.snips),
-        doubly_robust=estimate_of(found.doubly_robust),
-        effective_sample_size=found.effective_sample_size,
-    )
-
-
-def _by_instruments(
-    base: Evaluation,
-    models: Sequence[Any],
-    contexts: Batch,
-    schema: Schema,
-    target: Target,
-) -> Evaluation:
-    C, choices = contexts.matrix(schema.context), target.choices(contexts)
-    X = np.concatenate(
-        [C[:, None].repeat(choices.values.shape[1], axis=1), choices.actions], axis=2
-    )
-
-    def both(probabilities: Floats) -> dict[str, Estimate]:
-        weights = probabilities * choices.values
-        estimates = (_models.mean_of(model, X, weights, sampled=True) for model in models)
-        return dict(zip(("iv", "naive"), estimates, strict=True))
-
-    overall = both(choices.probabilities)
-    always = {
-        label: both(row)
-        for label, row in zip(schema.labels, np.eye(len(schema.labels)), strict=True)
-    }
-    return dataclasses.replace(base, iv=overall["iv"], naive=overall["naive"], actions=always)

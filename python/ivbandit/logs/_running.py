@@ -1,76 +1,181 @@
-"""Runs a policy on tables: decisions for contexts, and rewards for decisions."""
+"""Runs a policy or a deployment on tables: decisions for contexts, and rewards for decisions."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit._names import suggests_keywords
-from ivbandit.logs import _prices
-from ivbandit.logs._batch import joined
+from ivbandit.logs import _offers, _prices
+from ivbandit.logs._batch import Batch, joined
 from ivbandit.logs._schema import Schema
 from ivbandit.logs._table import Table
-from ivbandit.policies import Interval, IntervalDecisions, Policy
+from ivbandit.policies import Interval, Policy
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._options import Names, names_of
 
 _ARM_NUMBERS = [str(arm) for arm in range(4096)]
 
 
+class Asked(NamedTuple):
+    """The rounds of a table, as `Policy.choose_batch` takes them."""
+
+    contexts: Any
+    actions: Any
+    instruments: Any
+    value: Any
+    available: np.ndarray | None
+
+
+class Live(Protocol):
+    """What a table needs of a deployment. Each call counts whole, or not at all."""
+
+    @property
+    def policy(self) -> Policy: ...
+    def _choose_all(self, asked: Asked, ids: Sequence[str] | None) -> list[Any]: ...
+    def _observe_all(
+        self, outcomes: Sequence[tuple[str, float, Any]], skip_unknown: bool
+    ) -> list[str]: ...
+
+
 @suggests_keywords
 def decide(
-    policy: Policy,
+    policy: Policy | Live,
     contexts: Any,
     *,
     context: Names | None = None,
     actions: ArrayLike | Interval | None = None,
     instruments: Names = (),
+    available: Sequence[Any] | str | None = None,
+    id: str | None = None,
     reading: ReadOptions | None = None,
 ) -> dict[str, list[Any]]:
     """One decision for each row: the columns row, id, action and propensity.
 
     A policy from `start_policy` knows its `context` columns and its `actions`; others need them.
-    For an action from an interval, the propensity is its density.
+    For an action from an interval, the propensity is its density. A row with a new category or a
+    missing value gets a decision too, and counts in `Policy.unfamiliar`.
+
+    available: the actions that may be chosen, or a column that lists them for each row.
+    id: for a `Deployment`, a column of your own ids, with which a second run decides nothing twice.
     """
-    schema, instruments = Schema.of(policy, context, actions), names_of(instruments)
+    if id is not None and isinstance(policy, Policy):
+        raise ValueError("a policy numbers its decisions itself; only a deployment takes your ids")
+    current = policy if isinstance(policy, Policy) else policy.policy
+    schema, instruments = Schema.of(current, context, actions), names_of(instruments)
     numeric = [*instruments, *_prices.cost_columns(schema.unit_cost)]
-    table = Table(contexts, reading, numeric=numeric, known=schema.context)
-    batch = joined(list(table.batches(missing_is_error=True)))
-    decisions = policy.choose_batch(
-        batch.matrix(schema.context),
+    by_name = not current._schema.context and (
+        current._core.reads_names() or not current._core.action_columns()
+    )
+    table = Table(
+        contexts,
+        reading,
+        numeric=numeric,
+        flexible=list(schema.context),
+        known={} if by_name else schema.context,
+        texts=[*names_of(id), *([available] if isinstance(available, str) else [])],
+        open_ended=True,
+    )
+    batch = joined(list(table.batches(with_gaps=True)))
+    for name in [*numeric, *([] if by_name or current._core.reads_names() else schema.context)]:
+        if (gaps := batch.rows[np.isnan(batch.columns[name])]).size:
+            raise ValueError(f"column {name!r}, row {gaps[0]}: the value is missing")
+    asked = Asked(
+        _contexts(batch, schema, current, by_name or policy is not current),
         schema.actions,
         batch.matrix(instruments),
-        value=schema.value_in(batch),
+        schema.value_in(batch),
+        _availability(batch, schema, available),
     )
-    columns = {"row": batch.rows.tolist(), "id": decisions.ids.tolist()}
-    if isinstance(decisions, IntervalDecisions):
-        return columns | {
-            "action": decisions.actions.tolist(),
-            "propensity": decisions.density.tolist(),
-        }
-    chosen = [schema.labels[arm] for arm in decisions.arms]
-    return columns | {"action": chosen, "propensity": decisions.probability.tolist()}
+    if isinstance(policy, Policy):
+        made = policy.choose_batch(
+            asked.contexts,
+            asked.actions,
+            asked.instruments,
+            value=asked.value,
+            available=asked.available,
+        )
+        ids, chosen, chances = (part.tolist() for part in made[:3])
+    else:
+        rows = policy._choose_all(asked, None if id is None else batch.text(id))
+        ids, chosen, chances = ([row[j] for row in rows] for j in range(3))
+    if not isinstance(schema.actions, Interval):
+        chosen = [schema.labels[arm] for arm in chosen]
+    return {"row": batch.rows.tolist(), "id": ids, "action": chosen, "propensity": chances}
+
+
+def _contexts(batch: Batch, schema: Schema, policy: Policy, prefer_names: bool) -> Any:
+    """Records where names matter, and otherwise a matrix, which is quicker."""
+    names = list(schema.context)
+    ordinary = not any(np.isnan(batch.columns[name]).any() for name in names)
+    if ordinary and not set(names) & batch.categories.keys() and not policy._core.reads_names():
+        return batch.matrix(names)
+    if ordinary and policy._schema.context and not prefer_names:
+        known = Batch(
+            batch.columns, batch.rows, {name: own for name, own in schema.context.items() if own}
+        )
+        if all((batch.columns[name] < len(own)).all() for name, own in known.categories.items()):
+            return known.matrix(names)
+    return batch.records(names) if names else batch.matrix(names)
+
+
+def _availability(
+    batch: Batch, schema: Schema, available: Sequence[Any] | str | None
+) -> np.ndarray | None:
+    if available is None:
+        return None
+    if isinstance(schema.actions, Interval):
+        raise ValueError("an interval has no arms to make available; narrow its bounds")
+    if isinstance(available, str):
+        masks = ~np.isnan(_offers.chances_in(batch.text(available), schema.labels))
+        if (empty := batch.rows[~masks.any(axis=1)]).size:
+            raise ValueError(f"column {available!r}, row {empty[0]}: no action is available")
+        return masks
+    return np.isin(
+        np.arange(len(schema.labels)), _offers.places_of(list(available), schema.labels, "action")
+    )
 
 
 @suggests_keywords
 def observe(
-    policy: Policy,
+    policy: Policy | Live,
     rewards: Any,
     *,
     id: str = "id",
     reward: str = "reward",
     taken: str | None = None,
+    skip_unknown: bool = False,
     reading: ReadOptions | None = None,
 ) -> list[str]:
     """Gives decisions the rewards in a table, all or none. Returns warnings.
 
     A row with a missing reward stays open. `taken` is a column of the actions really taken.
+    skip_unknown: passes over ids that are unknown, have expired or have had their reward.
     """
+    if not isinstance(policy, Policy):
+        table = Table(rewards, reading, numeric=[reward], texts=[id, *names_of(taken)])
+        batch = joined(list(table.batches()))
+        actions = [cell or None for cell in batch.text(taken)] if taken else [None] * len(batch)
+        outcomes = zip(batch.text(id), batch.columns[reward].tolist(), actions, strict=True)
+        return table.warnings() + policy._observe_all(list(outcomes), skip_unknown)
     choices = dict.fromkeys(names_of(taken), policy._labels)
     table = Table(rewards, reading, numeric=[id, reward], flexible=list(choices), choices=choices)
-    batch = joined(list(table.batches()))
+    batch, warnings = joined(list(table.batches())), table.warnings()
     ids = batch.columns[id]
     batch.require(id, (ids % 1 == 0) & (np.abs(ids) < 2**53), "is not a decision's id")
-    arms = None if taken is None else batch.arms(taken, policy._labels or _ARM_NUMBERS)
-    policy.observe_batch(ids.astype(np.int64), batch.columns[reward], taken=arms)
-    return table.warnings()
+    with policy._lock:
+        if skip_unknown:
+            firsts = np.sort(np.unique(ids, return_index=True)[1]).tolist()
+            batch = batch.take([at for at in firsts if policy._core.is_open(int(ids[at]))])
+            if skipped := len(ids) - len(batch):
+                warnings.append(
+                    f"skipped {skipped:,} rows whose ids are unknown, expired or repeated"
+                )
+        arms: Any = None
+        if taken in batch.categories and not policy._labels:  # The names of items.
+            arms = [row[taken] for row in batch.records([taken])]
+        elif taken is not None:
+            arms = batch.arms(taken, policy._labels or _ARM_NUMBERS)
+        policy.observe_batch(batch.columns[id].astype(np.int64), batch.columns[reward], taken=arms)
+    return warnings

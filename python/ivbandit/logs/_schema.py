@@ -88,6 +88,7 @@ class Schema:
             actions._table()[0].tolist() if isinstance(actions, Interval) else [],
             *((None, cost) if isinstance(cost, str) else (cost, None)),
         )
+        policy._schema = policy._core.schema()
 
 
 def number_labels(values: np.ndarray) -> tuple[str, ...]:

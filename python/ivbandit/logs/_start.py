@@ -60,11 +60,19 @@ def start_policy(
     if labels:
         options.setdefault("labels", labels)
     policy = IVBandit(seed=seed, **options)
+    # A setting with which no decision could be made is refused now.
+    first = table.sample(1)
+    policy._probabilities(first.matrix(controls), arms, value=schema.value_in(first))
     schema.give_to(policy)
     for batch in table.large_batches():
         C, A, Z = (batch.matrix(names) for names in (controls, treatments, instruments))
         policy._core.warm_start(
             C, A, np.ascontiguousarray(batch.columns[outcome]), Z, _inputs.threads(None)
         )
+    if controls:  # The median stands in for a number that a later record lacks.
+        usual = np.array([np.median(table.sample().columns[name]) for name in context])
+        policy._core.keep(policy._core.with_columns(context, usual))
+    for batch in table.batches():  # In the log's own order, by which `evaluate` recognises it.
+        policy._core.trace_rewards(np.ascontiguousarray(batch.columns[outcome]))
     policy._core.end_epoch()
     return policy

@@ -1,14 +1,15 @@
 """A log's columns by their roles, in batches that fit in memory, with every row accounted for."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ivbandit._inputs import Floats
 from ivbandit._names import unknown
-from ivbandit.logs._batch import Batch, group_key, joined
+from ivbandit.logs._batch import Batch, group_key, joined, text_key
+from ivbandit.policies._decision_log import NEW_CATEGORY
 from ivbandit.tables import ReadOptions, _labels, _numbers
 from ivbandit.tables._columns import Wanted
 from ivbandit.tables._reader import Reader
@@ -25,6 +26,9 @@ class Table:
     known: the categories, or none for numbers, that a saved policy has fixed.
     groups: columns of labels, which are only told apart.
     choices: the flexible columns that hold actions, each with the labels that are known to be some.
+    texts: columns whose cells are left as they are.
+    open_ended: whether a category that is not a known one becomes one more, and is no error.
+    where: picks the rows that belong to the table at all.
     """
 
     def __init__(
@@ -37,12 +41,17 @@ class Table:
         known: Mapping[str, list[str]] | None = None,
         groups: Sequence[str] = (),
         choices: Mapping[str, Sequence[str]] | None = None,
+        texts: Sequence[str] = (),
+        open_ended: bool = False,
+        where: Callable[[Batch], np.ndarray] | None = None,
     ) -> None:
+        self._open_ended, self._where = open_ended, where
         known, choices = known or {}, choices or {}
         wanted = {name: _flexible(name, choices.get(name)) for name in flexible}
         wanted |= {name: Wanted(name, "numbers") for name in (*numeric, *known)}
         wanted |= {name: Wanted(name, "categories", own) for name, own in known.items() if own}
         wanted |= {group_key(name): Wanted(name, "groups") for name in groups}
+        wanted |= {text_key(name): Wanted(name, "text") for name in texts}
         self._names = {key: each.name for key, each in wanted.items()}
         self._reader = Reader(log, list(wanted.values()), options or ReadOptions())
         self._positions = dict(zip(self._names.values(), self._reader.positions, strict=True))
@@ -51,7 +60,9 @@ class Table:
         self._known = {name: own for name, own in known.items() if own}
         self._spellings = {self._names[keys[at]]: of for at, of in self._reader.missing.items()}
         self.groups = {name: self._found.pop(group_key(name)) for name in dict.fromkeys(groups)}
-        self.categories = self._found | self._known
+        self.categories = self._found | {
+            name: [*own, NEW_CATEGORY] if open_ended else own for name, own in self._known.items()
+        }
         # Of the last pass: the rows with a missing value, and how many of those each column has.
         self.dropped, self.missing = 0, Counter[str]()
         self._sample: _Sample | None = None
@@ -76,17 +87,17 @@ class Table:
         dropped = f"dropped {self.dropped} row{'s' * (self.dropped != 1)} with missing values"
         return [f"{dropped}: {self._causes()}"] * bool(self.dropped) + self._reader.warnings
 
-    def batches(self, *, missing_is_error: bool = False, width: int = 0) -> Iterator[Batch]:
-        """`width` is how many numbers the caller will hold for each row."""
+    def batches(self, *, with_gaps: bool = False, width: int = 0) -> Iterator[Batch]:
+        """`width` is how many numbers the caller will hold for each row. `with_gaps` drops none."""
         width += len(self._names) + sum(map(len, self.categories.values()))
         step = max(_BATCH_NUMBERS // (width + 1), 1)
         sample, dropped, missing, used = self._sample or _Sample(), 0, Counter[str](), 0
         for batch in map(self._with_gaps, self._reader):
-            gaps = {self._names[key]: np.isnan(values) for key, values in batch.columns.items()}
+            numbers = {key: each for key, each in batch.columns.items() if each.dtype != object}
+            gaps = {
+                self._names[key]: np.isnan(each) for key, each in numbers.items() if not with_gaps
+            }
             if gaps := {name: mask for name, mask in gaps.items() if mask.any()}:
-                if missing_is_error:
-                    row, name = min((batch.rows[gaps[name].argmax()], name) for name in gaps)
-                    raise ValueError(f"column {name!r}, row {row}: the value is missing")
                 missing.update({name: int(mask.sum()) for name, mask in gaps.items()})
                 incomplete = np.logical_or.reduce(list(gaps.values()))
                 dropped += int(incomplete.sum())
@@ -119,17 +130,24 @@ class Table:
 
     def _with_gaps(self, typed: Any) -> Batch:
         rows, *arrays = typed.columns
-        columns = dict(zip(self._names, map(_numbers.floats, arrays), strict=True))
+        columns = {
+            key: array.to_numpy(zero_copy_only=False)
+            if key == text_key(name)
+            else _numbers.floats(array)
+            for (key, name), array in zip(self._names.items(), arrays, strict=True)
+        }
         batch = Batch(columns, rows.to_numpy(), self.categories)
         for name in self._known:
             columns[name] = self._among_known(name, batch)
-        return batch
+        return batch.take(self._where(batch)) if self._where else batch
 
     def _among_known(self, name: str, batch: Batch) -> Floats:
         found, known = self._found[name], self._known[name]
         codes = np.nan_to_num(batch.columns[name], nan=len(found)).astype(np.int64)
         places = np.array([*_labels.places_among(found, known), np.nan])[codes]
-        if (new := places < 0).any():
+        if self._open_ended:
+            places[places < 0] = len(known)
+        elif (new := places < 0).any():
             reason = unknown("category", found[codes[new.argmax()]], known)
             raise ValueError(f"column {name!r}, row {batch.rows[new.argmax()]}: {reason}")
         return places

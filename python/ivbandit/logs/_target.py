@@ -1,15 +1,33 @@
-"""The policy that is being valued, as it would have acted on the rows of a log."""
+"""A candidate that is being valued, as it would have acted on the rows of a log."""
 
-from typing import NamedTuple
+import collections
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
-from ivbandit.logs import _prices
-from ivbandit.logs._batch import Batch
+from ivbandit.logs import _offers, _prices
+from ivbandit.logs._batch import Batch, text_key
 from ivbandit.logs._schema import Schema
-from ivbandit.policies import Interval, Policy
+from ivbandit.policies import Interval, Policy, Uniform, _requests
+
+_SUM_ROUNDING = 1e-6
+
+
+class Column(NamedTuple):
+    """The candidate that takes the action in this column."""
+
+    name: str
+
+
+Candidate = Policy | Column | Callable[[Mapping[str, Any]], Any]
+
+
+class NeedsColumn(Exception):
+    """A function asked for a column that has not been read."""
 
 
 class Choices(NamedTuple):
@@ -29,45 +47,184 @@ class Logged(NamedTuple):
 
 
 class Target:
-    def __init__(self, policy: Policy, schema: Schema, action: str) -> None:
-        self._policy, self._schema, self._action = policy, schema, action
+    """offered: the column that says what each row had on offer, if there is one."""
+
+    def __init__(
+        self, candidate: Candidate, schema: Schema, action: str, offered: str | None = None
+    ) -> None:
+        self._candidate, self._schema, self._action = candidate, schema, action
+        self._offered = None if isinstance(schema.actions, Interval) else offered
+
+    def chances(self, batch: Batch) -> Floats | None:
+        return (
+            _offers.chances_in(batch.text(self._offered), self._schema.labels)
+            if self._offered
+            else None
+        )
 
     def choices(self, batch: Batch) -> Choices:
-        return self._play(batch)[0]
-
-    def logged_arms(self, batch: Batch) -> Ints:
-        if isinstance(self._schema.actions, Interval):
-            return self.beside_log(batch)[1].arms
-        return batch.arms(self._action, self._schema.labels)
-
-    def beside_log(self, batch: Batch) -> tuple[Choices, Logged]:
-        choices, located = self._play(batch)
-        if located is None:
-            arms = self.logged_arms(batch)
-            return choices, Logged(
-                arms, np.ones(len(batch)), choices.values[np.arange(len(batch)), arms]
-            )
-        values = self._margins(batch, batch.columns[self._action][:, None])[:, 0]
-        return choices, Logged(located.cells, located.widths, values)
-
-    def _play(self, batch: Batch) -> tuple[Choices, "_core._Located | None"]:
-        schema, located = self._schema, None
-        probabilities, rounds = self._policy._probabilities(
-            batch.matrix(schema.context), schema.actions, schema.value_in(batch)
-        )
+        schema, chances = self._schema, self.chances(batch)
+        available = None if chances is None else ~np.isnan(chances)
+        if isinstance(self._candidate, Policy):
+            probabilities = self._of_policy(self._candidate, batch, available)
+        else:
+            probabilities = self._of_answers(self._answers(batch), batch, available)
         if isinstance(schema.actions, Interval):
-            located = _core.locate_actions(
-                rounds, np.ascontiguousarray(batch.columns[self._action])
-            )
-            actions = located.middles[:, :, None]
+            actions = self._located(batch, batch.columns[self._action]).middles[:, :, None]
         else:
             actions = np.broadcast_to(schema.actions, (len(batch), *schema.actions.shape))
-        values = self._margins(batch, actions[:, :, 0]) * (
-            1 if schema.value is None else schema.value
-        )
-        return Choices(probabilities, actions, values), located
+        return Choices(probabilities, actions, self._values(batch, actions[:, :, 0]))
 
-    def _margins(self, batch: Batch, prices: Floats) -> Floats:
-        if self._schema.unit_cost is None:
-            return np.ones(prices.shape)
-        return prices - _prices.costs_in(batch, self._schema.unit_cost)[:, None]
+    def logged(self, batch: Batch) -> Logged:
+        taken = batch.columns[self._action]
+        if isinstance(self._schema.actions, Interval):
+            located = self._located(batch, taken)
+            return Logged(located.cells, located.widths, self._values(batch, taken[:, None])[:, 0])
+        arms = batch.arms(self._action, self._schema.labels)
+        values = self._values(batch, np.tile(self._schema.actions[:, 0], (len(batch), 1)))
+        return Logged(arms, np.ones(len(batch)), values[np.arange(len(batch)), arms])
+
+    def _located(self, batch: Batch, actions: Floats) -> "_core._Located":
+        schema = self._schema
+        rounds = Uniform()._probabilities(
+            batch.matrix([]), schema.actions, value=schema.value_in(batch)
+        )[2]
+        return _core.locate_actions(rounds, np.ascontiguousarray(actions))
+
+    def _values(self, batch: Batch, prices: Floats) -> Floats:
+        schema = self._schema
+        if schema.unit_cost is None:
+            return np.ones(prices.shape) * (1 if schema.value is None else schema.value)
+        return prices - _prices.costs_in(batch, schema.unit_cost)[:, None]
+
+    def _recorded(self, batch: Batch) -> list[_requests.Request]:
+        cells = batch.text("request") if text_key("request") in batch.columns else [""] * len(batch)
+        return [json.loads(cell) if cell else {} for cell in cells]
+
+    def _of_policy(self, policy: Policy, batch: Batch, available: np.ndarray | None) -> Floats:
+        """Rows that recorded their own requests are asked again as they were."""
+        schema = self._schema
+        requests = [] if type(policy) is Uniform else self._recorded(batch)
+        if not any(requests):
+            return policy._probabilities(
+                self._contexts(policy, batch),
+                schema.actions,
+                value=schema.value_in(batch),
+                available=available,
+            )[0]
+        alike = collections.defaultdict(list)
+        for i, request in enumerate(requests):
+            alike[json.dumps(request | {"context": None, "instrument": None})].append(i)
+        parts = [
+            self._asked_again(
+                policy,
+                batch.take(rows),
+                [requests[i] for i in rows],
+                None if available is None else available[rows],
+            )
+            for rows in alike.values()
+        ]
+        return np.concatenate(parts)[np.argsort(np.concatenate(list(alike.values())))]
+
+    def _asked_again(
+        self,
+        policy: Policy,
+        batch: Batch,
+        requests: list[_requests.Request],
+        available: np.ndarray | None,
+    ) -> Floats:
+        """The rows have one offer."""
+        schema, first = self._schema, requests[0]
+        contexts, instruments = (
+            [each[part] for each in requests] if part in first else None
+            for part in ("context", "instrument")
+        )
+        offer = {"actions": schema.actions, "value": schema.value_in(batch), "available": available}
+        if {"actions", "items"} & first.keys():
+            offer = _requests.offer_of(first)
+        contexts = self._contexts(policy, batch) if contexts is None else contexts
+        found, labels, rounds = policy._probabilities(
+            contexts, offer.pop("actions"), instruments, **offer
+        )
+        if not {"actions", "items"} & first.keys():
+            return found
+        names = _requests.arm_names(labels, _requests.doses_of(first), rounds.arms)
+        used = np.flatnonzero(first.get("available") or np.ones(rounds.arms))
+        probabilities = np.zeros((len(batch), len(schema.labels)))
+        probabilities[
+            :, _offers.places_of([names[a] for a in used.tolist()], schema.labels, "action")
+        ] = found[:, used]
+        return probabilities
+
+    def _contexts(self, policy: Policy, batch: Batch) -> Any:
+        names = list(self._schema.context)
+        if not policy._core.reads_names() or not names:
+            return batch.matrix(names)
+        own = list(policy._schema.context) or names  # A log may have renamed them.
+        return [dict(zip(own, row.values(), strict=True)) for row in batch.records(names)]
+
+    def _answers(self, batch: Batch) -> list[Any]:
+        if isinstance(self._candidate, Column):
+            return [row[self._candidate.name] for row in batch.records([self._candidate.name])]
+        assert callable(self._candidate)
+        names = [name for name in batch.columns if not name.startswith("\0")]
+        rows = zip(batch.records(names), self._recorded(batch), strict=True)
+        return [self._candidate(_Row(row, request.get("context"))) for row, request in rows]
+
+    def _of_answers(
+        self, answers: Sequence[Any], batch: Batch, available: np.ndarray | None
+    ) -> Floats:
+        """An answer is an action, or probabilities by action or in the actions' order."""
+        labels = self._schema.labels
+        if isinstance(self._schema.actions, Interval):
+            located = self._located(batch, np.array(answers, float))
+            if (outside := located.cells == located.middles.shape[1]).any():
+                raise ValueError(
+                    f"row {batch.rows[outside][0]}: the action is outside the log's interval"
+                )
+            return np.asarray(np.eye(located.middles.shape[1])[located.cells])
+        probabilities, places = np.zeros((len(batch), len(labels))), {}
+        for row, answer in zip(probabilities, answers, strict=True):
+            if np.ndim(answer) and len(answer) != len(labels):
+                raise ValueError(
+                    f"expected a probability for each of {len(labels)} actions, got {len(answer)}"
+                )
+            chances = (
+                dict(zip(labels, answer, strict=True))
+                if np.ndim(answer)
+                else answer
+                if isinstance(answer, Mapping)
+                else {answer: 1}
+            )
+            if (names := tuple(chances)) not in places:
+                places[names] = _offers.places_of(names, labels, "action")
+            row[places[names]] = list(chances.values())
+        sound = (probabilities >= 0).all(axis=1) & (
+            abs(probabilities.sum(axis=1) - 1) < _SUM_ROUNDING
+        )
+        if not sound.all():
+            raise ValueError(f"row {batch.rows[~sound][0]}: the probabilities do not sum to 1")
+        if available is not None and (absent := (probabilities * ~available).any(axis=1)).any():
+            raise ValueError(
+                f"row {batch.rows[absent][0]}: the candidate takes an action that was not on offer"
+            )
+        return probabilities
+
+
+class _Row(Mapping[str, Any]):
+    """What a function is shown: any column of the log, and the fields of a recorded context."""
+
+    def __init__(self, columns: dict[str, Any], context: Any) -> None:
+        self._is_record = isinstance(context, dict)
+        self._cells = columns | context if self._is_record else columns
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._cells and not self._is_record:
+            raise NeedsColumn(name)
+        return self._cells.get(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells)
+
+    def __len__(self) -> int:
+        return len(self._cells)

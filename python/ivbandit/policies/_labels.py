@@ -1,16 +1,19 @@
 """Names for arms."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from ivbandit._names import unknown
+from ivbandit.policies._records import names_in
 
 Labels = tuple[str, ...]
 
 
 def checked(labels: Iterable[str]) -> Labels:
-    names = () if isinstance(labels, str) else tuple(labels)
-    if not names or not all(isinstance(name, str) for name in names):
+    names = tuple(names_in(tuple(labels) if isinstance(labels, Iterator) else labels) or ())
+    if not names:
         raise TypeError(f"labels must be a list of strings, got {labels!r}")
     if len(set(names)) < len(names):
         raise ValueError("labels must all differ")
@@ -18,20 +21,19 @@ def checked(labels: Iterable[str]) -> Labels:
 
 
 def unpack(labels: Labels, actions: Any) -> tuple[Labels, Any]:
-    """The labels of a call and its plain actions, which may be a mapping from label to features."""
+    """The labels of a call and its plain actions, from a mapping or from some labels."""
     if isinstance(actions, Mapping):
         return checked(actions), list(actions.values())
+    if labels and (names := names_in(actions)):
+        return checked(names), np.eye(len(labels))[[arm(labels, name) for name in names]]
     return labels, len(labels) if actions is None and labels else actions
 
 
 def mask(labels: Labels, available: Any) -> Any:
     """Turns the labels of the available arms into a mask. Anything else passes through."""
-    if not (
-        isinstance(available, Sequence | set | frozenset)
-        and any(isinstance(item, str) for item in available)
-    ):
+    if (names := names_in(available)) is None:
         return available
-    arms = {arm(labels, label) for label in available}
+    arms = {arm(labels, label) for label in names}
     return [index in arms for index in range(len(labels))]
 
 

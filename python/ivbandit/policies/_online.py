@@ -2,15 +2,12 @@
 
 from typing import Literal, Unpack
 
-from numpy.typing import ArrayLike
-
 from ivbandit import _core, _families, _inputs, kernels
 from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
-from ivbandit.policies import _rounds
 from ivbandit.policies._base import Policy
 from ivbandit.policies._options import CommonOptions, learning
-from ivbandit.policies._snapshot import Actions
+from ivbandit.policies._snapshot import Actions, Context
 
 
 class _OnlinePolicy(Policy):
@@ -18,14 +15,14 @@ class _OnlinePolicy(Policy):
 
     @suggests_keywords
     def interval(
-        self, context: ArrayLike | None, actions: Actions, *, width: float = 2.0
+        self, context: Context, actions: Actions, *, width: float = 2.0
     ) -> tuple[Floats, Floats]:
         """Each arm's mean reward at its score less and plus `width` standard errors.
 
         With ``certified="likelihood"`` these are the confidence set's bounds, whatever `width`.
         """
         with self._lock:
-            _, rounds = _rounds.one(self._core, self._labels, context, actions)
+            _, rounds = self._one(context, actions)
             bounds = self._core.interval(rounds, _inputs.number(width, "width"))
         return bounds.low, bounds.high
 

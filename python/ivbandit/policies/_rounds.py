@@ -1,19 +1,21 @@
 """Shapes a call's arguments into the rounds that the core reads."""
 
 import numbers
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
-from ivbandit.policies import _labels
+from ivbandit.policies import _labels, _records
 from ivbandit.policies._labels import Labels
 from ivbandit.policies._prices import Interval, Margin
+from ivbandit.policies._records import Named
 
 
 class Rounds(NamedTuple):
-    """As the core's struct of that name."""
+    """As the core's struct of that name, and what was given by name."""
 
     size: int
     arms: int
@@ -27,6 +29,7 @@ class Rounds(NamedTuple):
     cost: Floats | None
     interval: Floats | None
     unit_cost: Floats | None
+    named: Named
 
 
 class _Menu(NamedTuple):
@@ -49,6 +52,11 @@ def one(
     available: Any = None,
     cost: Any = None,
 ) -> tuple[Labels, Rounds]:
+    if context is not None and type(context) is not np.ndarray and _records.is_record(context):
+        context = [context]
+    context, (labels, arms, actions, columns, interval), named = _read(
+        policy, labels, context, actions
+    )
     if context is not None:
         context = _inputs.floats(context, "context")
         if context.ndim > 1 and context.shape[:-1] != (1,):
@@ -56,7 +64,6 @@ def one(
                 f"context must have shape (columns,), got {context.shape}; "
                 "for many rounds use the batch form"
             )
-    labels, arms, actions, columns, interval = _menu(policy, labels, actions)
     value, unit_cost = _split_margin(value)
     if actions is not None and actions.ndim != 2:
         raise ValueError(f"actions must have shape (arms, columns), got {actions.shape}")
@@ -88,6 +95,7 @@ def one(
         cost,
         interval,
         unit_cost,
+        named,
     )
 
 
@@ -103,10 +111,12 @@ def many(
     size: int | None = None,
 ) -> tuple[Labels, Rounds]:
     sizes = {} if size is None else {"size": _inputs.integer(size, "size")}
+    contexts, (labels, arms, actions, columns, interval), named = _read(
+        policy, labels, contexts, actions
+    )
     if contexts is not None:
         contexts = _inputs.table(contexts, "contexts")
         sizes["contexts"] = len(contexts)
-    labels, arms, actions, columns, interval = _menu(policy, labels, actions)
     values, unit_costs = _split_margin(values)
     for name, table in {"the interval": interval, "the margin": unit_costs}.items():
         if table is not None and len(table) > 1:
@@ -147,12 +157,24 @@ def many(
         costs,
         interval,
         unit_costs,
+        named,
     )
 
 
 def _split_margin(value: Any) -> tuple[Any, Floats | None]:
     """Plain values and unit costs, of which at most one is not None."""
     return (None, value._table()) if isinstance(value, Margin) else (value, None)
+
+
+def _read(
+    policy: "_core._Predictor", labels: Labels, contexts: Any, actions: Any
+) -> tuple[Any, _Menu, Named]:
+    """Bare names are some of the policy's labels if it has any, and otherwise items."""
+    might_be_items = isinstance(actions, Mapping) or not labels
+    items = _records.items_in(actions) if might_be_items else None
+    contexts, rows, named = _records.read(policy, contexts, (items or {}).items())
+    menu = _Menu(tuple(items), len(items), rows) if items else _menu(policy, labels, actions)
+    return contexts, menu, named
 
 
 def _menu(policy: "_core._Predictor", labels: Labels, actions: Any) -> _Menu:

@@ -1,7 +1,7 @@
 """Predictions, from a policy or from a snapshot of one."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NoReturn, Self, overload
 
 from numpy.typing import ArrayLike
@@ -14,26 +14,84 @@ from ivbandit.policies._decisions import Recommendation
 from ivbandit.policies._labels import Labels
 from ivbandit.policies._prices import Interval, Margin
 
-Actions = ArrayLike | Mapping[str, ArrayLike] | None
+Context = ArrayLike | Mapping[str, Any] | None
+Contexts = ArrayLike | Sequence[Mapping[str, Any]] | None
+Actions = ArrayLike | Mapping[str, ArrayLike | Mapping[str, Any] | None] | None
 Value = ArrayLike | Margin | None
 
 
 class Predictor:
+    _schema: "_core._Schema"
     _core: "_core._Predictor"
     _labels: Labels
     _lock: contextlib.AbstractContextManager[Any]
 
+    def _one(
+        self,
+        context: Any,
+        actions: Any,
+        instrument: Any = None,
+        value: Any = None,
+        available: Any = None,
+        cost: Any = None,
+    ) -> tuple[Labels, _rounds.Rounds]:
+        if actions is None:
+            actions, value = self._own_offer(context, value)
+        return _rounds.one(
+            self._core, self._labels, context, actions, instrument, value, available, cost
+        )
+
+    def _many(
+        self,
+        contexts: Any,
+        actions: Any,
+        instruments: Any = None,
+        value: Any = None,
+        available: Any = None,
+        cost: Any = None,
+        size: int | None = None,
+    ) -> tuple[Labels, _rounds.Rounds]:
+        if actions is None:
+            actions, value = self._own_offer(contexts, value)
+        return _rounds.many(
+            self._core, self._labels, contexts, actions, instruments, value, available, cost, size
+        )
+
+    def _own_offer(self, contexts: Any, value: Any) -> tuple[Any, Any]:
+        """The actions and values of a policy that was made from a table."""
+        own = self._schema
+        if value is None and own.cost_column:
+            try:
+                rows = isinstance(contexts, list)
+                costs = (
+                    [row[own.cost_column] for row in contexts]
+                    if rows
+                    else contexts[own.cost_column]
+                )
+            except (LookupError, TypeError):
+                raise ValueError(
+                    f"give the unit cost as {own.cost_column!r} in a record, or as a Margin"
+                ) from None
+            value = Margin(costs)
+        elif value is None and own.unit_cost is not None:
+            value = Margin(own.unit_cost)
+        elif value is None and own.value.size:
+            value = own.value
+        return Interval(
+            *own.interval
+        ) if own.interval else own.actions if own.actions.size else None, value
+
     @overload
     def predict(
-        self, context: ArrayLike | None, actions: Actions, *, return_std: Literal[False] = False
+        self, context: Context, actions: Actions, *, return_std: Literal[False] = False
     ) -> Floats: ...
     @overload
     def predict(
-        self, context: ArrayLike | None, actions: Actions, *, return_std: Literal[True]
+        self, context: Context, actions: Actions, *, return_std: Literal[True]
     ) -> tuple[Floats, Floats]: ...
     @suggests_keywords
     def predict(
-        self, context: ArrayLike | None, actions: Actions, *, return_std: bool = False
+        self, context: Context, actions: Actions, *, return_std: bool = False
     ) -> Floats | tuple[Floats, Floats]:
         """The estimate of f for each arm: (K,).
 
@@ -41,30 +99,30 @@ class Predictor:
         the mean reward is known and leave out the noise of a single reward.
         """
         with self._lock:
-            _, rounds = _rounds.one(self._core, self._labels, context, actions)
+            _, rounds = self._one(context, actions)
             return _predictions(self._core, rounds, return_std, 0)
 
     @overload
     def predict_batch(
-        self, contexts: ArrayLike | None, actions: Actions, *, return_std: Literal[False] = False
+        self, contexts: Contexts, actions: Actions, *, return_std: Literal[False] = False
     ) -> Floats: ...
     @overload
     def predict_batch(
-        self, contexts: ArrayLike | None, actions: Actions, *, return_std: Literal[True]
+        self, contexts: Contexts, actions: Actions, *, return_std: Literal[True]
     ) -> tuple[Floats, Floats]: ...
     @suggests_keywords
     def predict_batch(
-        self, contexts: ArrayLike | None, actions: Actions, *, return_std: bool = False
+        self, contexts: Contexts, actions: Actions, *, return_std: bool = False
     ) -> Floats | tuple[Floats, Floats]:
         """`predict` for each round: (n, K)."""
         with self._lock:
-            _, rounds = _rounds.many(self._core, self._labels, contexts, actions)
+            _, rounds = self._many(contexts, actions)
             return _predictions(self._core, rounds, return_std, slice(None))
 
     @suggests_keywords
     def best(
         self,
-        context: ArrayLike | None,
+        context: Context,
         actions: Actions | Interval,
         *,
         value: Value = None,
@@ -76,9 +134,7 @@ class Predictor:
         The arguments are those of `Policy.choose`. It neither explores nor opens a decision.
         """
         with self._lock:
-            _, rounds = _rounds.one(
-                self._core, self._labels, context, actions, None, value, available, cost
-            )
+            _, rounds = self._one(context, actions, None, value, available, cost)
             found = self._core.best(rounds)
         return Recommendation(found.action, found.low, found.high, found.value)
 
@@ -96,15 +152,15 @@ class Snapshot(Predictor):
         raise TypeError("a Snapshot comes from a policy's snapshot()")
 
     @classmethod
-    def _of(cls, core: _core.Snapshot, labels: Labels) -> Self:
+    def _of(cls, core: _core.Snapshot, labels: Labels, schema: "_core._Schema") -> Self:
         snapshot = object.__new__(cls)
-        vars(snapshot).update(_core=core, _labels=labels)
+        vars(snapshot).update(_core=core, _labels=labels, _schema=schema)
         return snapshot
 
     @suggests_keywords
     def probabilities(
         self,
-        context: ArrayLike | None,
+        context: Context,
         actions: Actions,
         instrument: ArrayLike | None = None,
         *,
@@ -113,15 +169,13 @@ class Snapshot(Predictor):
         available: ArrayLike | set[str] | None = None,
     ) -> Floats:
         """The probabilities that `Policy.choose` would have used for these arguments: (K,)."""
-        _, rounds = _rounds.one(
-            self._core, self._labels, context, actions, instrument, value, available, cost
-        )
+        _, rounds = self._one(context, actions, instrument, value, available, cost)
         return self._of_arms(rounds).reshape(-1)
 
     @suggests_keywords
     def probabilities_batch(
         self,
-        contexts: ArrayLike | None,
+        contexts: Contexts,
         actions: Actions,
         instruments: ArrayLike | None = None,
         *,
@@ -131,9 +185,7 @@ class Snapshot(Predictor):
         size: int | None = None,
     ) -> Floats:
         """The same for the arguments of `Policy.choose_batch`: (n, K)."""
-        _, rounds = _rounds.many(
-            self._core, self._labels, contexts, actions, instruments, value, available, cost, size
-        )
+        _, rounds = self._many(contexts, actions, instruments, value, available, cost, size)
         return self._of_arms(rounds)
 
     def _of_arms(self, rounds: _rounds.Rounds) -> Floats:

@@ -1,6 +1,7 @@
 """A stretch of one column, in the types that its file or frame gave it."""
 
 import decimal
+import json
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 
 MOST_EXACT = 2**53  # A float holds every whole number below it.
 _NUMBERS = (numbers.Real, decimal.Decimal, np.bool_)
+_LISTS = (list, tuple, set, np.ndarray)
 _types = pa.types
 
 
@@ -22,11 +24,13 @@ class Cells:
     numbers: float64, or None if no cell has one.
     text: strings, or None if no cell has one.
     declared: whether the source says that these are categories.
+    listed: whether the text is lists, as JSON.
     """
 
     numbers: pa.Array | None = None
     text: pa.Array | None = None
     declared: bool = False
+    listed: bool = False
 
     def categories(self, codes: pa.Array) -> "Cells":
         """These as the levels of a column of codes."""
@@ -49,6 +53,8 @@ def of_arrow(name: str, array: pa.Array | pa.ChunkedArray) -> Cells:
         return of_arrow(name, array.dictionary).categories(array.indices)
     if isinstance(kind, pa.BaseExtensionType):  # Such as a UUID.
         return of_values(name, array.to_pylist())
+    if _types.is_list(kind) or _types.is_large_list(kind):
+        return of_values(name, array.to_pylist())
     if _types.is_nested(kind):
         raise ValueError(f"column {name!r} holds {kind}, not numbers or text")
     if _types.is_duration(kind):
@@ -63,8 +69,14 @@ def of_arrow(name: str, array: pa.Array | pa.ChunkedArray) -> Cells:
 def of_values(name: str, values: Sequence[Any]) -> Cells:
     """Python objects, whose types may differ from cell to cell. None is missing."""
     kinds = set(map(type, values)) - {type(None)}
-    if nested := [kind for kind in kinds if issubclass(kind, list | dict | set | np.ndarray)]:
-        raise ValueError(f"column {name!r} holds a {nested[0].__name__}, not numbers or text")
+    if any(issubclass(kind, dict) for kind in kinds):
+        raise ValueError(f"column {name!r} holds a dict, not numbers or text")
+    if any(issubclass(kind, _LISTS) for kind in kinds):
+        lists = [
+            list(each) if isinstance(each, _LISTS) else [each] * (each is not None)
+            for each in values
+        ]
+        return Cells(text=pa.array([json.dumps(each, default=str) for each in lists]), listed=True)
     if kinds <= {float}:
         return Cells(numbers=pa.array(values, pa.float64()))
     if kinds == {str}:

@@ -22,12 +22,12 @@ _FEW_CHOICES = 20  # Among so few numbers, "none" is one more choice.
 @dataclass(frozen=True)
 class Wanted:
     """kind: "either" is numbers or categories, as the cells show. "groups" are labels that are
-        only told apart, of which there may be any number.
+        only told apart, of which there may be any number. "text" is left as it is.
     choices: for a column of actions, the labels that are known to be some. Others may come.
     """
 
     name: str
-    kind: Literal["numbers", "either", "categories", "groups"]
+    kind: Literal["numbers", "either", "categories", "groups", "text"]
     choices: Sequence[str] | None = None
 
 
@@ -53,7 +53,9 @@ class Column:
 
     def survey(self, cells: Cells, rows: Ints) -> dict[str, Floats]:
         """Notes what the cells hold. Returns their numbers by each decimal mark."""
-        if self.kind in ("categories", "groups"):
+        if cells.listed and self.kind != "text":
+            raise ValueError(f"column {self.name!r} holds a list, not numbers or text")
+        if self.kind in ("categories", "groups", "text"):
             return {}
         self._counts["undeclared"] += not cells.declared
         if self._choices is not None and len(self._few) <= _FEW_CHOICES:
@@ -82,6 +84,8 @@ class Column:
 
     def values(self, cells: Cells, by_mark: dict[str, Floats], rows: Ints) -> pa.Array:
         """Numbers with NaN for what is missing, or the labels' numbers in `numbering`."""
+        if self.kind == "text":
+            return _as_text(cells)
         if self.reading == LABELS:
             codes = self.numbering.codes(cells)
             if self.kind != "groups" and len(self.numbering) > MOST_CATEGORIES:
@@ -142,7 +146,7 @@ class Column:
 
     def _holds_labels(self) -> bool:
         if self.kind != "either":
-            return self.kind != "numbers"
+            return self.kind in ("categories", "groups")
         counts = self._counts
         numbers = max(counts["."], counts[","], counts["measures"])
         declared = counts["all"] > 0 and not counts["undeclared"]
@@ -192,3 +196,11 @@ class Column:
         if (differ := (by_mark["."] > by_mark[","]) | (by_mark["."] < by_mark[","])).any():
             self._ambiguous = self._ambiguous or first(differ)
         return by_mark
+
+
+def _as_text(cells: Cells) -> pa.Array:
+    numbers = [] if cells.numbers is None else _numbers.floats(cells.numbers).tolist()
+    spelt = pa.array(map(_labels.label_of, numbers), pa.string())
+    if cells.text is None:
+        return spelt
+    return pc.coalesce(cells.text, spelt if numbers else "")

@@ -1,5 +1,6 @@
 """Tells labels apart: which are the same, which are missing, and which a user should check."""
 
+import itertools
 import math
 import re
 import unicodedata
@@ -45,6 +46,8 @@ def label_of(cell: str | float) -> str:
 
 def likeness(label: str) -> str:
     """It is equal for labels that may be one, such as North and "north.", or 007 and 7."""
+    if label.isascii() and label.isdecimal():
+        return label.lstrip("0")
     text = TRUTHS.get(text := folded(label_of(label)).rstrip(".,;:!"), text)
     if text.isdecimal():
         return text.lstrip("0")
@@ -89,13 +92,15 @@ class Numbering:
 
     def _codes(self, array: pa.Array) -> Ints:
         encoded = array.dictionary_encode(null_encoding="encode")
-        distinct = encoded.dictionary.to_pylist()
-        for cell in (cell for cell in distinct if cell not in self._by_cell):
-            form = unicodedata.normalize("NFKC", label := label_of(cell))
-            self._by_cell[cell] = self._by_form.setdefault(form, len(self._labels))
+        distinct = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+        codes = np.array(list(map(self._by_cell.get, distinct, itertools.repeat(-1))), np.int64)
+        for at in np.flatnonzero(codes < 0).tolist():
+            form = unicodedata.normalize("NFKC", label := label_of(distinct[at]))
+            codes[at] = self._by_form.setdefault(form, len(self._labels))
+            if form:  # No NaN is equal to another, so none is worth keeping.
+                self._by_cell[distinct[at]] = int(codes[at])
             if len(self._by_form) > len(self._labels):
                 self._labels.append(label)
-        codes = np.fromiter(map(self._by_cell.__getitem__, distinct), np.int64, len(distinct))
         return np.asarray(codes[encoded.indices.to_numpy()])
 
 

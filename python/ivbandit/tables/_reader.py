@@ -13,26 +13,30 @@ import pyarrow as pa
 from ivbandit.tables import _files, _frames, _totals
 from ivbandit.tables._columns import LABELS, Column, Wanted
 from ivbandit.tables._options import ReadOptions, names_of
-from ivbandit.tables._source import Chunk
+from ivbandit.tables._source import Chunk, Source
 
 _MOST_HELD_BYTES = 1 << 25  # More than this goes to a temporary file.
+
+
+def open_source(log: Any, wanted: Sequence[str], options: ReadOptions) -> Source:
+    with _files.blamed_on(log):
+        return (
+            _files.open_file(log, wanted, options)
+            if _files.is_path(log)
+            else _frames.open_frame(log)
+        )
 
 
 class Reader:
     """It parses a table once, and keeps the typed columns.
 
     A batch has the rows' numbers, and then each wanted column: float64 with NaN for what is
-    missing, or int32 places among the column's `labels`, with null for what is missing.
+    missing, or int32 places among the column's `labels`, with null for what is missing, or text.
     """
 
     def __init__(self, log: Any, wanted: Sequence[Wanted], options: ReadOptions) -> None:
         self._log, self._options = log, options
-        with _files.blamed_on(log):
-            self._source = (
-                _files.open_file(log, [each.name for each in wanted], options)
-                if _files.is_path(log)
-                else _frames.open_frame(log)
-            )
+        self._source = open_source(log, [each.name for each in wanted], options)
         self.positions = [self._source.position(each.name) for each in wanted]
         forced = set(map(self._source.position, names_of(options.categorical)))
         self._columns = [
@@ -124,7 +128,11 @@ class Reader:
 
     def _chunks(self) -> Iterator[Chunk]:
         distinct = list(dict.fromkeys(self.positions))
-        labels = {self.positions[at] for at in self._of_labels()}
+        labels = {
+            at
+            for at, column in zip(self.positions, self._columns, strict=True)
+            if column.reading == LABELS or column.kind == "text"
+        }
         with _files.blamed_on(self._log):
             for rows, cells in self._source.read(distinct, labels):
                 if len(rows):

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "ivbandit/data/offer.hpp"
+#include "ivbandit/data/vocabulary.hpp"
 #include "ivbandit/explore/explorer.hpp"
 #include "ivbandit/policies/decisions.hpp"
+#include "ivbandit/policies/draw.hpp"
 #include "ivbandit/regression/learning/guarded_learner.hpp"
 #include "ivbandit/regression/learning/published_learner.hpp"
 #include "ivbandit/regression/scoring/arm_scorer.hpp"
@@ -68,6 +70,7 @@ struct Chooser {
   std::optional<Layout> layout = {};  // Fixed by the first round or log.
   bool playing = false;               // Whether a round has fixed that of the instruments too.
   RewardSigns seen = {};
+  Vocabulary vocabulary = {};
 
   Index action_columns() const { return layout ? layout->action : 0; }
 
@@ -135,12 +138,30 @@ struct Chooser {
   void preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
                Index first_id, std::vector<double>& out, const Execution& execution) const {
     Workspace workspace;
-    const Rounds& rounds = checked(shown, learner, workspace.scorers().offer);
-    out.resize(rounds.size * rounds.arms);
-    if (learner == nullptr || !reads_offers(*learner))
-      return assign(beliefs, rounds, first_id, out.data(), workspace.scorers(), execution);
-    AnyLearner copy = *learner;
-    assign(copy, rounds, first_id, out.data(), workspace.scorers(), execution);
+    preview(beliefs, learner, shown, first_id, out, workspace.scorers(), execution);
+  }
+
+  // Decides one round by a random stream that only this seed has.
+  Proposal propose(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
+                   std::uint64_t seed) const {
+    require(shown.size == 1, "a decision takes one round, got ", shown.size);
+    Workspace workspace;
+    Random random(seed);
+    Proposal result;
+    const auto id = static_cast<Index>(random.bits() % limits::kRounds);
+    const Rounds& round =
+        preview(beliefs, learner, shown, id, result.probabilities, workspace.scorers(), {});
+    result.draw = Draw::of(round, 0, result.probabilities, random);
+    return result;
+  }
+
+  // As Vocabulary's, but it refuses records where plain arrays have fixed the columns.
+  Encoded encode(Span<Fields> contexts, Span<Item> items) const {
+    require(!layout || contexts.empty() || vocabulary.context,
+            "this policy first saw a context without names, so it cannot take a record");
+    require(!layout || items.empty() || vocabulary.items,
+            "this policy first saw numbered arms or rows of numbers, so it cannot take items");
+    return vocabulary.encode(contexts, items);
   }
 
   // On the scale of the link. The errors stay empty unless they are asked for.
@@ -176,6 +197,21 @@ struct Chooser {
   }
 
  private:
+  // Returns the rounds as they were checked.
+  const Rounds& preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
+                        Index first_id, std::vector<double>& out, Scorers& scorers,
+                        const Execution& execution) const {
+    const Rounds& rounds = checked(shown, learner, scorers.offer);
+    out.resize(rounds.size * rounds.arms);
+    if (learner == nullptr || !reads_offers(*learner)) {
+      assign(beliefs, rounds, first_id, out.data(), scorers, execution);
+    } else {
+      AnyLearner copy = *learner;
+      assign(copy, rounds, first_id, out.data(), scorers, execution);
+    }
+    return rounds;
+  }
+
   const Explorer& explorer_of(const Posterior* /*posterior*/) const { return explorer; }
   const ArmExplorer& explorer_of(const ArmPosterior* posterior) const {
     return is_dose(posterior) ? dose_explorer : arm_explorer;

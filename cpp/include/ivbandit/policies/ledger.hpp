@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ivbandit/base/execution.hpp"
-#include "ivbandit/explore/igw.hpp"
 #include "ivbandit/policies/decisions.hpp"
+#include "ivbandit/policies/draw.hpp"
 #include "ivbandit/policies/options.hpp"
 #include "ivbandit/policies/pending.hpp"
 
@@ -39,7 +39,11 @@ class Ledger {
       require_finite(Span<double>(&*default_reward_, 1), "default_reward", largest_reward);
   }
 
-  void start(const Layout& layout) { pending_ = Pending(layout); }
+  void start(const Layout& layout) {
+    const Index skipped = issued();
+    pending_ = Pending(layout);
+    pending_.skip(skipped);
+  }
   void set_sink(EventSink sink) { sink_ = std::move(sink); }
 
   Index issued() const { return pending_.issued(); }
@@ -47,6 +51,9 @@ class Ledger {
   Index open() const { return pending_.size(); }
   Index expired() const { return pending_.expired(); }
   Index longest_batch() const { return std::min(max_pending_, expire_after_); }
+
+  Pending& pending() { return pending_; }
+  const Pending& pending() const { return pending_; }
 
   // What the last call of `issue` drew, if its rounds had intervals.
   const IntervalDecisions& drawn_actions() const { return drawn_actions_; }
@@ -63,10 +70,13 @@ class Ledger {
     drawn_actions_.densities.clear();
     for (Index i = 0; i < rounds.size; ++i) {
       const Span<double> probabilities(&decisions.probabilities[i * K], K);
-      decisions.arms[i] = draw_arm(probabilities, random_);
-      PlayedRound round{rounds.context(i), rounds.menu(i), rounds.instruments_of(i), probabilities,
-                        decisions.arms[i]};
-      if (!rounds.interval.empty()) draw_within(rounds.cells_of(i), round);
+      const Draw draw = Draw::of(rounds, i, probabilities, random_);
+      const PlayedRound round = draw.played(rounds, i, probabilities);
+      decisions.arms[i] = draw.arm;
+      if (!rounds.interval.empty()) {
+        drawn_actions_.actions.push_back(draw.within[0]);
+        drawn_actions_.densities.push_back(draw.density);
+      }
       pending_.add(round, i > 0 && rounds.share_actions() && rounds.interval.empty());
       if (sink_) sink_({Event::Kind::kChosen, issued() - 1, {round}});
     }
@@ -76,35 +86,46 @@ class Ledger {
     });
   }
 
-  // Calls check(round) for every row of a batch of rewards, and only then learn(round) for each.
-  // `taken` may be empty. If the execution is stopped, the rows before that point count.
-  template <typename Check, typename Learn>
-  void settle(Span<Index> ids, Span<double> rewards, Span<Index> taken, const Execution& execution,
-              const Check& check, const Learn& learn) {
-    constexpr Index kRowsACheckpoint = 8;  // A checkpoint costs about as much as a cheap row.
+  // Counts a decision that was made elsewhere, with its reward. The round must have been checked.
+  template <typename Learn>
+  void adopt(const RewardedRound& round, const Learn& learn) {
+    credit(issued(), round, learn);
+    pending_.skip(1);
+  }
+
+  // Checks a batch of rewards, and calls check(id, round) for each. `taken` may be empty.
+  template <typename Check>
+  void inspect(Span<Index> ids, Span<double> rewards, Span<Index> taken, const Check& check) {
     require(rewards.size() == ids.size(), "got ", ids.size(), " ids but ", rewards.size(),
             " rewards");
     require(taken.empty() || taken.size() == ids.size(), "got ", ids.size(), " ids but ",
             taken.size(), " arms taken");
     require_finite(rewards, "reward", largest_reward_);
-    const auto rewarded = [&](Index i) {
-      RewardedRound round{pending_[slots_[i]], 0, rewards[i]};
-      round.taken = taken.empty() ? round.chosen : taken[i];
-      return round;
-    };
     slots_.resize(ids.size());
     for (Index i = 0; i < ids.size(); ++i) {
       slots_[i] = pending_.slot_of(ids[i]);
-      const RewardedRound round = rewarded(i);
-      require(taken.empty() || round.density == 0,
-              "a decision from an interval has no arms, so it takes no `taken`");
-      require_between<Index>(round.taken, 0, round.arms() - 1, "taken");
-      check(round);
+      const RewardedRound round = rewarded(i, rewards, taken);
+      check_taken(round, !taken.empty());
+      check(ids[i], round);
     }
     require_distinct(ids);
+  }
+
+  static void check_taken(const RewardedRound& round, bool names_taken) {
+    require(!names_taken || round.density == 0,
+            "a decision from an interval has no arms, so it takes no `taken`");
+    require_between<Index>(round.taken, 0, round.arms() - 1, "taken");
+  }
+
+  // Calls learn(round) for each reward of the batch that was just inspected. If the execution is
+  // stopped, the rows before that point count.
+  template <typename Learn>
+  void settle(Span<Index> ids, Span<double> rewards, Span<Index> taken, const Execution& execution,
+              const Learn& learn) {
+    constexpr Index kRowsACheckpoint = 8;  // A checkpoint costs about as much as a cheap row.
     for (Index i = 0; i < ids.size(); ++i) {
       if ((i + 1) % kRowsACheckpoint == 0) execution.checkpoint();
-      credit(ids[i], rewarded(i), learn);
+      credit(ids[i], rewarded(i, rewards, taken), learn);
       pending_.close(slots_[i]);
     }
     pending_.tidy();
@@ -113,18 +134,10 @@ class Ledger {
  private:
   friend struct Stored<Ledger>;
 
-  // Turns a round whose arms are cells into one with a drawn action. It lasts until the next call.
-  void draw_within(const Cells& cells, PlayedRound& round) {
-    static constexpr std::array<double, 4> kEitherDraw{0.5, 0.5, 0, 0};
-    const auto within = [&](Index k) { return random_.uniform(cells.edge(k), cells.edge(k + 1)); };
-    drawn_ = {within(round.chosen), within(draw_arm(round.probabilities, random_)), cells.low,
-              cells.high};
-    round.density = round.probabilities[round.chosen] / cells.width(round.chosen);
-    round.actions = MatrixView(drawn_.data(), length(drawn_), 1);
-    round.probabilities = {kEitherDraw.data(), length(kEitherDraw)};
-    round.chosen = 0;
-    drawn_actions_.actions.push_back(drawn_[0]);
-    drawn_actions_.densities.push_back(round.density);
+  RewardedRound rewarded(Index i, Span<double> rewards, Span<Index> taken) const {
+    RewardedRound round{pending_[slots_[i]], 0, rewards[i]};
+    round.taken = taken.empty() ? round.chosen : taken[i];
+    return round;
   }
 
   template <typename Learn>
@@ -152,7 +165,6 @@ class Ledger {
   EventSink sink_;
   // Working memory.
   std::vector<Index> slots_;
-  std::array<double, 4> drawn_{};
   IntervalDecisions drawn_actions_;
 };
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -27,20 +29,41 @@ class Pending {
     ++open_count_;
   }
 
+  // Passes over ids, which no reward will then be taken for.
+  void skip(Index count) { issued_ += count; }
+
+  bool is_open(Index id) const {
+    if (id < 0) return false;
+    const Index slot = place_of(id);
+    return slot < length(tickets_) && tickets_[slot].id == id && tickets_[slot].open;
+  }
+
   // Where an open decision is kept. Slots stay valid until tidy().
   Index slot_of(Index id) const {
     require(id >= 0 && id < issued_, "unknown decision id ", id, ": this policy has made ", issued_,
             " decisions, numbered from 0");
-    Index slot = length(tickets_) - (issued_ - id);  // Right, unless a later one was tidied away.
-    if (slot < 0 || tickets_[slot].id != id) {
-      slot = std::partition_point(tickets_.begin(), tickets_.end(),
-                                  [&](const Ticket& ticket) { return ticket.id < id; }) -
-             tickets_.begin();
-    }
-    require(slot < length(tickets_) && tickets_[slot].id == id && tickets_[slot].open,
-            "decision id ", id, " has already had its reward",
+    require(is_open(id), "decision id ", id, " has already had its reward",
             id <= last_expired_ ? ", or has expired" : "");
-    return slot;
+    return place_of(id);
+  }
+
+  // The id of the oldest open decision from this id on, or else that of the next decision.
+  Index first_open(Index from = 0) const {
+    for (Index slot = std::max(oldest_, place_of(from)); slot < length(tickets_); ++slot) {
+      if (tickets_[slot].open) return tickets_[slot].id;
+    }
+    return issued_;
+  }
+
+  // A caller's text, such as the names of the arms, which is kept while the decision is open.
+  void annotate(Index id, const std::string& text) {
+    const Index slot = slot_of(id);
+    if (!last_note_ || *last_note_ != text) last_note_ = std::make_shared<const std::string>(text);
+    tickets_[slot].note = last_note_;
+  }
+  std::string note(Index id) const {
+    const auto& text = tickets_[slot_of(id)].note;
+    return text ? *text : "";
   }
 
   PlayedRound operator[](Index slot) const { return rounds_[slot]; }
@@ -87,11 +110,22 @@ class Pending {
   struct Ticket {
     Index id = 0;
     bool open = false;
+    std::shared_ptr<const std::string> note = {};
   };
+
+  // The first slot whose id is not below this one.
+  Index place_of(Index id) const {
+    const Index slot = length(tickets_) - (issued_ - id);  // Right, unless some were tidied away.
+    if (slot >= 0 && slot < length(tickets_) && tickets_[slot].id == id) return slot;
+    return std::partition_point(tickets_.begin(), tickets_.end(),
+                                [&](const Ticket& ticket) { return ticket.id < id; }) -
+           tickets_.begin();
+  }
 
   RoundStore rounds_;
   RoundStore spare_;
   std::vector<Ticket> tickets_;
+  std::shared_ptr<const std::string> last_note_;
   Index oldest_ = 0;  // No slot before this one is open.
   Index open_count_ = 0;
   Index issued_ = 0;

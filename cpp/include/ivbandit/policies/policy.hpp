@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "ivbandit/data/reward_trace.hpp"
 #include "ivbandit/data/schema.hpp"
 #include "ivbandit/policies/ledger.hpp"
 #include "ivbandit/policies/schedule.hpp"
@@ -75,6 +76,18 @@ class Policy {
     return {latest_.first_id, arm, latest_.probabilities[arm], latest_.probabilities};
   }
 
+  // Chooses among named items. New fields, categories and items may come at any time. It ends a due
+  // epoch itself.
+  Decision choose_item(const Fields& context, const std::vector<Item>& items) {
+    detail::check_offer(items);
+    const detail::Encoded rows = reading_schema().encode({&context, 1}, items);
+    const Rounds round = Rounds::one(rows.contexts, rows.actions);
+    before_choosing(round);
+    const Decision decision = choose(round);
+    chooser_.vocabulary = rows.vocabulary;
+    return decision;
+  }
+
   // Draws an action from an interval. With a margin it is a price, and never one below cost.
   IntervalDecision choose(MatrixView context, const Interval& actions,
                           std::optional<Margin> value = {}) {
@@ -121,17 +134,10 @@ class Policy {
   // If one row is bad, none counts. If the execution is stopped, the rows before that point do.
   void observe_batch(Span<Index> ids, Span<double> rewards, Span<Index> taken = {},
                      const Execution& execution = {}) {
-    std::visit(
-        [&](auto& learner) {
-          ledger_.settle(
-              ids, rewards, taken, execution,
-              [&](const detail::RewardedRound& round) { learner.check_reward(round); },
-              [&](const detail::RewardedRound& round) {
-                learner.add(round, execution);
-                chooser_.seen.add(round.reward);
-              });
-        },
-        learner_);
+    ledger_.inspect(ids, rewards, taken,
+                    [&](Index /*id*/, const detail::RewardedRound& round) { check_reward(round); });
+    ledger_.settle(ids, rewards, taken, execution,
+                   [&](const detail::RewardedRound& round) { learn(round, execution); });
   }
 
   // Learns from a log, and makes the epoch due. Its instruments need not be those of live rounds.
@@ -141,7 +147,7 @@ class Policy {
     if (chooser_.layout) chooser_.layout->require_inputs(given);
     std::visit([&](auto& learner) { learner.add_log(log, execution); }, learner_);
     if (!chooser_.layout) chooser_.layout = given;
-    for (const double reward : log.rewards) chooser_.seen.add(reward);
+    for (const double reward : log.rewards) count(reward);
     epoch_end_ = clock();
   }
 
@@ -170,7 +176,7 @@ class Policy {
   // What the policy believes now, for other threads to score with while it goes on learning.
   Snapshot snapshot() const {
     require_posterior("snapshots");
-    return {chooser_, learner_, ledger_.issued()};
+    return {reading_schema(), learner_, ledger_.issued()};
   }
 
   // Ends a due epoch, unless the rounds are bad. Returns how many of them fit in the epoch.
@@ -213,11 +219,13 @@ class Policy {
   Index observed() const { return ledger_.observed(); }
   Index pending() const { return ledger_.open(); }
   Index expired() const { return ledger_.expired(); }
+  // Values in records that were new or missing.
+  Index unfamiliar() const { return chooser_.vocabulary.unfamiliar; }
   Index longest_batch() const { return ledger_.longest_batch(); }
   Index instrument_columns() const { return chooser_.playing ? chooser_.layout->instrument : 0; }
   Index action_columns() const { return chooser_.action_columns(); }
 
-  // Saved with the policy, which itself makes no use of it.
+  // Saved with the policy. Records are read by its columns.
   Schema& schema() { return schema_; }
   const Schema& schema() const { return schema_; }
 
@@ -278,6 +286,17 @@ class Policy {
 
  private:
   friend struct detail::Stored<Policy>;
+  friend struct detail::Backstage;
+
+  // The chooser, whose records have the schema's columns if there are any.
+  detail::Chooser reading_schema() const {
+    detail::Chooser result = chooser_;
+    if (!result.vocabulary.context && !schema_.context.empty()) {
+      result.vocabulary.context = std::make_shared<const detail::RecordEncoder>(
+          detail::RecordEncoder::of_table(schema_.context));
+    }
+    return result;
+  }
 
   Index clock() const { return counts_rewards() ? observed() : rounds(); }
 
@@ -319,7 +338,16 @@ class Policy {
 
   void learn(const detail::RewardedRound& round, const Execution& execution) {
     std::visit([&](auto& learner) { learner.add(round, execution); }, learner_);
-    chooser_.seen.add(round.reward);
+    count(round.reward);
+  }
+
+  void count(double reward) {
+    chooser_.seen.add(reward);
+    trace_.add(reward);
+  }
+
+  void check_reward(const detail::RewardedRound& round) const {
+    std::visit([&](const auto& learner) { learner.check_reward(round); }, learner_);
   }
 
   void review(const Execution& execution) {
@@ -362,6 +390,7 @@ class Policy {
   Index epoch_ = 1;
   Index epoch_end_;
   Schema schema_;
+  detail::RewardTrace trace_;
   WarningHandler warn_;
   Index next_review_ = 0;
   bool told_of_wild_reward_ = false;

@@ -8,6 +8,9 @@
 #include "ivbandit/policies/recommendation.hpp"
 
 namespace ivbandit {
+namespace detail {
+struct Backstage;
+}  // namespace detail
 
 // It is immutable, so any number of threads may use one at once, whatever becomes of its policy.
 // Copies are cheap. It makes no decisions and takes no rewards.
@@ -38,6 +41,7 @@ class Snapshot {
 
  private:
   friend class Policy;
+  friend struct detail::Backstage;
 
   // The learner comes along only where its part in a choice goes beyond its posterior.
   Snapshot(const detail::Chooser& chooser, const detail::AnyLearner& learner, Index next_id)

@@ -15,6 +15,7 @@
 #include "ivbandit/saving/value.hpp"
 
 #if __has_include(<unistd.h>)
+#include <fcntl.h>
 #include <unistd.h>
 #endif
 
@@ -89,6 +90,17 @@ inline std::string read_file(const std::filesystem::path& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
+// A new name survives a power cut only once its folder is synced. The file is in place by then, and
+// some file systems cannot sync a folder, so a failure is no error.
+inline void sync_folder([[maybe_unused]] const std::filesystem::path& folder) {
+#if __has_include(<unistd.h>)
+  const int handle = ::open(folder.empty() ? "." : folder.c_str(), O_RDONLY);
+  if (handle < 0) return;
+  fsync(handle);
+  ::close(handle);
+#endif
+}
+
 // Writes beside the target and renames, so that a crash leaves either the old file or the new.
 inline void replace_file(const std::filesystem::path& path, std::string_view bytes) {
   namespace fs = std::filesystem;
@@ -109,7 +121,7 @@ inline void replace_file(const std::filesystem::path& path, std::string_view byt
   whole = std::fclose(file) == 0 && whole;
   error.assign(whole ? 0 : errno, std::generic_category());
   if (whole) fs::rename(draft, target, error);
-  if (whole && !error) return;
+  if (whole && !error) return sync_folder(target.parent_path());
   const int code = error.value();
   fs::remove(draft, error);
   fail_on(path, "cannot write", code);

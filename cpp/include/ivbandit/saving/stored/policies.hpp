@@ -3,6 +3,7 @@
 
 #include "ivbandit/policies/policy.hpp"
 #include "ivbandit/saving/stored/guarded_learner.hpp"
+#include "ivbandit/saving/stored/records.hpp"
 
 namespace ivbandit::detail {
 
@@ -20,9 +21,20 @@ template <>
 struct Stored<Pending> {
   static void transfer(Archive& archive, Pending& pending) {
     std::vector<Index> ids;
+    std::vector<std::string> notes;  // Neighbours that share a note store it once.
+    std::vector<Index> noted, note_of;
     for (const auto& ticket : pending.tickets_) {
-      if (ticket.open) ids.push_back(ticket.id);
+      if (!ticket.open) continue;
+      ids.push_back(ticket.id);
+      if (!ticket.note) continue;
+      if (notes.empty() || notes.back() != *ticket.note) notes.push_back(*ticket.note);
+      noted.push_back(ticket.id);
+      note_of.push_back(length(notes) - 1);
     }
+    const bool any = !notes.empty();
+    archive.if_present("notes", notes, any).if_present("noted", noted, any);
+    archive.if_present("note_of", note_of, any).check(noted.size() == note_of.size());
+    archive.check_below(note_of, length(notes));
     archive.count("issued", pending.issued_).count("expired", pending.expired_);
     archive("last_expired", pending.last_expired_)("ids", ids);
     transfer_rounds(archive, pending.rounds_,
@@ -32,6 +44,7 @@ struct Stored<Pending> {
     archive.check(length(ids) == pending.rounds_.size() && std::is_sorted(ids.begin(), ids.end()));
     for (const Index id : ids) pending.tickets_.push_back({id, true});
     pending.open_count_ = length(ids);
+    for (std::size_t k = 0; k < noted.size(); ++k) pending.annotate(noted[k], notes[note_of[k]]);
   }
 };
 
@@ -60,7 +73,9 @@ struct Stored<Policy> {
     archive.section("progress", 1, [&] {
       archive("layout", layout)("playing", playing).check(layout || !playing);
       archive.count("epoch", policy.epoch_).count("epoch_end", policy.epoch_end_);
-      archive.if_present("seen", policy.chooser_.seen);
+      archive.if_present("seen", policy.chooser_.seen).if_present("trace", policy.trace_);
+      Vocabulary& vocabulary = policy.chooser_.vocabulary;
+      archive.if_present("vocabulary", vocabulary, vocabulary.context || vocabulary.items);
     });
     if (archive.loading() && playing) {
       std::visit([&](const auto& learner) { learner.check_layout(*layout, 1); }, policy.learner_);

@@ -1,0 +1,115 @@
+#include "records.hpp"
+#include "rounds.hpp"
+
+namespace ivbandit::bindings {
+
+using detail::Backstage;
+
+// What a decision log writes of a reward.
+inline py::object log_entry(Policy& policy, Index id, const detail::RewardedRound& round) {
+  std::vector<double> doses;  // The actions, if each is one number.
+  for (Index a = 0; a < round.arms() && round.actions[0].size() == 1; ++a)
+    doses.push_back(round.actions[a][0]);
+  return named("id"_a = id, "arm"_a = round.chosen, "taken"_a = round.taken, "doses"_a = doses,
+               "density"_a = round.density, "probabilities"_a = to_array(round.probabilities),
+               "reward"_a = round.reward, "context"_a = to_array(round.context),
+               "instrument"_a = to_array(round.instrument(round.chosen)),
+               "note"_a = Backstage::pending(policy).note(id));
+}
+
+// A proposal travels as one row of numbers: [arm, density, within, probabilities].
+inline constexpr Index kDrawNumbers = 6;
+
+inline py::object packed(const detail::Proposal& made) {
+  std::vector<double> row{static_cast<double>(made.draw.arm), made.draw.density};
+  row.insert(row.end(), made.draw.within.begin(), made.draw.within.end());
+  row.insert(row.end(), made.probabilities.begin(), made.probabilities.end());
+  return to_array<double>(row);
+}
+
+inline detail::Proposal unpacked(Span<double> row) {
+  detail::require(row.size() > kDrawNumbers, "the decision is cut short");
+  detail::require_finite(row, "the decision");
+  detail::require_between<double>(row[0], 0, limits::kArms, "the decision's arm");
+  return {{static_cast<Index>(row[0]), row[1], {row[2], row[3], row[4], row[5]}},
+          {row.begin() + kDrawNumbers, row.end()}};
+}
+
+inline void bind_books(py::class_<Policy>& policies) {
+  policies
+      .def(  // The list is appended to, and must outlive the policy's use of it.
+          "log_decisions",
+          [](Policy& policy, py::handle entries) {
+            if (entries.is_none()) return policy.record_events({});
+            policy.record_events([entries, &policy](const detail::Event& event) {
+              if (event.kind != detail::Event::Kind::kRewarded) return;
+              const WithGil gil;
+              entries.attr("append")(log_entry(policy, event.id, event.round));
+            });
+          },
+          py::keep_alive<1, 2>())
+      .def("inspect",
+           [](Policy& policy, py::handle ids, py::handle rewards, py::handle taken) {
+             py::list entries;
+             Backstage::inspect(policy, span<Index>(ids), span(rewards), span<Index>(taken),
+                                [&](Index id, const detail::RewardedRound& round) {
+                                  entries.append(log_entry(policy, id, round));
+                                });
+             return entries;
+           })
+      .def("annotate",
+           [](Policy& policy, Index id, const std::string& text) {
+             Backstage::pending(policy).annotate(id, text);
+           })
+      .def("note", [](Policy& policy, Index id) { return Backstage::pending(policy).note(id); })
+      .def("is_open",
+           [](Policy& policy, Index id) { return Backstage::pending(policy).is_open(id); })
+      .def("first_open",
+           [](Policy& policy, Index from) { return Backstage::pending(policy).first_open(from); })
+      .def("skip_ids", [](Policy& policy, Index count) { Backstage::pending(policy).skip(count); })
+      .def("trace_rewards",
+           [](Policy& policy, py::handle rewards) {
+             for (const double reward : span(rewards)) Backstage::trace(policy).add(reward);
+           })
+      .def("recognises", [](Policy& policy, py::handle rewards) {
+        return Backstage::trace(policy).recognises(span(rewards));
+      });
+}
+
+void bind_backstage(py::module_& module, py::class_<Policy>& policies) {
+  bind_class<detail::Vocabulary>(module, "Vocabulary");
+  module.attr("DRAW_NUMBERS") = kDrawNumbers;
+  bind_books(policies);
+  policies.def("keep", &Backstage::keep)
+      .def("with_columns",
+           [](const Policy& policy, const py::dict& context, py::handle usual) {
+             std::vector<Column> columns;
+             for (const auto& [name, categories] : context)
+               columns.push_back(
+                   {name.cast<std::string>(), categories.cast<std::vector<std::string>>()});
+             detail::Vocabulary next = Backstage::vocabulary(policy);
+             next.context = std::make_shared<const detail::RecordEncoder>(
+                 detail::RecordEncoder::of_table(columns, span(usual)));
+             return next;
+           })
+      .def("has_started", &Backstage::has_started)
+      .def("start",
+           [](Policy& policy, py::handle round) { Backstage::start(policy, rounds_of(round)); })
+      .def("propose",
+           [](const Policy& policy, py::handle round, const std::string& id) {
+             const std::uint64_t seed =
+                 detail::child_seed(policy.options().seed, detail::RecordEncoder::hash_of(id));
+             return packed(Backstage::propose(policy, rounds_of(round), seed));
+           })
+      .def("check_outcome", &Backstage::check_outcome)
+      .def("learn", [](Policy& policy, py::handle given, py::handle made, double reward,
+                       std::optional<Index> taken) {
+        const Rounds round = rounds_of(given);
+        const detail::Proposal proposal = unpacked(span(made));
+        released(1, [&](const Execution& run) {
+          Backstage::learn(policy, round, proposal, reward, taken, run);
+        });
+      });
+}
+
+}  // namespace ivbandit::bindings

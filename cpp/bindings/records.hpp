@@ -1,0 +1,43 @@
+// Python's dictionaries as records.
+#pragma once
+
+#include "convert.hpp"
+#include "ivbandit/policies/backstage.hpp"
+#include "named.hpp"
+
+namespace ivbandit::bindings {
+
+// Its values are text, numbers or None.
+inline Fields fields_of(py::handle record) {
+  Fields fields;
+  for (const auto& [name, value] : record.cast<py::dict>()) {
+    Field& field = fields[name.cast<std::string>()];
+    if (py::isinstance<py::str>(value)) {
+      field = value.cast<std::string>();
+    } else if (!value.is_none()) {
+      field = value.cast<double>();
+    }
+  }
+  return fields;
+}
+
+// items: pairs of a name and a record. They are an offer, unless they are those that a log took.
+template <typename Kind>
+py::object encode_records(const Kind& reader, const py::list& contexts, const py::list& items,
+                          bool is_offer) {
+  std::vector<Fields> records;
+  std::vector<Item> offered;
+  for (const py::handle context : contexts) records.push_back(fields_of(context));
+  for (const py::handle item : items) {
+    const auto pair = item.cast<py::tuple>();
+    offered.push_back({pair[0].cast<std::string>(), fields_of(pair[1])});
+  }
+  if (is_offer && !offered.empty()) detail::check_offer(offered);
+  const detail::Encoded rows = detail::Backstage::encode(reader, records, offered);
+  return named("contexts"_a = to_table(rows.contexts), "actions"_a = to_table(rows.actions),
+               "vocabulary"_a = rows.vocabulary);
+}
+
+void bind_backstage(py::module_& module, py::class_<Policy>& policies);
+
+}  // namespace ivbandit::bindings

@@ -1,0 +1,88 @@
+// What a service or a journal needs of a policy: to decide in one place, and to learn in another.
+#pragma once
+
+#include <optional>
+
+#include "ivbandit/policies/policy.hpp"
+
+namespace ivbandit::detail {
+
+struct Backstage {
+  static Encoded encode(const Policy& policy, Span<Fields> contexts, Span<Item> items) {
+    return policy.reading_schema().encode(contexts, items);
+  }
+  static Encoded encode(const Snapshot& frozen, Span<Fields> contexts, Span<Item> items) {
+    return frozen.chooser_.encode(contexts, items);
+  }
+  static const Vocabulary& vocabulary(const Snapshot& frozen) { return frozen.chooser_.vocabulary; }
+  static Vocabulary vocabulary(const Policy& policy) { return policy.reading_schema().vocabulary; }
+  static void keep(Policy& policy, const Vocabulary& next) { policy.chooser_.vocabulary = next; }
+
+  static Pending& pending(Policy& policy) { return policy.ledger_.pending(); }
+  static RewardTrace& trace(Policy& policy) { return policy.trace_; }
+
+  // For any policy, also one that has no standard errors to give.
+  static Snapshot freeze(const Policy& policy) {
+    return {policy.reading_schema(), policy.learner_, policy.rounds()};
+  }
+
+  static bool has_started(const Policy& policy) { return policy.chooser_.playing; }
+
+  // Fixes the widths of the inputs, as a first decision does.
+  static void start(Policy& policy, const Rounds& shown) {
+    const Rounds& round = policy.checked(shown, policy.scorers_.offer);
+    if (!has_started(policy)) policy.start(Layout::of(round));
+  }
+
+  static Proposal propose(const Policy& policy, const Rounds& round, std::uint64_t seed) {
+    return policy.chooser_.propose(policy.beliefs(), &policy.learner_, round, seed);
+  }
+  static Proposal propose(const Snapshot& frozen, const Rounds& round, std::uint64_t seed) {
+    return frozen.chooser_.propose(*frozen.beliefs_, frozen.learner_.get(), round, seed);
+  }
+
+  // Throws if the policy could not learn this outcome of a decision among so many arms, which is 0
+  // for an interval. It reads only what never changes after the start.
+  static void check_outcome(const Policy& policy, Index arms, Index chosen, double reward,
+                            std::optional<Index> taken) {
+    RewardedRound round{{}, taken.value_or(chosen), reward};
+    round.actions = MatrixView(nullptr, std::max(arms, chosen + 1), 0);
+    round.chosen = chosen;
+    round.density = arms == 0 ? 1 : 0;
+    require_finite(Span<double>(&reward, 1), "reward", policy.chooser_.needs.largest.reward);
+    Ledger::check_taken(round, taken.has_value());
+    policy.check_reward(round);
+  }
+
+  // Calls visit(id, round) for each reward of a batch that observe_batch would take.
+  template <typename Visit>
+  static void inspect(Policy& policy, Span<Index> ids, Span<double> rewards, Span<Index> taken,
+                      const Visit& visit) {
+    policy.ledger_.inspect(ids, rewards, taken, [&](Index id, const RewardedRound& round) {
+      policy.check_reward(round);
+      visit(id, round);
+    });
+  }
+
+  // Learns from a proposal's reward, and ends an epoch if one is due.
+  static void learn(Policy& policy, const Rounds& shown, const Proposal& made, double reward,
+                    std::optional<Index> taken, const Execution& execution) {
+    Offer offer;
+    const Rounds& rounds = policy.checked(shown, offer);
+    require(rounds.size == 1 && length(made.probabilities) == rounds.arms && made.draw.arm >= 0 &&
+                made.draw.arm < rounds.arms && (made.draw.density > 0) != rounds.interval.empty(),
+            "the decision does not belong to its round");
+    require_finite(Span<double>(made.probabilities), "the probabilities", 2);
+    check_outcome(policy, rounds.interval.empty() ? rounds.arms : 0, made.draw.arm, reward, taken);
+    start(policy, shown);
+    if (policy.epoch_due()) policy.end_epoch(execution);
+    if (reads_offers(policy.learner_))
+      std::visit([&](auto& learner) { learner.offer(rounds); }, policy.learner_);
+    RewardedRound round{made.draw.played(rounds, 0, made.probabilities), 0, reward};
+    round.taken = taken.value_or(round.chosen);
+    policy.ledger_.adopt(round, [&](const RewardedRound& each) { policy.learn(each, execution); });
+    policy.after_observing(execution);
+  }
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,91 @@
+"""A connection to a deployment's file that threads can share, and that no fork inherits."""
+
+import contextlib
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+_PATIENCE = 60  # Seconds to wait for another process's write.
+
+
+class Database:
+    def __init__(self, path: Path, sync: bool) -> None:
+        self.path, self._sync, self._lock = path, sync, threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        _databases.add(self)
+
+    def __del__(self) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """The next statement connects again."""
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
+    def run(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
+        with self._lock:
+            try:
+                return (self._connection or self._connect()).execute(statement, values).fetchall()
+            except sqlite3.OperationalError as error:
+                raise OSError(f"{self.path}: {error}") from None
+            except sqlite3.DatabaseError as error:
+                raise ValueError(f"{self.path} is not a sound deployment: {error}") from None
+
+    def changes(self, statement: str, values: Sequence[Any] = ()) -> bool:
+        with self._lock:
+            before = (self._connection or self._connect()).total_changes
+            self.run(statement, values)
+            return bool(self._connection and self._connection.total_changes > before)
+
+    @contextlib.contextmanager
+    def transaction(self, *, writes: bool = True) -> Iterator[None]:
+        """Within another, it is part of that one."""
+        with self._lock:
+            if self._connection and self._connection.in_transaction:
+                yield
+                return
+            self.run("BEGIN IMMEDIATE" if writes else "BEGIN")
+            try:
+                yield
+                self.run("COMMIT")
+            finally:
+                if self._connection and self._connection.in_transaction:
+                    self.close()  # It rolls back, even where the disk is full.
+
+    def _connect(self) -> sqlite3.Connection:
+        address = f"{self.path.as_uri()}?mode=rw"  # It creates no file.
+        self._connection = sqlite3.connect(
+            address, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+        )
+        try:
+            self.run(f"PRAGMA synchronous = {'FULL' if self._sync else 'NORMAL'}")
+            self.run(
+                f"PRAGMA fullfsync = {int(self._sync)}"
+            )  # On macOS, fsync alone is not enough.
+        except BaseException:
+            self.close()
+            raise
+        return self._connection
+
+
+# SQLite keeps its locks for the whole process, and a child would believe that it held them too.
+_databases = weakref.WeakSet[Database]()
+_forking = contextlib.ExitStack()
+
+
+def _close_all() -> None:
+    for database in list(_databases):
+        _forking.enter_context(database._lock)
+        database.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_close_all, after_in_parent=_forking.close, after_in_child=_forking.close
+    )

@@ -1,0 +1,138 @@
+"""Contexts and items that are given by name: dictionaries, and the rows of frames."""
+
+import datetime
+import math
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ivbandit import _core, _inputs
+from ivbandit._inputs import Floats
+
+Record = dict[str, str | float | None]
+Items = dict[str, Record]
+
+
+class Named(NamedTuple):
+    """What a call gave by name. The policy keeps `vocabulary` once the call has succeeded."""
+
+    records: list[Record] | None = None
+    items: Items | None = None
+    vocabulary: "_core.Vocabulary | None" = None
+
+
+def plain(record: Any) -> Record:
+    return {str(name): _field(name, value) for name, value in record.items()}
+
+
+def is_record(context: Any) -> bool:
+    series = "pandas" in sys.modules and isinstance(context, sys.modules["pandas"].Series)
+    return isinstance(context, Mapping) or (series and context.index.inferred_type == "string")
+
+
+def is_frame(contexts: Any) -> bool:
+    return hasattr(contexts, "columns")
+
+
+def names_in(things: Any) -> list[str] | None:
+    """The texts of any sequence or set of them, and None for anything else."""
+    numeric = getattr(getattr(things, "dtype", None), "kind", "O") in "biuf"
+    if (
+        numeric
+        or is_frame(things)
+        or isinstance(things, str | Mapping)
+        or not isinstance(things, Iterable)
+    ):
+        return None
+    things = things.to_pylist() if hasattr(things, "to_pylist") else things
+    if not isinstance(next(iter(things), None), str):
+        return None
+    listed = list(things)
+    return list(map(str, listed)) if all(isinstance(each, str) for each in listed) else None
+
+
+def items_in(actions: Any) -> Items | None:
+    """From a mapping of names to records, or from names alone."""
+    if isinstance(actions, Mapping):
+        if not actions or not all(each is None or is_record(each) for each in actions.values()):
+            return None
+        items = {str(name): {} if each is None else plain(each) for name, each in actions.items()}
+    elif (names := names_in(actions)) is not None:
+        items, actions = {name: {} for name in names}, names
+    else:
+        return None
+    if len(items) < len(actions):
+        raise ValueError("the items on offer must all differ in name")
+    return items
+
+
+def read(
+    reader: "_core._Predictor",
+    contexts: Any,
+    items: Iterable[tuple[str, Record]],
+    offer: bool = True,
+) -> tuple[Any, Floats | None, Named]:
+    """The contexts and the items as rows of numbers. Contexts without names pass through."""
+    records, items = None, list(items)
+    if is_frame(contexts):
+        columns = _columns_of(contexts)
+        if not items and (found := _of_numeric_frame(reader, columns)):
+            return found
+        records = [
+            plain(dict(zip(columns, row, strict=True)))
+            for row in zip(*(each.tolist() for each in columns.values()), strict=True)
+        ]
+    elif isinstance(contexts, list | tuple) and contexts and is_record(contexts[0]):
+        records = list(map(plain, contexts))
+    if records is None and not items:
+        return contexts, None, Named()
+    rows = reader.encode(records or [], items, offer)
+    named = Named(records, dict(items) or None, rows.vocabulary)
+    return contexts if records is None else rows.contexts, rows.actions if items else None, named
+
+
+def _columns_of(frame: Any) -> dict[str, np.ndarray]:
+    names = list(getattr(frame, "column_names", frame.columns))
+    if len(set(names)) < len(names):
+        raise ValueError("the frame has two columns of one name")
+    columns = {str(name): np.asarray(frame[name]) for name in names}
+    return {
+        name: each.astype("M8[s]") if each.dtype.kind == "M" else each
+        for name, each in columns.items()
+    }
+
+
+def _of_numeric_frame(
+    reader: "_core._Predictor", columns: dict[str, np.ndarray]
+) -> tuple[Floats, None, Named] | None:
+    """A first frame of numbers keeps its columns as they are, so that plain arrays can follow."""
+    if not columns or any(each.dtype.kind not in "biuf" for each in columns.values()):
+        return None
+    known = reader.numeric_columns() if reader.reads_names() else list(columns)
+    if not known or not set(known) <= columns.keys():
+        return None
+    rows = _inputs.floats(np.column_stack([columns[name] for name in known]), "contexts")
+    if np.isnan(rows).any():
+        return None
+    if reader.reads_names() or not isinstance(reader, _core.Policy) or not len(rows):
+        return rows, None, Named()
+    names: dict[str, list[str]] = {name: [] for name in known}
+    return rows, None, Named(vocabulary=reader.with_columns(names, np.median(rows, axis=0)))
+
+
+def _field(name: Any, value: Any) -> str | float | None:
+    if value is None or type(value) is str:
+        return value
+    if isinstance(value, str):
+        return str(value)
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values.
+        return None
+    if isinstance(value, datetime.date | datetime.time):
+        return str(value).removesuffix(" 00:00:00")
+    if hasattr(value, "__float__") and not getattr(value, "ndim", 0):
+        return None if math.isnan(number := float(value)) else number
+    raise TypeError(
+        f"the field {name!r} must be text, a number, a flag or None, got {type(value).__name__}"
+    )

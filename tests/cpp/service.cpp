@@ -1,0 +1,124 @@
+#include <catch2/catch.hpp>
+#include <ivbandit/serving/service_body.hpp>
+
+namespace {
+
+ivbandit::Request visit(int t) {
+  ivbandit::Request request;
+  request.record = {
+      {"country", t % 2 == 0 ? "SE" : "ES"}, {"age", std::nullopt}, {"vip", t % 3 == 0}};
+  request.items = {{"hat", {{"warm", 1}}}, {"cap", {{"warm", 0}}}};
+  return request;
+}
+
+double reward_of(int t, std::size_t arm) { return static_cast<int>(arm) == t % 2 ? 1 : 0; }
+
+struct Journal {
+  std::mutex mutex;
+  std::vector<std::string> events;
+  std::atomic<bool> full = false;
+
+  ivbandit::ServiceOptions options() {
+    ivbandit::ServiceOptions result;
+    result.sink = [this](const ivbandit::ServiceEvent& event) {
+      if (full) throw std::runtime_error("the disk is full");
+      const std::lock_guard turn(mutex);
+      events.push_back(event.to_bytes());
+    };
+    result.history = [past = events, next = std::size_t{0}]() mutable {
+      return next < past.size() ? std::optional(ivbandit::ServiceEvent::from_bytes(past[next++]))
+                                : std::nullopt;
+    };
+    return result;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a policy chooses among named items") {
+  ivbandit::IVBandit policy;
+  double earned = 0;
+  for (int t = 0; t < 150; ++t) {
+    const ivbandit::Decision made = policy.choose_item(visit(t).record, visit(t).items);
+    policy.observe(made.id, reward_of(t, made.arm));
+    earned += t >= 100 ? reward_of(t, made.arm) : 0;
+  }
+  CHECK(earned > 40);
+  CHECK(policy.unfamiliar() >= 150);
+}
+
+TEST_CASE("threads serve while a service learns") {
+  ivbandit::Service service(to_bytes(ivbandit::IVBandit()));
+  std::atomic<int> credited = 0;
+  const auto serve = [&] {
+    for (int t = 0; t < 100; ++t) {
+      const std::string id = ivbandit::detail::message(std::this_thread::get_id(), "-", t);
+      const std::size_t arm = service.choose(id, visit(t)).arm;
+      credited += service.observe(id, reward_of(t, arm)) ? 1 : 0;
+      credited += service.observe(id, 9) ? 1 : 0;
+    }
+  };
+  std::thread other(serve);
+  serve();
+  other.join();
+  CHECK(credited == 200);
+  CHECK(service.learn() == 200);
+  CHECK(service.choose("se", visit(0)).probabilities[0] > 0.8);
+  CHECK(service.choose("es", visit(1)).probabilities[1] > 0.8);
+}
+
+TEST_CASE("a service restarts from its events, and learns each reward once") {
+  Journal journal;
+  const std::string first = to_bytes(ivbandit::IVBandit());
+  std::string halfway, last;
+  ivbandit::Choice open;
+  {
+    ivbandit::Service service(first, journal.options());
+    open = service.choose("open", visit(0));
+    for (int t = 0; t < 40; ++t) {
+      const std::string id = std::to_string(t);
+      service.observe(id, reward_of(t, service.choose(id, visit(t)).arm));
+      if (t == 19 && service.learn() == 20) halfway = service.saved_policy();
+    }
+    service.learn();
+    last = service.saved_policy();
+    journal.full = true;
+    CHECK_THROWS(service.choose("unseen", visit(0)));
+    CHECK_THROWS(service.observe("open", 1));
+    journal.full = false;
+  }
+  for (const std::string& start : {first, halfway, last}) {
+    ivbandit::ServiceOptions options = journal.options();
+    options.sink = {};
+    ivbandit::Service again(start, options);
+    CHECK(again.learn() == 40);
+    CHECK(again.choose("open", visit(1)).probabilities == open.probabilities);
+    CHECK_FALSE(again.observe("unseen", 1));
+    CHECK(again.observe("open", 1));
+    CHECK(again.learn() == 41);
+  }
+}
+
+TEST_CASE("a service learns a click together with the silences of its window") {
+  ivbandit::ServiceOptions options;
+  options.reward_window = 100;
+  options.default_reward = 0;
+  ivbandit::Request request;
+  request.interval = {2, 10};
+  request.unit_cost = 3;
+  Journal journal;
+  options.sink = journal.options().sink;
+  {
+    ivbandit::Service service(to_bytes(ivbandit::IVBandit()), options);
+    CHECK(service.choose("a", request).action >= 3);
+    service.choose("b", request);
+    CHECK_THROWS_AS(service.observe("a", 1, 0), std::invalid_argument);
+    CHECK(service.observe("a", 1));
+    CHECK(service.learn() == 0);
+  }
+  options.history = journal.options().history;
+  options.reward_window = 1e-9;
+  ivbandit::Service later(to_bytes(ivbandit::IVBandit()), options);
+  CHECK_FALSE(later.observe("b", 1));
+  CHECK(later.learn() == 2);
+}

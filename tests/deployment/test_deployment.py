@@ -1,0 +1,256 @@
+import json
+import pickle
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import ivbandit as ivb
+from ivbandit import logs
+from ivbandit.deployment import _journal
+from policies.catalogue import POLICIES
+
+ROLES = {"action": "action", "reward": "reward", "propensity": "propensity"}
+
+
+@pytest.fixture
+def deploy(tmp_path):
+    def create(policy=None, **options):
+        policy = policy or ivb.IVBandit(min_probability=0.05)
+        return ivb.Deployment.create(tmp_path / "live.db", policy, sync=False, **options)
+
+    return create
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    now = [1.8e9]
+    monkeypatch.setattr(time, "time", lambda: now[0])
+    return now
+
+
+@pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
+@pytest.mark.parametrize("name", POLICIES)
+def test_learning_in_pieces_is_learning_at_once(deploy, tmp_path, rng, name):
+    live = deploy(POLICIES[name]())
+    live.choose([0.0], 3, [0.0])
+    live.close()
+    shutil.copy(tmp_path / "live.db", tmp_path / "twin.db")
+    for t, (z, e) in enumerate(rng.normal(size=(70, 2))):
+        made = live.choose([z + e], 3, [z], id=t)
+        assert live.observe(t, float((made.arm - 1) * (z + e) + e > 0))
+        if t % 9 == 0:
+            live.learn()
+    live.learn()
+    with closing(sqlite3.connect(tmp_path / "twin.db")) as twin, twin:
+        twin.execute("ATTACH ? AS live", [str(tmp_path / "live.db")])
+        for table in ("decisions", "rewards"):
+            twin.execute(f"REPLACE INTO {table} SELECT * FROM live.{table}")
+    twin = ivb.Deployment(tmp_path / "twin.db")
+    assert twin.learn() == live.policy.observed == 70
+    assert_allclose(twin.policy.predict([0.5], 3), live.policy.predict([0.5], 3), atol=1e-6)
+
+
+def test_a_worker_follows_what_another_has_learnt(deploy, rng):
+    live = deploy()
+    worker = pickle.loads(pickle.dumps(live))
+    for t in range(600):
+        country = rng.choice(["SE", "ES"])
+        made = worker.choose({"country": country}, {"hat": {"warm": 1}, "cap": {"warm": 0}})
+        live.observe(made.id, ((made.label == "hat") == (country == "SE")) + rng.normal(0, 0.3))
+        if t % 50 == 0:
+            live.learn()
+    log = live.log()
+    assert log["reward"].to_numpy()[-200:].mean() > 0.85
+    assert live.status().lift.low > 0.1
+    frozen = logs.evaluate(
+        log, **ROLES, policy=lambda row: "hat" if row["country"] == "SE" else "cap"
+    )
+    assert frozen.doubly_robust.low < 1 < frozen.doubly_robust.high
+
+
+def test_an_id_decides_once_and_is_rewarded_once(deploy, clock):
+    live, text = deploy(reward_window=10), "=x'); DROP TABLE decisions; --"
+    first = live.choose([1.0], {"a": [1, 0], text: [0, 1]}, id=text)
+    again = live.choose([2.0], {"c": [1, 0], "d": [0, 1]}, id=text)
+    assert (again.label, again.probability) == (first.label, first.probability)
+    live.choose([1.0], 2, id=17)
+    assert [live.observe(text, 1, taken="a"), live.observe(text, 5)] == [True, False]
+    clock[0] += 11
+    assert not live.observe("17", 1)
+    with pytest.raises(ValueError, match="unknown decision id"):
+        live.observe("other", 1)
+    status = live.status()
+    assert (status.rewards, status.repeated, status.late, status.unknown, status.waiting) == (
+        1,
+        1,
+        1,
+        1,
+        0,
+    )
+    assert live.log().select(["id", "reward", "taken"]).to_pylist()[0] == {
+        "id": text,
+        "reward": 1,
+        "taken": "a",
+    }
+
+
+def test_silence_biases_neither_the_estimate_nor_the_policy(deploy, clock, rng):
+    live = deploy(
+        ivb.GKBUCB(labels=["a", "b"], min_probability=0.2), reward_window=1000, default_reward=0
+    )
+    for t in range(1500):
+        clock[0] += 1
+        live.choose(None, id=t)
+        if rng.random() < 0.2:
+            live.observe(t, 1)
+    assert live.learn() == 500
+    found = logs.evaluate(live.log(), **ROLES)
+    assert (found.rows, found.snips.low < 0.2 < found.snips.high) == (500, True)
+    assert_allclose(live.policy.predict(None, None), 0.2, atol=0.07)
+    clock[0] -= 900  # A slow clock cannot reward what has been learnt as silence.
+    assert not any(live.observe(t, 1) for t in range(480, 500))
+
+
+def test_prices_from_an_interval(deploy, rng):
+    live = deploy()
+    for t in range(400):
+        made = live.choose(None, ivb.Interval(2, 10), value=ivb.Margin(3))
+        live.observe(made.id, 12 - made.action + rng.normal(0, 0.2))
+        if t % 20 == 0:
+            live.learn()
+    best = live.policy.best(None, ivb.Interval(2, 10), value=ivb.Margin(3))
+    assert best.action == pytest.approx(7.5, abs=0.5)
+    log = live.log().to_pandas()
+    assert_allclose(log.earned, (log.action - 3) * log.reward)
+    assert live.status().earned.estimate == pytest.approx(log.earned.mean())
+
+
+def test_threads_and_learners_at_once(deploy):
+    live = deploy()
+
+    def serve(t):
+        live.observe(live.choose([t / 300], 3).id, t % 2)
+        return live.learn() if t % 10 == 0 else 0
+
+    with ThreadPoolExecutor(4) as pool:
+        learnt = sum(pool.map(serve, range(300)))
+    assert learnt + live.learn() == live.policy.observed == 300
+
+
+def test_kills_and_a_full_disk_lose_nothing(tmp_path):
+    script = (
+        "from deployment.crashes import *; import json; print(json.dumps(survive(Path(r'{}'), 80)))"
+    )
+    tests = Path(__file__).parents[1]
+    printed = subprocess.check_output([sys.executable, "-c", script.format(tmp_path)], cwd=tests)
+    found = json.loads(printed)
+    assert found["rewarded"] > 20
+    assert [
+        found[fault] for fault in ("lost", "doubled", "not learnt once", "crashed by itself")
+    ] == [0] * 4
+
+
+@pytest.mark.parametrize("name", ["old.csv", "old.parquet"])
+def test_pruning_exports_what_it_removes(deploy, clock, tmp_path, name):
+    live = deploy(reward_window=5)
+    for t in range(20):
+        clock[0] += 1
+        live.choose([t], ["=a", "b"], id=f"+{t}x")
+        if t % 2 == 0:
+            live.observe(f"+{t}x", t)
+        if t == 9:
+            live.learn()
+    assert live.prune(0, export=tmp_path / name) == 12  # Five rewards, and seven silences.
+    assert logs.evaluate(tmp_path / name, **ROLES).rows == 5
+    assert name != "old.csv" or ",=a" not in (tmp_path / name).read_text()
+    assert (live.learn(), len(live.log()), live.status().decisions) == (5, 8, 20)
+    with pytest.raises(FileExistsError):
+        live.prune(0, export=tmp_path / name)
+
+
+def test_what_cannot_work_is_refused_and_leaves_no_trace(deploy, tmp_path):
+    with pytest.raises(ValueError, match="needs a reward_window"):
+        deploy(default_reward=0)
+    live = deploy(ivb.GKBUCB(family="bernoulli"))
+    live.choose([0.0], 2, id="a")
+    for call, words in [
+        (lambda: live.choose([np.nan], 2), "context"),
+        (lambda: live.choose([0.0, 1.0], 2), "2 columns"),
+        (lambda: live.choose([0.0], np.ones((200_000, 2))), "the limit is"),
+        (lambda: live.choose([0.0], 2, id="x" * 999), "characters"),
+        (lambda: live.observe("a", 7), "[Bb]ernoulli"),
+        (lambda: live.observe("a", 1, taken=2), "taken"),
+        (lambda: ivb.load(tmp_path / "live.db"), "Deployment"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            call()
+    with pytest.raises(FileExistsError):
+        deploy()
+    assert (live.status().decisions, live.status().rewards) == (1, 0)
+    ivb.Uniform().save(tmp_path / "policy.ivb")
+    with pytest.raises(ValueError, match="not a sound deployment"):
+        ivb.Deployment(tmp_path / "policy.ivb")
+
+
+def test_a_policy_of_many_parts(deploy, monkeypatch):
+    monkeypatch.setattr(_journal, "_PART_BYTES", 500)
+    live = deploy()
+    live.observe(live.choose([1.0], 2).id, 1)
+    assert (live.learn(), live.policy.observed) == (1, 1)
+    assert live._journal.database.run("SELECT count(DISTINCT draft) FROM parts") == [(1,)]
+
+
+def test_a_file_of_version_1(tmp_path):
+    shutil.copy(Path(__file__).with_name("version-1.db"), tmp_path / "live.db")
+    live = ivb.Deployment(tmp_path / "live.db")
+    assert (live.policy.observed, live.learn(), live.status().waiting) == (6, 4, 2)
+    assert (
+        live.choose({"country": "SE"}, ["hat", "cap"], id="r3").label
+        == live.log()["action"][3].as_py()
+    )
+    assert live.observe("r11", 1)
+
+
+def test_from_the_shell(command, rng):
+    log = pd.DataFrame({"town": rng.choice(["a", "b"], 300), "price": rng.choice([2, 3, 4], 300)})
+    log.assign(units=6 - log.price + rng.normal(size=300)).to_csv("log.csv")
+    pd.DataFrame({"town": ["a", "new", None], "key": ["007", "x", "y"]}).to_csv("today.csv")
+    pd.DataFrame({"id": ["007", "x", "lost"], "reward": 2}).to_csv("sold.csv")
+    command(
+        *[
+            "fit",
+            "log.csv",
+            "--outcome",
+            "units",
+            "--treatment",
+            "price",
+            "--controls",
+            "town",
+            "--revenue",
+            "--save",
+            "p.ivb",
+        ]
+    )
+    command("deploy", "p.ivb", "live.db")
+    decide = ["decide", "live.db", "today.csv", "--id", "key", "--available", "2,4"]
+    assert "No space" in command(*decide, "--out", "/dev/full", fails=True)
+    assert json.loads(command("status", "live.db", "--json"))["decisions"] == 0
+    assert command(*decide) == command(*decide)
+    assert "'lost'" in command("observe", "live.db", "sold.csv", fails=True)
+    assert "2 rewards learnt" in command("observe", "live.db", "sold.csv", "--skip-unknown")
+    status = json.loads(command("status", "live.db", "--json"))
+    assert (status["decisions"], status["waiting"], status["unfamiliar"]) == (3, 1, 1)
+    assert "destroy" in command(
+        *["fit", "log.csv", "--outcome", "units", "--treatment", "price", "--save", "live.db"],
+        fails=True,
+    )
