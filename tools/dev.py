@@ -97,7 +97,12 @@ def lint() -> None:
     call(BIN / "ruff", "check")
     call(BIN / "ruff", "format", "--check")
     call(BIN / "mypy")
-    call(BIN / "clang-format", "--dry-run", "--Werror", *files("cpp/**/*.?pp", "tests/**/*.?pp"))
+    call(
+        BIN / "clang-format",
+        "--dry-run",
+        "--Werror",
+        *files("cpp/**/*.?pp", "tests/**/*.?pp", "bench/*.cpp"),
+    )
     flags = header_flags(pinned_eigen())
     # Only the bindings use some headers, so ivbandit.hpp does not reach them all.
     every_header = (f"--include={header}" for header in files("cpp/include/ivbandit/*/**/*.hpp"))

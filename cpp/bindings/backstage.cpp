@@ -94,7 +94,7 @@ void bind_backstage(py::module_& module, py::class_<Policy>& policies) {
            })
       .def("has_started", &Backstage::has_started)
       .def("start",
-           [](Policy& policy, py::handle round) { Backstage::start(policy, rounds_of(round)); })
+           [](Policy& policy, py::handle round) { Backstage::show(policy, rounds_of(round)); })
       .def("propose",
            [](const Policy& policy, py::handle round, const std::string& id) {
              const std::uint64_t seed =

@@ -78,19 +78,33 @@ def test_expiry_survives_restarts_and_is_logged(command, customers):
     assert list(pd.read_csv("done.csv").id) == list(range(150))
 
 
-@pytest.mark.parametrize(
-    ("cell", "words"),
-    [
-        ("sooth", "row 7: unknown category 'sooth'; did you mean 'south'"),
-        (None, "row 7: the value is missing"),
-    ],
-)
-def test_a_bad_context_decides_nothing(command, customers, cell, words):
+@pytest.mark.parametrize("cell", ["sooth", None])
+def test_a_new_or_missing_category_gets_a_decision_and_is_counted(command, customers, cell):
     command(*FIT, "--save", "p.ivb")
     customers.loc[5, "@shop"] = cell
     customers.to_csv("today.csv", index=False)
-    assert words in command("decide", "p.ivb", "today.csv", fails=True)
-    assert ivb.load("p.ivb").rounds == 0
+    command("decide", "p.ivb", "today.csv")
+    assert (ivb.load("p.ivb").rounds, ivb.load("p.ivb").unfamiliar) == (len(customers), 1)
+
+
+def test_a_command_that_fails_changes_nothing(command, customers):
+    command(*FIT, "--save", "p.ivb", "--expire-after", "3000", "--default-reward", "0")
+    customers.to_csv("today.csv", index=False)
+    decide = "decide", "p.ivb", "today.csv", "--log", "done.csv", "--out"
+    command(*decide, "out.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert "No space" in command(*decide, "/dev/full", fails=True)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_new_fit_does_not_take_the_ids_of_open_decisions(command, customers):
+    customers.to_csv("today.csv", index=False)
+    for day in ("monday.csv", "tuesday.csv"):
+        command(*FIT, "--save", "p.ivb")
+        command("decide", "p.ivb", "today.csv", "--out", day)
+    pd.read_csv("monday.csv").assign(reward=1).to_csv("sold.csv")
+    assert "skipped 3,000" in command("observe", "p.ivb", "sold.csv", "--skip-unknown")
+    assert "3,000 rewards learnt" in command("observe", "p.ivb.3000", "sold.csv")
 
 
 def test_a_policy_from_python_needs_its_columns_named(command, customers):

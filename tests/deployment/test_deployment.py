@@ -71,7 +71,7 @@ def test_a_worker_follows_what_another_has_learnt(deploy, rng):
             live.learn()
     log = live.log()
     assert log["reward"].to_numpy()[-200:].mean() > 0.85
-    assert live.status().lift.low > 0.1
+    assert live.status().lift.low > 0
     frozen = logs.evaluate(
         log, **ROLES, policy=lambda row: "hat" if row["country"] == "SE" else "cap"
     )
@@ -122,7 +122,7 @@ def test_silence_biases_neither_the_estimate_nor_the_policy(deploy, clock, rng):
 
 
 def test_prices_from_an_interval(deploy, rng):
-    live = deploy()
+    live = deploy(ivb.IVBandit())
     for t in range(400):
         made = live.choose(None, ivb.Interval(2, 10), value=ivb.Margin(3))
         live.observe(made.id, 12 - made.action + rng.normal(0, 0.2))

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -89,6 +90,18 @@ def test_a_broken_pool_is_reported_and_the_store_finishes_the_work(expected, tmp
     with processes() as executor, pytest.warns(experiments.CellWarning, match="BrokenProcessPool"):
         experiments.run(experiment, executor=executor, store=tmp_path / "runs")
     small.assert_same(experiments.run(experiment, store=tmp_path / "runs"), expected)
+
+
+def test_dask_with_no_worker_left(monkeypatch):
+    monkeypatch.setattr(_runner, "_SECONDS_WITHOUT_WORKERS", 0)
+    options = {"n_workers": 1, "processes": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(**options) as client:
+        workers = _runner._Workers(beside(ivb.envs.Cubic()), None, client)
+        workers.require_some()
+        client.retire_workers(list(client.nthreads()))
+        time.sleep(1.1)
+        with pytest.raises(ConnectionError, match="no worker"):
+            workers.require_some()
 
 
 def test_a_worker_of_another_build_refuses():

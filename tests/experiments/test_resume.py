@@ -200,8 +200,17 @@ def test_a_damaged_store_is_refused_and_left_alone(tmp_path, damage, words):
     assert path.read_bytes() == before
 
 
-def test_a_store_of_version_1_opens_whole(tmp_path):
-    fixture = Path(__file__).with_name("version-1.runs")
+def test_a_damaged_row_is_left_out(tmp_path, caplog):
+    saved = Path(__file__).with_name("version-2.runs").read_bytes()
+    (tmp_path / "a.runs").write_bytes(saved.replace(np.float64(2.875).tobytes(), bytes(8)))
+    with Store(tmp_path / "a.runs") as store:
+        assert list(store.read("a cell", 4)) == []
+    assert "3 of its runs are played again" in caplog.text
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_store_of_each_version_opens_whole(tmp_path, version):
+    fixture = Path(__file__).with_name(f"version-{version}.runs")
     with Store(shutil.copy(fixture, tmp_path)) as store:
         assert store.cells() == {"a cell"}
         ((first, curves),) = store.read("a cell", 4)

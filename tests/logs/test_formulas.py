@@ -105,8 +105,16 @@ def overlap(weights):
     """With a target that takes its one arm half of the time, the propensity sets the weight."""
     n, sums = len(weights), _core.OffPolicy()
     target = np.minimum(weights, 0.5)
-    sums.add(np.zeros(n, np.int64), np.ones(n), target / weights, target[:, None], np.zeros((n, 1)))
-    return sums.value()
+    sums.add(
+        np.zeros(n, np.int64),
+        np.ones(n),
+        target / weights,
+        target[:, None],
+        np.zeros((n, 1)),
+        None,
+        None,
+    )
+    return sums.value(False)
 
 
 def test_the_checks_of_overlap(rng):

@@ -132,7 +132,7 @@ def test_labels_in_any_sequence(kind):
         (dict.fromkeys(map(str, range(9999)), 1), ITEMS, "the limit is 1024"),
         ({"a": 1}, list(map(str, range(20_000))), "number of items"),
         ({"a": 1}, ["x", "x"], "must all differ"),
-        ({"new": 1}, 3, "actions"),
+        ({"new": 1}, 3, "value needs one entry"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )

@@ -180,7 +180,9 @@ class Deployment:
             for entry in journal.entries(base.learnt_through, through, by_reward=by_reward):
                 reward = journal.default_reward if entry.reward is None else entry.reward
                 counts[_teach(policy, entry, reward)] += 1
-            won = journal.publish(Published(base.version + 1, policy._to_bytes(), through), counts)
+            new = Published(base.version + 1, policy._to_bytes(), through)
+            _policy_in(new)  # One that workers could not load would stop them all.
+            won = journal.publish(new, counts)
         for message in policy._unsaid_warnings:
             _warnings.warn(message)
         return counts["learnt"] * won
@@ -303,7 +305,7 @@ class Deployment:
                 else _inputs.integer(taken, "taken")
             )
             if not policy._core.has_started():
-                policy = (self._loaded()).policy
+                policy = self._loaded().policy
             policy._core.check_outcome(len(names), past.arm, reward, arm)
             now = time.time()
             in_time = now <= entry.time + (journal.reward_window or math.inf)

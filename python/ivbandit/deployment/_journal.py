@@ -169,7 +169,8 @@ class Journal:
             return int(closed)
         last = self.last_decision()
         young = self._run(
-            "SELECT number - 1 FROM decisions WHERE number > ? AND time > ? ORDER BY number LIMIT 1",
+            "SELECT number - 1 FROM decisions WHERE number > ? AND time > ? "
+            "ORDER BY number LIMIT 1",
             (closed, now - self.reward_window),
         )
         return int(min([last, *(number for (number,) in young)]))

@@ -12,7 +12,9 @@ Labels = tuple[str, ...]
 
 
 def checked(labels: Iterable[str]) -> Labels:
-    names = tuple(names_in(tuple(labels) if isinstance(labels, Iterator) else labels) or ())
+    names = tuple(
+        names_in(tuple(labels) if isinstance(labels, Iterator | Mapping) else labels) or ()
+    )
     if not names:
         raise TypeError(f"labels must be a list of strings, got {labels!r}")
     if len(set(names)) < len(names):

@@ -178,7 +178,7 @@ def _read(
 
 
 def _menu(policy: "_core._Predictor", labels: Labels, actions: Any) -> _Menu:
-    if type(actions) is not np.ndarray:
+    if type(actions) is not np.ndarray or actions.dtype.kind in "OU":
         if isinstance(actions, Interval):
             return _Menu((), 0, None, interval=actions._table())
         labels, actions = _labels.unpack(labels, actions)

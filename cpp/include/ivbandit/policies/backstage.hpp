@@ -28,10 +28,12 @@ struct Backstage {
 
   static bool has_started(const Policy& policy) { return policy.chooser_.playing; }
 
-  // Fixes the widths of the inputs, as a first decision does.
-  static void start(Policy& policy, const Rounds& shown) {
+  // Shows the policy a round, as a decision does. The first fixes the widths of its inputs.
+  static void show(Policy& policy, const Rounds& shown) {
     const Rounds& round = policy.checked(shown, policy.scorers_.offer);
     if (!has_started(policy)) policy.start(Layout::of(round));
+    if (reads_offers(policy.learner_))
+      std::visit([&](auto& learner) { learner.offer(round); }, policy.learner_);
   }
 
   static Proposal propose(const Policy& policy, const Rounds& round, std::uint64_t seed) {
@@ -74,10 +76,8 @@ struct Backstage {
             "the decision does not belong to its round");
     require_finite(Span<double>(made.probabilities), "the probabilities", 2);
     check_outcome(policy, rounds.interval.empty() ? rounds.arms : 0, made.draw.arm, reward, taken);
-    start(policy, shown);
     if (policy.epoch_due()) policy.end_epoch(execution);
-    if (reads_offers(policy.learner_))
-      std::visit([&](auto& learner) { learner.offer(rounds); }, policy.learner_);
+    show(policy, shown);
     RewardedRound round{made.draw.played(rounds, 0, made.probabilities), 0, reward};
     round.taken = taken.value_or(round.chosen);
     policy.ledger_.adopt(round, [&](const RewardedRound& each) { policy.learn(each, execution); });

@@ -167,7 +167,7 @@ class Service::Body {
 
   void fix_widths(const Request& request) {
     const detail::RequestRound asked(request, *policy_, schema_);
-    Backstage::start(*policy_, asked.round);
+    Backstage::show(*policy_, asked.round);
     Backstage::keep(*policy_, asked.rows.vocabulary);
   }
 
