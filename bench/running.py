@@ -1,4 +1,4 @@
-"""What survives kills, and how often the intervals of `evaluate` cover on a running policy's log."""
+"""What survives kills, and how often `evaluate` covers on the log of a running policy."""
 
 import os
 import tempfile

@@ -14,7 +14,7 @@ import ivbandit as ivb
 from experiments import small
 from ivbandit import experiments
 from ivbandit.cli._cluster import dask_client
-from ivbandit.experiments import Experiment, _parts
+from ivbandit.experiments import Experiment, _parts, _runner
 
 # Dask leaves sockets to the garbage collector when a worker dies.
 pytestmark = pytest.mark.filterwarnings(
