@@ -40,7 +40,7 @@ def catch2_package():
     return [f"-DCATCH2_INCLUDE_DIR={Path(header.locate()).parents[1]}"]
 
 
-def build(source, folder, *definitions):
+def build(source, folder, *definitions, target="all"):
     run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *definitions)
-    run("cmake", "--build", folder)
+    run("cmake", "--build", folder, "--target", target)
     return folder

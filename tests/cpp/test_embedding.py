@@ -25,10 +25,17 @@ def demonstrates(folder):
     assert learnt >= set(rates) - {"Uniform", "DIVELS"}  # DIVELS needs more rounds than these.
 
 
+def serves(folder, path):
+    ivb.IVBandit().save(path)
+    clicks, visits = map(int, re.findall(r"\d+", run(folder / "serve", path)))
+    assert visits == 300
+    assert clicks > 240
+
+
 @pytest.fixture(scope="module")
 def from_the_wheel():
     without_eigen = "-DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON"
-    return build(EXAMPLE, KEPT / "wheel", installed_package(), without_eigen)
+    return build(EXAMPLE, KEPT / "wheel", installed_package(), without_eigen, target="embed")
 
 
 @one_build
@@ -36,18 +43,18 @@ def test_from_the_wheel(from_the_wheel):
     demonstrates(from_the_wheel)
 
 
-def test_from_a_cmake_install_without_python():
+def test_from_a_cmake_install_without_python(tmp_path):
     without_python, prefix = "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON", KEPT / "prefix"
     build(ROOT, KEPT / "library", eigen_package(), without_python)
     run("cmake", "--install", KEPT / "library", "--prefix", prefix)
-    demonstrates(
-        build(EXAMPLE, KEPT / "prefixed", f"-DCMAKE_PREFIX_PATH={prefix}", eigen_package())
-    )
+    found = f"-DCMAKE_PREFIX_PATH={prefix}", eigen_package()
+    serves(build(EXAMPLE, KEPT / "prefixed", *found, target="serve"), tmp_path / "policy.ivb")
 
 
 def test_as_a_subdirectory(tmp_path):
-    folder = build(EXAMPLE, KEPT / "subdirectory", f"-DIVBANDIT_SOURCE={ROOT}", eigen_package())
-    demonstrates(folder)
+    found = f"-DIVBANDIT_SOURCE={ROOT}", eigen_package()
+    folder = build(EXAMPLE, KEPT / "subdirectory", *found, target="serve")
+    serves(folder, folder / "policy.ivb")
     run("cmake", "--install", folder, "--prefix", tmp_path)
     assert not list(tmp_path.iterdir())
 

@@ -10,3 +10,6 @@ endif()
 
 add_executable(embed main.cpp)
 target_link_libraries(embed PRIVATE ivbandit::ivbandit)
+
+add_executable(serve serve.cpp)
+target_link_libraries(serve PRIVATE ivbandit::service)
