@@ -87,8 +87,8 @@ def test_an_old_policy_keeps_its_schema(folder, load):
     decided = ivb.logs.decide(policy, scenarios.RECORDS)
     assert decided["id"] == [2, 3]
     assert set(decided["action"]) <= {"1", "2", "3"}
-    with pytest.raises(ValueError, match="west"):
-        ivb.logs.decide(policy, scenarios.RECORDS.assign(shop="west"))
+    ivb.logs.decide(policy, scenarios.RECORDS.assign(shop="west"))
+    assert policy.unfamiliar == len(scenarios.RECORDS)
 
 
 @pytest.mark.parametrize(

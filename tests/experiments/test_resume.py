@@ -182,7 +182,7 @@ def test_the_same_command_finishes_after_a_stop(command, played, stop, status):
     [
         ("UPDATE runs SET curves = x'00'", "wrong length"),
         ("PRAGMA application_id = 7", "another program"),
-        ("PRAGMA user_version = 2", "newer ivbandit"),
+        ("PRAGMA user_version = 3", "newer ivbandit"),
         (None, "not a database"),
     ],
 )

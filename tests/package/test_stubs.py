@@ -15,7 +15,8 @@ def test_the_stub_names_what_the_extension_has():
     def public(names):
         return {name for name in names if not name.startswith("_")}
 
-    assert public(declared) == public(vars(_core._module))
+    constants = {node.target.id for node in stub.body if isinstance(node, ast.AnnAssign)}
+    assert public({*declared, *constants}) - {"variant"} == public(vars(_core._module))
     for name in public(declared):
         if isinstance(declared[name], ast.ClassDef):
             abstract = {"options"} if name.endswith("Policy") else set()

@@ -70,10 +70,12 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     _common.declare_actions(policy, bounds_as="bounds")
     policy.add_argument("--revenue", action="store_true", help="maximise treatment times outcome")
-    policy.add_argument("--min-probability", type=float, help="a floor under each action")
+    policy.add_argument(
+        "--min-probability", type=float, default=0.0, help="a floor under each action"
+    )
     policy.add_argument("--expire-after", type=int, help="decisions that one waits for its reward")
     policy.add_argument("--default-reward", type=float, help="what an expired decision earned")
-    policy.add_argument("--seed", type=int)
+    policy.add_argument("--seed", type=int, default=0)
     _common.declare_reading(parser)
 
 
@@ -89,7 +91,8 @@ def execute(options: argparse.Namespace) -> None:
         raise ValueError(
             f"{options.save} is a deployment or another database; --save would destroy it"
         )
-    _common.warn_unless(bool(options.save), options, _POLICY, "without --save")
+    set_by_user = [name for name in _POLICY if getattr(options, name) or name == "default_reward"]
+    _common.warn_unless(bool(options.save), options, set_by_user, "without --save")
     _common.warn_unless(
         options.expire_after is not None,
         options,
