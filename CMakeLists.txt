@@ -4,9 +4,6 @@ file(STRINGS python/ivbandit/__init__.py version_line REGEX "^__version__ = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(ivbandit VERSION ${version} LANGUAGES CXX)
 
-set(IVBANDIT_VARIANTS "" CACHE STRING
-    "Extension variants to build: baseline, avx2 or both. Empty builds all that suit the processor.")
-
 # As another project's subdirectory this installs nothing, even if that project is a wheel.
 string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" top_level)
 set(building_wheel OFF)

@@ -101,7 +101,7 @@ def lint() -> None:
         BIN / "clang-format",
         "--dry-run",
         "--Werror",
-        *files("cpp/**/*.?pp", "tests/**/*.?pp", "bench/*.cpp"),
+        *files("cpp/**/*.?pp", "cpp/**/*.inc", "tests/**/*.?pp", "bench/*.cpp"),
     )
     flags = header_flags(pinned_eigen())
     # Only the bindings use some headers, so ivbandit.hpp does not reach them all.

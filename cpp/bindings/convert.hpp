@@ -53,7 +53,7 @@ inline py::array_t<double> to_table(MatrixView values) {
   return array;
 }
 
-// Every class is local to its module, so that two variants can share a process.
+// Every class is local to its module, so that it cannot clash with a user's own bindings.
 template <typename... Types>
 py::class_<Types...> bind_class(py::module_& module, const char* name) {
   return py::class_<Types...>(module, name, py::module_local());

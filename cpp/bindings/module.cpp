@@ -1,4 +1,5 @@
 #include "convert.hpp"
+#include "ivbandit/linalg/simd/choice.hpp"
 
 namespace ivbandit::bindings {
 void bind_kernels(py::module_& module);
@@ -14,8 +15,12 @@ void bind_linear(py::module_& module);
 void bind_saving(py::module_& module);
 }  // namespace ivbandit::bindings
 
-PYBIND11_MODULE(IVBANDIT_MODULE, module) {
+PYBIND11_MODULE(_core, module) {
   using namespace ivbandit::bindings;
+  module.attr("variant") = ivbandit::detail::simd::loops().name;
+  py::list usable;
+  for (const auto* loops : ivbandit::detail::simd::usable_loops()) usable.append(loops->name);
+  module.attr("_usable") = usable;
   bind_kernels(module);
   bind_regression(module);
   bind_explore(module);

@@ -31,9 +31,10 @@ TEST_CASE("a rank-one update of a root is that of its covariance") {
     const Vector x = normals(p, 1, 2);
     const Matrix A = R.lazyProduct(R.transpose());
     const Vector expected = A.lazyProduct(x);
-    Vector loadings(p), u(p), work(p);
+    Vector loadings(p), u(p);
+    detail::Scratch scratch;
     detail::write_loadings(R, x.data(), loadings.data());
-    detail::observe_in_root(loadings.data(), 0.7, R, u.data(), work);
+    detail::observe_in_root(loadings.data(), 0.7, R, u.data(), scratch);
     CHECK(close(u, expected, 1e-13));
     CHECK(R.isUpperTriangular(0));
     CHECK(close(R.lazyProduct(R.transpose()),

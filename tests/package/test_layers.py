@@ -25,7 +25,6 @@ CPP_RESTRICTIONS = {"explore": {"base", "data", "explore"}}
 
 # These import by name as they run.
 COMPUTED_IMPORTS = {
-    "ivbandit._core",  # It picks the extension's variant.
     "ivbandit",  # It lets users write ivbandit.logs and ivbandit.Deployment without an import.
     "ivbandit.experiments._identity",  # It follows the imports of users' code.
     "ivbandit.logs._result",  # Fit.write_report is a public shorthand for the layer `report`.
@@ -100,7 +99,7 @@ def cpp_layer(header):
 
 def cpp_violations(root):
     uses, found = {}, []
-    for path in sorted(root.rglob("*.hpp")):
+    for path in sorted([*root.rglob("*.hpp"), *root.rglob("*.inc")]):
         header, text = path.relative_to(root).as_posix(), path.read_text(encoding="utf-8")
         uses[header] = set()
         for mark, name in re.findall(r'^\s*#\s*include\s*(["<])(.+?)[">]', text, re.MULTILINE):

@@ -35,9 +35,9 @@ def test_importing_loads_nothing_heavy():
 
 @pytest.mark.parametrize("variant", _core._usable)
 def test_each_variant_can_be_chosen(variant):
-    code = "print(ivb._core.Kernel.__module__, k.RBF()([0.0], [2.0]).item())"
-    module, value = python(code, IVBANDIT_VARIANT=variant).stdout.split()
-    assert module == f"ivbandit._core_{variant}"
+    code = "print(ivb._core.variant, k.RBF()([0.0], [2.0]).item())"
+    chosen, value = python(code, IVBANDIT_VARIANT=variant).stdout.split()
+    assert chosen == variant
     assert float(value) == pytest.approx(0.1353352832366127, rel=1e-14)
 
 
@@ -106,19 +106,18 @@ for _ in range(5):
 
 
 @pytest.mark.skipif(
-    not shutil.which("qemu-x86_64")
-    or "baseline" not in _core._usable
-    or platform.machine() != "x86_64",
-    reason="needs qemu-user and the baseline module on x86-64",
+    not shutil.which("qemu-x86_64") or platform.machine() != "x86_64",
+    reason="needs qemu-user on x86-64",
 )
-def test_a_processor_without_avx2():
+@pytest.mark.parametrize(("processor", "variant"), [("Nehalem", "baseline"), ("Haswell", "avx2")])
+def test_an_older_processor(processor, variant):
     run = "ivb.simulate(envs.Cubic(), ivb.IVBandit(), 9, 1)"
     code = f"print(ivb._core.variant, {run}.regret.max() > 0)"
-    emulated = ["qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-c", PRELUDE + code]
+    emulated = ["qemu-x86_64", "-cpu", processor, sys.executable, "-c", PRELUDE + code]
     printed = subprocess.check_output(
         emulated, env=os.environ | {"IVBANDIT_VARIANT": ""}, text=True
     )
-    assert printed == "baseline True\n"
+    assert printed == f"{variant} True\n"
 
 
 @posix_only

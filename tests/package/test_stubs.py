@@ -5,7 +5,7 @@ from ivbandit import _core
 
 
 def test_the_stub_names_what_the_extension_has():
-    stub = ast.parse(Path(_core.__file__).with_suffix(".pyi").read_text())
+    stub = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text())
     declared = {node.name: node for node in stub.body if hasattr(node, "name")}
 
     def methods(node):
@@ -16,7 +16,7 @@ def test_the_stub_names_what_the_extension_has():
         return {name for name in names if not name.startswith("_")}
 
     constants = {node.target.id for node in stub.body if isinstance(node, ast.AnnAssign)}
-    assert public({*declared, *constants}) - {"variant"} == public(vars(_core._module))
+    assert public({*declared, *constants}) == public(vars(_core))
     for name in public(declared):
         if isinstance(declared[name], ast.ClassDef):
             abstract = {"options"} if name.endswith("Policy") else set()

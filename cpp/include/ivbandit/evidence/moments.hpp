@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ivbandit/kernels/carry.hpp"
-#include "ivbandit/linalg/columns.hpp"
 #include "ivbandit/linalg/picks.hpp"
+#include "ivbandit/linalg/substitution.hpp"
 
 namespace ivbandit::detail {
 
@@ -33,8 +33,8 @@ class Moments {
       const double anchor = column[0];
       double mean = anchor;
       if (weights.empty()) {
-        mean += sum_from(anchor, column.data(), n) * per_added;
-        column -= mean;
+        mean += simd::loops().sum_from(anchor, column.data(), n) * per_added;
+        simd::loops().doubles.shift_and_scale(mean, 1, n, column.data());
       } else {
         mean += ((column - anchor) * weights.vector().array()).sum() / added;
         column = (column - mean) * roots.array();
@@ -125,6 +125,7 @@ class Moments {
 template <typename Fill>
 void accumulate(Moments& moments, Index n, Span<double> weights, const Fill& fill,
                 const Execution& execution = {}) {
+  constexpr Index kMostKeptColumns = 128;
   const auto add_stripe = [&](Moments& sum, Index first, Index count, const Execution& inner) {
     // Memory from the last call is still in the cache. It is taken, as a checkpoint may call again.
     thread_local Scratch kept;
@@ -134,7 +135,7 @@ void accumulate(Moments& moments, Index n, Span<double> weights, const Fill& fil
       fill(first + offset, MatrixOut(block.topRows(rows)));
       sum.add(block, weights.empty() ? weights : weights.segment(first + offset, rows), inner);
     });
-    if (sum.size() <= tiles::kMostColumns) kept = std::move(scratch);
+    if (sum.size() <= kMostKeptColumns) kept = std::move(scratch);
   };
   // Stripes of a fixed length, merged in order, make the result independent of the threads.
   constexpr Index kStripeRows = 32 * kBlockRows;

@@ -33,13 +33,13 @@ class ClusterUnits {
     for (Index i = 0; i < clusters.size(); ++i) {
       require_between<Index>(clusters[i], 0, sums_.cols() - 1, "a cluster's number");
       seen_[clusters[i]] = true;
-      simd::add_multiple(1, &by_row(0, i), by_row.rows(), &sums_(0, clusters[i]));
+      sums_.col(clusters[i]) += by_row.col(i);
     }
     if (grams_.size() == 0) return;
     const Matrix rows = side_by_side(side_by_side(block.w, block.q), block.V).transpose();
     for (Index i = 0; i < clusters.size(); ++i) {
-      for (Index j = 0; j < size_; ++j)
-        simd::add_multiple(rows(j, i), &rows(0, i), size_, &grams_(j * size_, clusters[i]));
+      add_outer(rows.col(i), rows.col(i),
+                Eigen::Map<Matrix>(&grams_(0, clusters[i]), size_, size_));
     }
   }
 

@@ -100,12 +100,9 @@ class AdaptiveFeatures {
     auto placed = work.col(1).head(p);
     write_placed(x, work.col(0).head(p), placed);
     double* similarities = work.col(2).data();
-    for_blocks(m, kBlockRows, [&](Index first, Index count) {
-      Strip squares = Strip::Zero(count);
-      for (Index j = 0; j < p; ++j)
-        squares += (landmarks_.points.col(j).segment(first, count).array() - placed[j]).square();
-      apply_profile(profile(), squares, Eigen::Map<Vector>(similarities + first, count));
-    });
+    simd::loops().doubles.write_distances(simd::reading(landmarks_.points), placed.data(), 1,
+                                          similarities);
+    apply_profile(profile(), similarities, m, similarities);
     double* bands = out + starts_[kCoarse];
     write_loadings(whitening_, similarities, bands);
     left.kernel = std::max(1 - std::inner_product(bands, bands + m, bands, 0.0), 0.0) *

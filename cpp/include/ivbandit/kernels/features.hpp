@@ -61,7 +61,8 @@ class Features {
   // Turns rows of the map's features into these, in place.
   void standardise(MatrixOut F) const {
     for (Index j = 0; j < unit_.size(); ++j)
-      shift_and_scale(centre_[j], unit_[j], F.rows(), F.data() + j * F.outerStride());
+      simd::loops().doubles.shift_and_scale(centre_[j], unit_[j], F.rows(),
+                                            F.data() + j * F.outerStride());
   }
 
   // X: (n, d).  out: (n, size).

@@ -1,7 +1,6 @@
 // Gram matrices, a cache-sized tile at a time: distances, exponentials and products are fused.
 #pragma once
 
-#include "ivbandit/kernels/decay.hpp"
 #include "ivbandit/kernels/kernel.hpp"
 #include "ivbandit/linalg/products.hpp"
 
@@ -9,7 +8,7 @@ namespace ivbandit {
 namespace detail {
 
 // Above this many columns a matrix product finds distances faster than direct differences do.
-inline constexpr Index kDirectDistanceColumns = 12;
+inline constexpr Index kDirectDistanceColumns = 24;
 
 // The columns that a factor reads, less `origin` and in its length scales.  X: (n, d).
 inline Matrix scaled_inputs(const Factor& factor, const MatrixIn& X, const Vector& origin) {
@@ -28,44 +27,20 @@ inline Matrix scaled_inputs(const Factor& factor, const MatrixIn& X, const Vecto
 // One column of a tile. It lives on the stack, and so in the first-level cache.
 using Strip = Eigen::Array<double, Eigen::Dynamic, 1, Eigen::ColMajor, kBlockRows, 1>;
 
-// squares(i) = |x_i - y_k|^2, by direct differences, four columns to a pass.
-inline void direct_distances(const Matrix& X, const Matrix& Y, Index k, Strip& squares) {
-  const auto gap = [&](Index j) { return (X.col(j).array() - Y(k, j)).square(); };
-  Index j = 0;
-  if (X.cols() >= 4) {
-    squares = gap(0) + gap(1) + gap(2) + gap(3);
-    j = 4;
-  } else {
-    squares.setZero(X.rows());
-  }
-  for (; j + 2 <= X.cols(); j += 2) squares += gap(j) + gap(j + 1);
-  if (j < X.cols()) squares += gap(j);
-}
-
-// Kernel values from squared distances, which are overwritten.
-inline void apply_profile(const Factor& factor, Strip& squares, VectorOut out) {
-  const auto cutoff =
-      Strip::Constant(squares.size(), kDecayCutoff);  // First, it also wins over a NaN.
-  if (factor.shape == Shape::kRbf) {
-    squares = cutoff.min(0.5 * squares);
-    decay(squares.data(), squares.size(), out.data());
-    return;
-  }
-  Strip& s = squares;
-  s = cutoff.min((2 * factor.nu * squares).sqrt());
-  decay(s.data(), s.size(), out.data());
-  if (factor.nu == 0.5) return;
-  s = 1 + s + s.square() * (factor.nu == 2.5 ? 1.0 / 3 : 0.0);
-  out.array() *= s;
+// Kernel values from squared distances.
+template <typename T>
+void apply_profile(const Factor& factor, const T* squares, Index n, T* out) {
+  simd::loops_of<T>().apply_profile(factor.shape == Shape::kRbf ? 0 : factor.nu, squares, n, out);
 }
 
 // X: (n, d) and Y: (m, d), both in length scales.  out: (n, m).
 inline void stationary_tile(const Factor& factor, const Matrix& X, const Matrix& Y, MatrixOut out) {
-  Strip squares;
+  Strip squares(X.rows());
   if (X.cols() <= kDirectDistanceColumns) {
     for (Index k = 0; k < Y.rows(); ++k) {
-      direct_distances(X, Y, k, squares);
-      apply_profile(factor, squares, out.col(k));
+      simd::loops().doubles.write_distances(simd::reading(X), Y.data() + k, Y.rows(),
+                                            squares.data());
+      apply_profile(factor, squares.data(), X.rows(), out.col(k).data());
     }
     return;
   }
@@ -85,7 +60,7 @@ inline void stationary_tile(const Factor& factor, const Matrix& X, const Matrix&
     for (Index i = 0; any_close && i < X.rows(); ++i) {
       if (squares[i] <= 1e-4 * norm) squares[i] = (X.row(i) - Y.row(k)).squaredNorm();
     }
-    apply_profile(factor, squares, out.col(k));
+    apply_profile(factor, squares.data(), X.rows(), out.col(k).data());
   }
 }
 

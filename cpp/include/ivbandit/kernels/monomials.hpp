@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "ivbandit/kernels/kernel.hpp"
-#include "ivbandit/linalg/columns.hpp"
+#include "ivbandit/linalg/simd/choice.hpp"
 
 namespace ivbandit::detail {
 
@@ -158,7 +158,7 @@ class MonomialFeatures {
         if (from == nullptr) {
           for (Index i = 0; i < n; ++i) feature[i] = scale * (x[i] - centre);
         } else {
-          multiply_shifted(from, x, centre, scale, n, feature);
+          simd::loops().multiply_shifted(from, x, centre, scale, n, feature);
         }
       }
       feature += out.outerStride();

@@ -1,12 +1,12 @@
 // Factors and inverses of positive definite matrices.
 #pragma once
 
-#include "ivbandit/linalg/products.hpp"
+#include "ivbandit/linalg/substitution.hpp"
 
 namespace ivbandit::detail {
 
 // Panels skip the zero half of a triangle. Narrow ones skip more, and wide ones multiply faster.
-inline Index triangle_panel(Index n) { return n <= 2 * tiles::kMostColumns ? 12 : 96; }
+inline Index triangle_panel(Index n) { return n <= 400 ? 24 : 96; }
 
 // S <- L, lower triangular with L L' = S, from the lower triangle of S and in the order given.
 // Returns false if S is not definite.
@@ -22,8 +22,8 @@ inline bool factor_definite(MatrixOut S, const Execution& execution = {}) {
     });
     for (Index j = 0; j < count; ++j) {
       double* column = corner.col(j).data();
-      // Whole columns, with their zeros above the diagonal, keep the loop's length predictable.
-      for (Index k = 0; k < j; ++k) simd::add_multiple(-corner(j, k), &corner(0, k), count, column);
+      simd::loops().doubles.add_columns(simd::reading(corner.leftCols(j)), &corner(j, 0),
+                                        corner.outerStride(), -1, column);
       if (column[j] <= 0 || !std::isfinite(column[j])) return false;
       const double per_root = 1 / std::sqrt(column[j]);
       for (Index i = 0; i < count; ++i) column[i] = i < j ? 0 : column[i] * per_root;

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/linalg/products.hpp"
+#include "ivbandit/linalg/substitution.hpp"
 
 namespace ivbandit::detail {
 

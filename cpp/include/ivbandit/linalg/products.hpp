@@ -3,47 +3,78 @@
 
 #include "ivbandit/base/execution.hpp"
 #include "ivbandit/linalg/scratch.hpp"
-#include "ivbandit/linalg/tiles.hpp"
+#include "ivbandit/linalg/simd/choice.hpp"
 
 namespace ivbandit::detail {
 
 inline constexpr Index kPanelWidth = 192;
 
-// Each kind of product is spelt out once, on Refs: every new Eigen product expression adds seconds
-// to the build of whoever includes these headers.
+// Every product goes through these. One of Eigen's own would run on the baseline instruction set,
+// and add seconds to the build of whoever includes these headers.
 
-inline bool suits_tiles(const MatrixIn& A, const MatrixOut& out) {
-  return A.rows() >= simd::kLanes && (out.cols() > 1 || A.size() <= 64) &&
-         A.cols() * out.cols() <= tiles::kMostColumns * tiles::kMostColumns / 2;
+template <typename T>
+void add_tiles(simd::Product<T> product) {
+  // A copy of the left operand pays if that outgrows the first-level cache and is read often.
+  constexpr Index kCachedEntries = 4096;
+  constexpr Index kOften = 48;
+  thread_local ScratchOf<T> packing;
+  if (product.left.down != 1 ||
+      (product.out.cols >= kOften && product.out.rows * product.depth > kCachedEntries))
+    product.packing = packing.vector(simd::kPackedRows * simd::kPackedDepth).data();
+  simd::loops_of<T>().add_product(product);
+}
+
+// out += sign A B, where B is any operand.
+template <typename T>
+void add_product_with(simd::Block<const T> A, simd::Operand<T> B, simd::Block<T> out, T sign) {
+  if (out.cols == 1) return simd::loops_of<T>().add_columns(A, B.data, B.down, sign, out.data);
+  add_tiles<T>({{A.data, 1, A.stride}, B, A.cols, out, sign});
+}
+
+// out += A' B. If `lower`, what lies above the diagonal is not needed, and may change.
+template <typename T>
+void add_inner_products_of(simd::Block<const T> A, simd::Block<const T> B, simd::Block<T> out,
+                           bool lower) {
+  // Tiles must first transpose A, and dot products must end with a sum across their packets.
+  constexpr Index kFewColumns = 64;
+  constexpr Index kCachedRows = 1024;
+  if (out.cols > std::min(kFewColumns, A.rows) && out.cols > 1)
+    return add_tiles<T>({{A.data, A.stride, 1}, {B.data, 1, B.stride}, A.rows, out, 1, lower});
+  for_blocks(A.rows, kCachedRows, [&](Index first, Index count) {
+    simd::loops_of<T>().add_dots({A.data + first, count, A.cols, A.stride},
+                                 {B.data + first, count, B.cols, B.stride}, out, 1, lower);
+  });
 }
 
 // out += sign A B.  A: (n, p).  B: (p, q).
 inline void add_product(const MatrixIn& A, const MatrixIn& B, MatrixOut out, double sign = 1) {
-  if (suits_tiles(A, out)) return tiles::add_product(A, B.data(), 1, B.outerStride(), out, sign);
-  out.noalias() += sign * A * B;
+  add_product_with(simd::reading(A), {B.data(), 1, B.outerStride()}, simd::writing(out), sign);
 }
 
 // out += sign A B'.  A: (n, p).  B: (q, p).
 inline void add_product_transposed(const MatrixIn& A, const MatrixIn& B, MatrixOut out,
                                    double sign = 1) {
-  if (suits_tiles(A, out)) return tiles::add_product(A, B.data(), B.outerStride(), 1, out, sign);
-  out.noalias() += sign * A * B.transpose();
+  add_product_with(simd::reading(A), {B.data(), B.outerStride(), 1}, simd::writing(out), sign);
 }
 
 // out += A' B.  A: (n, p).  B: (n, q).
 inline void add_inner_products(const MatrixIn& A, const MatrixIn& B, MatrixOut out) {
-  out.noalias() += A.transpose() * B;
+  add_inner_products_of(simd::reading(A), simd::reading(B), simd::writing(out), false);
 }
 
 // out += sign A x.  A: (n, p).  x: (p).
 inline void add_columns(const MatrixIn& A, const VectorIn& x, VectorOut out, double sign = 1) {
-  out.noalias() += sign * A * x;
+  simd::loops().doubles.add_columns(simd::reading(A), x.data(), 1, sign, out.data());
 }
 
 // out += scale u v'.
 inline void add_outer(const VectorIn& u, const VectorIn& v, MatrixOut out, double scale = 1) {
-  for (Index j = 0; j < v.size(); ++j)
-    simd::add_multiple(scale * v[j], u.data(), u.size(), out.data() + j * out.outerStride());
+  simd::loops().add_outer(u.data(), v.data(), scale, simd::writing(out));
+}
+
+// out = the squared length of each row of A R.  A: (n, p).  R: (p, p), zero below its diagonal.
+inline void write_squared_lengths(const MatrixIn& A, const MatrixIn& R, VectorOut out) {
+  simd::loops().write_squared_lengths(simd::reading(A), simd::reading(R), out.data());
 }
 
 // Zeros. Clearing gigabytes takes seconds, so even that has checkpoints.
@@ -76,16 +107,11 @@ inline Matrix product(const MatrixIn& A, const MatrixIn& B, const Execution& exe
 // S += the first q columns of A' A, on and below the diagonal. What lies above it may change.
 // A: (n, p).  S: (p, q), q <= p.
 inline void add_lower_products(const MatrixIn& A, MatrixOut S, const Execution& execution = {}) {
-  if (A.size() == 0) return;  // Eigen would divide by the depth.
-  if (A.rows() <= tiles::kFewRows && A.cols() <= tiles::kMostColumns && A.cols() >= 16)
-    return tiles::add_few_squares(A, S);
-  if (A.rows() <= 2 * kBlockRows && A.cols() <= 256) return tiles::add_squares(A, S);
-  parallel_blocks(execution, S.cols(), kPanelWidth, [&](Index first, Index count) {
-    const MatrixIn panel = A.middleCols(first, count);
-    const Index below = A.cols() - first - count;
-    MatrixOut corner = S.block(first, first, count, count);
-    corner.selfadjointView<Eigen::Lower>().rankUpdate(panel.transpose());
-    add_inner_products(A.rightCols(below), panel, S.block(first + count, first, below, count));
+  parallel_blocks(execution, S.cols(), 2 * kPanelWidth, [&](Index first, Index count) {
+    const MatrixIn rest = A.rightCols(A.cols() - first);
+    MatrixOut panel = S.block(first, first, rest.cols(), count);
+    add_inner_products_of(simd::reading(rest), simd::reading(rest.leftCols(count)),
+                          simd::writing(panel), true);
   });
 }
 
@@ -120,47 +146,6 @@ inline Matrix squares_of(const MatrixIn& A, const Execution& execution = {}) {
   add_lower_products(A, S, execution);
   mirror_lower(S);
   return S;
-}
-
-// X <- X L^-T by halves, which leaves nearly all of the work to large products.
-inline void whiten_by_halves(const MatrixIn& L, MatrixOut X) {
-  if (L.rows() <= tiles::kMostColumns / 2) return tiles::whiten_rows(L, X);
-  const Index half = L.rows() / 8 * 4;
-  const Index rest = L.rows() - half;
-  whiten_by_halves(L.topLeftCorner(half, half), X.leftCols(half));
-  add_product_transposed(X.leftCols(half), L.bottomLeftCorner(rest, half), X.rightCols(rest), -1);
-  whiten_by_halves(L.bottomRightCorner(rest, rest), X.rightCols(rest));
-}
-
-// X <- X L^-T, which solves L x = row for every row.  L: (r, r) lower triangular.  X: (n, r).
-inline void whiten_rows(const MatrixIn& L, MatrixOut X, const Execution& execution = {}) {
-  if (X.size() == 0) return;
-  if (X.rows() == 1) {
-    L.triangularView<Eigen::Lower>().solveInPlace(X.row(0).transpose());
-    return;
-  }
-  parallel_blocks(execution, X.rows(), kBlockRows, [&](Index first, Index count) {
-    whiten_by_halves(L, X.middleRows(first, count));
-  });
-}
-
-// X <- L^-1 X, and X <- L^-T X.  L: (r, r) lower triangular.  X: (r, q).
-inline void solve_lower(const MatrixIn& L, MatrixOut X) {
-  if (X.size() == 0) return;
-  if (X.cols() == 1) {
-    L.triangularView<Eigen::Lower>().solveInPlace(X.col(0));
-  } else {
-    L.triangularView<Eigen::Lower>().solveInPlace(X);
-  }
-}
-
-inline void solve_lower_transposed(const MatrixIn& L, MatrixOut X) {
-  if (X.size() == 0) return;
-  if (X.cols() == 1) {
-    L.transpose().triangularView<Eigen::Upper>().solveInPlace(X.col(0));
-  } else {
-    L.transpose().triangularView<Eigen::Upper>().solveInPlace(X);
-  }
 }
 
 }  // namespace ivbandit::detail

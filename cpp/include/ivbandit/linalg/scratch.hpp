@@ -1,49 +1,52 @@
 // Working memory that only ever grows, so that a warm loop allocates nothing.
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
-#include "ivbandit/linalg/simd.hpp"
+#include "ivbandit/linalg/simd/loops.hpp"
 
 namespace ivbandit::detail {
 
 // A copy starts empty: the contents are never state.
-class Scratch {
+template <typename T>
+class ScratchOf {
  public:
-  using Block = Eigen::Map<Matrix, Eigen::Unaligned, Eigen::OuterStride<>>;
+  using Column = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+  using Block = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>, Eigen::Unaligned,
+                           Eigen::OuterStride<>>;
 
-  Scratch() = default;
-  Scratch(const Scratch& /*other*/) {}
-  Scratch(Scratch&&) noexcept = default;
-  Scratch& operator=(Scratch other) noexcept {
+  ScratchOf() = default;
+  ScratchOf(const ScratchOf& /*other*/) {}
+  ScratchOf(ScratchOf&&) noexcept = default;
+  ScratchOf& operator=(ScratchOf other) noexcept {
     storage_.swap(other.storage_);
     return *this;
   }
-  ~Scratch() = default;
+  ~ScratchOf() = default;
 
-  // Columns start on whole packets, and never a large power of two apart: those would all compete
-  // for the same few sets of the cache.
+  // Columns start on cache lines, and never a large power of two apart: those would all compete for
+  // the same few sets of the cache.
   Block matrix(Index rows, Index cols) {
-    Index stride = simd::padded(rows);
-    if (stride % 64 == 0) stride += 8;
-    return {reserve(stride * cols), rows, cols, Eigen::OuterStride<>(stride)};
+    Index lines = (rows + kLine - 1) / kLine;
+    if (lines % 8 == 0) ++lines;
+    return {reserve(lines * kLine * cols), rows, cols, Eigen::OuterStride<>(lines * kLine)};
   }
-  // With rows of zeros below, up to a whole number of packets.
-  Block padded_matrix(Index rows, Index cols) {
-    Block block = matrix(simd::padded(rows), cols);
-    for (Index i = rows; i < block.rows(); ++i) block.row(i).setZero();
-    return block;
-  }
-  Eigen::Map<Vector> vector(Index size) { return {reserve(size), size}; }
+  Eigen::Map<Column> vector(Index size) { return {reserve(size), size}; }
 
  private:
-  double* reserve(Index size) {
-    if (storage_.size() < size) storage_.resize(size);
-    return storage_.data();
+  static constexpr Index kLine = simd::kCacheLine / sizeof(T);
+
+  T* reserve(Index size) {
+    if (storage_.size() < size + kLine) storage_.resize(size + kLine);
+    const auto address = reinterpret_cast<std::uintptr_t>(storage_.data());
+    return storage_.data() + (0 - address) % simd::kCacheLine / sizeof(T);
   }
 
-  Vector storage_;
+  Column storage_;
 };
+
+using Scratch = ScratchOf<double>;
 
 // A cache that copies of its owner do not take with them.
 template <typename Cache>

@@ -83,7 +83,7 @@ struct Posterior {
   // `step` times  u = root root' g.
   void observe(const VectorIn& loadings, double step, double weight, Scratch& scratch) {
     revision.u.resize(mean.size());
-    observe_in_root(loadings.data(), weight, root, revision.u.data(), scratch.vector(mean.size()));
+    observe_in_root(loadings.data(), weight, root, revision.u.data(), scratch);
     mean += step * revision.u;
     ++revision.updates;
     revision.step = step;

@@ -183,8 +183,7 @@ class ArmReading {
     update_levels(part->levels, surprise, per_total);
     const double own_noise = noise + level_variance;
     auto direction = direction_.vector(phi().size());
-    observe_in_root(loadings(*part).data(), 1 / own_noise, part->root, direction.data(),
-                    scratch_.vector(phi().size()));
+    observe_in_root(loadings(*part).data(), 1 / own_noise, part->root, direction.data(), scratch_);
     part->mean += (target - arm.fitted_score) / (own_noise + arm.own_variance) * direction;
     part->squares += part->noise * surprise * surprise * per_total;
     part->residual_rows += 1;

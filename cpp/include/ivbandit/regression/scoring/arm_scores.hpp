@@ -20,20 +20,20 @@ class ArmScores {
     if (!follow(posterior.revision)) write_scores();
   }
 
-  // [constant, features]: (n K, 1 + D), with rows of zeros below up to a whole number of packets.
-  Scratch::Block design() { return design_.matrix(simd::padded(rows_), 1 + features_->size()); }
+  // [constant, features]: (n K, 1 + D).
+  Scratch::Block design() { return design_.matrix(rows_, 1 + features_->size()); }
   Eigen::Map<Vector> scores() { return scores_.vector(rows_); }
 
   // Of the scores, in units of the posterior's error scale.
   Eigen::Map<Vector> variances() {
-    auto padded = variances_.vector(simd::padded(rows_));
+    auto result = variances_.vector(rows_);
     if (!has_variances_) {
       const Index p = design().cols();
-      tiles::squared_lengths(design(), posterior_->root.bottomRightCorner(p, p), padded);
-      padded.head(rows_) += posterior_->per_residual * residuals();
+      write_squared_lengths(design(), posterior_->root.bottomRightCorner(p, p), result);
+      result += posterior_->per_residual * residuals();
       has_variances_ = true;
     }
-    return {padded.data(), rows_};
+    return result;
   }
 
   // What the features leave out of the kernel, and by how much that exceeds what they explain.
@@ -56,8 +56,7 @@ class ArmScores {
     shown_.clear();
     auto X = inputs_.matrix(rows_, Layout::of(rounds).inputs());
     write_inputs(rounds, X);
-    auto padded = design_.padded_matrix(rows_, 1 + features_->size());
-    MatrixOut F = padded.topRightCorner(rows_, features_->size());
+    MatrixOut F = design().rightCols(features_->size());
     const FeatureMap& map = features_->map();
     map.transform(X, F);
     residuals().setZero();
@@ -74,9 +73,9 @@ class ArmScores {
   void write_scores() {
     const Posterior& posterior = *posterior_;
     const Index D = features_->size();
-    design().col(0).head(rows_).setConstant(posterior.constant);
+    design().col(0).setConstant(posterior.constant);
     scores().setConstant(posterior.constant * posterior.mean[posterior.nuisance()]);
-    add_columns(design().topRightCorner(rows_, D), posterior.mean.tail(D), scores());
+    add_columns(design().rightCols(D), posterior.mean.tail(D), scores());
     if (lineage_ != posterior.revision.lineage) lineage_ = posterior.revision.lineage;
     updates_ = posterior.revision.updates;
     growth_ = 1;
@@ -91,10 +90,9 @@ class ArmScores {
     if (revision.updates == updates_) return true;
     growth_ *= revision.growth;
     if (revision.updates != updates_ + 1 || !(growth_ < kMostCancellation)) return false;
-    auto padded = covariances_.vector(design().rows());
-    padded.setZero();
-    add_columns(design(), revision.u.tail(design().cols()), padded);
-    const auto h = padded.head(rows_);
+    auto h = covariances_.vector(rows_);
+    h.setZero();
+    add_columns(design(), revision.u.tail(design().cols()), h);
     scores() += revision.step * h;
     if (has_variances_) variances() = (variances() - revision.shrink * h.cwiseAbs2()).cwiseMax(0);
     ++updates_;

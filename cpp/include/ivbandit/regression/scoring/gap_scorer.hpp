@@ -31,12 +31,13 @@ class GapScorer {
     const auto design = arms.design();
     const Index own = slopes.empty() ? D : 1 + D;
     const Index p = nuisance.cols() + own;
-    auto gaps = gaps_.padded_matrix(length(pairs_), p);
+    auto gaps = gaps_.matrix(length(pairs_), p);
     write_gaps(K, nuisance, design.rightCols(own), gaps);
 
     auto variances = variances_.matrix(gaps.rows(), 2);  // Posterior and prior.
-    tiles::squared_lengths(gaps, posterior.root.bottomRightCorner(p, p), variances.col(0));
-    weighted_squares(gaps.rightCols(D), posterior.prior_variances, variances.col(1));
+    write_squared_lengths(gaps, posterior.root.bottomRightCorner(p, p), variances.col(0));
+    simd::loops().write_weighted_squares(simd::reading(gaps.rightCols(D)),
+                                         posterior.prior_variances.data(), variances.col(1).data());
     // Only an arm that the features mostly miss counts as unknown. Lesser misses never close, and
     // would be explored for ever.
     const auto novelties = arms.novelties();

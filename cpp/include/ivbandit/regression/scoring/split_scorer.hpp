@@ -79,7 +79,7 @@ class SplitScorer {
       if (a == leader) continue;
       const auto form = form_of(posterior, a, leader, G);
       pushed.setZero();
-      add_product(M, form.topLeftCorner(G, G), pushed);
+      add_product(M, form.leftCols(G), pushed);
       sums.setZero();
       for (Index g = 0; g < G; ++g) {
         sums.col(0) += pushed.col(g).cwiseProduct(M.col(g));
@@ -94,14 +94,14 @@ class SplitScorer {
     return true;
   }
 
-  // [Q, q]: (G, G + 1), and padding.  With m the context's monomials, the gap between two arms has
+  // [Q, q]: (G, G + 1).  With m the context's monomials, the gap between two arms has
   // the posterior variance  m' Q m  and the prior variance  q . m^2.
   Scratch::Block form_of(const Posterior& posterior, Index arm, Index leader, Index G) {
     const auto by_arm = split_.arms();
     const Index D = by_arm.cols();
-    auto form = form_.matrix(simd::padded(G), G + 1);  // Whole packets multiply sooner.
-    auto gaps = gaps_.matrix(form.rows(), D);
-    auto loadings = loadings_.matrix(form.rows(), D);
+    auto form = form_.matrix(G, G + 1);
+    auto gaps = gaps_.matrix(G, D);
+    auto loadings = loadings_.matrix(G, D);
     form.setZero();
     gaps.setZero();
     loadings.setZero();
@@ -110,7 +110,7 @@ class SplitScorer {
       form(split_.base(j), G) += posterior.prior_variances[j] * gap * gap;
     }
     add_product(gaps, posterior.root.bottomRightCorner(D, D), loadings);
-    add_product_transposed(loadings, loadings.topRows(G), form.leftCols(G));
+    add_product_transposed(loadings, loadings, form.leftCols(G));
     return form;
   }
 
