@@ -67,10 +67,6 @@ inline void bind_books(py::class_<Policy>& policies) {
       .def("first_open",
            [](Policy& policy, Index from) { return Backstage::pending(policy).first_open(from); })
       .def("skip_ids", [](Policy& policy, Index count) { Backstage::pending(policy).skip(count); })
-      .def("trace_rewards",
-           [](Policy& policy, py::handle rewards) {
-             for (const double reward : span(rewards)) Backstage::trace(policy).add(reward);
-           })
       .def("recognises", [](Policy& policy, py::handle rewards) {
         return Backstage::trace(policy).recognises(span(rewards));
       });

@@ -1,6 +1,6 @@
 #include "estimate.hpp"
 #include "ivbandit/inference/flexible_controls.hpp"
-#include "ivbandit/inference/linear_iv.hpp"
+#include "ivbandit/saving/shares.hpp"
 
 namespace ivbandit::bindings {
 
@@ -105,6 +105,10 @@ inline void bind_preparation(py::module_& module) {
              });
 }
 
+inline LinearMoments received_moments(const py::bytes& bytes) {
+  return detail::received(std::string_view(bytes), LinearMoments({0, 1, 1, 0}));
+}
+
 void bind_linear(py::module_& module) {
   bind_preparation(module);
   const auto add = [](auto& sums, py::handle values, py::handle weights, const py::list& clusters,
@@ -116,11 +120,25 @@ void bind_linear(py::module_& module) {
       .def(py::init([](Index controls, Index instruments, Index treatments, Index absorbed) {
         return LinearMoments({controls, instruments, treatments, absorbed});
       }))
+      .def(py::pickle([](const LinearMoments& sums) { return py::bytes(detail::sent(sums)); },
+                      &received_moments))
+      .def("merge", &LinearMoments::merge)
+      .def("rows", &LinearMoments::rows)
       .def("add", [add](LinearMoments& sums, py::handle values, py::handle weights,
                         const py::list& clusters,
                         Index threads) { add(sums, values, weights, clusters, threads); });
   bind_class<LinearIV>(module, "LinearIV")
       .def(py::init([](LinearMoments& moments) { return std::make_unique<LinearIV>(moments); }))
+      .def(py::pickle(
+          [](const LinearIV& sums) {
+            return std::pair(py::bytes(detail::sent(sums.first_pass())),
+                             py::bytes(detail::sent(sums)));
+          },
+          [](const std::pair<py::bytes, py::bytes>& state) {
+            return detail::received(std::string_view(state.second),
+                                    LinearIV(received_moments(state.first)));
+          }))
+      .def("merge", &LinearIV::merge)
       .def("design", &named_design)
       .def("add",
            [add](LinearIV& sums, py::handle values, py::handle weights, const py::list& clusters,

@@ -13,6 +13,7 @@ void bind_theory(py::module_& module);
 void bind_inference(py::module_& module);
 void bind_linear(py::module_& module);
 void bind_saving(py::module_& module);
+void bind_shares(py::module_& module);
 }  // namespace ivbandit::bindings
 
 PYBIND11_MODULE(_core, module) {
@@ -32,4 +33,5 @@ PYBIND11_MODULE(_core, module) {
   bind_inference(module);
   bind_linear(module);
   bind_saving(module);
+  bind_shares(module);
 }

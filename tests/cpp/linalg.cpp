@@ -36,8 +36,8 @@ TEST_CASE("moments fed in pieces equal one batch") {
 }
 
 TEST_CASE("tiles match plain sums at every ragged size") {
-  for (const Index n : {1, 3, 4, 7, 13, 26, 37}) {
-    for (const Index p : {1, 2, 5, 16, 19, 70}) {
+  for (const Index n : {1, 3, 4, 7, 13, 26, 37, 300}) {
+    for (const Index p : {1, 2, 5, 16, 19, 70, 203}) {
       const Matrix A = normals(n, p, 5);
       const Matrix B = normals(p, 7, 6);
       CHECK(close(detail::product(A, B), A.lazyProduct(B), 1e-13));
@@ -50,6 +50,9 @@ TEST_CASE("tiles match plain sums at every ragged size") {
       Matrix whitened = A;
       detail::whiten_rows(L, whitened);
       CHECK(close(whitened.lazyProduct(L.transpose()), A, 1e-12));
+      Matrix solved = A.transpose();
+      detail::solve_definite(L, solved);
+      CHECK(close(S.lazyProduct(solved), A.transpose(), 1e-10));
       const Matrix inverse = detail::times_own_transpose(detail::inverse_root(L));
       CHECK(close(inverse.lazyProduct(S), Matrix::Identity(p, p), 1e-10));
     }

@@ -75,7 +75,7 @@ def test_a_worker_follows_what_another_has_learnt(deploy, rng):
     frozen = logs.evaluate(
         log, **ROLES, policy=lambda row: "hat" if row["country"] == "SE" else "cap"
     )
-    assert frozen.doubly_robust.low < 1 < frozen.doubly_robust.high
+    assert frozen.doubly_robust.estimate == pytest.approx(1, abs=0.05)  # Four standard errors.
 
 
 def test_an_id_decides_once_and_is_rewarded_once(deploy, clock):

@@ -12,9 +12,9 @@ import pytest
 
 import ivbandit as ivb
 from experiments import small
-from ivbandit import experiments
+from ivbandit import experiments, workers
 from ivbandit.cli._cluster import dask_client
-from ivbandit.experiments import Experiment, _parts, _runner
+from ivbandit.experiments import Experiment, _parts
 
 # Dask leaves sockets to the garbage collector when a worker dies.
 pytestmark = pytest.mark.filterwarnings(
@@ -93,15 +93,15 @@ def test_a_broken_pool_is_reported_and_the_store_finishes_the_work(expected, tmp
 
 
 def test_dask_with_no_worker_left(monkeypatch):
-    monkeypatch.setattr(_runner, "_SECONDS_WITHOUT_WORKERS", 0)
+    monkeypatch.setattr(workers, "_SECONDS_WITHOUT_WORKERS", 0)
     options = {"n_workers": 1, "processes": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(**options) as client:
-        workers = _runner._Workers(beside(ivb.envs.Cubic()), None, client)
-        workers.require_some()
+        staff = workers.Workers(client)
+        staff.require_some()
         client.retire_workers(list(client.nthreads()))
         time.sleep(1.1)
         with pytest.raises(ConnectionError, match="no worker"):
-            workers.require_some()
+            staff.require_some()
 
 
 def test_a_worker_of_another_build_refuses():

@@ -16,7 +16,16 @@ PRIVATE = "private modules"
 FRONT = "front"
 
 PYTHON_LAYERS = [PRIVATE, "kernels", "regression", "theory", "explore", "epochs", "policies"]
-PYTHON_LAYERS += ["envs", "simulation", FRONT, "tables", "logs", "deployment", "experiments"]
+PYTHON_LAYERS += [
+    "envs",
+    "simulation",
+    FRONT,
+    "workers",
+    "tables",
+    "logs",
+    "deployment",
+    "experiments",
+]
 PYTHON_LAYERS += ["plotting", "report", "cli", "__main__"]
 CPP_LAYERS = ["base", "linalg", "data", "kernels", "evidence", "regression", "explore", "policies"]
 CPP_LAYERS += ["inference", "envs", "simulation", "saving", FRONT, "serving"]

@@ -1,11 +1,28 @@
 """Dask clusters for the command."""
 
+import argparse
 import contextlib
 import logging
 import signal
 import threading
 from collections.abc import Iterator
 from typing import Any
+
+from ivbandit import _inputs
+
+
+def declare(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--workers", type=int, help="start a Dask cluster of this many processes")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="use a running Dask cluster")
+
+
+def client_for(options: argparse.Namespace) -> contextlib.AbstractContextManager[Any]:
+    """It gives None unless the options ask for a cluster."""
+    if options.scheduler:
+        return dask_client(options.scheduler, None)
+    if options.workers is None:
+        return contextlib.nullcontext()
+    return dask_client(None, _inputs.count(options.workers, "workers"))
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 from ivbandit import AssumptionWarning, logs
 from ivbandit._saving import is_database, load_policy, replacing
 from ivbandit._text import spreadsheet_safe
-from ivbandit.cli import _common, _updating
+from ivbandit.cli import _cluster, _common, _updating
 from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
 from ivbandit.policies import Policy
 from ivbandit.tables._files import rereadable
@@ -76,6 +76,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
     policy.add_argument("--expire-after", type=int, help="decisions that one waits for its reward")
     policy.add_argument("--default-reward", type=float, help="what an expired decision earned")
     policy.add_argument("--seed", type=int, default=0)
+    _cluster.declare(
+        parser.add_argument_group("sharing out a folder").add_mutually_exclusive_group()
+    )
     _common.declare_reading(parser)
 
 
@@ -105,7 +108,11 @@ def execute(options: argparse.Namespace) -> None:
     if options.revenue and options.unit_cost:
         raise ValueError("--revenue ignores costs, so give it or --unit-cost, but not both")
     unit_cost = 0.0 if options.revenue else options.unit_cost
-    with _common.reading(options) as reading, warnings.catch_warnings():
+    with (
+        _cluster.client_for(options) as client,
+        _common.reading(options) as reading,
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore", AssumptionWarning)  # The fit prints the same ones.
         curves = bool(options.report) or options.kernel != "linear"
         log = rereadable(options.log)
@@ -118,6 +125,7 @@ def execute(options: argparse.Namespace) -> None:
             unit_cost=unit_cost,
             bounds=None if unit_cost is None and options.save else options.bounds,
             reading=reading,
+            executor=client,
         )
         if options.save:
             names = (*_POLICY, "revenue", "unit_cost", "bounds")
@@ -127,7 +135,7 @@ def execute(options: argparse.Namespace) -> None:
             reading = dataclasses.replace(
                 reading, categorical=[*options.categorical, *options.absorb]
             )
-            policy = logs.start_policy(log, **roles, **given, reading=reading)
+            policy = logs.start_policy(log, **roles, **given, reading=reading, executor=client)
     if options.report:
         fit.write_report(options.report)
     if options.table:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from ivbandit import _inputs, experiments
+from ivbandit import experiments
 from ivbandit._saving import replacing
 from ivbandit._text import printable
-from ivbandit.cli._cluster import dask_client
+from ivbandit.cli import _cluster
 from ivbandit.experiments._results import require_policy
 
 
@@ -30,8 +30,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, help="seed, in place of the experiment's")
     where = parser.add_argument_group("where to run").add_mutually_exclusive_group()
     where.add_argument("--threads", type=int, help="default: every core")
-    where.add_argument("--workers", type=int, help="start a Dask cluster of this many processes")
-    where.add_argument("--scheduler", metavar="ADDRESS", help="use a running Dask cluster")
+    _cluster.declare(where)
     figure = parser.add_argument_group("the figure")
     figure.add_argument(
         "--quantiles", action="store_true", help="show the median run and the spread, not the mean"
@@ -67,12 +66,7 @@ def execute(options: argparse.Namespace) -> int:
 def _run(
     experiment: experiments.Experiment, store: Path, options: argparse.Namespace
 ) -> experiments.Results:
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(_notes_shown())
-        client = None
-        if options.scheduler or options.workers is not None:
-            workers = None if options.scheduler else _inputs.count(options.workers, "workers")
-            client = stack.enter_context(dask_client(options.scheduler, workers))
+    with _notes_shown(), _cluster.client_for(options) as client:
         return experiments.run(
             experiment, store=store, threads=options.threads, executor=client, progress=True
         )

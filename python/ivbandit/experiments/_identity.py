@@ -16,19 +16,14 @@ from typing import Any
 
 import numpy as np
 
-import ivbandit
 from ivbandit import _core, _settings
 from ivbandit.envs import World
 from ivbandit.experiments._experiment import Cell
 from ivbandit.policies import Policy
+from ivbandit.workers import build
 
 _INSTALLED = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
 _GLOBAL_GENERATOR = np.random.mtrand._rand  # SciPy's distributions hold it, used or not.
-
-
-def build() -> str:
-    """Results are bit-equal only within one version and instruction set."""
-    return f"{ivbandit.__version__}+{_core.variant}"
 
 
 def describe(item: Any) -> str:

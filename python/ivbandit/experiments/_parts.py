@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ivbandit import workers
 from ivbandit._inputs import Floats
-from ivbandit.experiments import _identity
 from ivbandit.experiments._experiment import Cell
 from ivbandit.simulation import simulate
 from ivbandit.simulation._simulate import is_native
@@ -52,7 +52,7 @@ def cut(missing: dict[Cell, NDArray[np.bool_]]) -> Iterator[Part]:
 def submit(
     executor: Executor, part: Part, seed: int, threads: int = 1, report: Report | None = None
 ) -> Future[Floats]:
-    cell, build = part.cell, _identity.build()
+    cell, build = part.cell, workers.build()
     options = {"checkpoints": cell.checkpoints, "delay": cell.delay, "progress": report}
     return executor.submit(play, cell.world, cell.policy, part.runs, seed, threads, build, options)
 
@@ -67,12 +67,7 @@ def play(
     options: dict[str, Any],
 ) -> Floats:
     """What a worker runs. Returns (3, runs, checkpoints): regret, error and reward earned."""
-    if build != _identity.build():
-        raise RuntimeError(
-            f"a worker has ivbandit {_identity.build()} and the caller {build}, so their results "
-            "would differ; install one version, and on mixed processors set "
-            "IVBANDIT_VARIANT=baseline everywhere"
-        )
+    workers.require_build(build)
     horizon = options["checkpoints"][-1]
     result = simulate(
         world, policy, horizon, len(runs), seed, threads, first_run=runs.start, **options

@@ -2,12 +2,9 @@
 
 import contextlib
 import logging
-import math
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
@@ -22,9 +19,9 @@ from ivbandit.experiments._results import Results
 from ivbandit.experiments._store import Store
 from ivbandit.simulation._simulate import blank_result, is_native, require_room
 from ivbandit.simulation._threads import Relay
+from ivbandit.workers import Workers
 
 _LOG = logging.getLogger("ivbandit")
-_SECONDS_WITHOUT_WORKERS = 20  # Dask replaces a dead worker sooner, if it ever does.
 
 
 class CellWarning(UserWarning):
@@ -53,7 +50,7 @@ def run(
     if not isinstance(experiment, Experiment):
         raise TypeError(f"expected an Experiment, such as load('paper') gives, got {experiment!r}")
     with contextlib.ExitStack() as stack:
-        workers = _Workers(experiment, threads, executor)
+        workers = _Players(experiment, threads, executor)
         ledger = _Ledger(experiment, None if store is None else stack.enter_context(Store(store)))
         advance = stack.enter_context(progress_bar(experiment.title, shown=progress))
         start = stack.enter_context(workers.running())
@@ -72,26 +69,19 @@ def run(
     return ledger.results()
 
 
-class _Workers:
+class _Players(Workers):
     """The caller's executor, or threads of our own, which can also report within a part."""
 
     def __init__(self, experiment: Experiment, threads: int | None, executor: object) -> None:
-        self._of_dask_client: Executor | None = None
-        self._client: Any = None
-        if hasattr(executor, "get_executor"):
-            self._client, self._asked_at = executor, time.monotonic()
-            self._staffed_at = self._asked_at if self._client.nthreads() else math.inf
-            executor = self._of_dask_client = executor.get_executor(pure=False)
-        if not isinstance(executor, Executor | None):
-            raise TypeError(f"executor must be a concurrent.futures executor, got {executor!r}")
+        super().__init__(executor)
         if executor and threads is not None:
             raise ValueError("give threads or an executor, not both")
-        self._experiment, self._executor, self._relay = experiment, executor, Relay()
+        self._experiment, self._relay = experiment, Relay()
         self._threads = _inputs.threads(threads)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[Callable[[_parts.Part], Future[Floats]]]:
-        experiment, executor = self._experiment, self._executor
+        experiment, executor = self._experiment, self.executor
         if executor:
             yield lambda part: _parts.submit(executor, part, experiment.seed)
             return
@@ -109,26 +99,9 @@ class _Workers:
         ):
             yield start
 
-    def require_some(self) -> None:
-        """Dask itself would wait for ever. A cluster that has had no worker yet may be starting."""
-        if self._client is None or (now := time.monotonic()) < self._asked_at + 1:
-            return
-        self._asked_at = now
-        if self._client.nthreads():
-            self._staffed_at = now
-        elif now > self._staffed_at + _SECONDS_WITHOUT_WORKERS:
-            raise ConnectionError(
-                f"the Dask cluster has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds"
-            )
-
-    def cancel_together(self) -> None:
-        """Dask would take a round trip to its scheduler for each part."""
-        if self._of_dask_client:
-            self._of_dask_client.shutdown(wait=False)
-
     def rounds_played(self, finished: _parts.Part | None) -> int:
         """Since the last call."""
-        return finished.rounds if self._executor and finished else self._relay.collect()
+        return finished.rounds if self.executor and finished else self._relay.collect()
 
 
 class _Ledger:

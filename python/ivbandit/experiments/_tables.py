@@ -17,6 +17,7 @@ from ivbandit.experiments import _identity
 from ivbandit.experiments._experiment import Cell, Experiment
 from ivbandit.simulation import SimulationResult
 from ivbandit.simulation._statistics import quantiles, std_error
+from ivbandit.workers import build
 
 _ROWS_A_BATCH = 1 << 16
 _QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95, "worst": 1.0}
@@ -120,7 +121,7 @@ def _settings(experiment: Experiment) -> dict[str, pa.Array]:
         "seed": pa.array([experiment.seed] * len(cells), pa.uint64()),
         "world_settings": _column([_identity.describe(cell.world) for cell in cells]),
         "policy_settings": _column([_identity.describe(cell.policy) for cell in cells]),
-        "version": _column([_identity.build()] * len(cells)),
+        "version": _column([build()] * len(cells)),
         "delay": pa.array([cell.delay for cell in cells], pa.int64()),
     }
 

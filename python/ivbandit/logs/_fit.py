@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from concurrent.futures import Executor
 from typing import Any
 
 import ivbandit
@@ -14,6 +15,7 @@ from ivbandit.logs._study import Study
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._files import is_path, rereadable
 from ivbandit.tables._options import Names, names_of
+from ivbandit.workers import Workers
 
 KERNELS = ("linear", "auto")
 ADJUSTMENTS = ("linear", "flexible")
@@ -39,6 +41,7 @@ def fit(
     unit_cost: _prices.UnitCost = None,
     bounds: _prices.Bounds = None,
     reading: ReadOptions | None = None,
+    executor: Executor | None = None,
 ) -> Fit:
     """Two-stage least squares beside plain regression, with diagnostics and a verdict.
 
@@ -58,6 +61,8 @@ def fit(
     unit_cost: a number or a column. It says that the treatment is a price and the outcome the units
         sold, and asks for `Fit.advice`. For the best revenue it is 0.
     bounds: the lowest and the highest price to recommend. By default those of the log.
+    executor: any `concurrent.futures` executor, or a Dask client, whose workers each read some
+        files of a folder. It cannot split two-way clusters, or what needs the columns in memory.
     """
     position("kernel", kernel, KERNELS)
     position("adjust", adjust, ADJUSTMENTS)
@@ -74,7 +79,9 @@ def fit(
         by=None if by is None else str(by),
         unit_cost=unit_cost,
     )
-    tables = []
+    workers, tables = Workers(executor), []
+    if workers.executor:
+        _require_splittable(roles, formula, adjust)
     if formula is not None:
         if roles.outcome or roles.treatment or roles.instruments or roles.controls or roles.absorb:
             raise ValueError(
@@ -84,7 +91,7 @@ def fit(
         log, roles, variables = _formula.expanded(formula, log, reading, roles)
         tables, reading = [variables], ReadOptions(missing=[])
     _check(roles, adjust, bounds)
-    study = Study(roles.open(log, reading), roles, adjust == "flexible")
+    study = Study(roles.open(log, reading, workers), roles, adjust == "flexible")
     found = study.estimate()
     diagnosis, labels = found.diagnosis, study.table.labels(roles.treatment)
     effects = dict(zip(labels, map(effect_of, diagnosis.effects), strict=True))
@@ -145,6 +152,21 @@ def _check(roles: Roles, adjust: str, bounds: _prices.Bounds) -> None:
         raise ValueError(f"a unit cost needs one treatment, the price, got {len(roles.treatment)}")
     if adjust == "flexible" and not roles.controls:
         raise ValueError("a flexible adjustment needs controls to adjust for")
+
+
+def _require_splittable(roles: Roles, formula: str | None, adjust: str) -> None:
+    whole = {
+        "absorb": roles.absorb,
+        "formula": formula,
+        "by": roles.by,
+        "a flexible adjustment": adjust == "flexible",
+        "two-way clustering": len(roles.cluster) > 1,
+    }
+    if given := [name for name, value in whole.items() if value]:
+        raise ValueError(
+            f"{given[0]} needs all rows in one process, so it cannot be split among workers; "
+            "leave it out, or fit without workers"
+        )
 
 
 def _response_curves(

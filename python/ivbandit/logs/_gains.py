@@ -1,10 +1,15 @@
 """Who gains: effects by segment, and what a nudge does."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 
 from ivbandit import _core
 from ivbandit.logs import _linear
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._findings import Nudge, Segment, Segments, effect_of, estimate_of
+from ivbandit.logs._roles import Roles
 from ivbandit.logs._study import Study
 
 _MOST_SEGMENTS = 100
@@ -68,14 +73,20 @@ def nudge(study: Study) -> Nudge | None:
     (offered,), (taken,) = roles.instruments, roles.treatment
     if any(study.summary.pairs.get(name) != {0, 1} for name in (offered, taken)):
         return None
-    totals = np.zeros((2, 2))
-    for batch in study.batches():
-        cells = (2 * batch.columns[offered] + batch.columns[taken]).astype(np.int64)
-        weights = batch.columns[roles.weights] if roles.weights else None
-        totals += np.bincount(cells, weights, minlength=4).reshape(2, 2)
+    totals = np.sum(list(study.read(partial(_take_up, roles))), axis=0)
     without, with_nudge = (totals[:, 1] / totals.sum(axis=1)).tolist()
     on_take_up, on_outcome = (
-        estimate_of(_linear.on_instrument(study.passes, shape, column).recommended)
+        estimate_of(_linear.on_instrument(study.go_through, shape, column).recommended)
         for column in (-2, -1)
     )
     return Nudge(without, with_nudge, on_take_up, on_outcome)
+
+
+def _take_up(roles: Roles, batches: Iterator[Batch]) -> np.ndarray:
+    """(2, 2): the weight of the rows, by whether they were nudged and whether they took it up."""
+    totals = np.zeros((2, 2))
+    for batch in batches:
+        cells = 2 * batch.columns[roles.instruments[0]] + batch.columns[roles.treatment[0]]
+        weights = batch.columns[roles.weights] if roles.weights else None
+        totals += np.bincount(cells.astype(np.int64), weights, minlength=4).reshape(2, 2)
+    return totals

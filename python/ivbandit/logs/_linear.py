@@ -1,7 +1,8 @@
 """Feeds the rows of a table to the core's linear fits."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ivbandit.logs._batch import Batch
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._table import Table
 
-_SAMPLE_ROWS = 10_000  # Enough to see a curve that would bias a slope.
+SAMPLE_ROWS = 10_000  # Enough to see a curve that would bias a slope.
 _MOST_FLEXIBLE_INSTRUMENTS = 8  # More are seldom numbers, and each would add a control.
 
 
@@ -39,7 +40,17 @@ class Rows(NamedTuple):
         )
 
 
-Passes = Callable[[], Iterable[Rows]]
+# A pass gives what a function makes of the rows of each part of a table, in order.
+Pass = Callable[[Callable[[Iterable[Rows]], Any]], Iterator[Any]]
+
+
+def pass_over(rows: Rows) -> Pass:
+    return lambda read: iter([read([rows])])
+
+
+def sample_of(rows: Rows) -> Rows:
+    rng, size = np.random.default_rng(0), len(rows.values)
+    return rows.take(np.sort(rng.choice(size, min(size, SAMPLE_ROWS), replace=False)))
 
 
 class Found(NamedTuple):
@@ -95,12 +106,15 @@ def prepared(batch: Batch, roles: Roles, shape: Shape, flexible: bool) -> tuple[
     return rows, shape._replace(absorbed=absorbed)
 
 
-def estimate(passes: Passes, shape: Shape, outcome: str, treatments: Sequence[str]) -> Found:
-    """It goes through the rows twice."""
-    moments, threads, count = _core.LinearMoments(*shape), _inputs.threads(None), 0
-    for rows in passes():
-        moments.add(rows.values, rows.weights, rows.clusters, threads)
-        count += len(rows.values)
+def found(linear: _core.LinearIV, count: int, sample: Rows) -> Found:
+    return Found(count, linear.design(), linear.diagnose(), sample, linear.stages(sample.values))
+
+
+def solved(
+    go_through: Pass, shape: Shape, outcome: str, treatments: Sequence[str]
+) -> tuple[_core.LinearIV, int]:
+    """The sums of two passes, and the number of rows."""
+    moments = _merged(go_through(partial(_summed, partial(_core.LinearMoments, *shape))))
     linear = _core.LinearIV(moments)
     design = linear.design()
     if design.unidentified:
@@ -113,32 +127,36 @@ def estimate(passes: Passes, shape: Shape, outcome: str, treatments: Sequence[st
         raise Unidentified(
             f"the outcome {outcome!r} never varies, once the controls are allowed for"
         )
-    rng, samples, share = np.random.default_rng(0), [], min(_SAMPLE_ROWS / count, 1)
-    for rows in passes():
-        linear.add(rows.values, rows.weights, rows.clusters, threads)
-        size = len(rows.values)
-        samples.append(
-            rows.take(np.sort(rng.choice(size, rng.binomial(size, share), replace=False)))
-        )
-    sample = Rows(
-        np.concatenate([each.values for each in samples]),
-        None,
-        [np.concatenate(way) for way in zip(*(each.clusters for each in samples), strict=True)],
-        np.concatenate([each.numbers for each in samples]),
-    )
-    return Found(count, design, linear.diagnose(), sample, linear.stages(sample.values))
+    return _merged(go_through(partial(_summed, partial(_core.LinearIV, moments)))), moments.rows()
 
 
-def on_instrument(passes: Passes, shape: Shape, column: int) -> "_core._LinearEffect":
+def on_instrument(go_through: Pass, shape: Shape, column: int) -> "_core._LinearEffect":
     """Plain regression of one column of the rows on the lone instrument."""
     picks = [*range(shape.controls + 1), shape.controls, column]
+    linear, _ = solved(lambda read: go_through(partial(_of_columns, picks, read)), shape, "", [""])
+    return linear.diagnose().effects[0]
 
-    def moved() -> Iterator[Rows]:
-        return (
-            rows._replace(values=np.ascontiguousarray(rows.values[:, picks])) for rows in passes()
-        )
 
-    return estimate(moved, shape, "", [""]).diagnosis.effects[0]
+def _of_columns(
+    picks: list[int], read: Callable[[Iterable[Rows]], Any], pieces: Iterable[Rows]
+) -> Any:
+    return read(
+        rows._replace(values=np.ascontiguousarray(rows.values[:, picks])) for rows in pieces
+    )
+
+
+def _summed(blank: Callable[[], Any], pieces: Iterable[Rows]) -> Any:
+    sums, threads = blank(), _inputs.threads(None)
+    for rows in pieces:
+        sums.add(rows.values, rows.weights, rows.clusters, threads)
+    return sums
+
+
+def _merged(parts: Iterator[Any]) -> Any:
+    total = next(parts)
+    for part in parts:
+        total.merge(part)
+    return total
 
 
 def curve_biases(found: Found) -> list[float]:

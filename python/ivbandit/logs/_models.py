@@ -1,14 +1,41 @@
 """Kernel fits of a log, and means of them."""
 
+import copy
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit._warnings import AssumptionWarning
+from ivbandit.logs import _sample
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._findings import Estimate, estimate_of
 from ivbandit.logs._table import Table
 from ivbandit.regression import DualIV
+
+
+class _Columns(NamedTuple):
+    X: list[str]
+    y: str
+    Z: list[str]
+    weights: str | None
+    usual_weight: float
+
+    def feed(self, model: DualIV, batch: Batch) -> DualIV:
+        counts = batch.columns[self.weights] / self.usual_weight if self.weights else None
+        return model.partial_fit(
+            batch.matrix(self.X), batch.columns[self.y], batch.matrix(self.Z), counts
+        )
+
+    def grown(self, pilot: DualIV, bar: int, batches: Iterator[Batch]) -> DualIV:
+        model = copy.deepcopy(pilot)
+        for batch in batches:
+            rest = _sample.beyond(bar, batch)
+            if rest.columns[self.weights].any() if self.weights else len(rest):
+                self.feed(model, rest)
+        return model
 
 
 def fitted(
@@ -20,16 +47,18 @@ def fitted(
     *,
     weights: str | None = None,
 ) -> DualIV:
-    """It reads X = [controls, treatments]."""
-    model = DualIV()
+    """It reads X = [controls, treatments]. A sample fixes its features, and the rest is summed."""
+    sample = table.sample()
+    usual = sample.columns[weights].mean() if weights else 1
+    columns = _Columns([*controls, *treatments], outcome, [*controls, *instruments], weights, usual)
     with warnings.catch_warnings():  # The verdict of a fit speaks of the instruments' strength.
         warnings.simplefilter("ignore", AssumptionWarning)
-        for batch in table.large_batches():
-            X, Z = batch.matrix([*controls, *treatments]), batch.matrix([*controls, *instruments])
-            counts = (
-                batch.columns[weights] / table.sample().columns[weights].mean() if weights else None
-            )
-            model.partial_fit(X, batch.columns[outcome], Z=Z, sample_weight=counts)
+        pilot = columns.feed(DualIV(), sample)
+    if table.rows == len(sample):
+        return pilot
+    model = copy.deepcopy(pilot)
+    for grown in table.read(partial(columns.grown, pilot, _sample.bar_of(sample)), in_parts=True):
+        _core.add_growth(model._fitted(), grown._fitted(), pilot._fitted())
     return model
 
 

@@ -1,7 +1,8 @@
 """What a log of prices recommends."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -60,6 +61,10 @@ def logarithm_warnings(sample: Batch, price: str, units: str) -> list[str]:
     ]
 
 
+def _ends(name: str, batches: Iterator[Batch]) -> list[float]:
+    return [end(batch.columns[name]) for batch in batches for end in (np.min, np.max)]
+
+
 def advise(
     table: Table,
     model: DualIV,
@@ -70,7 +75,7 @@ def advise(
     bounds: Bounds,
 ) -> tuple[PriceAdvice, list[str]]:
     """The advice and its warnings. The model reads [controls, price]."""
-    ranges = [(batch.columns[price].min(), batch.columns[price].max()) for batch in table.batches()]
+    ranges = [end for ends in table.read(partial(_ends, price)) for end in ends]
     seen = float(np.min(ranges)), float(np.max(ranges))
     low, high = seen if bounds is None else interval_of(bounds)._table()[0].tolist()
     sample = table.sample()

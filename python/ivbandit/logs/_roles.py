@@ -7,6 +7,7 @@ from ivbandit.logs import _prices
 from ivbandit.logs._table import Table
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._options import names_of
+from ivbandit.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Roles:
         """The instruments. A randomised treatment is its own."""
         return self.instruments or self.treatment
 
-    def open(self, log: Any, reading: ReadOptions | None) -> Table:
+    def open(self, log: Any, reading: ReadOptions | None, workers: Workers | None = None) -> Table:
         if not self.treatment:
             raise ValueError("name at least one treatment")
         if len(self.cluster) > 2:
@@ -39,6 +40,7 @@ class Roles:
             flexible=others,
             groups=[*self.absorb, *self.cluster, *names_of(self.by)],
             choices=dict.fromkeys(self.treatment, ()),
+            workers=workers,
         )
         for exclusive in ([self.outcome, *others], self.absorb, self.cluster):
             positions = [table.position(name) for name in exclusive]

@@ -1,19 +1,21 @@
 """A policy that starts from a log, and remembers how to read more rows of it."""
 
+from concurrent.futures import Executor
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivbandit import _inputs, _warnings
+from ivbandit import _warnings
 from ivbandit._names import suggests_keywords
-from ivbandit.logs import _prices
+from ivbandit.logs import _prices, _warm
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._schema import Schema, arms_of
 from ivbandit.policies import IVBandit
 from ivbandit.policies._options import CommonOptions
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._options import Names, names_of
+from ivbandit.workers import Workers
 
 
 @suggests_keywords
@@ -30,6 +32,7 @@ def start_policy(
     bounds: _prices.Bounds = None,
     seed: int = 0,
     reading: ReadOptions | None = None,
+    executor: Executor | None = None,
     **options: Unpack[CommonOptions],
 ) -> IVBandit:
     """An `IVBandit`, warm-started from the log, with the controls as its context.
@@ -40,6 +43,7 @@ def start_policy(
     revenue: maximise the action times the outcome, as for a price and units sold.
     unit_cost: a number or a column. Maximise (price - unit cost) times the outcome.
     bounds: the lowest and the highest action. It may then choose any number between them.
+    executor: as for `fit`.
     """
     treatments, instruments, controls = map(names_of, (treatment, instruments, controls))
     if len(treatments) != 1:
@@ -47,7 +51,7 @@ def start_policy(
     if bounds is not None and actions is not None:
         raise ValueError("give a list of actions or bounds, but not both")
     table = Roles(outcome, treatments, instruments, controls, unit_cost=unit_cost).open(
-        log, reading
+        log, reading, Workers(executor)
     )
     labels, arms = arms_of(
         table.sample(), treatments[0], actions if bounds is None else _prices.interval_of(bounds)
@@ -64,15 +68,8 @@ def start_policy(
     first = table.sample(1)
     policy._probabilities(first.matrix(controls), arms, value=schema.value_in(first))
     schema.give_to(policy)
-    for batch in table.large_batches():
-        C, A, Z = (batch.matrix(names) for names in (controls, treatments, instruments))
-        policy._core.warm_start(
-            C, A, np.ascontiguousarray(batch.columns[outcome]), Z, _inputs.threads(None)
-        )
+    _warm.start(policy, table, _warm.Columns(controls, treatments, outcome, instruments))
     if controls:  # The median stands in for a number that a later record lacks.
         usual = np.array([np.median(table.sample().columns[name]) for name in context])
         policy._core.keep(policy._core.with_columns(context, usual))
-    for batch in table.batches():  # In the log's own order, by which `evaluate` recognises it.
-        policy._core.trace_rewards(np.ascontiguousarray(batch.columns[outcome]))
-    policy._core.end_epoch()
     return policy

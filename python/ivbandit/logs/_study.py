@@ -1,7 +1,9 @@
 """The rows of a fit: which are used, and what is seen of them on the way."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +17,9 @@ from ivbandit.logs._table import Table
 class Summary:
     """Weighted means of some columns, and their values while each has no more than two."""
 
-    def __init__(self, names: list[str], weights: str | None) -> None:
-        self._weights, self._weight = weights, 0.0
+    def __init__(self, roles: Roles) -> None:
+        names = [roles.outcome, *roles.treatment, *roles.instruments[:1]]
+        self._weights, self._weight, self.weightless = roles.weights, 0.0, 0
         self._sums = dict.fromkeys(names, 0.0)
         self.pairs: dict[str, set[float]] = {name: set() for name in names}
 
@@ -32,6 +35,17 @@ class Summary:
                 if len(self.pairs[name]) > 2 or not np.isin(values, list(ends)).all():
                     del self.pairs[name]
 
+    def merge(self, later: "Summary") -> None:
+        self._weight += later._weight
+        self.weightless += later.weightless
+        self._sums = {name: total + later._sums[name] for name, total in self._sums.items()}
+        both = {
+            name: self.pairs[name] | ends
+            for name, ends in later.pairs.items()
+            if name in self.pairs
+        }
+        self.pairs = {name: ends for name, ends in both.items() if len(ends) <= 2}
+
     def mean(self, name: str) -> float:
         return self._sums[name] / self._weight
 
@@ -43,51 +57,51 @@ class Study:
         self.table, self.roles, self._flexible = table, roles, flexible
         self.shape = self._plain_shape = _linear.shape_of(table, roles)
         self.dropped = Counter[str]()
-        summed = [roles.outcome, *roles.treatment, *roles.instruments[:1]]
-        self.summary, self._passed = Summary(summed, roles.weights), False
+        self.summary, self._passed = Summary(roles), False
         self.held: Batch | None = None
         self._prepared: _linear.Rows | None = None
         if roles.absorb or roles.by or flexible:
-            batch = joined(list(self.batches()))
+            batch = joined([batch for part in self.read(list) for batch in part])
             self.held = self._with_company(batch)
             self.dropped["alone in a level of an absorbed effect"] = len(batch) - len(self.held)
             self._prepared, self.shape = _linear.prepared(self.held, roles, self.shape, flexible)
 
-    def batches(self) -> Iterator[Batch]:
-        """The rows that are used, as the table has them."""
+    def read(self, read: Callable[[Iterator[Batch]], Any]) -> Iterator[Any]:
+        """As `Table.read`, for the rows that are used."""
         if self.held is not None:
-            yield self.held
+            yield read(iter([self.held]))
             return
-        weightless, used = 0, 0
-        for batch in self.table.batches():
-            if name := self.roles.weights:
-                batch.require(name, batch.columns[name] >= 0, "is a negative weight")
-                weightless += int((batch.columns[name] == 0).sum())
-                batch = batch.take(batch.columns[name] > 0)
-            if len(batch):
-                if not self._passed:
-                    self.summary.add(batch)
-                used += len(batch)
-                yield batch
-        if not used:
+        for result, summary in self.table.read(
+            partial(_read_weighted, self.roles, not self._passed, read)
+        ):
+            if summary:
+                self.summary.merge(summary)
+            yield result
+        if self.summary.weightless == self.table.rows:
             raise ValueError(f"every weight in column {self.roles.weights!r} is 0")
-        self.dropped["with a weight of 0"] = weightless
+        self.dropped["with a weight of 0"] = self.summary.weightless
         self._passed = True
 
-    def passes(self) -> Iterator[_linear.Rows]:
+    def go_through(self, read: Callable[[Iterable[_linear.Rows]], Any]) -> Iterator[Any]:
         if self._prepared is not None:
-            return iter([self._prepared])
-        return _ahead.fetched(_linear.rows_of(batch, self.roles) for batch in self.batches())
+            return _linear.pass_over(self._prepared)(read)
+        return self.read(partial(_read_rows, self.roles, read))
 
     def estimate(self, part: Batch | None = None) -> _linear.Found:
         """Of all the rows, or of a part of those that are held."""
         names = self.roles.outcome, self.table.labels(self.roles.treatment)
-        if part is None:
-            return _linear.estimate(self.passes, self.shape, *names)
-        rows, shape = _linear.prepared(
-            self._with_company(part), self.roles, self._plain_shape, self._flexible
-        )
-        return _linear.estimate(lambda: [rows], shape, *names)
+        rows, shape = self._prepared, self.shape
+        if part is not None:
+            rows, shape = _linear.prepared(
+                self._with_company(part), self.roles, self._plain_shape, self._flexible
+            )
+        if rows is not None:
+            return _linear.found(
+                *_linear.solved(_linear.pass_over(rows), shape, *names), _linear.sample_of(rows)
+            )
+        linear, count = _linear.solved(self.go_through, shape, *names)
+        sample = _with_weight(self.roles, self.table.sample(_linear.SAMPLE_ROWS))
+        return _linear.found(linear, count, _linear.rows_of(sample, self.roles))
 
     def _with_company(self, batch: Batch) -> Batch:
         factors = [batch.group(name) for name in self.roles.absorb]
@@ -95,3 +109,34 @@ class Study:
         if not kept.any():
             raise ValueError("every row is alone in a level of an absorbed effect, so none is left")
         return batch if kept.all() else batch.take(kept)
+
+
+def _with_weight(roles: Roles, batch: Batch) -> Batch:
+    if not (name := roles.weights):
+        return batch
+    batch.require(name, batch.columns[name] >= 0, "is a negative weight")
+    return batch.take(batch.columns[name] > 0)
+
+
+def _read_weighted(
+    roles: Roles, summarises: bool, read: Callable[[Iterator[Batch]], Any], batches: Iterator[Batch]
+) -> tuple[Any, Summary | None]:
+    summary = Summary(roles) if summarises else None
+
+    def used() -> Iterator[Batch]:
+        for batch in batches:
+            kept = _with_weight(roles, batch)
+            if summary:
+                summary.weightless += len(batch) - len(kept)
+            if summary and len(kept):
+                summary.add(kept)
+            if len(kept):
+                yield kept
+
+    return read(used()), summary
+
+
+def _read_rows(
+    roles: Roles, read: Callable[[Iterable[_linear.Rows]], Any], batches: Iterator[Batch]
+) -> Any:
+    return read(_ahead.fetched(_linear.rows_of(batch, roles) for batch in batches))

@@ -1,21 +1,44 @@
 """A log's columns by their roles, in batches that fit in memory, with every row accounted for."""
 
+import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ivbandit._inputs import Floats
 from ivbandit._names import unknown
-from ivbandit.logs._batch import Batch, group_key, joined, text_key
+from ivbandit.logs._batch import Batch, group_key, text_key
+from ivbandit.logs._sample import SAMPLE_ROWS, Sample
 from ivbandit.policies._decision_log import NEW_CATEGORY
 from ivbandit.tables import ReadOptions, _labels, _numbers
 from ivbandit.tables._columns import Wanted
 from ivbandit.tables._reader import Reader
+from ivbandit.workers import Workers
 
 _BATCH_NUMBERS = 1 << 21
-_SAMPLE_ROWS = 20_000
+
+_Result = TypeVar("_Result")
+
+
+@dataclass
+class _Tally:
+    """What a pass saw. Only the first draws a sample."""
+
+    sample: Sample | None
+    used: int = 0
+    dropped: int = 0
+    missing: Counter[str] = field(default_factory=Counter)
+
+    def merge(self, later: "_Tally") -> None:
+        self.used += later.used
+        self.dropped += later.dropped
+        self.missing.update(later.missing)
+        if self.sample and later.sample:
+            self.sample.merge(later.sample)
 
 
 class Table:
@@ -29,6 +52,7 @@ class Table:
     texts: columns whose cells are left as they are.
     open_ended: whether a category that is not a known one becomes one more, and is no error.
     where: picks the rows that belong to the table at all.
+    workers: who reads the parts of a folder.
     """
 
     def __init__(
@@ -44,7 +68,9 @@ class Table:
         texts: Sequence[str] = (),
         open_ended: bool = False,
         where: Callable[[Batch], np.ndarray] | None = None,
+        workers: Workers | None = None,
     ) -> None:
+        self.workers = workers or Workers()
         self._open_ended, self._where = open_ended, where
         known, choices = known or {}, choices or {}
         wanted = {name: _flexible(name, choices.get(name)) for name in flexible}
@@ -53,7 +79,7 @@ class Table:
         wanted |= {group_key(name): Wanted(name, "groups") for name in groups}
         wanted |= {text_key(name): Wanted(name, "text") for name in texts}
         self._names = {key: each.name for key, each in wanted.items()}
-        self._reader = Reader(log, list(wanted.values()), options or ReadOptions())
+        self._reader = Reader(log, list(wanted.values()), options or ReadOptions(), workers)
         self._positions = dict(zip(self._names.values(), self._reader.positions, strict=True))
         keys = list(wanted)
         self._found = {keys[at]: labels for at, labels in self._reader.labels.items()}
@@ -63,9 +89,9 @@ class Table:
         self.categories = self._found | {
             name: [*own, NEW_CATEGORY] if open_ended else own for name, own in self._known.items()
         }
-        # Of the last pass: the rows with a missing value, and how many of those each column has.
-        self.dropped, self.missing = 0, Counter[str]()
-        self._sample: _Sample | None = None
+        # Of the last pass: the complete rows, the others, and how many of those each column has.
+        self.rows, self.dropped, self.missing = 0, 0, Counter[str]()
+        self._sample: Sample | None = None
 
     def position(self, name: str) -> int:
         return self._positions[name]
@@ -89,44 +115,72 @@ class Table:
 
     def batches(self, *, with_gaps: bool = False, width: int = 0) -> Iterator[Batch]:
         """`width` is how many numbers the caller will hold for each row. `with_gaps` drops none."""
+        tally = self._new_tally()
+        yield from self._batches(self._reader, tally, with_gaps, width)
+        self._close(tally)
+
+    def read(
+        self, read: Callable[[Iterator[Batch]], _Result], *, in_parts: bool = False
+    ) -> Iterator[_Result]:
+        """What `read` makes of the batches of each part, in order. It must use them all up.
+
+        The whole table is one part, unless it is a folder, and has workers or is asked `in_parts`.
+        """
+        if not (self._reader.has_parts and (in_parts or self.workers.executor)):
+            yield read(self.batches())
+            return
+        tally, light = self._new_tally(), copy.copy(self)
+        del light._reader, light.workers, light.groups, light._sample
+        for result, seen in self._reader.each_part(
+            partial(light._read_part, read, tally.sample is not None)
+        ):
+            tally.merge(seen)
+            yield result
+        self._close(tally)
+
+    def sample(self, size: int = SAMPLE_ROWS) -> Batch:
+        """At most that many rows, the same ones each time, in their order."""
+        if self._sample is None:
+            for _ in self.read(_count):
+                pass
+        assert self._sample is not None
+        return self._sample.of(size)
+
+    def _new_tally(self) -> _Tally:
+        return _Tally(None if self._sample else Sample())
+
+    def _read_part(
+        self, read: Callable[[Iterator[Batch]], _Result], samples: bool, reader: Reader
+    ) -> tuple[_Result, _Tally]:
+        tally = _Tally(Sample() if samples else None)
+        return read(self._batches(reader, tally, False, 0)), tally
+
+    def _batches(
+        self, reader: Reader, tally: _Tally, with_gaps: bool, width: int
+    ) -> Iterator[Batch]:
         width += len(self._names) + sum(map(len, self.categories.values()))
         step = max(_BATCH_NUMBERS // (width + 1), 1)
-        sample, dropped, missing, used = self._sample or _Sample(), 0, Counter[str](), 0
-        for batch in map(self._with_gaps, self._reader):
+        for batch in map(self._with_gaps, reader):
             numbers = {key: each for key, each in batch.columns.items() if each.dtype != object}
             gaps = {
                 self._names[key]: np.isnan(each) for key, each in numbers.items() if not with_gaps
             }
             if gaps := {name: mask for name, mask in gaps.items() if mask.any()}:
-                missing.update({name: int(mask.sum()) for name, mask in gaps.items()})
+                tally.missing.update({name: int(mask.sum()) for name, mask in gaps.items()})
                 incomplete = np.logical_or.reduce(list(gaps.values()))
-                dropped += int(incomplete.sum())
+                tally.dropped += int(incomplete.sum())
                 batch = batch.take(~incomplete)
-            if self._sample is None:
-                sample.add(batch)
-            used += len(batch)
+            if tally.sample:
+                tally.sample.add(batch)
+            tally.used += len(batch)
             yield from (batch.take(slice(at, at + step)) for at in range(0, len(batch), step))
-        self._sample, self.dropped, self.missing = sample, dropped, missing
-        if not used:
-            causes = f"; values are missing: {self._causes()}" * bool(dropped)
+
+    def _close(self, tally: _Tally) -> None:
+        self._sample = self._sample or tally.sample
+        self.rows, self.dropped, self.missing = tally.used, tally.dropped, tally.missing
+        if not tally.used:
+            causes = f"; values are missing: {self._causes()}" * bool(tally.dropped)
             raise ValueError(f"the table has no complete rows{causes}")
-
-    def large_batches(self) -> Iterator[Batch]:
-        """For models that tune themselves on their first batch: a fair sample, then the rest."""
-        first = self.sample()
-        yield first
-        for batch in self.batches():
-            nearest = np.searchsorted(first.rows, batch.rows).clip(max=len(first) - 1)
-            if len(rest := batch.take(first.rows[nearest] != batch.rows)):
-                yield rest
-
-    def sample(self, size: int = _SAMPLE_ROWS) -> Batch:
-        """At most that many rows, the same ones each time, in their order."""
-        if self._sample is None:
-            for _ in self.batches():
-                pass
-        assert self._sample is not None
-        return self._sample.of(size)
 
     def _with_gaps(self, typed: Any) -> Batch:
         rows, *arrays = typed.columns
@@ -161,28 +215,8 @@ class Table:
         return ", ".join(causes)
 
 
-class _Sample:
-    """The rows with the least of uniform keys. Only the keys that can be among them are drawn."""
-
-    def __init__(self) -> None:
-        self._rng, self._bar = np.random.default_rng(0), 1.0
-        self._parts: list[Batch] = []
-        self._keys = np.empty(0)
-
-    def add(self, batch: Batch) -> None:
-        count = self._rng.binomial(len(batch), self._bar)
-        self._parts.append(batch.take(np.sort(self._rng.choice(len(batch), count, replace=False))))
-        self._keys = np.append(self._keys, self._rng.uniform(0, self._bar, count))
-        if len(self._keys) > 2 * _SAMPLE_ROWS:
-            self._parts = [self.of(_SAMPLE_ROWS)]
-            self._keys = self._keys[self._least(_SAMPLE_ROWS)]
-            self._bar = self._keys.max()
-
-    def of(self, size: int) -> Batch:
-        return joined(self._parts).take(self._least(size))
-
-    def _least(self, size: int) -> np.ndarray:
-        return np.sort(np.argsort(self._keys)[:size])
+def _count(batches: Iterator[Batch]) -> int:
+    return sum(map(len, batches))
 
 
 def _flexible(name: str, choices: Sequence[str] | None) -> Wanted:

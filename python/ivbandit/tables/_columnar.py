@@ -1,7 +1,9 @@
 """Parquet and Feather files, and folders of Parquet files."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,10 @@ from ivbandit.tables._cells import Cells
 from ivbandit.tables._source import TYPED_ROWS, Chunk, Source
 
 Batches = Callable[[list[str]], Iterator[pa.RecordBatch]]  # Takes the names of some columns.
+
+# A part of a folder must be worth a task, and the sums of all parts must be quick to merge.
+_LEAST_PART_ROWS = 1 << 16
+_MOST_PARTS = 128
 
 
 def open_parquet(path: Path) -> Source:
@@ -33,29 +39,63 @@ def open_dataset(path: Path, kind: str) -> Source:
     """In a folder, a name such as week=3 gives a column to the files below it."""
     from pyarrow import dataset
 
-    found = dataset.dataset(path, format=kind, partitioning="hive")
-    if not found.files:
+    found = dataset.dataset(path.resolve(), format=kind, partitioning="hive")
+    files = list(found.get_fragments())
+    if not files:
         raise ValueError("the folder has no Parquet files")
-    schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
+    schemas = [found.schema, *(file.physical_schema for file in files)]
     schema = pa.unify_schemas(schemas, promote_options="permissive")
+    whole = _source(schema, partial(_batches_of, files, schema), None)
+    if not path.is_dir():
+        return whole
+    starts = np.cumsum([0, *(file.metadata.num_rows for file in files)]).tolist()
+    parts = [
+        _source(schema, partial(_batches_of, files[a:b], schema), starts[b] - starts[a], starts[a])
+        for a, b in itertools.pairwise(_cuts(starts))
+    ]
+    return dataclasses.replace(whole, rows=starts[-1], parts=parts)
 
-    def batches(names: list[str]) -> Iterator[pa.RecordBatch]:
-        for part in found.get_fragments():
-            yield from part.to_batches(
-                schema, names, batch_size=TYPED_ROWS, batch_readahead=1, use_threads=False
-            )
 
-    return _source(schema, batches, None)
+def _cuts(starts: list[int]) -> list[int]:
+    """The files with which parts begin, and their number. `starts` has the rows before each."""
+    least, cuts = max(starts[-1] // _MOST_PARTS, _LEAST_PART_ROWS), [0]
+    for at, start in enumerate(starts):
+        if start - starts[cuts[-1]] >= least and starts[-1] - start >= _LEAST_PART_ROWS:
+            cuts.append(at)
+    return [*cuts, len(starts) - 1]
 
 
-def _source(schema: pa.Schema, batches: Batches, rows: int | None) -> Source:
+def _batches_of(files: list[Any], schema: pa.Schema, names: list[str]) -> Iterator[pa.RecordBatch]:
+    for file in files:
+        yield from file.to_batches(
+            schema, names, batch_size=TYPED_ROWS, batch_readahead=1, use_threads=False
+        )
+
+
+def _source(schema: pa.Schema, batches: Batches, rows: int | None, before: int = 0) -> Source:
+    noted = _noted(schema)
+    numeric = {
+        at
+        for at, field in enumerate(schema)
+        if _cells.is_numeric(field.type) and field.name not in noted
+    }
+    return Source(schema.names, partial(_chunks, schema, batches, before), rows, numeric)
+
+
+def _noted(schema: pa.Schema) -> dict[str, bool]:
     # Arrow has no periods or bins, and Parquet forgets categories of numbers. pandas notes them.
-    noted = {
+    return {
         column["field_name"]: column["pandas_type"] == "categorical"
         for column in (schema.pandas_metadata or {}).get("columns", ())
         if column["pandas_type"] == "categorical"
         or column["numpy_type"].startswith(("period", "interval"))
     }
+
+
+def _chunks(
+    schema: pa.Schema, batches: Batches, before: int, positions: list[int], labels: Collection[int]
+) -> Iterator[Chunk]:
+    noted = _noted(schema)
 
     def cells_of(name: str, batch: pa.RecordBatch) -> Cells:
         if name not in noted:
@@ -65,15 +105,7 @@ def _source(schema: pa.Schema, batches: Batches, rows: int | None) -> Source:
         alone = pa.table({name: batch[name]}, metadata=schema.metadata).to_pandas()
         return _frames.cells_of(name, alone.reset_index()[name])
 
-    def read(positions: list[int], labels: Collection[int]) -> Iterator[Chunk]:
-        names, first = [schema.names[at] for at in positions], 1
-        for batch in batches(names):
-            yield Chunk(first + np.arange(len(batch)), [cells_of(name, batch) for name in names])
-            first += len(batch)
-
-    numeric = {
-        at
-        for at, field in enumerate(schema)
-        if _cells.is_numeric(field.type) and field.name not in noted
-    }
-    return Source(schema.names, read, rows, numeric)
+    names, first = [schema.names[at] for at in positions], before + 1
+    for batch in batches(names):
+        yield Chunk(first + np.arange(len(batch)), [cells_of(name, batch) for name in names])
+        first += len(batch)

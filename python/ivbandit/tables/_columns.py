@@ -70,6 +70,16 @@ class Column:
         by_mark = self._survey_text(pc.if_else(np.isnan(values), cells.text, None), rows)
         return {mark: np.where(np.isnan(values), more, values) for mark, more in by_mark.items()}
 
+    def merge(self, later: "Column") -> None:
+        """Takes in what a copy has surveyed of later rows."""
+        self._counts.update(later._counts)
+        self._few |= later._few
+        self._strays = later._strays | self._strays
+        self._ambiguous = self._ambiguous or later._ambiguous
+        for label in later.numbering.labels():
+            self.numbering.add(label)
+        self._require_few_labels()
+
     @property
     def own_mark(self) -> str | None:
         """The decimal mark that reads more of the cells, if one does."""
@@ -88,11 +98,7 @@ class Column:
             return _as_text(cells)
         if self.reading == LABELS:
             codes = self.numbering.codes(cells)
-            if self.kind != "groups" and len(self.numbering) > MOST_CATEGORIES:
-                raise ValueError(
-                    f"column {self.name!r} holds labels such as {self.numbering.labels()[1]!r}, "
-                    f"with more than {MOST_CATEGORIES} categories"
-                )
+            self._require_few_labels()
             return pa.array(codes.astype(np.int32))
         values = by_mark[self.reading]
         if self._sentinels.size:
@@ -136,6 +142,13 @@ class Column:
                     "if it means a missing value, name it with --missing"
                 )
         return labels if self.kind == "groups" else sorted(labels), missing, warnings
+
+    def _require_few_labels(self) -> None:
+        if self.kind != "groups" and len(self.numbering) > MOST_CATEGORIES:
+            raise ValueError(
+                f"column {self.name!r} holds labels such as {self.numbering.labels()[1]!r}, "
+                f"with more than {MOST_CATEGORIES} categories"
+            )
 
     def _at(self, example: Example) -> str:
         return f"column {self.name!r}, row {example.row}: {example.cell!r}"

@@ -80,6 +80,12 @@ class Numbering:
     def labels(self) -> list[str]:
         return self._labels
 
+    def add(self, label: str) -> int:
+        code = self._by_form.setdefault(unicodedata.normalize("NFKC", label), len(self._labels))
+        if code == len(self._labels):
+            self._labels.append(label)
+        return code
+
     def codes(self, cells: Cells) -> Ints:
         codes = None if cells.text is None else self._codes(cells.text)
         if cells.numbers is not None:
@@ -95,12 +101,9 @@ class Numbering:
         distinct = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
         codes = np.array(list(map(self._by_cell.get, distinct, itertools.repeat(-1))), np.int64)
         for at in np.flatnonzero(codes < 0).tolist():
-            form = unicodedata.normalize("NFKC", label := label_of(distinct[at]))
-            codes[at] = self._by_form.setdefault(form, len(self._labels))
-            if form:  # No NaN is equal to another, so none is worth keeping.
-                self._by_cell[distinct[at]] = int(codes[at])
-            if len(self._by_form) > len(self._labels):
-                self._labels.append(label)
+            codes[at] = code = self.add(label_of(distinct[at]))
+            if code:  # No NaN is equal to another, so none is worth keeping.
+                self._by_cell[distinct[at]] = code
         return np.asarray(codes[encoded.indices.to_numpy()])
 
 

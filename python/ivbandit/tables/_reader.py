@@ -1,11 +1,14 @@
 """Some columns of a table as typed Arrow batches, as often as a caller needs them."""
 
+import copy
 import dataclasses
 import itertools
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +17,11 @@ from ivbandit.tables import _files, _frames, _totals
 from ivbandit.tables._columns import LABELS, Column, Wanted
 from ivbandit.tables._options import ReadOptions, names_of
 from ivbandit.tables._source import Chunk, Source
+from ivbandit.workers import Workers
 
 _MOST_HELD_BYTES = 1 << 25  # More than this goes to a temporary file.
+
+_Result = TypeVar("_Result")
 
 
 def open_source(log: Any, wanted: Sequence[str], options: ReadOptions) -> Source:
@@ -28,14 +34,24 @@ def open_source(log: Any, wanted: Sequence[str], options: ReadOptions) -> Source
 
 
 class Reader:
-    """It parses a table once, and keeps the typed columns.
+    """It parses a table once, and keeps the typed columns. A folder is read again instead.
 
     A batch has the rows' numbers, and then each wanted column: float64 with NaN for what is
     missing, or int32 places among the column's `labels`, with null for what is missing, or text.
     """
 
-    def __init__(self, log: Any, wanted: Sequence[Wanted], options: ReadOptions) -> None:
-        self._log, self._options = log, options
+    def __init__(
+        self,
+        log: Any,
+        wanted: Sequence[Wanted],
+        options: ReadOptions,
+        workers: Workers | None = None,
+    ) -> None:
+        self._log, self._options, self._workers = log, options, workers or Workers()
+        if self._workers.executor and not (_files.is_path(log) and Path(log).is_dir()):
+            raise ValueError(
+                "workers share out files, so the log must be a folder of Parquet files"
+            )
         self._source = open_source(log, [each.name for each in wanted], options)
         self.positions = [self._source.position(each.name) for each in wanted]
         forced = set(map(self._source.position, names_of(options.categorical)))
@@ -44,7 +60,7 @@ class Reader:
                 dataclasses.replace(each, kind="categories")
                 if each.kind == "either" and position in forced
                 else each,
-                options,
+                dataclasses.replace(options, progress=None),
             )
             for each, position in zip(wanted, self.positions, strict=True)
         ]
@@ -58,28 +74,44 @@ class Reader:
             self._keep()
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        if self._kept is None:
-            yield from self._typed(settled=True)
-            return
-        for index in range(self._kept.num_record_batches):
-            batch = self._kept.get_batch(index)
+        kept = self._kept
+        for batch in (
+            map(kept.get_batch, range(kept.num_record_batches))
+            if kept
+            else self._typed(settled=True)
+        ):
             arrays = batch.columns
             for at, places in self._places.items():
                 arrays[1 + at] = places.take(arrays[1 + at])
             yield pa.RecordBatch.from_arrays(arrays, batch.schema.names)
+
+    @property
+    def has_parts(self) -> bool:
+        return bool(self._source.parts)
+
+    def each_part(self, read: Callable[["Reader"], _Result]) -> Iterator[_Result]:
+        """In their order. Any workers run `read`, each on a reader of its own."""
+        parts, template = self._source.parts, copy.copy(self)
+        template._columns, template._workers = copy.deepcopy(self._columns), Workers()
+        template._options = dataclasses.replace(self._options, progress=None)
+        template._source, template._log = parts[0], Path(self._log)
+        results = self._workers.map(partial(_read_part, template, read), parts)
+        for part, result in zip(parts, results, strict=True):
+            if self._options.progress:
+                self._options.progress(part.rows or 0, self._source.rows)
+            yield result
 
     def _of_labels(self) -> list[int]:
         return [at for at, column in enumerate(self._columns) if column.reading == LABELS]
 
     def _keep(self) -> None:
         """The first chunk decides how columns are read. If later ones object, it starts again."""
-        self._write(self._typed(settled=False))
-        guesses = [column.reading for column in self._columns]
+        guesses = self._survey(settled=False)
         usual = self._settle()
         for column in self._columns:
             self.warnings += column.check(usual, self._source.by_hand)
-        if guesses != [column.reading for column in self._columns]:
-            self._write(self._typed(settled=True))
+        if guesses != {tuple(column.reading for column in self._columns)}:
+            self._survey(settled=True)
         if self._source.from_spreadsheet and self._cells <= _totals.MOST_CELLS:
             _totals.refuse_totals(pa.Table.from_batches(self))
         for at in self._of_labels():
@@ -90,6 +122,25 @@ class Reader:
             places = {label: place for place, label in enumerate(self.labels[at])}
             self._places[at] = pa.array(map(places.get, column.numbering.labels()), pa.int32())
         self.warnings = list(dict.fromkeys(self._source.warnings + self.warnings))
+
+    def _survey(self, settled: bool) -> set[tuple[str, ...]]:
+        """Goes through all rows. Returns the ways in which the columns were read."""
+        if not self.has_parts:
+            self._write(self._typed(settled))
+            return {tuple(column.reading for column in self._columns)}
+        if not self._source.rows:
+            raise ValueError("the table has no rows")
+        readings = set()
+        for columns in self.each_part(partial(Reader._surveyed, settled=settled)):
+            readings.add(tuple(column.reading for column in columns))
+            for ours, theirs in zip(self._columns, columns, strict=True):
+                ours.merge(theirs)
+        return readings
+
+    def _surveyed(self, settled: bool) -> list[Column]:
+        for _ in self._typed(settled):
+            pass
+        return self._columns
 
     def _settle(self) -> str | None:
         marks = {column.own_mark for column in self._columns} - {None}
@@ -139,3 +190,9 @@ class Reader:
                     yield Chunk(rows, [cells[distinct.index(at)] for at in self.positions])
                 if self._options.progress:
                     self._options.progress(len(rows), self._source.rows)
+
+
+def _read_part(template: Reader, read: Callable[[Reader], _Result], part: Source) -> _Result:
+    reader = copy.copy(template)
+    reader._source, reader._columns = part, copy.deepcopy(template._columns)
+    return read(reader)

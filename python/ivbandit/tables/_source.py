@@ -29,6 +29,7 @@ class Source:
     by_hand: whether a point in a number may as well separate thousands.
     from_spreadsheet: whether it may be, and so may end with totals.
     nested: whether the end of a dotted name stands for the whole.
+    parts: of a folder, runs of its files that other processes can read, with the same row numbers.
     """
 
     names: list[str]
@@ -39,6 +40,7 @@ class Source:
     nested: bool = False
     from_spreadsheet: bool = False
     warnings: list[str] = field(default_factory=list)
+    parts: Sequence["Source"] = ()
 
     def position(self, name: str) -> int:
         found = matches(name, self.names, self.nested)

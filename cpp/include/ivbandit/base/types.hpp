@@ -117,7 +117,8 @@ inline std::vector<Index> spread_rows(Index rows, Index count) {
   for (Index i = 0; i < kept; ++i) {
     const Index first = i * rows / kept;
     const Index stride = (i + 1) * rows / kept - first;
-    const double jitter = std::fmod(kGolden * static_cast<double>(i), 1.0);
+    const double turns = kGolden * static_cast<double>(i);
+    const double jitter = turns - static_cast<double>(static_cast<Index>(turns));
     picks[i] = first + static_cast<Index>(jitter * static_cast<double>(stride));
   }
   return picks;

@@ -29,6 +29,19 @@ class ArmRecords {
     count(is_numbered(key) ? &arms_[key] : nullptr, reward);
   }
 
+  // For many rows of a log, of which these went to numbered arms.
+  void add_past(const RewardTally& all, const std::map<ArmKey, RewardSummary>& by_arm) {
+    rewards_ += all.summary.count;
+    for (const double value : all.values.first) values_.add(value);
+    for (const auto& [key, more] : by_arm) {
+      RewardSummary& own = arms_[key].rewards;
+      squares_ -= own.squares;
+      repeats_ += std::min(own.count, 1.0) + more.count - 1;
+      own.merge(more);
+      squares_ += own.squares;
+    }
+  }
+
   void put_on_trial(ArmKey key) {
     // They would show a jackpot again that comes one time in thirty, and cost little if none does.
     constexpr double kTrialRewards = 100;

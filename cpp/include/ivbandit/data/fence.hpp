@@ -107,6 +107,11 @@ class Fence {
     return !wild.empty();
   }
 
+  void believe(const RewardRange& screened) {
+    range_.extend(screened.low);
+    range_.extend(screened.high);
+  }
+
   // For a learner that has had rewards which this fence never saw.
   void forbid_restart() { may_restart_ = false; }
 

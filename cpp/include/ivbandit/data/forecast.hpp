@@ -57,10 +57,12 @@ class Forecast {
   // The least and the largest reward so far, where worths are mean rewards in deviations of those.
   virtual RewardRange range_of_worths() const { return {-kInfinity, kInfinity}; }
   virtual void write_worths(double* out) = 0;
-  // The worths at `width` standard errors towards the better side.
+  // The worths at `width` standard errors towards the better side. Those below the highest may
+  // be overstated.
   virtual void write_bounds(double width, double* out) = 0;
-  // For the worths that write_worths gave. The best-looking and unavailable arms get 0.
-  virtual Span<GapVariance> gap_variances(const double* worths) = 0;
+  // For the worths that write_worths gave. The best-looking and unavailable arms get 0, and so
+  // may one that is sure to be more than `reach` standard errors behind.
+  virtual Span<GapVariance> gap_variances(const double* worths, double reach) = 0;
 };
 
 class JointForecast : public Forecast {

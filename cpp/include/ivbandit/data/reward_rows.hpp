@@ -63,6 +63,11 @@ class Catalogue {
     return key;
   }
 
+  void add_numbered(ArmKey key) {
+    require_between<Index>(key, 0, columns_ - 1, "an arm's number");
+    arms_.try_emplace(key);
+  }
+
   Span<double> operator[](ArmKey key) const {
     return is_numbered(key) ? one_hot_row(key, columns_) : Span<double>(arms_.at(key));
   }

@@ -20,6 +20,12 @@ struct RewardSummary {
     squares += weight * gap * (reward - mean);
   }
 
+  void merge(const RewardSummary& other) {
+    if (other.count == 0) return;
+    squares += other.squares;
+    add(other.mean, other.count);
+  }
+
   void discount(double factor) {
     count *= factor;
     squares *= factor;
@@ -68,12 +74,43 @@ struct RewardSigns {
     sum += weight * reward;
   }
 
+  // With a sign of -1, it takes the others out again.
+  void merge(const RewardSigns& other, double sign = 1) {
+    if (success == 0) success = other.success;
+    count += sign * other.count;
+    negative += sign * other.negative;
+    others += sign * (other.others + (other.success != 0 && other.success != success ? 1 : 0));
+    sum += sign * other.sum;
+  }
+
   // Whether each is all or nothing, as a purchase is.
   bool are_successes() const { return others == 0 && negative == 0; }
   // Whether they look like amounts of something, whose mean is never negative.
   bool are_amounts() const {
     constexpr double kStrayShare = 1.0 / 3;  // Rewards around 0 are negative half of the time.
     return negative <= kStrayShare * count && sum >= 0;
+  }
+};
+
+// All of the above, of the same rewards.
+struct RewardTally {
+  RewardSummary summary;
+  RewardRange range;
+  DistinctValues values;
+  RewardSigns signs;
+
+  void add(double reward, double weight = 1) {
+    summary.add(reward, weight);
+    range.extend(reward);
+    values.add(reward);
+    signs.add(reward);
+  }
+
+  void merge(const RewardTally& other) {
+    summary.merge(other.summary);
+    range = {std::min(range.low, other.range.low), std::max(range.high, other.range.high)};
+    for (const double value : other.values.first) values.add(value);
+    signs.merge(other.signs);
   }
 };
 

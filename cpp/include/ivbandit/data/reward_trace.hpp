@@ -14,10 +14,15 @@ namespace ivbandit::detail {
 class RewardTrace {
  public:
   void add(double reward) {
-    constexpr Index kKept = 64;
     if (!advance(reward) || (length(least_) == kKept && stretch() >= least_.back())) return;
     least_.reserve(kKept + 1);
     least_.insert(std::lower_bound(least_.begin(), least_.end(), stretch()), stretch());
+    least_.resize(std::min(length(least_), kKept));
+  }
+
+  void merge(const RewardTrace& other) {
+    least_.insert(least_.end(), other.least_.begin(), other.least_.end());
+    std::sort(least_.begin(), least_.end());
     least_.resize(std::min(length(least_), kKept));
   }
 
@@ -31,6 +36,8 @@ class RewardTrace {
 
  private:
   friend struct Stored<RewardTrace>;
+
+  static constexpr Index kKept = 64;
 
   // Whether the reward ends a stretch.
   bool advance(double reward) {

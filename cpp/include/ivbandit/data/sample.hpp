@@ -146,6 +146,12 @@ class KeptRows {
     for (const Index pick : spread_rows(sample.size(), wanted)) rows_.add(sample, pick);
   }
 
+  // Counts rows of which those kept are a fair share already. It must not be complete.
+  void skip(Index count) {
+    seen_ += count;
+    while (seen_ / stride_ > kCap) stride_ *= 2;
+  }
+
  private:
   friend struct Stored<KeptRows>;
 

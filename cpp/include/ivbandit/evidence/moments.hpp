@@ -48,6 +48,8 @@ class Moments {
   // Merging moments that were discounted by -1 takes their rows out again.
   void merge(const Moments& other) {
     if (other.weight_ == 0) return;
+    require(other.size() == size() && other.leading() == leading(),
+            "the sums are of other columns");
     const double share = other.weight_ / (weight_ + other.weight_);
     const Vector gap = other.mean_ - mean_;
     scatter_ += other.scatter_;

@@ -33,7 +33,7 @@ struct Plausibility {
     const double per_width = 1 / (settled_width * (1 + widening / d));
     const double caution = first_caution / (d * (1 + d / fading));
     forecast.write_worths(out);
-    const GapVariance* gaps = forecast.gap_variances(out).begin();
+    const GapVariance* gaps = forecast.gap_variances(out, hopeless).begin();
     for (Index i = 0; i < forecast.rounds.size; ++i, out += K, gaps += K) {
       double best = kUnavailable;
       double largest = 0;

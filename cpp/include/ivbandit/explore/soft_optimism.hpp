@@ -32,12 +32,17 @@ struct SoftOptimism {
     const Index K = forecast.rounds.arms;
     const double widened = widening * std::log1p(forecast.rewards) / forecast.degrees_of_freedom;
     const RewardRange range = forecast.range_of_worths();
+    const auto width_at = [&](double best) {
+      const double room = std::clamp((range.high - best) / headroom, least_room, 1.0);
+      return std::sqrt(usual_width * usual_width * room * room + widened);
+    };
     forecast.write_worths(out);
-    const GapVariance* gaps = forecast.gap_variances(out).begin();
+    const double widest =
+        width_at(forecast.rounds.size == 1 ? *std::max_element(out, out + K) : -kInfinity);
+    const GapVariance* gaps =
+        forecast.gap_variances(out, (1 + hopeless * softness) * widest).begin();
     for (Index i = 0; i < forecast.rounds.size; ++i, out += K, gaps += K) {
-      const double room =
-          std::clamp((range.high - *std::max_element(out, out + K)) / headroom, least_room, 1.0);
-      const double width = std::sqrt(usual_width * usual_width * room * room + widened);
+      const double width = width_at(*std::max_element(out, out + K));
       for (Index a = 0; a < K; ++a) {
         if (out[a] != kUnavailable) out[a] = std::max(out[a], range.low);
         if (gaps[a].posterior > 0) out[a] += width * gaps[a].excess / std::sqrt(gaps[a].posterior);

@@ -32,7 +32,7 @@ class ClusterUnits {
     const Matrix by_row = scores.transpose();
     for (Index i = 0; i < clusters.size(); ++i) {
       require_between<Index>(clusters[i], 0, sums_.cols() - 1, "a cluster's number");
-      seen_[clusters[i]] = true;
+      seen_[clusters[i]] = 1;
       sums_.col(clusters[i]) += by_row.col(i);
     }
     if (grams_.size() == 0) return;
@@ -41,6 +41,12 @@ class ClusterUnits {
       add_outer(rows.col(i), rows.col(i),
                 Eigen::Map<Matrix>(&grams_(0, clusters[i]), size_, size_));
     }
+  }
+
+  void merge(const ClusterUnits& other) {
+    sums_ += other.sums_;
+    grams_ += other.grams_;
+    for (std::size_t g = 0; g < seen_.size(); ++g) seen_[g] = std::max(seen_[g], other.seen_[g]);
   }
 
   // Also each cluster's influence on the estimates: (codes, p).
@@ -53,7 +59,7 @@ class ClusterUnits {
           sums.add(fit, Matrix(sums_.middleCols(first, count).transpose()));
     });
     sums.meat.mirror();
-    sums.count = static_cast<double>(std::count(seen_.begin(), seen_.end(), true));
+    sums.count = static_cast<double>(std::count(seen_.begin(), seen_.end(), 1));
     require(sums.count > 1, "clustered errors need at least two clusters");
     sums.spare = (sums.count - 1) * fit.spare / (fit.rows - 1);
     if (grams_.size() > 0) {
@@ -68,6 +74,8 @@ class ClusterUnits {
   }
 
  private:
+  friend struct Stored<ClusterUnits>;
+
   void leave_each_out(const TwoStage& fit, UnitSums& sums, const Execution& execution) const {
     constexpr double kRidge = 1e-9;  // A column that lives in one cluster gets 0 without it.
     constexpr double kLost = 1e-7;   // A first stage that keeps a smaller share is rounding.
@@ -79,7 +87,7 @@ class ClusterUnits {
     sums.jackknife.setZero();
     double between = 0;  // The degrees of freedom that the controls take from the clusters.
     for (Index g = 0; g < grams_.cols(); ++g) {
-      if (!seen_[g]) continue;
+      if (seen_[g] == 0) continue;
       execution.checkpoint();
       between += grams_.col(g).head(k).squaredNorm() / grams_(0, g);
       const Matrix S = (total - grams_.col(g)).reshaped(size_, size_);
@@ -101,10 +109,10 @@ class ClusterUnits {
     sums.spare = std::min(sums.spare, (sums.count - between) * (1 - fit.even_leverage()));
   }
 
-  Index size_;    // Of [w, q, V].
-  Matrix sums_;   // (the scores' size, codes)
-  Matrix grams_;  // (size_ squared, codes), or empty.
-  std::vector<bool> seen_;
+  Index size_;               // Of [w, q, V].
+  Matrix sums_;              // (the scores' size, codes)
+  Matrix grams_;             // (size_ squared, codes), or empty.
+  std::vector<Index> seen_;  // 1 for a cluster that has a row.
 };
 
 // Numbers the pairs of two clusterings in the order in which they first come.

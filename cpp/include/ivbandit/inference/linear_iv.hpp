@@ -54,6 +54,19 @@ class LinearMoments {
       pairs_(rows.clusters[0][i], rows.clusters[1][i]);
   }
 
+  // The other's rows come after these. Their clusters must be numbered alike, in at most one way.
+  void merge(const LinearMoments& other) {
+    if (other.rows_ == 0) return;
+    if (rows_ == 0) codes_ = other.codes_;
+    require(codes_.size() == other.codes_.size() && codes_.size() < 2,
+            "these sums cannot be merged");
+    moments_.merge(other.moments_);
+    rows_ += other.rows_;
+    if (!codes_.empty()) codes_[0] = std::max(codes_[0], other.codes_[0]);
+  }
+
+  Index rows() const { return rows_; }
+
   void check(const LinearRows& rows) const {
     constexpr double kLargestEntry = 1e60;  // Sums of products of four entries stay finite.
     constexpr double kLargestWeight = 1e20;
@@ -73,6 +86,7 @@ class LinearMoments {
 
  private:
   friend class LinearIV;
+  friend struct Stored<LinearMoments>;
 
   LinearShape shape_;
   Moments moments_;
@@ -96,6 +110,7 @@ class LinearIV {
       pairs_.emplace(fit_, first_pass_.pairs_.size(), false);
   }
 
+  const LinearMoments& first_pass() const { return first_pass_; }
   const TwoStage& fit() const { return fit_; }
 
   void add(const LinearRows& rows, const Execution& execution = {}) {
@@ -119,6 +134,16 @@ class LinearIV {
         rows_.add(fit_, block, std::move(scores));
       }
     });
+  }
+
+  // The other must have begun from the same first pass, and have had other rows.
+  void merge(const LinearIV& other) {
+    require(other.first_pass_.rows_ == first_pass_.rows_ &&
+                other.first_pass_.codes_ == first_pass_.codes_ && other.fit_.m == fit_.m &&
+                other.fit_.p == fit_.p && ways_.size() < 2,
+            "these sums cannot be merged");
+    rows_.merge(other.rows_);
+    if (!ways_.empty()) ways_[0].merge(other.ways_[0]);
   }
 
   // With the controls taken out: (n, 2 p + 1), as the treatments that the instruments predict, the
@@ -164,6 +189,8 @@ class LinearIV {
   }
 
  private:
+  friend struct Stored<LinearIV>;
+
   void require_solved() const {
     require(added_.has_value(), "the instruments do not identify the fit");
   }

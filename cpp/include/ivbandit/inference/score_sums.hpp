@@ -123,6 +123,16 @@ class RowUnits {
     sums_.first_stage_noise += squares_of(r);
   }
 
+  void merge(const RowUnits& other) {
+    const UnitSums& more = other.sums_;
+    sums_.meat.add(more.meat, 1);
+    sums_.jackknife += more.jackknife;
+    sums_.first_stage_noise += more.first_stage_noise;
+    sums_.shares += more.shares;
+    sums_.squared_shares += more.squared_shares;
+    lone_leverage_ += other.lone_leverage_;
+  }
+
   // About as many as there are levels of an instrument that were seen once.
   Index lone_rows() const { return std::lround(lone_leverage_); }
 
@@ -139,6 +149,8 @@ class RowUnits {
   }
 
  private:
+  friend struct Stored<RowUnits>;
+
   UnitSums sums_;
   double lone_leverage_ = 0;
 };

@@ -64,9 +64,12 @@ class AdaptiveFeatures {
     finish();
     const Matrix raw = (*this)(sample);
     standardise_on(raw);
-    const Index held_out = std::max<Index>(sample.rows() / 4, 1);  // Seldom landmarks themselves.
-    usual_residual_ = residuals(sample.middle_rows(sample.rows() - held_out, held_out)).mean();
+    usual_residual_ =
+        mean_residual(raw.bottomRightCorner(held_out(sample.rows()), this->landmarks()));
   }
+
+  // So many of a sample's last rows show what is usually left out. They are seldom landmarks.
+  static Index held_out(Index rows) { return std::max<Index>(rows / 4, 1); }
 
   Index size() const { return starts_[kGroups]; }
   Index group_of(Index feature) const {
@@ -75,6 +78,13 @@ class AdaptiveFeatures {
   Index count_of(Group group) const { return starts_[group + 1] - starts_[group]; }
   Index landmarks() const { return landmarks_.size(); }
   Index most_landmarks() const { return most_landmarks_; }
+  // Of one row, roughly, in multiply-adds.
+  Index cost() const { return cost_of(size(), length(columns_.dense)); }
+  static Index cost_of(Index size, Index columns) {
+    constexpr Index kAFeature = 100;  // An exponential, and a few passes through memory.
+    constexpr Index kAColumn = 300;   // A search among its knots.
+    return size * (size / 2 + columns + kAFeature) + columns * kAColumn;
+  }
   const RobustColumns& columns() const { return columns_; }
   // Over the sample. Within a group they sum to 1, and within the three bands together.
   const Vector& mean_squares() const { return mean_squares_; }
@@ -96,16 +106,35 @@ class AdaptiveFeatures {
     const Index m = landmarks();
     auto work = scratch.matrix(std::max(p, m), 3);
     LeftOut left;
-    left.linear = write_polynomial(x, work.col(0).data(), out + 1, 1);
+    auto blends = work.col(0).head(p);
+    for (Index j = 0; j < p; ++j) {
+      const RobustColumn& column = columns_.dense[j];
+      const double value = column.read(x[column.index]);
+      const double size = column.size(value);
+      blends[j] = blend(column.rank(value), size);
+      const Index k = linear_place_[j];
+      if (k == 0) continue;
+      out[k] = size;
+      if (!column.covers(value))
+        left.linear += std::pow(((value - column.centre) * column.per_scale - size) * unit_[k], 2);
+    }
+    left.linear = std::min(left.linear, kLargestValue);
+    Index next = starts_[kQuadratic];
+    each_product([&](Index k, Index l) { out[next++] = out[k] * out[l]; });
     auto placed = work.col(1).head(p);
-    write_placed(x, work.col(0).head(p), placed);
+    if (metric_.size() == 0) {
+      placed = blends.cwiseProduct(stretches_);
+    } else {
+      placed.setZero();
+      add_columns(metric_, blends, placed);
+    }
     double* similarities = work.col(2).data();
     simd::loops().doubles.write_distances(simd::reading(landmarks_.points), placed.data(), 1,
                                           similarities);
     apply_profile(profile(), similarities, m, similarities);
     double* bands = out + starts_[kCoarse];
     write_loadings(whitening_, similarities, bands);
-    left.kernel = std::max(1 - std::inner_product(bands, bands + m, bands, 0.0), 0.0) *
+    left.kernel = std::max(1 - Span<double>(bands, m).vector().squaredNorm(), 0.0) *
                   std::pow(unit_[size() - 1], 2);
     for (Index k = 1; k < size(); ++k) out[k] = (out[k] - centre_[k]) * unit_[k];
     return left;
@@ -115,12 +144,14 @@ class AdaptiveFeatures {
   void transform(MatrixView X, MatrixOut out) const {
     out.col(0).setOnes();
     if (size() == 1) return;
-    Vector sizes(length(columns_.dense));
-    for (Index i = 0; i < X.rows(); ++i)
-      write_polynomial(X.row(i), sizes.data(), &out(i, 1), out.outerStride());
-    landmarks_.transform(placed(X), out.rightCols(landmarks()));
+    const Matrix Z = placed(X, [&](Index j, Index i, double size) {
+      if (linear_place_[j] > 0) out(i, linear_place_[j]) = size;
+    });
+    Index next = starts_[kQuadratic];
+    each_product([&](Index k, Index l) { out.col(next++) = out.col(k).cwiseProduct(out.col(l)); });
+    landmarks_.transform(Z, out.rightCols(landmarks()));
     for (Index k = 1; k < centre_.size(); ++k)
-      out.col(k) = (out.col(k).array() - centre_[k]) * unit_[k];
+      simd::loops().doubles.shift_and_scale(centre_[k], unit_[k], out.rows(), out.col(k).data());
   }
 
   Matrix operator()(MatrixView X) const {
@@ -137,7 +168,7 @@ class AdaptiveFeatures {
     constexpr Index kRowsAStray = 4;
     if (X.rows() == 0) return false;
     return kRowsAStray * columns_.most_strays(X) > X.rows() ||
-           (size() > 1 && residuals(X).mean() > kMultiple * usual_residual_ + kShare);
+           (size() > 1 && mean_residual(whitened(X)) > kMultiple * usual_residual_ + kShare);
   }
 
   // Of the functions with these coefficients: (n, size()), each at its row of X.
@@ -148,10 +179,11 @@ class AdaptiveFeatures {
     // With s = sqrt(3) |z - u|, the Matern kernel has the gradient  -3 exp(-s) (z - u).
     const Matrix Z = placed(X);
     Matrix pulls = Matrix::Zero(X.rows(), landmarks());
-    add_product_transposed(coefficients.rightCols(landmarks()), whitening_, pulls);
+    add_product_transposed(coefficients.rightCols(landmarks()), whitening_.dense(), pulls);
     const Kernel decay = Kernel::matern(0.5, {1 / std::sqrt(3.0)});
     pulls.array() *= 3 * unit_[size() - 1] * gram_of(decay, Z, landmarks_.points).array();
-    Matrix slopes = product(pulls, landmarks_.points) - pulls.rowwise().sum().asDiagonal() * Z;
+    const Vector totals = product(pulls, Vector::Ones(landmarks()));
+    Matrix slopes = product(pulls, landmarks_.points) - totals.asDiagonal() * Z;
     slopes = metric_.size() > 0 ? product(slopes, metric_) : slopes * stretches_.asDiagonal();
     for (Index k = 0; k < length(linear_); ++k)
       slopes.col(linear_[k]) += kSizesARank * unit_[1 + k] * coefficients.col(1 + k);
@@ -167,11 +199,15 @@ class AdaptiveFeatures {
 
   const Factor& profile() const { return landmarks_.kernel.terms()[0].factors[0]; }
 
-  Vector residuals(MatrixView X) const {
-    const Matrix Z = placed(X);
+  Matrix whitened(MatrixView X) const {
     Matrix F(X.rows(), landmarks());
-    landmarks_.transform(Z, F);
-    return landmarks_.residuals(Z, F);
+    landmarks_.transform(placed(X), F);
+    return F;
+  }
+
+  // What such rows leave of the kernel, which is 1 at every point.
+  static double mean_residual(const MatrixIn& F) {
+    return std::max(1 - F.squaredNorm() / static_cast<double>(F.rows()), 0.0);
   }
 
   // Works out what follows from the saved members.
@@ -182,47 +218,44 @@ class AdaptiveFeatures {
     starts_[kMedium] = starts_[kCoarse] + std::min(coarse, landmarks());
     starts_[kFine] = starts_[kCoarse] + std::min(medium, landmarks());
     starts_[kGroups] = starts_[kCoarse] + landmarks();
-    whitening_ = inverse_root(landmarks_.triangle);
+    linear_place_.assign(columns_.dense.size(), 0);
+    for (Index k = 0; k < length(linear_); ++k) linear_place_[linear_[k]] = 1 + k;
+    whitening_ = PackedRoot<double>(inverse_root(landmarks_.triangle));
   }
 
-  // Writes the sizes and their products, `stride` apart. sizes: (dense columns), working memory.
-  double write_polynomial(Span<double> x, double* sizes, double* out, Index stride) const {
-    double beyond = 0;
-    for (Index k = 0; k < length(linear_); ++k, out += stride) {
-      const RobustColumn& column = columns_.dense[linear_[k]];
-      const double value = column.read(x[column.index]);
-      *out = sizes[k] = column.size(value);
-      if (!column.covers(value) && unit_.size() > 0)
-        beyond += std::pow(((value - column.centre) * column.per_scale - *out) * unit_[1 + k], 2);
+  // Calls visit(k, l) for the two features whose product is each quadratic one in turn.
+  template <typename Visit>
+  void each_product(const Visit& visit) const {
+    for (Index k = 1; k <= multiplied_; ++k) {
+      for (Index l = 1; l <= k; ++l) visit(k, l);
     }
-    for (Index k = 0; k < multiplied_; ++k) {
-      for (Index l = 0; l <= k; ++l, out += stride) *out = sizes[k] * sizes[l];
-    }
-    return std::min(beyond, kLargestValue);
   }
 
-  // The point that the kernel reads, in length scales. `blend` is working memory of the same size.
-  void write_placed(Span<double> x, VectorOut blend, VectorOut out) const {
-    const double share = kFeatureShape.size_share;
-    for (Index j = 0; j < blend.size(); ++j) {
-      const RobustColumn& column = columns_.dense[j];
-      const double value = column.read(x[column.index]);
-      blend[j] = (1 - share) * column.rank(value) + share * column.size(value) / 2;
-    }
-    if (metric_.size() == 0) {
-      out = blend.cwiseProduct(stretches_);
-      return;
-    }
-    out.setZero();
-    add_columns(metric_, blend, out);
+  static double blend(double rank, double size) {
+    return (1 - kFeatureShape.size_share) * rank + kFeatureShape.size_share * size / 2;
   }
 
+  // The points that the kernel reads, in length scales. It calls see(dense column, row, size).
+  template <typename See>
+  Matrix placed(MatrixView X, const See& see) const {
+    constexpr Index kCachedRows = 32;  // Each column is read from these while they are at hand.
+    Matrix blends(X.rows(), length(columns_.dense));
+    for_blocks(X.rows(), kCachedRows, [&](Index first, Index count) {
+      for (Index j = 0; j < blends.cols(); ++j) {
+        const RobustColumn& column = columns_.dense[j];
+        for (Index i = first; i < first + count; ++i) {
+          const double value = column.read(X(i, column.index));
+          const double size = column.size(value);
+          see(j, i, size);
+          blends(i, j) = blend(column.rank(value), size);
+        }
+      }
+    });
+    if (metric_.size() > 0) return product(blends, metric_);
+    return blends * stretches_.asDiagonal();
+  }
   Matrix placed(MatrixView X) const {
-    const Index p = length(columns_.dense);
-    Matrix flipped(p, X.rows());
-    Vector blend(p);
-    for (Index i = 0; i < X.rows(); ++i) write_placed(X.row(i), blend, flipped.col(i));
-    return flipped.transpose();
+    return placed(X, [](Index /*column*/, Index /*row*/, double /*size*/) {});
   }
 
   // A column that the last fit did not read counts as average.
@@ -309,7 +342,8 @@ class AdaptiveFeatures {
   Vector mean_squares_ = Vector::Ones(1);
 
   std::array<Index, kGroups + 1> starts_ = {0, 1, 1, 1, 1, 1, 1};
-  Matrix whitening_;  // The inverse of the landmarks' triangle, transposed.
+  std::vector<Index> linear_place_;  // The feature that holds each dense column's size, or 0.
+  PackedRoot<double> whitening_;     // The inverse of the landmarks' triangle, transposed.
 };
 
 }  // namespace ivbandit::detail

@@ -74,14 +74,17 @@ struct RobustColumn {
   }
   // These take a value that has been read.
   bool covers(double value) const { return value >= low && value <= high; }
-  double size(double value) const { return (std::clamp(value, low, high) - centre) * per_scale; }
+  double size(double value) const {
+    return (std::min(std::max(value, low), high) - centre) * per_scale;
+  }
 
   double rank(double value) const {
-    const Index above = std::upper_bound(knots.begin(), knots.end(), value) - knots.begin();
-    if (above == 0) return ranks.front();
-    if (above == length(knots)) return ranks.back();
-    const double share = (value - knots[above - 1]) / (knots[above] - knots[above - 1]);
-    return ranks[above - 1] + share * (ranks[above] - ranks[above - 1]);
+    // There is no branch on the value, since the processor could not predict one.
+    value = std::min(std::max(value, knots.front()), knots.back());
+    Index below = 0;
+    for (Index k = 1; k + 1 < length(knots); ++k) below += knots[k] <= value ? 1 : 0;
+    const double share = (value - knots[below]) / (knots[below + 1] - knots[below]);
+    return ranks[below] + share * (ranks[below + 1] - ranks[below]);
   }
 };
 
@@ -138,7 +141,10 @@ struct RobustColumns {
         continue;
       }
       for (double& value : values) value = std::abs(value) < kTiny ? 0 : value;
-      std::sort(values.begin(), values.end());
+      const auto zeros =
+          std::partition(values.begin(), values.end(), [](double x) { return x < 0; });
+      std::sort(values.begin(), zeros);  // Many columns are mostly 0, and those need no sorting.
+      std::sort(std::partition(zeros, values.end(), [](double x) { return x == 0; }), values.end());
       if (differ(values.front(), values.back())) {
         result.dense.push_back(RobustColumn::of(j, values));
       } else {

@@ -67,6 +67,14 @@ inline void add_columns(const MatrixIn& A, const VectorIn& x, VectorOut out, dou
   simd::loops().doubles.add_columns(simd::reading(A), x.data(), 1, sign, out.data());
 }
 
+// For long vectors.
+inline double dot(const VectorIn& u, const VectorIn& v) {
+  double sum = 0;
+  simd::loops().doubles.add_dots({u.data(), u.size(), 1, 0}, {v.data(), v.size(), 1, 0},
+                                 {&sum, 1, 1, 0}, 1, false);
+  return sum;
+}
+
 // out += scale u v'.
 inline void add_outer(const VectorIn& u, const VectorIn& v, MatrixOut out, double scale = 1) {
   simd::loops().add_outer(u.data(), v.data(), scale, simd::writing(out));
@@ -104,15 +112,20 @@ inline Matrix product(const MatrixIn& A, const MatrixIn& B, const Execution& exe
   return result;
 }
 
-// S += the first q columns of A' A, on and below the diagonal. What lies above it may change.
-// A: (n, p).  S: (p, q), q <= p.
-inline void add_lower_products(const MatrixIn& A, MatrixOut S, const Execution& execution = {}) {
+// S += the first q columns of A' B, on and below the diagonal. What lies above it may change.
+// A, B: (n, p).  S: (p, q), q <= p.
+inline void add_lower_products(const MatrixIn& A, const MatrixIn& B, MatrixOut S,
+                               const Execution& execution) {
   parallel_blocks(execution, S.cols(), 2 * kPanelWidth, [&](Index first, Index count) {
-    const MatrixIn rest = A.rightCols(A.cols() - first);
-    MatrixOut panel = S.block(first, first, rest.cols(), count);
-    add_inner_products_of(simd::reading(rest), simd::reading(rest.leftCols(count)),
-                          simd::writing(panel), true);
+    MatrixOut panel = S.block(first, first, A.cols() - first, count);
+    add_inner_products_of(simd::reading(A.rightCols(panel.rows())),
+                          simd::reading(B.middleCols(first, count)), simd::writing(panel), true);
   });
+}
+
+// The same for A' A.
+inline void add_lower_products(const MatrixIn& A, MatrixOut S, const Execution& execution = {}) {
+  add_lower_products(A, A, S, execution);
 }
 
 inline Matrix side_by_side(const MatrixIn& left, const MatrixIn& right) {

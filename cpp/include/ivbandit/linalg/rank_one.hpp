@@ -1,6 +1,7 @@
 // A covariance A = R R', held as its upper triangular root, takes one more observation.
 #pragma once
 
+#include "ivbandit/linalg/packed_root.hpp"
 #include "ivbandit/linalg/scratch.hpp"
 #include "ivbandit/linalg/simd/choice.hpp"
 
@@ -8,10 +9,38 @@ namespace ivbandit::detail {
 
 // The root keeps A positive semi-definite whatever the rounding, and costs half of what A would.
 
+// A root R is a Matrix or a PackedRoot. This calls visit(first column, panel) for either.
+template <typename Root, typename Visit>
+void each_panel(Root& R, const Visit& visit) {
+  if constexpr (std::is_same_v<Root, const Matrix>) {
+    visit(0, simd::reading(R));
+  } else if constexpr (std::is_same_v<Root, Matrix>) {
+    visit(0, simd::writing(R));
+  } else {
+    R.each_panel(visit);
+  }
+}
+
 // loadings = R' x, so that x' A x = |loadings|^2.  R: (p, p).  x, loadings: (p).
 template <typename Root, typename T>
 void write_loadings(const Root& R, const T* x, T* loadings) {
-  simd::loops_of<T>().write_loadings(simd::reading(R), x, loadings);
+  std::fill_n(loadings, R.rows(), T{0});
+  each_panel(R, [&](Index first, simd::Block<const T> panel) {
+    simd::loops_of<T>().add_loadings(panel, x, loadings + first);
+  });
+}
+
+// A x.
+inline Vector covariance_times(const PackedRoot<float>& R, const Vector& x) {
+  Eigen::VectorXf result(x.size());
+  Eigen::VectorXf loadings(x.size());
+  PackedRoot<float>::narrow(x.data(), x.size(), result.data());
+  write_loadings(R, result.data(), loadings.data());
+  result.setZero();
+  each_panel(R, [&](Index first, simd::Block<const float> panel) {
+    simd::loops().floats.add_columns(panel, loadings.data() + first, 1, 1, result.data());
+  });
+  return result.cast<double>();
 }
 
 // A <- A - w u u' / (1 + w x' u)  with  u = A x,  by Carlson's method. With f = R' x, and
@@ -35,7 +64,11 @@ void observe_in_root(const T* loadings, double weight, Root& R, T* u, ScratchOf<
   takes = (before * work.col(0).tail(p).array()).inverse();
   keeps = before.square() * takes;
   takes *= static_cast<T>(-weight) * Span<T>(loadings, p).vector().array();
-  simd::loops_of<T>().sweep_root(simd::writing(R), keeps.data(), takes.data(), loadings, u);
+  std::fill_n(u, p, T{0});
+  each_panel(R, [&](Index first, simd::Block<T> panel) {
+    simd::loops_of<T>().sweep_root(panel, keeps.data() + first, takes.data() + first,
+                                   loadings + first, u);
+  });
 }
 
 }  // namespace ivbandit::detail

@@ -19,7 +19,23 @@ struct Backstage {
   static void keep(Policy& policy, const Vocabulary& next) { policy.chooser_.vocabulary = next; }
 
   static Pending& pending(Policy& policy) { return policy.ledger_.pending(); }
-  static RewardTrace& trace(Policy& policy) { return policy.trace_; }
+  static const RewardTrace& trace(const Policy& policy) { return policy.trace_; }
+
+  // The policy must be an IVBandit that has had a pilot of the log, and an end of its epoch.
+  static LogShare share_of(const Policy& pilot, const Log& log, const Execution& execution) {
+    check_log(log, pilot.chooser_.needs.largest);
+    pilot.chooser_.layout.value().require_inputs(Layout::of(log));
+    return std::get<GuardedLearner>(pilot.learner_).share_of(log, execution);
+  }
+
+  // Makes the epoch due. Of a share that does not suit the pilot, it takes only the trace.
+  static void add_share(Policy& pilot, const LogShare& share, const Execution& execution) {
+    pilot.trace_.merge(share.trace);
+    if (!share.suits_pilot || share.rows() == 0) return;
+    std::get<GuardedLearner>(pilot.learner_).add_share(share, execution);
+    pilot.chooser_.seen.merge(share.rewards.signs);
+    pilot.epoch_end_ = pilot.clock();
+  }
 
   // For any policy, also one that has no standard errors to give.
   static Snapshot freeze(const Policy& policy) {

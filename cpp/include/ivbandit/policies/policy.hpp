@@ -138,6 +138,7 @@ class Policy {
                     [&](Index /*id*/, const detail::RewardedRound& round) { check_reward(round); });
     ledger_.settle(ids, rewards, taken, execution,
                    [&](const detail::RewardedRound& round) { learn(round, execution); });
+    if (ids.size() > 1) finish_refit(execution);
   }
 
   // Learns from a log, and makes the epoch due. Its instruments need not be those of live rounds.
@@ -207,6 +208,8 @@ class Policy {
 
   void end_epoch(const Execution& execution = {}) {
     std::visit([&](auto& learner) { learner.refit(execution); }, learner_);
+    // An epoch ends to the very reward where those come one by one, and the next is soon to come.
+    if (clock() != epoch_end_) finish_refit(execution);
     ++epoch_;
     epoch_end_ = schedule_.end_after(clock());
     if (warn_ && observed() >= next_review_) review(execution);
@@ -339,6 +342,10 @@ class Policy {
   void learn(const detail::RewardedRound& round, const Execution& execution) {
     std::visit([&](auto& learner) { learner.add(round, execution); }, learner_);
     count(round.reward);
+  }
+
+  void finish_refit(const Execution& execution) {
+    if (auto* guarded = std::get_if<detail::GuardedLearner>(&learner_)) guarded->finish(execution);
   }
 
   void count(double reward) {

@@ -47,6 +47,8 @@ struct Combination {
   double own_variance = 0;
 };
 
+struct DualIVGrowth;
+
 }  // namespace detail
 
 // Raw rows are kept up to detail::KeptRows::kCap, and the feature maps are chosen anew whenever
@@ -196,6 +198,7 @@ class DualIV {
 
  private:
   friend struct detail::Stored<DualIV>;
+  friend struct detail::DualIVGrowth;
 
   struct Solution {
     detail::KernelFunction function;  // Under a link, the score.

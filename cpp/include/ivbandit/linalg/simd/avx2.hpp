@@ -39,6 +39,13 @@ struct Vectors<double> {
   }
   static Packet load(const double* from, Index n) { return _mm256_maskload_pd(from, mask(n)); }
   static void store(double* to, Packet x, Index n) { _mm256_maskstore_pd(to, mask(n), x); }
+  static void add_sums(const Packet* x, double sign, double* out) {
+    const Packet first = _mm256_hadd_pd(x[0], x[1]);
+    const Packet second = _mm256_hadd_pd(x[2], x[3]);
+    const Packet sums =
+        add(_mm256_permute2f128_pd(first, second, 0x21), _mm256_blend_pd(first, second, 0b1100));
+    store(out, mul_add(all(sign), sums, load(out)));
+  }
   static double sum(Packet x) {
     const __m128d half = _mm_add_pd(_mm256_castpd256_pd128(x), _mm256_extractf128_pd(x, 1));
     return _mm_cvtsd_f64(_mm_add_sd(half, _mm_unpackhi_pd(half, half)));
@@ -73,6 +80,12 @@ struct Vectors<float> {
   }
   static Packet load(const float* from, Index n) { return _mm256_maskload_ps(from, mask(n)); }
   static void store(float* to, Packet x, Index n) { _mm256_maskstore_ps(to, mask(n), x); }
+  static void add_sums(const Packet* x, float sign, float* out) {
+    const Packet halves = _mm256_hadd_ps(_mm256_hadd_ps(x[0], x[1]), _mm256_hadd_ps(x[2], x[3]));
+    const __m128 sums =
+        _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1));
+    _mm_storeu_ps(out, _mm_fmadd_ps(_mm_set1_ps(sign), sums, _mm_loadu_ps(out)));
+  }
   static float sum(Packet x) {
     const __m128 half = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
     const __m128 pair = _mm_add_ps(half, _mm_movehl_ps(half, half));

@@ -38,9 +38,14 @@ struct Vectors<double> {
   static Packet scaled(Packet x, Packet k) { return _mm512_maskz_scalef_pd(mask(kLanes), x, k); }
   static Packet load(const double* from, Index n) { return _mm512_maskz_loadu_pd(mask(n), from); }
   static void store(double* to, Packet x, Index n) { _mm512_mask_storeu_pd(to, mask(n), x); }
-  static double sum(Packet x) {
-    return avx2::Vectors<double>::sum(_mm256_add_pd(_mm512_maskz_extractf64x4_pd(0xff, x, 0),
-                                                    _mm512_maskz_extractf64x4_pd(0xff, x, 1)));
+  static __m256d folded(Packet x) {
+    return _mm256_add_pd(_mm512_maskz_extractf64x4_pd(0xff, x, 0),
+                         _mm512_maskz_extractf64x4_pd(0xff, x, 1));
+  }
+  static double sum(Packet x) { return avx2::Vectors<double>::sum(folded(x)); }
+  static void add_sums(const Packet* x, double sign, double* out) {
+    const __m256d halves[4] = {folded(x[0]), folded(x[1]), folded(x[2]), folded(x[3])};
+    avx2::Vectors<double>::add_sums(halves, sign, out);
   }
   static Packet where_less(Packet a, Packet b, Packet x) {
     return _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), x);
@@ -65,9 +70,14 @@ struct Vectors<float> {
   static Packet scaled(Packet x, Packet k) { return _mm512_maskz_scalef_ps(mask(kLanes), x, k); }
   static Packet load(const float* from, Index n) { return _mm512_maskz_loadu_ps(mask(n), from); }
   static void store(float* to, Packet x, Index n) { _mm512_mask_storeu_ps(to, mask(n), x); }
-  static float sum(Packet x) {
-    return avx2::Vectors<float>::sum(_mm256_add_ps(_mm512_maskz_extractf32x8_ps(0xff, x, 0),
-                                                   _mm512_maskz_extractf32x8_ps(0xff, x, 1)));
+  static __m256 folded(Packet x) {
+    return _mm256_add_ps(_mm512_maskz_extractf32x8_ps(0xff, x, 0),
+                         _mm512_maskz_extractf32x8_ps(0xff, x, 1));
+  }
+  static float sum(Packet x) { return avx2::Vectors<float>::sum(folded(x)); }
+  static void add_sums(const Packet* x, float sign, float* out) {
+    const __m256 halves[4] = {folded(x[0]), folded(x[1]), folded(x[2]), folded(x[3])};
+    avx2::Vectors<float>::add_sums(halves, sign, out);
   }
   static Packet where_less(Packet a, Packet b, Packet x) {
     return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), x);

@@ -37,6 +37,10 @@ struct Vectors {
   static Packet mul_add(Packet a, Packet b, Packet c) { return Eigen::internal::pmadd(a, b, c); }
   static Packet sqrt(Packet x) { return Eigen::internal::psqrt(x); }
   static T sum(Packet x) { return Eigen::internal::predux(x); }
+  // out[k] += sign sum(x[k]), for k < 4.
+  static void add_sums(const Packet* x, T sign, T* out) {
+    for (int k = 0; k < 4; ++k) out[k] += sign * sum(x[k]);
+  }
   static Packet nearest(Packet x) { return Eigen::internal::print(x); }
   // x 2^k, for a whole k that keeps 2^k normal.
   static Packet scaled(Packet x, Packet k) { return Eigen::internal::pldexp(x, k); }

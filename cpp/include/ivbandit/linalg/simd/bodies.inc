@@ -36,9 +36,9 @@ EIGEN_ALWAYS_INLINE void for_strips(Index rows, const Arguments&... arguments) {
 #include "ivbandit/linalg/simd/triangles.inc"
 
 template <typename T>
-inline constexpr LoopsOf<T> kLoopsOf{add_product<T>,     add_columns<T>,    add_dots<T>,
-                                     whiten_rows<T>,     write_loadings<T>, sweep_root<T>,
-                                     write_distances<T>, apply_profile<T>,  shift_and_scale<T>};
+inline constexpr LoopsOf<T> kLoopsOf{add_product<T>,     add_columns<T>,   add_dots<T>,
+                                     whiten_rows<T>,     add_loadings<T>,  sweep_root<T>,
+                                     write_distances<T>, apply_profile<T>, shift_and_scale<T>};
 
 inline constexpr Loops kLoops{
     kName,     kLoopsOf<double>, kLoopsOf<float>, write_squared_lengths, write_weighted_squares,

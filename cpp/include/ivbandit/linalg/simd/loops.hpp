@@ -55,9 +55,9 @@ struct LoopsOf {
   // X <- X L^-T.  L: lower triangular, with at most kMostWhitened columns.
   void (*whiten_rows)(Block<const T> L, Block<T> X);
 
-  // out = R' x.  R: zero below its diagonal.
-  void (*write_loadings)(Block<const T> R, const T* x, T* out);
-  // From u = 0, and for each column j of such an R in turn, both at once:
+  // out += R' x.  R: the last columns of an upper triangular matrix.
+  void (*add_loadings)(Block<const T> R, const T* x, T* out);
+  // For each column j of such an R in turn, both at once:
   //   R_j <- keeps[j] R_j + takes[j] u,      u <- u + loadings[j] R_j
   void (*sweep_root)(Block<T> R, const T* keeps, const T* takes, const T* loadings, T* u);
 

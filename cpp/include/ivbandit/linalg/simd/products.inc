@@ -182,6 +182,21 @@ struct Dots {
   }
 };
 
+// out[k] += sign sum(x[k]), for those k < Count that are below `most`.
+template <int Count, typename T>
+EIGEN_ALWAYS_INLINE void add_sums(const typename Vectors<T>::Packet* x, T sign, Index most,
+                                  T* out) {
+  if (Count % 4 == 0 && most >= Count) {
+    IVBANDIT_UNROLL
+    for (int k = 0; k + 4 <= Count; k += 4) Vectors<T>::add_sums(x + k, sign, out + k);
+    return;
+  }
+  IVBANDIT_UNROLL
+  for (int k = 0; k < Count; ++k) {
+    if (k < most) out[k] += sign * Vectors<T>::sum(x[k]);
+  }
+}
+
 template <int Down, int Across, typename T>
 void add_dots_by(Block<const T> A, Block<const T> B, Block<T> out, T sign, bool lower) {
   for (Index j = 0; j < out.cols; j += Across) {
@@ -190,10 +205,9 @@ void add_dots_by(Block<const T> A, Block<const T> B, Block<T> out, T sign, bool 
       const Dots<T, Down, Across> dots(Lines<T, Down>(A.data, A.stride, i, out.rows), right,
                                        A.rows);
       IVBANDIT_UNROLL
-      for (int t = 0; t < Across * Down; ++t) {
-        if (i + t % Down >= out.rows || j + t / Down >= out.cols) continue;
-        out.data[i + t % Down + (j + t / Down) * out.stride] +=
-            sign * Vectors<T>::sum(dots.sums[t / Down][t % Down]);
+      for (int c = 0; c < Across; ++c) {
+        if (j + c < out.cols)
+          add_sums<Down>(dots.sums[c], sign, out.rows - i, out.data + i + (j + c) * out.stride);
       }
     }
   }
@@ -201,6 +215,7 @@ void add_dots_by(Block<const T> A, Block<const T> B, Block<T> out, T sign, bool 
 
 template <typename T>
 void add_dots(Block<const T> A, Block<const T> B, Block<T> out, T sign, bool lower) {
+  if (out.cols == 1 && out.rows == 1) return add_dots_by<1, 1>(A, B, out, sign, lower);
   if (out.cols == 1) return add_dots_by<8, 1>(A, B, out, sign, lower);
   add_dots_by<4, kRegisters * 3 / 16>(A, B, out, sign, lower);
 }

@@ -60,24 +60,20 @@ inline void write_squared_lengths(Block<const double> A, Block<const double> R, 
   for_strips<SquaredLengths, double, kTileHeight>(A.rows, A, R, out);
 }
 
-// The rows of a triangle's first columns. The zeros below its diagonal fill the last packet.
-template <typename T>
-EIGEN_ALWAYS_INLINE Index rows_of_columns(Index columns, Index size) {
+// The rows that R's first columns fill. The zeros below its diagonal complete the last packet.
+template <typename T, typename Root>
+EIGEN_ALWAYS_INLINE Index rows_of_columns(Index columns, const Root& R) {
   constexpr Index kLanes = Vectors<T>::kLanes;
-  return std::min((columns + kLanes - 1) / kLanes * kLanes, size);
+  return std::min((R.rows - R.cols + columns + kLanes - 1) / kLanes * kLanes, R.rows);
 }
 
 template <typename T>
-void write_loadings(Block<const T> R, const T* x, T* out) {
+void add_loadings(Block<const T> R, const T* x, T* out) {
   constexpr int kColumns = 8;
   for (Index j = 0; j < R.cols; j += kColumns) {
     const Dots<T, kColumns, 1> dots(Lines<T, kColumns>(R.data, R.stride, j, R.cols),
-                                    Lines<T, 1>(x, 0, 0, 1),
-                                    rows_of_columns<T>(j + kColumns, R.rows));
-    IVBANDIT_UNROLL
-    for (int c = 0; c < kColumns; ++c) {
-      if (j + c < R.cols) out[j + c] = Vectors<T>::sum(dots.sums[0][c]);
-    }
+                                    Lines<T, 1>(x, 0, 0, 1), rows_of_columns<T>(j + kColumns, R));
+    add_sums<kColumns>(dots.sums[0], T{1}, R.cols - j, out + j);
   }
 }
 
@@ -95,7 +91,7 @@ struct Sweep {
       take[c] = V::all(takes[j + c]);
       loading[c] = V::all(loadings[j + c]);
     }
-    const Index rows = rows_of_columns<T>(j + Columns, R.rows);
+    const Index rows = rows_of_columns<T>(j + Columns, R);
     T* columns = R.data + j * R.stride;
     Index i = 0;
     for (; i + V::kLanes <= rows; i += V::kLanes)
@@ -118,7 +114,6 @@ struct Sweep {
 
 template <typename T>
 void sweep_root(Block<T> R, const T* keeps, const T* takes, const T* loadings, T* u) {
-  for (Index i = 0; i < R.rows; ++i) u[i] = 0;
   Index j = 0;
   for (; j + 4 <= R.cols; j += 4) Sweep<T, 4>(R, j, keeps, takes, loadings, u);
   for (; j < R.cols; ++j) Sweep<T, 1>(R, j, keeps, takes, loadings, u);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 #include <utility>
 #include <vector>
@@ -36,35 +37,41 @@ struct WorkingRows {
 
 class ArmDesign {
  public:
-  // Of the first `count` rows. All of these must outlive it.
+  // Of the first `count` rows, and ready once the steps that it plans have been taken. All that its
+  // methods are given must outlive those steps.
   ArmDesign(const RewardRows& rows, Index count, const Catalogue& catalogue,
-            ArmFeaturesPtr features, const std::set<ArmKey>& with_own_parts,
-            const Execution& execution)
+            ArmFeaturesPtr features, const std::set<ArmKey>& with_own_parts, Steps& steps)
       : rows_(rows),
         count_(count),
         features_(std::move(features)),
+        steps_(steps),
         by_level_(features_->levels().size()) {
     for (Index i = 0; i < count; ++i) {
-      (with_own_parts.count(rows.key(i)) > 0 ? own_[rows.key(i)] : pooled_).rows.push_back(i);
+      Part& part = with_own_parts.count(rows.key(i)) > 0 ? own_[rows.key(i)] : pooled_;
+      if (part.empty() || length(part.back().rows) == kRowsABlock) part.emplace_back();
+      part.back().rows.push_back(i);
       for (Index l = 0; l < length(by_level_); ++l) {
         if (rows.shown(i)[features_->levels()[l]] != 0) by_level_[l].push_back(i);
       }
     }
-    const auto fill = [&](Part& part, bool paired) {
-      part.design.resize(length(part.rows), paired ? features_->pairs() : features_->size());
-      for_blocks(length(part.rows), kBlockRows, [&](Index first, Index size) {
-        execution.checkpoint();
-        const std::vector<Index> block(&part.rows[first], &part.rows[first] + size);
-        const Matrix Phi = features_->context(rows.shown(block));
-        part.design.middleRows(first, size) =
-            paired ? features_->paired(Phi, features_->action(catalogue.rows(rows.keys(block))))
-                   : Phi;
+    const Index cost = features_->context.cost();
+    for (auto& [key, part] : own_) {
+      for (Block& block : part)
+        steps.then(length(block.rows) * cost,
+                   [&] { block.design = features_->context(rows.shown(block.rows)); });
+    }
+    for (Block& block : pooled_) {
+      steps.then(length(block.rows) * (cost + features_->action.cost()), [&] {
+        block.design = features_->paired(features_->context(rows.shown(block.rows)),
+                                         features_->action(catalogue.rows(rows.keys(block.rows))));
       });
-    };
-    for (auto& [key, part] : own_) fill(part, false);
-    fill(pooled_, true);
+    }
   }
+  ArmDesign(const ArmDesign&) = delete;
+  ArmDesign& operator=(const ArmDesign&) = delete;
 
+  // Of reading every feature of every row once.
+  Index cost_of_pass() const { return Steps::kTouch * count_ * features_->size(); }
   Index size() const { return count_; }
   const RewardRows& rows() const { return rows_; }
   const std::vector<Index>& rows_of_level(Index level) const { return by_level_[level]; }
@@ -72,9 +79,12 @@ class ArmDesign {
   // The scores, but for the levels. The posterior must have these features and own parts.
   Vector smooth_scores(const ArmPosterior& posterior) const {
     Vector result(count_);
-    result(pooled_.rows) = product(pooled_.design, posterior.shared).col(0);
-    for (const auto& [key, part] : own_)
-      result(part.rows) = product(part.design, posterior.own_parts.at(key).mean).col(0);
+    const auto write = [&](const Part& part, const Vector& coefficients) {
+      for (const Block& block : part)
+        result(block.rows) = product(block.design, coefficients).col(0);
+    };
+    write(pooled_, posterior.shared);
+    for (const auto& [key, part] : own_) write(part, posterior.own_parts.at(key).mean);
     return result;
   }
 
@@ -92,73 +102,94 @@ class ArmDesign {
     return posterior.levels.means[level] + (part != nullptr ? part->levels.means[level] : 0);
   }
 
-  // Sums with these weights. They need set_targets, and say nothing of the levels.
-  ArmSums weighted(const WorkingRows& working, const Execution& execution) const {
-    ArmSums sums = ArmSums::none(features_);
-    for (const auto& [key, part] : own_)
-      sums.own.emplace(key, PartSums::none(features_->size(), length(by_level_)));
-    each_part(sums, [&](const Part& part, PartSums& to) {
-      const Index p = to.features();
-      const Vector roots = working.weights(part.rows).cwiseSqrt();
-      for_blocks(roots.size(), 4 * kBlockRows, [&](Index first, Index size) {
-        add_lower_products(
-            roots.segment(first, size).asDiagonal() * part.design.middleRows(first, size),
-            to.squares.topLeftCorner(p, p), execution);
-      });
-      mirror_lower(to.squares);
-      for (const Index i : part.rows) {
-        to.rows += rows_.rewards(i).count;
-        to.within += working.within[i];
-      }
+  // sums = older, and these rows with their weights. They need set_targets, and these rows say
+  // nothing of the levels.
+  void plan_sums(const WorkingRows& working, const ArmSums& older, ArmSums& sums) const {
+    sums = {features_, {}, older.features ? older.pooled : ArmSums::none(features_).pooled};
+    for (const auto& arm : older.own)
+      steps_.then(Steps::kTouch * arm.second.squares.size(), [&] { sums.own.insert(arm); });
+    steps_.then([&] {
+      plan_part(pooled_, features_->pairs(), working, sums.pooled);
+      for (const auto& [key, part] : own_)
+        plan_part(part, features_->size(), working, sums.own[key]);
     });
-    return sums;
   }
 
-  void set_targets(const Vector& weights, const Vector& targets, ArmSums& sums) const {
+  void set_targets(const Vector& weights, const Vector& targets, const ArmSums& older,
+                   ArmSums& sums) const {
     const Vector weighted = weights.cwiseProduct(targets);
-    each_part(sums, [&](const Part& part, PartSums& to) {
-      const Index p = to.features();
-      const Vector ours = weighted(part.rows);
-      to.squares.col(p).head(p) = inner_products(part.design, ours);
-      to.squares.row(p).head(p) = to.squares.col(p).head(p);
-      to.squares(p, p) = ours.dot(Vector(targets(part.rows)));
-    });
+    const auto set = [&](const Part& part, const PartSums* before, Matrix& squares) {
+      const Index p = squares.rows() - 1;
+      squares.col(p).setZero();
+      if (before != nullptr) squares.col(p) = before->squares.col(p);
+      for (const Block& block : part) {
+        const Vector ours = weighted(block.rows);
+        add_inner_products(block.design, ours, squares.col(p).head(p));
+        squares(p, p) += ours.dot(Vector(targets(block.rows)));
+      }
+      squares.row(p).head(p) = squares.col(p).head(p);
+    };
+    set(pooled_, older.features ? &older.pooled : nullptr, sums.pooled.squares);
+    for (const auto& [key, part] : own_) {
+      const auto before = older.own.find(key);
+      set(part, before == older.own.end() ? nullptr : &before->second, sums.own.at(key).squares);
+    }
   }
 
-  // All that the rows say, at this posterior.
-  ArmSums summary(const ArmPosterior& posterior, const Execution& execution) const {
+  // sums = older, and all that these rows say at this posterior.
+  void plan_summary(const ArmPosterior& posterior, const ArmSums& older, ArmSums& sums) const {
     const Vector levels = level_scores(posterior);
     const Vector scores = smooth_scores(posterior) + levels;
-    const WorkingRows working(rows_, posterior, scores);
-    ArmSums sums = weighted(working, execution);
-    set_targets(working.weights, working.targets - levels, sums);
-    for (Index l = 0; l < length(by_level_); ++l) {
-      for (const Index i : by_level_[l]) {
-        const auto found = sums.own.find(rows_.key(i));
-        PartSums& to = found == sums.own.end() ? sums.pooled : found->second;
-        to.level_weights[l] += working.weights[i];
-        to.level_sums[l] +=
-            working.weights[i] * (working.targets[i] - scores[i] + effect(posterior, l, i));
+    const auto working = std::make_shared<const WorkingRows>(rows_, posterior, scores);
+    plan_sums(*working, older, sums);
+    steps_.then(cost_of_pass(), [this, levels, scores, working, &posterior, &older, &sums] {
+      set_targets(working->weights, working->targets - levels, older, sums);
+      for (Index l = 0; l < length(by_level_); ++l) {
+        for (const Index i : by_level_[l]) {
+          PartSums& to = own_.count(rows_.key(i)) > 0 ? sums.own.at(rows_.key(i)) : sums.pooled;
+          to.level_weights[l] += working->weights[i];
+          to.level_sums[l] +=
+              working->weights[i] * (working->targets[i] - scores[i] + effect(posterior, l, i));
+        }
       }
-    }
-    return sums;
+    });
   }
 
  private:
-  struct Part {
+  static constexpr Index kRowsABlock = 384;  // Whole tiles of products, for every instruction set.
+
+  struct Block {
     std::vector<Index> rows;
     Matrix design;
   };
+  using Part = std::vector<Block>;
 
-  template <typename Visit>
-  void each_part(ArmSums& sums, const Visit& visit) const {
-    visit(pooled_, sums.pooled);
-    for (const auto& [key, part] : own_) visit(part, sums.own.at(key));
+  void plan_part(const Part& part, Index p, const WorkingRows& working, PartSums& to) const {
+    for (const Block& block : part) {
+      const Index n = length(block.rows);
+      steps_.then((n / 2 + Steps::kTouch) * p * p + Steps::kTouch * n * p, [this, p, &part, &block,
+                                                                            &working, &to] {
+        if (to.squares.size() == 0) to = PartSums::none(p, length(by_level_));
+        const Vector roots = working.weights(block.rows).cwiseSqrt();
+        auto squares = to.squares.topLeftCorner(p, p);
+        if ((roots.array() == 1).all()) {
+          add_lower_products(block.design, squares, steps_.execution());
+        } else {
+          add_lower_products(roots.asDiagonal() * block.design, squares, steps_.execution());
+        }
+        for (const Index i : block.rows) {
+          to.rows += rows_.rewards(i).count;
+          to.within += working.within[i];
+        }
+        if (&block == &part.back()) mirror_lower(squares);
+      });
+    }
   }
 
   const RewardRows& rows_;
   Index count_;
   ArmFeaturesPtr features_;
+  Steps& steps_;
   std::map<ArmKey, Part> own_;
   Part pooled_;
   std::vector<std::vector<Index>> by_level_;

@@ -23,19 +23,21 @@ class ArmEvidence {
   // Ageing waits for catch_up, and until then each new reward counts for that much more. The rows
   // of a log do not age one another.
   void add(const PlayedRound& round, Index arm, double reward, bool live) {
-    constexpr Index kFirstOffers = 256;
     if (live) newest_weight_ *= std::exp2(1 / half_life_);
-    // The actions' features must also cover arms that are offered but not played.
     if (catalogue_.size() > 2 * most_rows() + limits::kNumberedArms) tidy_catalogue();
-    if (offers_seen_ == 0 && live) {
-      for (const Index a : spread_rows(round.arms(), kFirstOffers))
-        catalogue_.add(sight_, round, a);
-    }
-    if (live) catalogue_.add(sight_, round, offers_seen_++ % round.arms());
-
     for (Index a = 0; a < round.arms() && sight_.dose(); ++a) doses_.extend(round.actions[a][0]);
     kept_.add(point_of(round, arm), reward, newest_weight_);
     count(reward, newest_weight_);
+  }
+
+  // The actions' features must also cover arms that are offered but not played.
+  void note_offers(const PlayedRound& round) {
+    constexpr Index kFirstOffers = 256;
+    if (offers_seen_ == 0) {
+      for (const Index a : spread_rows(round.arms(), kFirstOffers))
+        catalogue_.add(sight_, round, a);
+    }
+    catalogue_.add(sight_, round, offers_seen_++ % round.arms());
   }
 
   // Comes before the parts of a log, so that they can all have the same features.
@@ -64,56 +66,62 @@ class ArmEvidence {
     tidy_catalogue();
   }
 
+  // Sums over more rows of the log that it has begun with, of which it holds a fair share.
+  void add_sums(const ArmFeaturesPtr& features, const ArmSums& sums, const RewardTally& rewards) {
+    const auto rows = static_cast<Index>(rewards.signs.count);
+    if (complete()) add_anchors(kept_, kept_.size(), sums.rows());
+    for (const auto& [key, own] : sums.own) catalogue_.add_numbered(key);
+    ArmSums& ours = has_log() ? logged_ : older_;
+    ours.merge(sums);
+    ours.features = features;
+    all_.merge(rewards);
+    rewards_ += rows;
+    if (has_log()) logged_rewards_ += rows;
+  }
+
   void catch_up() {
     if (newest_weight_ == 1) return;
     const double factor = 1 / std::exchange(newest_weight_, 1);
     kept_.discount(factor);
-    all_.discount(factor);
+    all_.summary.discount(factor);
     for (ArmSums* sums : {&older_, &logged_})
       sums->each([&](PartSums& part) { part.discount(factor); });
   }
 
   bool full() const { return kept_.size() >= most_rows(); }
 
-  // Turns the older half of the rows into sums, at a posterior with the features of any sums that
-  // there are.
-  void make_room(const ArmPosterior& posterior, const Execution& execution) {
-    catch_up();
-    const Index count = kept_.size() / 2;
-    std::set<ArmKey> with_own_parts;
-    for (const auto& [key, part] : posterior.own_parts) with_own_parts.insert(key);
-    ArmSums sums =
-        ArmDesign(kept_, count, catalogue_, posterior.features, with_own_parts, execution)
-            .summary(posterior, execution);
-    add_anchors(kept_, count, sums.rows());
-    sums.merge(older_);
+  // Drops the oldest rows, for sums that hold them as well as all that the older sums hold.
+  void replace_rows(Index count, ArmSums sums) {
+    add_anchors(kept_, count, sums.rows() - older_.rows());
     kept_ = kept_.picked(Picks().run(count, kept_.size() - count));
     older_ = std::move(sums);
     tidy_catalogue();
   }
 
   // The older rows' sums over other features and own parts, with their targets multiplied.
-  ArmSums older_for(const ArmFeaturesPtr& features, const std::set<ArmKey>& with_own_parts,
-                    double target_factor, const Execution& execution) const {
-    ArmSums sums = carried(older_, features, execution);
-    for (const auto& [key, old] : older_.own) {
-      if (with_own_parts.count(key) == 0)
-        sums.pool(key, features->action(catalogue_[key]).transpose());
-    }
-    sums.each([&](PartSums& part) { part.scale_targets(target_factor); });
-    return sums;
+  void plan_older(const ArmFeaturesPtr& features, const std::set<ArmKey>& with_own_parts,
+                  double target_factor, ArmSums& sums, Steps& steps) const {
+    plan_carry(older_, features, sums, steps);
+    steps.then([this, target_factor, &with_own_parts, &sums] {
+      for (const auto& [key, old] : older_.own) {
+        if (with_own_parts.count(key) == 0)
+          sums.pool(key, sums.features->action(catalogue_[key]).transpose());
+      }
+      sums.each([&](PartSums& part) { part.scale_targets(target_factor); });
+    });
   }
   // The same for the logs. Their noise is multiplied too.
-  ArmSums logged_for(const ArmFeaturesPtr& features, double target_factor,
-                     const Execution& execution) const {
-    ArmSums sums = carried(logged_, features, execution);
-    sums.each([&](PartSums& part) {
-      const double rows = part.rows;
-      part.scale_targets(target_factor);
-      part.discount(1 / (target_factor * target_factor));
-      part.rows = rows;
+  void plan_logged(const ArmFeaturesPtr& features, double target_factor, ArmSums& sums,
+                   Steps& steps) const {
+    plan_carry(logged_, features, sums, steps);
+    steps.then([target_factor, &sums] {
+      sums.each([&](PartSums& part) {
+        const double rows = part.rows;
+        part.scale_targets(target_factor);
+        part.discount(1 / (target_factor * target_factor));
+        part.rows = rows;
+      });
     });
-    return sums;
   }
 
   void set_sums(ArmSums older, ArmSums logged) {
@@ -181,28 +189,31 @@ class ArmEvidence {
   double half_life() const { return half_life_; }
   const Catalogue& catalogue() const { return catalogue_; }
   const RewardRows& kept() const { return kept_; }
+  const ArmSums& logged() const { return logged_; }
+  const ArmSums& older() const { return older_; }
   bool complete() const { return !has_older() && logged_.features == nullptr; }
   bool has_older() const { return older_.features != nullptr; }
   bool has_log() const { return logged_rewards_ > 0; }
   // Whether arms are known by their actions' columns, rather than by their numbers alone.
   bool describes_arms() const { return has_log() || !catalogue_.all_numbered(); }
   const DoseRange& doses() const { return doses_; }
-  const RewardSigns& signs() const { return signs_; }
+  const RewardSigns& signs() const { return all_.signs; }
   Index live_rewards() const { return rewards_ - logged_rewards_; }
   Index rewards() const { return rewards_; }
-  const RewardSummary& summary() const { return all_; }
-  const RewardRange& range() const { return range_; }
-  bool two_valued() const { return values_.at_most_two(); }
+  const RewardSummary& summary() const { return all_.summary; }
+  const RewardRange& range() const { return all_.range; }
+  bool two_valued() const { return all_.values.at_most_two(); }
 
  private:
   friend struct Stored<ArmEvidence>;
 
-  ArmSums carried(const ArmSums& sums, const ArmFeaturesPtr& features,
-                  const Execution& execution) const {
-    if (!sums.features || sums.features == features) return sums;
+  void plan_carry(const ArmSums& sums, const ArmFeaturesPtr& features, ArmSums& result,
+                  Steps& steps) const {
+    if (!sums.features || sums.features == features) return sums.plan_copy(result, steps);
     const Picks all = Picks().run(0, anchors_.size());
-    const RowMatrix arms = sums.pooled.rows > 0 ? catalogue_.rows(anchors_.keys(all)) : RowMatrix();
-    return sums.carried_to(features, anchors_.shown(all), arms, execution);
+    sums.plan_carry(features, anchors_.shown(all),
+                    sums.pooled.rows > 0 ? catalogue_.rows(anchors_.keys(all)) : RowMatrix(),
+                    result, steps);
   }
 
   // Refits read every kept row, and come often under a half-life. So then fewer are kept.
@@ -228,9 +239,6 @@ class ArmEvidence {
 
   void count(double reward, double weight) {
     all_.add(reward, weight);
-    values_.add(reward);
-    signs_.add(reward);
-    range_.extend(reward);
     ++rewards_;
   }
 
@@ -257,10 +265,7 @@ class ArmEvidence {
   RewardRows kept_;
   ArmSums older_, logged_;
   RewardRows anchors_;  // A fair share of the rows behind those sums.
-  RewardSummary all_;
-  DistinctValues values_;
-  RewardRange range_;
-  RewardSigns signs_;
+  RewardTally all_;
   DoseRange doses_;  // Those that have been offered or logged, if the action is one.
   Index rewards_ = 0;
   Index logged_rewards_ = 0;

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "ivbandit/base/random.hpp"
 #include "ivbandit/regression/arms/arm_evidence.hpp"
 
 namespace ivbandit::detail {
@@ -43,6 +44,7 @@ struct Capacity {
   Capacity(const ArmEvidence& evidence, Index own_parts, Index rank) {
     constexpr double kMostActionLandmarks = 96;  // Every arm of every round costs their square.
     constexpr double kLeastPairs = 128;
+    constexpr double kManyArms = 128;
     constexpr Index kMostBesideDose = 96;  // Weighing a log costs many times the cube of the pairs.
     const ArmTuning& tuning = kArmTuning;
     const double rewards = evidence.summary().count;
@@ -53,7 +55,9 @@ struct Capacity {
                                      tuning.least_landmarks));
     of_a_kind = static_cast<Index>(std::sqrt(static_cast<double>(tuning.most_numbers) / arms));
     action_landmarks = within_rank(kMostActionLandmarks);
-    pairs = std::max(within_rank(kLeastPairs + grown), static_cast<Index>(kLeastPairs));
+    // A few arms learn the finer shapes by their own parts, at far less cost.
+    const double sharing = own_parts > 0 ? std::min(arms / kManyArms, 1.0) : 1;
+    pairs = std::max(within_rank(kLeastPairs + sharing * grown), static_cast<Index>(kLeastPairs));
     if (evidence.sight().dose()) landmarks = std::min(landmarks, kMostBesideDose);
   }
 };
@@ -93,15 +97,35 @@ inline RobustColumns columns_with_levels(MatrixView sample, double rare_share) {
   return RobustColumns::without_levels(sample);
 }
 
-// `multiples` is as in ArmVariances.
-inline ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence,
-                                          const ArmPosterior& posterior, const Vector& multiples,
-                                          const Capacity& capacity, const Execution& execution) {
-  const RewardRows sample = evidence.sample(kArmTuning.sample_rows);
-  const Picks all = Picks().run(0, sample.size());
-  const RowMatrix rounds = sample.shown(all);
+// The sample's rows in the order in which they become landmarks: a draw without replacement that
+// favours those which the last fit got wrong. The last rows stay, as they test the features.
+inline Picks by_error(const RewardRows& sample, const Vector& scores, const Response& response) {
+  Picks order = Picks().run(0, sample.size());
+  Vector errors(scores.size());
+  for (Index i = 0; i < errors.size(); ++i)
+    errors[i] = std::abs(sample.rewards(i).mean - response.mean(scores[i]));
+  const double usual = errors.size() > 0 ? errors.mean() : 0;
+  if (!(usual > 0 && usual < kInfinity)) return order;
+  const double share = kArmTuning.error_share;
+  Random random(1);
+  Vector waits(errors.size());
+  for (Index i = 0; i < waits.size(); ++i)
+    waits[i] = -std::log1p(-random.uniform()) / (1 - share + share * errors[i] / usual);
+  std::stable_sort(order.begin(), order.end() - AdaptiveFeatures::held_out(sample.size()),
+                   [&](Index i, Index j) { return waits[i] < waits[j]; });
+  return order;
+}
+
+// scores: the sample's under the posterior, unless that is empty. `multiples` is as in
+// ArmVariances.
+inline ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence, const RewardRows& sample,
+                                          const Vector& scores, const ArmPosterior& posterior,
+                                          const Vector& multiples, const Capacity& capacity,
+                                          const Execution& execution) {
+  const Picks some = Picks().run(0, std::min(sample.size(), kArmTuning.slope_rows));
   const auto [of_context, of_action] =
-      relevance_of(posterior, rounds, sample.keys(all), evidence.catalogue());
+      relevance_of(posterior, sample.shown(some), sample.keys(some), evidence.catalogue());
+  const RowMatrix rounds = sample.shown(by_error(sample, scores, posterior));
 
   // Sums cannot be carried from a level's effect to a column's features or back, so once there are
   // sums a level stays one.

@@ -62,14 +62,21 @@ struct ArmFeatures {
     for (Index k = 0; k < pairs(); ++k) out[k] += v[context_of[k]] * psi[action_of[k]];
   }
 
-  // out += M_a' H M_a, for symmetric H.
+  // out += M_a' H M_a, on and below the diagonal, for symmetric H.
   void add_lifted_form(const MatrixIn& H, const VectorIn& psi, MatrixOut out) const {
-    const Vector factors = psi(action_of);
-    for (Index l = 0; l < pairs(); ++l) {
-      const double* column = H.col(context_of[l]).data();
-      for (Index k = 0; k < pairs(); ++k)
-        out(k, l) += factors[k] * factors[l] * column[context_of[k]];
+    const Index P = pairs();
+    if (!reads_actions()) {
+      for (Index l = 0; l < P; ++l) out.col(l).segment(l, P - l) += H.col(l).segment(l, P - l);
+      return;
     }
+    const Vector factors = psi(action_of);
+    Matrix lifted(P, size());  // M_a' H
+    for (Index i = 0; i < size(); ++i) {
+      for (Index k = 0; k < P; ++k) lifted(k, i) = factors[k] * H(context_of[k], i);
+    }
+    for (Index l = 0; l < P; ++l)
+      add_outer(lifted.col(context_of[l]).tail(P - l), factors.segment(l, 1),
+                out.block(l, l, P - l, 1));
   }
 
   // The pairs' features, from rows of phi and of psi.

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -30,18 +31,19 @@ class ArmFit {
  public:
   // `posterior` has its features, units and own parts, and the levels' effects and each arm's noise
   // to start from. `older` holds the rows that are no longer kept, and `logged` what a log says.
-  // All must outlive this.
+  // All must outlive the steps that this plans.
   ArmFit(ArmPosterior& posterior, ArmVariances& variances, const ArmDesign& design,
-         const ArmSums& older, const ArmSums& logged, const Catalogue& catalogue,
-         const Execution& execution)
+         const ArmSums& older, const ArmSums& logged, const Catalogue& catalogue, Steps& steps)
       : posterior_(posterior),
         features_(*posterior.features),
         variances_(variances),
         design_(design),
         older_(older),
         logged_(logged.features ? &logged.pooled : nullptr),
-        execution_(execution),
-        usual_(posterior.usual_variances()) {
+        steps_(steps),
+        usual_(posterior.usual_variances()),
+        pairs_of_(features_.size()) {
+    for (Index k = 0; k < features_.pairs(); ++k) pairs_of_[features_.context_of[k]].push_back(k);
     std::vector<ArmKey> keys;
     keys.reserve(posterior.own_parts.size());
     for (const auto& [key, part] : posterior.own_parts) keys.push_back(key);
@@ -50,41 +52,68 @@ class ArmFit {
   }
 
   // scores: where Newton's steps start. The variances take this many steps.
-  void run(Vector scores, Index variance_steps) {
-    constexpr Index kMostSteps = 30;
-    constexpr Index kFullSteps = 5;
-    constexpr double kLongestMove = 3;  // Of a score in one step. A link punishes a longer one.
-    const bool linear = posterior_.is_linear();
-    ArmSums kept;
-    for (Index step = 0;; ++step) {
-      const WorkingRows working(design_.rows(), posterior_, scores);
-      if (step == 0 || !linear) kept = design_.weighted(working, execution_);
-      design_.set_targets(working.weights, working.targets - design_.level_scores(posterior_),
-                          kept);
-      ArmSums sums = kept;
-      sums.merge(older_);
-      if (step == 0 && logged_ != nullptr) weigh_log(sums);
-      solve(sums);
-      Vector residuals =
-          working.targets - design_.smooth_scores(posterior_) - design_.level_scores(posterior_);
-      const double before = residuals.cwiseAbs2().dot(working.weights);
-      fit_levels(design_, older_, logged_, working.weights, prior(ArmGroups::kSharedLevels),
-                 residuals, posterior_, tallies_);
-      measure_noise(sums, before - residuals.cwiseAbs2().dot(working.weights));
+  void plan(Vector scores, Index variance_steps) {
+    scores_ = std::move(scores);
+    variance_steps_ = variance_steps;
+    plan_pass();
+  }
 
-      const Vector move = working.targets - residuals - scores;
-      const bool settled =
-          linear || move.cwiseAbs2().dot(working.weights) <=
-                        kArmTuning.settled_move * posterior_.noise * tallies_.degrees.sum();
-      if (step >= kMostSteps || (settled && step >= variance_steps)) return;
-      if (step < variance_steps) update_variances();
-      // Steps by the expected weights can overshoot for ever, unless they shorten.
-      const double share = posterior_.power && step > kFullSteps ? 0.5 : 1;
-      scores += share * move.cwiseMax(-kLongestMove).cwiseMin(kLongestMove);
-    }
+  static Index cost_of_part(const ArmFeatures& features) {
+    const Index D = features.size();
+    const Index P = features.pairs();
+    return D * D * D + Steps::kTouch * (3 * D * D + P * P);
   }
 
  private:
+  void plan_pass() {
+    const Index D = features_.size();
+    const Index P = features_.pairs();
+    if (!settled_) {
+      working_.emplace(design_.rows(), posterior_, scores_);
+      design_.plan_sums(*working_, older_, sums_);
+    }
+    steps_.then(design_.cost_of_pass(), [this] { start_solve(); });
+    each_own_part(cost_of_part(features_), &ArmFit::integrate_out);
+    steps_.then(P * P * P, [this] { solve_shared(); });
+    each_own_part(Steps::kTouch * (D * D + P * P / D), &ArmFit::complete);
+    steps_.then(design_.cost_of_pass(), [this] {
+      if (!end_pass()) plan_pass();
+    });
+  }
+
+  void each_own_part(Index cost, void (ArmFit::*work)(ArmKey, OwnPart&, Index)) {
+    Index a = 0;
+    for (auto& arm : posterior_.own_parts)
+      steps_.then(cost,
+                  [this, work, &arm, place = a++] { (this->*work)(arm.first, arm.second, place); });
+  }
+
+  // Returns whether the fit is done.
+  bool end_pass() {
+    constexpr Index kMostPasses = 30;
+    constexpr Index kFullSteps = 5;
+    constexpr double kLongestMove = 3;  // Of a score in one step. A link punishes a longer one.
+    const WorkingRows& working = *working_;
+    Vector residuals =
+        working.targets - design_.smooth_scores(posterior_) - design_.level_scores(posterior_);
+    const double before = residuals.cwiseAbs2().dot(working.weights);
+    fit_levels(design_, older_, logged_, working.weights, prior(ArmGroups::kSharedLevels),
+               residuals, posterior_, tallies_);
+    measure_noise(before - residuals.cwiseAbs2().dot(working.weights));
+
+    const Vector move = working.targets - residuals - scores_;
+    settled_ = posterior_.is_linear() ||
+               move.cwiseAbs2().dot(working.weights) <=
+                   kArmTuning.settled_move * posterior_.noise * tallies_.degrees.sum();
+    if (pass_ >= kMostPasses || (settled_ && pass_ >= variance_steps_)) return true;
+    if (pass_ < variance_steps_) update_variances();
+    // Steps by the expected weights can overshoot for ever, unless they shorten.
+    const double share = posterior_.power && pass_ > kFullSteps ? 0.5 : 1;
+    scores_ += share * move.cwiseMax(-kLongestMove).cwiseMin(kLongestMove);
+    ++pass_;
+    return false;
+  }
+
   double prior(Index group) const { return usual_[group] * variances_.multiples[group]; }
   Index own_group(Index i) const { return ArmGroups::own(features_.context.group_of(i)); }
 
@@ -93,53 +122,86 @@ class ArmFit {
                                [&](Index k) { return prior(features_.group_of_pair(k)); });
   }
 
-  // No arm has a part of its own where there is a log.
-  void weigh_log(const ArmSums& sums) {
-    posterior_.trust =
-        sums.rows() > 0 ? Trust::weighed(logged_->squares, sums.pooled.squares / posterior_.noise,
-                                         pair_variances(), execution_)
-                        : Trust();
-  }
-
-  void solve(const ArmSums& sums) {
+  // Sets the priors, and all that is known of theta but for the arms with parts of their own.
+  void start_solve() {
     const Index D = features_.size();
     const Index P = features_.pairs();
+    if (!settled_ || !features_.levels().empty())
+      design_.set_targets(working_->weights, working_->targets - design_.level_scores(posterior_),
+                          older_, sums_);
     posterior_.own_variances.resize(D);
     for (Index i = 0; i < D; ++i) posterior_.own_variances[i] = prior(own_group(i));
     posterior_.own_level_variance = prior(ArmGroups::kOwnLevels);
-    const Vector lambda = posterior_.own_variances.cwiseInverse();
+    lambda_ = posterior_.own_variances.cwiseInverse();
     price_what_is_left_out();
-
-    Matrix precision = sums.pooled.squares.topLeftCorner(P, P) / posterior_.noise;
-    Vector theta = sums.pooled.squares.col(P).head(P) / posterior_.noise;
-    precision.diagonal() += pair_variances().cwiseInverse();
-    if (logged_ != nullptr) {
-      const Matrix told =
-          posterior_.trust->tempered(logged_->squares, pair_variances(), execution_);
-      precision += told.topLeftCorner(P, P);
-      theta += told.col(P).head(P);
-    }
     determined_.resize(D, psi_.cols());
-    Index a = 0;
-    for (auto& [key, part] : posterior_.own_parts) {
-      execution_.checkpoint();
-      const Matrix& squares = sums.own.at(key).squares;
-      Matrix H = squares.topLeftCorner(D, D) / part.noise;
-      H.diagonal() += lambda;
-      part.root = inverse_root(definite_root(H, execution_), execution_);
-      H = times_own_transpose(part.root, execution_);
-      part.mean = product(H, squares.col(D).head(D)) / part.noise;
-      H = -(lambda.asDiagonal() * H * lambda.asDiagonal());
-      H.diagonal() += lambda;
-      determined_.col(a) = H.diagonal().cwiseQuotient(lambda).cwiseMax(0);
-      features_.add_lifted_form(H, psi_.col(a), precision);
-      features_.add_lifted(lambda.cwiseProduct(part.mean), psi_.col(a++), theta);
+
+    const Matrix& pooled = sums_.pooled.squares;
+    precision_ = pooled.topLeftCorner(P, P) * (1 / posterior_.noise);
+    theta_ = pooled.col(P).head(P) / posterior_.noise;
+    precision_.diagonal() += pair_variances().cwiseInverse();
+    if (logged_ == nullptr) return;
+    // No arm has a part of its own where there is a log.
+    if (pass_ == 0) {
+      posterior_.trust = sums_.rows() > 0
+                             ? Trust::weighed(logged_->squares, pooled / posterior_.noise,
+                                              pair_variances(), steps_.execution())
+                             : Trust();
     }
-    const Matrix L = definite_root(precision, execution_);
-    solve_definite(L, theta);
-    posterior_.covariance = times_own_transpose(inverse_root(L, execution_), execution_);
-    posterior_.fitted_shared = posterior_.shared = theta;
-    complete_own_parts(lambda);
+    const Matrix told =
+        posterior_.trust->tempered(logged_->squares, pair_variances(), steps_.execution());
+    precision_ += told.topLeftCorner(P, P);
+    theta_ += told.col(P).head(P);
+  }
+
+  void integrate_out(ArmKey key, OwnPart& part, Index a) {
+    const Execution& execution = steps_.execution();
+    const Index D = features_.size();
+    const Matrix& squares = sums_.own.at(key).squares;
+    Matrix H = squares.topLeftCorner(D, D) * (1 / part.noise);
+    H.diagonal() += lambda_;
+    const Matrix root = inverse_root(definite_root(H, execution), execution);
+    part.root = PackedRoot<float>(root);
+    H = times_own_transpose(root, execution);
+    part.mean = product(H, squares.col(D).head(D)) / part.noise;
+    for (Index j = 0; j < D; ++j) H.col(j).array() *= -lambda_[j] * lambda_.array();
+    H.diagonal() += lambda_;
+    determined_.col(a) = H.diagonal().cwiseQuotient(lambda_).cwiseMax(0);
+    features_.add_lifted_form(H, psi_.col(a), precision_);
+    features_.add_lifted(lambda_.cwiseProduct(part.mean), psi_.col(a), theta_);
+  }
+
+  // It starts the tallies of what the fit says of each group.
+  void solve_shared() {
+    const Execution& execution = steps_.execution();
+    const Matrix L = definite_root(precision_, execution);
+    solve_definite(L, theta_);
+    posterior_.covariance = times_own_transpose(inverse_root(L, execution), execution);
+    posterior_.fitted_shared = posterior_.shared = theta_;
+    tallies_ = {};
+    for (Index k = 0; k < features_.pairs(); ++k) {
+      const Index group = features_.group_of_pair(k);
+      tallies_.add(group, theta_[k], 1 - posterior_.covariance(k, k) / prior(group));
+    }
+  }
+
+  // Adds theta's share to the arm's mean, and the arm to the tallies.
+  void complete(ArmKey /*key*/, OwnPart& part, Index a) {
+    const Matrix& S = posterior_.covariance;
+    const auto psi = psi_.col(a);
+    const Vector common = features_.lowered(theta_, psi);
+    part.mean += covariance_times(part.root, lambda_.cwiseProduct(common));
+    for (Index i = 0; i < features_.size(); ++i) {
+      // What theta leaves open takes from what the rows determine of w_a. This is exact where the
+      // features are orthogonal.
+      double open = 0;
+      for (const Index k : pairs_of_[i]) {
+        for (const Index l : pairs_of_[i])
+          open += psi[features_.action_of[k]] * S(l, k) * psi[features_.action_of[l]];
+      }
+      const double share = determined_(i, a);
+      tallies_.add(own_group(i), part.mean[i] - common[i], share * (1 - share * lambda_[i] * open));
+    }
   }
 
   // The kernel beyond its landmarks is like its finest band, and a line beyond its bounds may bend.
@@ -154,38 +216,6 @@ class ArmFit {
                                       prior(ArmGroups::shared(0, AdaptiveFeatures::kLinear))};
   }
 
-  // Adds theta's share to each arm's mean, and tallies what the fit says of each group.
-  void complete_own_parts(const Vector& lambda) {
-    const Matrix& S = posterior_.covariance;
-    const Vector& theta = posterior_.shared;
-    tallies_ = {};
-    std::vector<std::vector<Index>> pairs_of(features_.size());
-    for (Index k = 0; k < features_.pairs(); ++k) {
-      const Index group = features_.group_of_pair(k);
-      tallies_.add(group, theta[k], 1 - S(k, k) / prior(group));
-      pairs_of[features_.context_of[k]].push_back(k);
-    }
-    Index a = 0;
-    for (auto& [key, part] : posterior_.own_parts) {
-      const auto psi = psi_.col(a);
-      const Vector common = features_.lowered(theta, psi);
-      part.mean += product(part.root, inner_products(part.root, lambda.cwiseProduct(common)));
-      for (Index i = 0; i < features_.size(); ++i) {
-        // What theta leaves open takes from what the rows determine of w_a. This is exact where the
-        // features are orthogonal.
-        double open = 0;
-        for (const Index k : pairs_of[i]) {
-          for (const Index l : pairs_of[i])
-            open += psi[features_.action_of[k]] * S(k, l) * psi[features_.action_of[l]];
-        }
-        const double share = determined_(i, a);
-        tallies_.add(own_group(i), part.mean[i] - common[i],
-                     share * (1 - share * lambda[i] * open));
-      }
-      ++a;
-    }
-  }
-
   // A log in other units must not pass for noise that live rewards plainly lack.
   double usual_noise(const PartSums& live) const {
     constexpr double kLeastRows = 8;
@@ -197,11 +227,11 @@ class ArmFit {
   }
 
   // `explained` is what the levels have taken from the squared residuals since the sums were made.
-  void measure_noise(const ArmSums& sums, double explained) {
-    double squares = sums.pooled.residual_squares(posterior_.shared) - explained;
+  void measure_noise(double explained) {
+    double squares = sums_.pooled.residual_squares(posterior_.shared) - explained;
     Index a = 0;
     for (auto& [key, part] : posterior_.own_parts) {
-      const PartSums& own = sums.own.at(key);
+      const PartSums& own = sums_.own.at(key);
       squares += part.squares = own.residual_squares(part.mean);
       part.residual_rows = std::max(own.rows - determined_.col(a++).sum(), 0.0);
     }
@@ -210,11 +240,11 @@ class ArmFit {
     const double used =  // By the live rows.
         logged_ == nullptr
             ? degrees
-            : posterior_.covariance.cwiseProduct(sums.pooled.squares.topLeftCorner(P, P)).sum() /
+            : posterior_.covariance.cwiseProduct(sums_.pooled.squares.topLeftCorner(P, P)).sum() /
                   posterior_.noise;
     const double strength = kArmTuning.noise_strength;
-    measured_noise_ = (std::max(squares, 0.0) + strength * usual_noise(sums.pooled)) /
-                      (std::max(sums.rows() - used, 0.0) + strength);
+    measured_noise_ = (std::max(squares, 0.0) + strength * usual_noise(sums_.pooled)) /
+                      (std::max(sums_.rows() - used, 0.0) + strength);
     posterior_.degrees_of_freedom =
         std::max(degrees / (features_.reads_actions() ? 1 : static_cast<double>(psi_.cols())), 1.0);
   }
@@ -251,12 +281,23 @@ class ArmFit {
   const ArmDesign& design_;
   const ArmSums& older_;
   const PartSums* logged_;
-  const Execution& execution_;
+  Steps& steps_;
   Vector usual_;
+  std::vector<std::vector<Index>> pairs_of_;  // For each feature of the context.
   Matrix psi_;         // A column for each arm with its own part, in the order of their keys.
   Matrix determined_;  // Likewise: the share of each of its coefficients that its rows determine.
   GroupTallies tallies_;
   double measured_noise_ = 1;
+
+  Index pass_ = 0;
+  bool settled_ = false;  // Whether the scores are near enough to those of the working rows.
+  Index variance_steps_ = 0;
+  Vector scores_;
+  std::optional<WorkingRows> working_;
+  ArmSums sums_;
+  Vector lambda_;
+  Matrix precision_;  // Of theta, on and below the diagonal,
+  Vector theta_;      // and that times theta until it is solved for.
 };
 
 }  // namespace ivbandit::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "ivbandit/data/reward_rows.hpp"
@@ -24,7 +25,8 @@ struct LevelEffects {
 // An arm's v_a and its effects of the levels, given that theta is what the last fit found.
 struct OwnPart {
   Vector mean;
-  Matrix root;  // Upper triangular, with covariance = root root'.
+  // With covariance = root root'. Every round reads that of every arm, so it has single precision.
+  PackedRoot<float> root;
   LevelEffects levels;
   double noise = 1;  // The variance that the fit took the arm's rewards to have,
   // and what its residuals say of that: a sum of squares and its degrees of freedom.
@@ -68,6 +70,12 @@ struct ArmPosterior : Response {
     return found == own_parts.end() ? nullptr : &found->second;
   }
 
+  std::set<ArmKey> own_keys() const {
+    std::set<ArmKey> keys;
+    for (const auto& [key, part] : own_parts) keys.insert(keys.end(), key);
+    return keys;
+  }
+
   // The usual prior variance of each group. A score has about the variance 1, in deviations of the
   // rewards or as a logarithm, but for logits.
   Vector usual_variances() const {
@@ -77,7 +85,8 @@ struct ArmPosterior : Response {
 
   // That of an arm that has had no reward.
   OwnPart prior_part(const VectorIn& psi) const {
-    return {features->lowered(fitted_shared, psi), own_variances.cwiseSqrt().asDiagonal(),
+    return {features->lowered(fitted_shared, psi),
+            PackedRoot<float>(Matrix(own_variances.cwiseSqrt().asDiagonal())),
             LevelEffects::unknown(length(features->levels()), own_level_variance), noise};
   }
 

@@ -1,6 +1,7 @@
 // One round as the arm model sees it: its features, and the score and variance of each arm.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "ivbandit/regression/arms/arm_posterior.hpp"
@@ -22,6 +23,7 @@ class ArmReading {
     double own_variance = 0;    // Of phi . v_a,
     double level_variance = 0;  // and of its own effects of the levels.
     double following = 1;       // The share by which it follows theta.
+    bool measured = true;       // Until then own_variance is the prior's, which is no less.
   };
 
   // The posterior must not be empty, and must outlive the use of what is read.
@@ -30,30 +32,27 @@ class ArmReading {
     const ArmFeatures& features = *posterior.features;
     read_context(round);
     read_actions(round);
-    auto reduced = reduced_.matrix(features.action.size(), 2);  // theta's two means, given phi.
-    reduced.setZero();
-    for (Index k = 0; k < features.pairs(); ++k) {
-      const double feature = phi()[features.context_of[k]];
-      reduced(features.action_of[k], 0) += feature * posterior.fitted_shared[k];
-      reduced(features.action_of[k], 1) +=
-          feature * (posterior.shared[k] - posterior.fitted_shared[k]);
-    }
+    const auto reduced = reduce_means();
     const bool own_parts = posterior.most_own_parts > 0;
     const double prior = own_parts ? phi().cwiseAbs2().dot(posterior.own_variances) : 0;
     const double level_prior =
         own_parts ? posterior.own_level_variance * static_cast<double>(levels_.size()) : 0;
     const double levels = sum_over_levels(posterior.levels.means);
     arms_.resize(round.arms());
+    const auto x = phi();
     for (Index a = 0; a < round.arms(); ++a) {
       Arm& arm = arms_[a];
       arm = {own_parts ? posterior.own_part(keys_[a]) : nullptr, levels, 0, prior, level_prior};
       if (arm.part == nullptr) {
         arm.fitted_score += psi(a).dot(reduced.col(0));
       } else {
-        arm.fitted_score += phi().dot(arm.part->mean) + sum_over_levels(arm.part->levels.means);
-        arm.own_variance = loadings(*arm.part).squaredNorm();
+        arm.fitted_score += dot(x, arm.part->mean) + sum_over_levels(arm.part->levels.means);
         arm.level_variance = sum_over_levels(arm.part->levels.variances);
-        arm.following = std::min(arm.own_variance / prior, 1.0);
+        arm.measured = false;
+        if (features.reads_actions()) {
+          measure(a);
+          arm.following = std::min(arm.own_variance / prior, 1.0);
+        }
       }
       arm.score = arm.fitted_score + arm.following * psi(a).dot(reduced.col(1));
     }
@@ -66,7 +65,14 @@ class ArmReading {
     return {psi_.vector(size * length(keys_)).data() + a * size, size};
   }
 
-  // The variance of an arm's own part, with its noise as it now seems.
+  // Most of a round's time goes here. The loadings of the last arm measured stay in loadings_.
+  void measure(Index a) {
+    Arm& arm = arms_[a];
+    if (!std::exchange(arm.measured, true)) arm.own_variance = load(*arm.part).squaredNorm();
+  }
+
+  // The variance of an arm's own part, with its noise as it now seems. It is only an upper bound
+  // until the arm is measured.
   double own_variance(Index a) const {
     const Arm& arm = arms_[a];
     const double change =
@@ -122,14 +128,13 @@ class ArmReading {
 
   // All of the variance of an arm's score, with what the features leave out counted as unknown.
   double whole_variance(Index a) {
+    measure(a);
     const ArmPosterior& posterior = *posterior_;
     const ArmFeatures& features = *posterior.features;
     const Arm& arm = arms_[a];
     Vector slope = phi();  // Of the score in M_a theta:  Lambda A_a phi.
     if (arm.part != nullptr)
-      slope = product(arm.part->root, loadings(*arm.part))
-                  .col(0)
-                  .cwiseQuotient(posterior.own_variances);
+      slope = covariance_times(arm.part->root, slope).cwiseQuotient(posterior.own_variances);
     Vector lifted = Vector::Zero(features.pairs());
     features.add_lifted(slope, psi(a), lifted);
     const double level_prior = posterior.own_level_variance * static_cast<double>(levels_.size());
@@ -145,6 +150,7 @@ class ArmReading {
   // Learns from the reward of the one arm that was read, by a Kalman step for each part. Under a
   // link the step is taken at the mode of that arm's score.
   void update(ArmPosterior& posterior, double reward) {
+    measure(0);
     const ArmFeatures& features = *posterior.features;
     const Arm& arm = arms_[0];
     OwnPart* part = nullptr;
@@ -152,6 +158,7 @@ class ArmReading {
       part = &posterior.own_parts.at(keys_[0]);
     } else if (length(posterior.own_parts) < posterior.most_own_parts) {
       part = &posterior.own_parts.emplace(keys_[0], posterior.prior_part(psi(0))).first->second;
+      load(*part);
     }
     auto lifted = lifted_.vector(features.pairs());
     auto gain = gain_.vector(features.pairs());
@@ -183,13 +190,35 @@ class ArmReading {
     update_levels(part->levels, surprise, per_total);
     const double own_noise = noise + level_variance;
     auto direction = direction_.vector(phi().size());
-    observe_in_root(loadings(*part).data(), 1 / own_noise, part->root, direction.data(), scratch_);
-    part->mean += (target - arm.fitted_score) / (own_noise + arm.own_variance) * direction;
+    observe_in_root(loadings_.vector(phi().size()).data(), 1 / own_noise, part->root,
+                    direction.data(), root_work_);
+    part->mean +=
+        (target - arm.fitted_score) / (own_noise + arm.own_variance) * direction.cast<double>();
     part->squares += part->noise * surprise * surprise * per_total;
     part->residual_rows += 1;
   }
 
  private:
+  // (J, 2): given phi, the fitted theta's coefficients of psi, and how far they have moved since.
+  Scratch::Block reduce_means() {
+    const ArmPosterior& posterior = *posterior_;
+    const ArmFeatures& features = *posterior.features;
+    const auto x = phi();
+    auto reduced = reduced_.matrix(features.action.size(), 2);
+    reduced.setZero();
+    if (!features.reads_actions()) {  // Then theta has no other pairs, and stays as it was fitted.
+      reduced(0, 0) = x.dot(posterior.fitted_shared);
+      return reduced;
+    }
+    for (Index k = 0; k < features.pairs(); ++k) {
+      const double feature = x[features.context_of[k]];
+      reduced(features.action_of[k], 0) += feature * posterior.fitted_shared[k];
+      reduced(features.action_of[k], 1) +=
+          feature * (posterior.shared[k] - posterior.fitted_shared[k]);
+    }
+    return reduced;
+  }
+
   // The reward as an observation of the score, and its weight. `variance` is over the noise.
   static std::pair<double, double> working_response(const ArmPosterior& posterior, double score,
                                                     double variance, double reward) {
@@ -215,17 +244,42 @@ class ArmReading {
     return sum;
   }
 
-  Eigen::Map<Vector> loadings(const OwnPart& part) {
+  // The part's loadings of phi.
+  Eigen::Map<Eigen::VectorXf> load(const OwnPart& part) {
     auto result = loadings_.vector(phi().size());
-    write_loadings(part.root, phi().data(), result.data());
+    write_loadings(part.root, narrow_phi_.vector(phi().size()).data(), result.data());
     return result;
+  }
+
+  // A reward mostly comes straight after its decision, which another reading made.
+  void write_phi(Span<double> shown) {
+    struct Latest {
+      std::weak_ptr<const ArmFeatures> features;
+      Tape shown;
+      Scratch phi;
+      AdaptiveFeatures::LeftOut left_out;
+    };
+    thread_local Latest latest;
+    const ArmFeaturesPtr& features = posterior_->features;
+    auto known = latest.phi.vector(features->size());
+    if (latest.features.lock() != features ||
+        !same_bits(shown, {latest.shown.data(), latest.shown.size()})) {
+      latest.features.reset();
+      latest.left_out = features->context.write(shown, known.data(), scratch_);
+      latest.shown.clear();
+      latest.shown.append(shown);
+      latest.features = features;
+    }
+    phi() = known;
+    left_out_ = latest.left_out;
+    PackedRoot<float>::narrow(known.data(), known.size(), narrow_phi_.vector(known.size()).data());
   }
 
   void read_context(const PlayedRound& round) {
     const ArmFeatures& features = *posterior_->features;
     shown_.clear();
     posterior_->sight.append_round(round, shown_);
-    left_out_ = features.context.write({shown_.data(), shown_.size()}, phi().data(), scratch_);
+    write_phi({shown_.data(), shown_.size()});
     levels_.clear();
     for (Index l = 0; l < length(features.levels()); ++l) {
       if (shown_.data()[features.levels()[l]] != 0) levels_.push_back(l);
@@ -257,7 +311,8 @@ class ArmReading {
   AdaptiveFeatures::LeftOut left_out_;
   std::vector<AdaptiveFeatures::LeftOut> actions_left_out_;
   Tape shown_;
-  Scratch phi_, psi_, reduced_, pushed_, root_, lifted_, gain_, loadings_, direction_, scratch_;
+  Scratch phi_, psi_, reduced_, pushed_, root_, lifted_, gain_, scratch_;
+  ScratchOf<float> narrow_phi_, loadings_, direction_, root_work_;
 };
 
 }  // namespace ivbandit::detail

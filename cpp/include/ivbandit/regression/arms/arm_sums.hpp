@@ -2,8 +2,10 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <utility>
 
+#include "ivbandit/base/steps.hpp"
 #include "ivbandit/regression/arms/arm_posterior.hpp"
 
 namespace ivbandit::detail {
@@ -25,6 +27,9 @@ struct PartSums {
   Index features() const { return squares.rows() - 1; }
 
   void merge(const PartSums& other) {
+    if (other.squares.size() == 0) return;
+    if (squares.size() == 0) *this = none(other.features(), other.level_sums.size());
+    require(other.features() == features(), "the sums are of other features");
     squares += other.squares;
     merge_totals(other);
   }
@@ -112,12 +117,8 @@ struct ArmSums {
 
   // Both must be over the same features.
   void merge(const ArmSums& other) {
-    if (!other.features) return;
     pooled.merge(other.pooled);
-    for (const auto& [key, sums] : other.own) {
-      const auto [place, added] = own.try_emplace(key, sums);
-      if (!added) place->second.merge(sums);
-    }
+    for (const auto& [key, sums] : other.own) own[key].merge(sums);
   }
 
   // Takes its own part from an arm. What its rows say of theta stays.
@@ -128,28 +129,50 @@ struct ArmSums {
     features->add_lifted_form(sums.squares, psi, pooled.squares);
     features->add_lifted(sums.squares.col(D), psi, pooled.squares.col(P));
     pooled.squares.row(P).head(P) = pooled.squares.col(P).head(P);
+    mirror_lower(pooled.squares);
     pooled.squares(P, P) += sums.squares(D, D);
     pooled.merge_totals(sums);
+  }
+
+  void plan_copy(ArmSums& result, Steps& steps) const {
+    result = {features, {}, pooled};
+    for (const auto& arm : own)
+      steps.then(Steps::kTouch * arm.second.squares.size(), [&] { result.own.insert(arm); });
   }
 
   // The same evidence over other features. Sums are of products of features, so a linear map from
   // the old features to the new turns the old sums into the new. It is fitted at some rounds and
   // arms, row by row, that stand for the rows behind the sums.
-  ArmSums carried_to(const ArmFeaturesPtr& next, MatrixView rounds, MatrixView arms,
-                     const Execution& execution) const {
-    const Matrix old_phi = features->context(rounds);
-    const Matrix phi = next->context(rounds);
-    const Picks levels = places_among(next->levels(), features->levels());
-    ArmSums result = none(next);
-    const Matrix T = regression_map(old_phi, phi, execution);
-    for (const auto& [key, sums] : own) result.own.emplace(key, sums.carried(T, levels, execution));
-    if (pooled.rows > 0) {
-      result.pooled =
-          pooled.carried(regression_map(features->paired(old_phi, features->action(arms)),
-                                        next->paired(phi, next->action(arms)), execution),
-                         levels, execution);
+  void plan_carry(const ArmFeaturesPtr& next, RowMatrix rounds, RowMatrix arms, ArmSums& result,
+                  Steps& steps) const {
+    struct Work {
+      RowMatrix rounds, arms;
+      Picks levels;
+      Matrix old_phi = {}, phi = {}, T = {};
+    };
+    const auto work = std::make_shared<Work>(
+        Work{std::move(rounds), std::move(arms), places_among(next->levels(), features->levels())});
+    const Index n = work->rounds.rows();
+    const Index D = next->size();
+    result = none(next);
+    steps.then(n * features->context.cost(),
+               [this, work] { work->old_phi = features->context(work->rounds); });
+    steps.then(n * next->context.cost(), [next, work] { work->phi = next->context(work->rounds); });
+    steps.then(2 * n * D * D, [work, &steps] {
+      work->T = regression_map(work->old_phi, work->phi, steps.execution());
+    });
+    for (const auto& arm : own) {
+      steps.then(2 * D * D * D, [work, &arm, &result, &steps] {
+        result.own.emplace(arm.first, arm.second.carried(work->T, work->levels, steps.execution()));
+      });
     }
-    return result;
+    if (!(pooled.rows > 0)) return;
+    steps.then(4 * n * next->pairs() * next->pairs(), [this, next, work, &result, &steps] {
+      const Matrix T =
+          regression_map(features->paired(work->old_phi, features->action(work->arms)),
+                         next->paired(work->phi, next->action(work->arms)), steps.execution());
+      result.pooled = pooled.carried(T, work->levels, steps.execution());
+    });
   }
 };
 

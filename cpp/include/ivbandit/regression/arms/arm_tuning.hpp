@@ -50,30 +50,39 @@ struct ArmTuning {
   double arm_noise_strength = 3;
   double least_noise_ratio = 0.25;
 
-  // A fit comes when the rewards have grown by a factor, which is smaller while fits are cheap.
+  // A fit comes once the rewards since the last have earned its cost, at so many multiply-adds
+  // each, and have grown by a factor between these.
+  double earned_a_reward = 50'000;
+  double least_growth = 1.2;
+  double most_growth = 1.8;
+  double outgrowth = 1.4;  // Sums are carried to new features once there is room for this multiple.
+  // The multiply-adds that one reward spends on a refit, which take a few milliseconds.
+  Index slice = 200'000'000;
+  // Steps for the variances: in a first fit of many rows, and in one of few. Others take one.
   double few_rewards = 200;
-  double early_growth = 1.2;
-  double growth = 1.4;
-  // Steps for the variances: in a first fit of many rows, and in a cheap fit. Others take one.
   Index draft_steps = 4;
   Index early_steps = 2;
   // Newton's steps end once the scores move by less than this share of their own variance.
-  double settled_move = 0.05;
+  double settled_move = 0.3;
 
   // Landmarks for each root of a reward, but no more than this many for each reward of an arm.
-  double landmarks_a_root = 6;
+  double landmarks_a_root = 3;
   double landmarks_a_reward = 10;
   double least_landmarks = 16;
+  double error_share = 0.6;  // Of a row's chance to be a landmark, which follows its error.
   // A two-valued column that a smaller share of rows set is a level, unless there are few such.
   double rare_share = 1.0 / 32;
   Index few_levels = 96;
+
+  Index least_log_rows = 64;  // Fewer could not fit a first stage.
 
   // These bound the memory: the rows that are kept, the numbers in them and in the arms' own
   // parts, and the arms with features that get such parts.
   Index most_rows = 16'384;
   Index most_numbers = 8'388'608;
   Index most_featured_arms = 256;
-  Index sample_rows = 1024;  // Features are chosen on this many.
+  Index sample_rows = 1024;  // Features are chosen on this many,
+  Index slope_rows = 256;    // and the last fit's slopes are measured on so many of those.
 };
 
 inline constexpr ArmTuning kArmTuning;

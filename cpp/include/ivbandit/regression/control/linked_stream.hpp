@@ -34,6 +34,14 @@ class LinkedStream {
     waiting_.clear();
   }
 
+  // Adds what `grown` has had beyond `pilot`, of which it began as a copy.
+  void add_growth(const LinkedStream& grown, const LinkedStream& pilot,
+                  const Execution& execution) {
+    require(pilot.waiting_.size() == 0, "the pilot must have come in one piece");
+    add(grown.waiting_.view(), execution);
+    information_ += grown.information_ - pilot.information_;
+  }
+
   // The score, and its errors. `ridge` is the precision of the raw features' coefficients.
   std::pair<KernelFunction, ErrorModel> solve(std::optional<double> ridge,
                                               const Execution& execution) const {

@@ -46,7 +46,8 @@ inline Vector solve_by_projection(const Kernel& kernel, const Kernel& dual_kerne
   parallel_blocks(execution, X.rows(), kPanelWidth, [&](Index first, Index count) {
     add_product(gram_of(kernel, X.middleRows(first, count), X), Q, KQ.middleRows(first, count));
   });
-  Matrix system = inner_products(Q, KQ, execution);
+  Matrix system = zeros(Q.cols(), Q.cols(), execution);
+  add_lower_products(Q, KQ, system, execution);
   const double rounding = 4 * kEpsilon * gram_diagonal(kernel, X).mean();
   system.diagonal().array() += lambdas.primal;
   const PivotedCholesky cholesky(std::move(system), {Q.cols(), 1e-14, rounding}, execution);

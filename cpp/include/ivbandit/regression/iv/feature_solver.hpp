@@ -91,6 +91,7 @@ class FeatureSolver {
     return result;
   }
 
+  void merge(const Moments& more) { moments_.merge(more); }
   void clear() { moments_.clear(); }
   const Moments& moments() const { return moments_; }
   double weight() const { return moments_.weight(); }

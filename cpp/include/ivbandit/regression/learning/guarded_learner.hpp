@@ -83,11 +83,39 @@ class GuardedLearner {
       records_.add_past(key_of(log.actions_taken.row(i)), rewards[i]);
   }
 
+  LogShare share_of(const Log& log, const Execution& execution) const {
+    kernel_model().check_log(log);
+    for (const double reward : log.rewards) require_support(reward);
+    LogShare share;
+    std::optional<Fence> fence = fence_;
+    std::vector<double> rewards(log.rewards.begin(), log.rewards.end());
+    share.met_wild_reward = fence && fence->screen_log(rewards);
+    for (Index i = 0; i < length(rewards); ++i) {
+      share.rewards.add(rewards[i]);
+      if (const ArmKey key = key_of(log.actions_taken.row(i)); is_numbered(key))
+        share.by_arm[key].add(rewards[i]);
+    }
+    models_.read_share({log.contexts, log.actions_taken, rewards, log.instruments}, share,
+                       execution);
+    return share;
+  }
+
+  // If it is stopped, the learner must not be used again.
+  void add_share(const LogShare& share, const Execution& execution) {
+    models_.add_share(share, execution);
+    if (fence_) fence_->believe(share.rewards.range);
+    met_wild_reward_ = met_wild_reward_ || share.met_wild_reward;
+    records_.add_past(share.rewards, share.by_arm);
+  }
+
   void refit(const Execution& execution) {
     models_.refit(execution);
     records_.age(models_.settings().arm_model.half_life);
     published_ = records_;
   }
+
+  // Completes a refit that would otherwise be spread over the next rewards.
+  void finish(const Execution& execution) { models_.finish(execution); }
 
   // Whether a reward has been held back, or clipped, that lay far from a range of others.
   bool met_wild_reward() const { return met_wild_reward_; }

@@ -131,6 +131,15 @@ class Learner : public NoLearner {
     *this = std::move(next);
   }
 
+  // For more rows of a log that is too long to keep: their sums, and adding such sums.
+  Moments sums_of(const Log& log, const Execution& execution) const {
+    require(evidence_.log && !evidence_.log->kept().complete(), "the policy has had no pilot");
+    const RowMatrix X = log.inputs();
+    const RowMatrix Z = exogenous_of(log, X);
+    return evidence_.log->sums_of({X, log.rewards, Z, {}}, execution);
+  }
+  void add_sums(const Moments& sums, Index rows) { evidence_.log.value().merge(sums, rows); }
+
   void refit(const Execution& execution) {
     if (evidence_.rows() == 0) return;
     const FeaturesPtr renewed = renew_features(execution);
@@ -385,17 +394,24 @@ class Learner : public NoLearner {
     fit(features(), false, execution);
   }
 
+  bool reads_instruments_of(const Log& log) const {
+    return uses_instruments() && log.instruments.cols() > 0;
+  }
+
+  // X: the log's inputs. If it has no instruments, those stand in for them.
+  RowMatrix exogenous_of(const Log& log, const RowMatrix& X) const {
+    if (!reads_instruments_of(log)) return X;
+    const Roles roles(Layout::of(log), Confounding::kArm, evidence_.rounds->settings().exogenous);
+    return side_by_side(log.instruments.matrix(), X(Eigen::indexing::all, roles.exogenous));
+  }
+
   void add_confounded_log(const Log& log, const Execution& execution) {
     RoundEvidence& rounds = *evidence_.rounds;
-    const ConfoundingSettings& confounding = rounds.settings();
     const RowMatrix X = log.inputs();
-    // In a log without instruments, the inputs stand in for them.
+    const RowMatrix Z = exogenous_of(log, X);
     IVSettings settings{kernel(), kernel(), {}, {}};
-    RowMatrix Z = X;
-    if (confounding.uses_instruments && log.instruments.cols() > 0) {
-      const Roles roles(Layout::of(log), Confounding::kArm, confounding.exogenous);
-      Z = side_by_side(log.instruments.matrix(), X(Eigen::indexing::all, roles.exogenous));
-      settings.dual_kernel = confounding.dual_kernel;
+    if (reads_instruments_of(log)) {
+      settings.dual_kernel = rounds.settings().dual_kernel;
       if (settings.dual_kernel) settings.dual_kernel->check(Z.cols());
     }
     const Sample sample{X, log.rewards, Z, {}};

@@ -20,7 +20,12 @@ class LinkedLearner {
   const std::optional<Trust>& trust() const { return trust_; }
 
   void count(double reward) {
-    signs_.add(reward);
+    RewardSigns one;
+    one.add(reward);
+    count(one);
+  }
+  void count(const RewardSigns& more) {
+    signs_.merge(more);
     if (regression_ && !family_ && !regression_->suits(signs_)) regression_.reset();
   }
 
@@ -38,7 +43,7 @@ class LinkedLearner {
     const Index live = source.live_rows();
     const Index logged = source.log() != nullptr ? source.log()->seen() : 0;
     const bool grown =
-        static_cast<double>(live) >= kArmTuning.early_growth * static_cast<double>(fitted_at_) ||
+        static_cast<double>(live) >= kArmTuning.least_growth * static_cast<double>(fitted_at_) ||
         std::pow(retention_, static_cast<double>(live - fitted_at_)) < kFaded;
     if (source.posterior().empty() || (logged == logged_rows_ && (!grown || live == fitted_at_)))
       return;

@@ -34,6 +34,20 @@ class LogEvidence {
     information_.reset();
   }
 
+  // The sums of more rows, which change nothing here. The features must have stopped changing.
+  Moments sums_of(const Sample& sample, const Execution& execution) const {
+    kept_.view().require_same_columns(sample);
+    FeatureSolver sums = design_.empty_sums();
+    sums.add(sample, execution);
+    return sums.moments();
+  }
+
+  void merge(const Moments& sums, Index rows) {
+    sums_.merge(sums);
+    kept_.skip(rows);
+    information_.reset();
+  }
+
   // Moves to other features of f: exactly while every row is kept, and else by carrying the sums.
   void rebase(FeaturesPtr primal, const Execution& execution) {
     design_.primal = std::move(primal);

@@ -17,6 +17,7 @@
 
 #include "ivbandit/regression/arms/arm_learner.hpp"
 #include "ivbandit/regression/learning/linked_learner.hpp"
+#include "ivbandit/regression/learning/log_share.hpp"
 
 namespace ivbandit {
 
@@ -113,6 +114,28 @@ class ModelPair {
     for (Index i = 0; i < log.rewards.size() && linked_; ++i) linked_->count(log.rewards[i]);
   }
 
+  // Writes the share's sums.
+  void read_share(Log log, LogShare& share, const Execution& execution) const {
+    require(runs_kernel_model_ != arm_model_.has_value(), "the policy has had live rounds");
+    if (runs_kernel_model_) {
+      share.of_kernel_model = kernel_model_.sums_of(log, execution);
+      return;
+    }
+    if (!kernel_model_.uses_instruments()) log.instruments = {};
+    std::optional<ArmSums> sums = arm_model_->sums_of(log, execution);
+    share.suits_pilot = sums.has_value();
+    if (sums) share.of_arm_model = std::move(*sums);
+  }
+
+  void add_share(const LogShare& share, const Execution& execution) {
+    if (runs_kernel_model_) {
+      kernel_model_.add_sums(share.of_kernel_model, share.rows());
+    } else {
+      arm_model_->add_sums(share.of_arm_model, share.rewards, execution);
+    }
+    if (linked_) linked_->count(share.rewards.signs);
+  }
+
   void refit(const Execution& execution) {
     if (arm_model_) arm_model_->refit(execution);
     if (!runs_kernel_model_) return;
@@ -122,6 +145,10 @@ class ModelPair {
     kernel_model_.fit_offers(execution);
     if (kernel_model_.live_rows() >= std::max(2 * tested_at_, kTuning.rounds_to_warn))
       test_arms_alike(execution);
+  }
+
+  void finish(const Execution& execution) {
+    if (arm_model_) arm_model_->finish(execution);
   }
 
   // As it was before its first round, but for logs, of which there must be none.

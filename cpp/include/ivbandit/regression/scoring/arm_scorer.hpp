@@ -65,20 +65,36 @@ class ArmScorer : public JointForecast {
     to_worths(out);
   }
 
+  // Only arms that could pass the best-looking one's bound are measured.
   void write_bounds(double width, double* out) final {
-    for (Index a = 0; a < rounds.arms; ++a)
-      out[a] =
-          reading_[a].score + std::copysign(width * std::sqrt(variance(a)), rounds.value_of(0, a));
-    to_worths(out);
+    const auto write = [&] {
+      for (Index a = 0; a < rounds.arms; ++a)
+        out[a] = reading_[a].score +
+                 std::copysign(width * std::sqrt(most_variance(a)), rounds.value_of(0, a));
+      to_worths(out);
+    };
+    write_worths(out);
+    const Index leader = std::max_element(out, out + rounds.arms) - out;
+    reading_.measure(leader);
+    write();
+    for (Index a = 0; a < rounds.arms; ++a) {
+      if (out[a] >= out[leader]) reading_.measure(a);
+    }
+    write();
   }
 
-  Span<GapVariance> gap_variances(const double* worths) final {
+  Span<GapVariance> gap_variances(const double* worths, double reach) final {
+    const double least = range_of_worths().low;
     const Index leader = std::max_element(worths, worths + rounds.arms) - worths;
     const double its_slope = slope(leader);
     const double its_variance = its_slope * its_slope * variance(leader);
     gaps_.assign(rounds.arms, {});
     for (Index a = 0; a < rounds.arms; ++a) {
       if (a == leader || !rounds.is_available(0, a)) continue;
+      const double behind = worths[leader] - std::max(worths[a], least);
+      if (!reading_[a].measured &&
+          behind > reach * std::sqrt(slope(a) * slope(a) * most_variance(a) + its_variance))
+        continue;
       const double own = slope(a) * slope(a) * variance(a);
       const double shared = slope(a) * its_slope * reading_.shared_covariance(a, leader);
       gaps_[a].posterior = std::max(own + its_variance - 2 * shared, 0.0);
@@ -106,6 +122,7 @@ class ArmScorer : public JointForecast {
     add_product(root, normals_.topRows(root.cols()), result, width);
     for (Index a = 0; a < K; ++a) {
       result.row(a).array() += reading_[a].score;
+      reading_.measure(a);
       if (own > 0)
         result.row(a) +=
             width * std::sqrt(reading_.own_variance(a)) * normals_.row(root.cols() + a);
@@ -157,6 +174,10 @@ class ArmScorer : public JointForecast {
   }
 
   double variance(Index a) {
+    reading_.measure(a);
+    return most_variance(a);
+  }
+  double most_variance(Index a) {
     return reading_.own_variance(a) + std::max(reading_.shared_covariance(a, a), 0.0);
   }
 

@@ -77,7 +77,7 @@ class Scorer : public JointForecast {
     for (Index i = 0; i < rounds.size; ++i) to_worths(i, out + i * rounds.arms);
   }
 
-  Span<GapVariance> gap_variances(const double* worths) final {
+  Span<GapVariance> gap_variances(const double* worths, double /*reach*/) final {
     const Index K = rounds.arms;
     leaders_.resize(rounds.size);
     for (Index i = 0; i < rounds.size; ++i, worths += K)

@@ -12,7 +12,7 @@ struct Stored<RobustColumn> {
     archive("index", column.index)("low", column.low)("high", column.high);
     archive("centre", column.centre)("per_scale", column.per_scale);
     archive("knots", column.knots)("ranks", column.ranks)("logarithmic", column.logarithmic);
-    archive.check(column.low <= column.high && !column.knots.empty() &&
+    archive.check(column.low <= column.high && column.knots.size() > 1 &&
                   column.knots.size() == column.ranks.size());
   }
 };
@@ -64,6 +64,7 @@ struct Stored<ArmFeatures> {
     archive.check_below(features.action_of, features.action.size());
     archive.check(features.pairs() > 0 && length(features.action_of) == features.pairs() &&
                   std::is_sorted(features.action_of.begin(), features.action_of.end()));
+    archive.check(features.reads_actions() || features.pairs() == features.size());
   }
 };
 

@@ -75,12 +75,13 @@ struct Stored<ArmEvidence> {
   // Any sums are over these features.
   static void transfer(Archive& archive, ArmEvidence& evidence, const ArmFeaturesPtr& features) {
     archive("catalogue", evidence.catalogue_)("kept", evidence.kept_)("anchors", evidence.anchors_);
-    archive("summary", evidence.all_)("range", evidence.range_)("values", evidence.values_.first);
+    archive("summary", evidence.all_.summary)("range", evidence.all_.range)(
+        "values", evidence.all_.values.first);
     archive.count("rewards", evidence.rewards_).count("offers_seen", evidence.offers_seen_);
     bool summed = evidence.has_older();
     bool logged = evidence.logged_.features != nullptr;
     archive("newest_weight", evidence.newest_weight_)("summed", summed)("logged", logged);
-    archive.count("logged_rewards", evidence.logged_rewards_)("signs", evidence.signs_);
+    archive.count("logged_rewards", evidence.logged_rewards_)("signs", evidence.all_.signs);
     archive("doses", static_cast<RewardRange&>(evidence.doses_));
     for (const RewardRows* rows : {&evidence.kept_, &evidence.anchors_}) {
       for (Index i = 0; i < rows->size(); ++i) archive.check(evidence.catalogue_.has(rows->key(i)));
@@ -121,9 +122,11 @@ struct Stored<LevelEffects> {
 template <>
 struct Stored<OwnPart> {
   static void transfer(Archive& archive, OwnPart& part) {
-    archive("mean", part.mean)("root", part.root)("levels", part.levels)("noise", part.noise);
+    Matrix root = part.root.dense();
+    archive("mean", part.mean)("root", root)("levels", part.levels)("noise", part.noise);
     archive("squares", part.squares)("residual_rows", part.residual_rows);
-    archive.check_shape(part.root, part.mean.size(), part.mean.size());
+    archive.check_shape(root, part.mean.size(), part.mean.size());
+    if (archive.loading()) part.root = PackedRoot<float>(root);
   }
 };
 
@@ -172,27 +175,42 @@ struct Stored<ArmPosterior> {
 template <>
 struct Stored<ArmLearner> {
   static void transfer(Archive& archive, ArmLearner& learner) {
-    archive("posterior", learner.posterior_).record("evidence", [&] {
-      Stored<ArmEvidence>::transfer(archive, learner.evidence_, learner.posterior_.features);
+    FittedArms& fitted = learner.fitted_;
+    archive("posterior", fitted.posterior).record("evidence", [&] {
+      Stored<ArmEvidence>::transfer(archive, learner.evidence_, fitted.posterior.features);
     });
-    archive("multiples", learner.variances_.multiples)("noise", learner.variances_.noise);
-    archive("usual_noise", learner.variances_.usual_noise);
-    archive.count("fitted_at", learner.fitted_at_).count("chosen_at", learner.chosen_at_);
+    archive("multiples", fitted.variances.multiples)("noise", fitted.variances.noise);
+    archive("usual_noise", fitted.variances.usual_noise);
+    archive.count("fitted_at", learner.fitted_at_).count("chosen_at", fitted.chosen_at);
     PastRounds& waiting = learner.waiting_;
     archive.record("waiting", [&] {
       archive("contexts", waiting.contexts)("actions", waiting.actions);
       archive("rewards", waiting.rewards)("instruments", waiting.instruments);
     });
     if (const Index rows = waiting.rewards.size(); rows > 0) {
-      const Layout& layout = learner.posterior_.sight.layout;
+      const Layout& layout = fitted.posterior.sight.layout;
       archive.check_shape(waiting.contexts, rows, layout.context);
       archive.check_shape(waiting.actions, rows, layout.action);
       archive.check(waiting.instruments.rows() == rows);
     }
-    if (learner.link_choice_) archive.count("compared_at", learner.link_choice_->compared_at);
+    if (fitted.link_choice) archive.count("compared_at", fitted.link_choice->compared_at);
     archive("has_unfitted", learner.has_unfitted_);
-    archive.check(learner.variances_.multiples.size() == ArmGroups::kCount &&
+    archive.check(fitted.variances.multiples.size() == ArmGroups::kCount &&
                   learner.fitted_at_ <= learner.evidence_.live_rewards());
+    transfer_chore(archive, learner);
+  }
+
+  // Its work so far is not saved, as it can be done again.
+  static void transfer_chore(Archive& archive, ArmLearner& learner) {
+    const bool busy = learner.slices_ > 0;
+    archive.if_present("slices", learner.slices_, busy).if_present("held", learner.held_, busy);
+    archive.if_present("makes_room", learner.makes_room_, busy);
+    if (learner.slices_ == 0) return archive.check(learner.held_.empty());
+    const ArmEvidence& evidence = learner.evidence_;
+    archive.check(learner.slices_ > 0 && learner.slices_ < limits::kRounds &&
+                  !learner.posterior().empty() && evidence.kept().size() > 1 &&
+                  length(learner.held_) % learner.held_columns() == 0);
+    for (const double value : learner.held_) archive.check(std::abs(value) <= kLargestValue);
   }
 };
 

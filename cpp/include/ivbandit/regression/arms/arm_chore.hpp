@@ -1,0 +1,60 @@
+// The arm model's long work: a refit, making room among the kept rows, or one after the other.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "ivbandit/regression/arms/arm_refit.hpp"
+
+namespace ivbandit::detail {
+
+// What it is given must stay as it is until it is handed over.
+class ArmChore {
+ public:
+  void plan_refit(const ArmEvidence& evidence, const FittedArms& last, Index rank,
+                  bool is_draft = false, const Log* log = nullptr) {
+    refit_.emplace(evidence, last, rank, is_draft, log, steps_);
+  }
+
+  // Turns the older half of the rows into sums.
+  void plan_room(const ArmEvidence& evidence, const FittedArms& last) {
+    const ArmPosterior& posterior = refit_ ? refit_->posterior() : last.posterior;
+    const ArmSums& older = refit_ ? refit_->older() : evidence.older();
+    steps_.then([&] {
+      design_.emplace(evidence.kept(), evidence.kept().size() / 2, evidence.catalogue(),
+                      posterior.features, posterior.own_keys(), steps_);
+      steps_.then(design_->cost_of_pass(), [&] { design_->plan_summary(posterior, older, sums_); });
+    });
+  }
+
+  bool refits() const { return refit_.has_value(); }
+  Steps& steps() { return steps_; }
+
+  // Once all steps are taken.
+  void hand_over(FittedArms& fitted, ArmEvidence& evidence) {
+    if (refit_) refit_->hand_over(fitted, evidence);
+    if (design_) evidence.replace_rows(design_->size(), std::move(sums_));
+  }
+
+ private:
+  Steps steps_;
+  std::optional<ArmRefit> refit_;
+  std::optional<ArmDesign> design_;  // Of the rows to be summed.
+  ArmSums sums_;
+};
+
+// A chore refers to the members of one learner, so it does not follow a copy or a move of that.
+struct ChoreInPlace {
+  std::unique_ptr<ArmChore> chore;
+
+  ChoreInPlace() = default;
+  ChoreInPlace(const ChoreInPlace& /*other*/) noexcept {}
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it reads nothing of the other.
+  ChoreInPlace& operator=(const ChoreInPlace& /*other*/) noexcept {
+    chore.reset();
+    return *this;
+  }
+};
+
+}  // namespace ivbandit::detail

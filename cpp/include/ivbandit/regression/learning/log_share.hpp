@@ -1,0 +1,42 @@
+// What some rows of a log add to a policy that has begun with a fair sample of that log, its pilot.
+// The pilot has fixed the features, so shares can be read anywhere, and merged.
+#pragma once
+
+#include <map>
+
+#include "ivbandit/data/reward_trace.hpp"
+#include "ivbandit/evidence/moments.hpp"
+#include "ivbandit/regression/arms/arm_sums.hpp"
+
+namespace ivbandit::detail {
+
+struct LogShare {
+  // False if the rows hold a surprise that only a policy which reads them itself can deal with.
+  bool suits_pilot = true;
+
+  RewardTally rewards;
+  std::map<ArmKey, RewardSummary> by_arm;  // Of numbered arms.
+  bool met_wild_reward = false;
+  RewardTrace trace;
+  // The sums of whichever model took the pilot.
+  Moments of_kernel_model;
+  ArmSums of_arm_model;
+
+  Index rows() const { return static_cast<Index>(rewards.signs.count); }
+
+  void merge(const LogShare& other) {
+    suits_pilot = suits_pilot && other.suits_pilot;
+    rewards.merge(other.rewards);
+    for (const auto& [key, more] : other.by_arm) by_arm[key].merge(more);
+    met_wild_reward = met_wild_reward || other.met_wild_reward;
+    trace.merge(other.trace);
+    if (of_kernel_model.size() == 0) {
+      of_kernel_model = other.of_kernel_model;
+    } else {
+      of_kernel_model.merge(other.of_kernel_model);
+    }
+    of_arm_model.merge(other.of_arm_model);
+  }
+};
+
+}  // namespace ivbandit::detail

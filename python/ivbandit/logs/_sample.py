@@ -1,0 +1,46 @@
+"""A fair sample of a table's rows, which is the same however the table is cut into pieces."""
+
+import numpy as np
+
+from ivbandit.logs._batch import Batch, joined
+
+SAMPLE_ROWS = 20_000
+_GOLDEN = np.uint64(
+    0x9E3779B97F4A7C15
+)  # 2^64 over the golden ratio, whose multiples spread evenly.
+
+
+class Sample:
+    """The rows whose numbers have the least keys."""
+
+    def __init__(self) -> None:
+        self._parts: list[Batch] = []
+        self._bar = np.uint64(2**64 - 1)
+
+    def add(self, batch: Batch) -> None:
+        self._parts.append(batch.take(np.flatnonzero(_keys(batch) <= self._bar)))
+        if sum(map(len, self._parts)) > 2 * SAMPLE_ROWS:
+            self._parts = [self.of(SAMPLE_ROWS)]
+            self._bar = _keys(self._parts[0]).max()
+
+    def merge(self, later: "Sample") -> None:
+        for part in later._parts:
+            self.add(part)
+
+    def of(self, size: int) -> Batch:
+        rows = joined(self._parts)
+        return rows.take(np.sort(np.argsort(_keys(rows))[:size]))
+
+
+def bar_of(sample: Batch) -> int:
+    """The largest key in a sample."""
+    return int(_keys(sample).max())
+
+
+def beyond(bar: int, batch: Batch) -> Batch:
+    """The rows that a sample with this bar left out."""
+    return batch.take(_keys(batch) > np.uint64(bar))
+
+
+def _keys(batch: Batch) -> np.ndarray:
+    return batch.rows.astype(np.uint64) * _GOLDEN
