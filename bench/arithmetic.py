@@ -1,12 +1,29 @@
 """How near the inner loops come to the rate of NumPy's matrix product."""
 
+import subprocess
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 import ivbandit as ivb
 from ivbandit import kernels
 from measure import seconds, table
+from serving import compiled
+
+
+def hot_loops() -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        compiled(
+            Path(__file__).with_name("hot_loops.cpp"),
+            "-DNDEBUG",
+            "-pthread",
+            "-o",
+            f"{folder}/loops",
+        )
+        lines = subprocess.check_output(f"{folder}/loops", text=True).splitlines()
+    return {name: float(rate) / 1e9 for name, rate in (line.split("|") for line in lines)}
 
 
 def report() -> str:
@@ -26,10 +43,8 @@ def report() -> str:
         work[name] = 3000**2 * columns, partial(kernels.RBF(), points, points.copy())
     counts, calls = zip(*work.values(), strict=True)
     rates = 2e-9 * np.array(counts) / seconds(*calls, repeats=9)
+    found = dict(zip(work, rates, strict=True)) | hot_loops()
     return table(
         ["Work", "GFLOP/s", "Of NumPy's rate"],
-        (
-            [name, f"{rate:.1f}", f"{rate / rates[0]:.0%}"]
-            for name, rate in zip(work, rates, strict=True)
-        ),
+        ([name, f"{rate:.1f}", f"{rate / rates[0]:.0%}"] for name, rate in found.items()),
     )

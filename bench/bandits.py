@@ -58,6 +58,7 @@ PLAYERS: dict[str, Player] = {
     "`simulate`, IVBandit": partial(simulated, ivb.IVBandit(CUBIC)),
     "`choose` and `observe`, DIVELS": by_policy(partial(ivb.DIVELS, CUBIC, CUBIC)),
     "`choose` and `observe`, IVBandit": by_policy(partial(ivb.IVBandit, CUBIC)),
+    "`simulate`, `IVBandit()`": partial(simulated, ivb.IVBandit()),
     "DIV-ELS in vectorised NumPy": in_numpy,
     "gittins": looped(partial(loops.with_gittins, **GITTINS)),
     "LinUCB in NumPy": looped(lambda sample, _: loops.linucb_in_numpy(sample)),
@@ -78,7 +79,7 @@ def compared(horizon: int, runs_a_turn: int) -> str:
     for index, (name, rate, regret) in enumerate(zip(PLAYERS, rates, regrets, strict=True)):
         leads = [f"{lead:.{int(lead < 20)}f}" for lead in rates[:4] / rate]
         figures = (round(rate, -2), np.mean(regret), np.median(regret), max(regret))
-        shown = [", ".join(leads[:2]), ", ".join(leads[2:])] if index >= 4 else ["", ""]
+        shown = [", ".join(leads[:2]), ", ".join(leads[2:])] if index >= 5 else ["", ""]
         rows.append([name, *(f"{figure:,.0f}" for figure in figures), *shown])
     title = f"T = {horizon:,}, {TURNS * runs_a_turn} runs"
     header = ["Rounds a second", "Mean regret", "Median", "Worst", "`simulate` leads", "Loop leads"]

@@ -61,5 +61,5 @@ def machine() -> str:
     return (
         f"{found[1] if found else platform.processor()}, {os.cpu_count()} cores, "
         f"{platform.system()}; Python {platform.python_version()}, NumPy {np.__version__}; "
-        f"ivbandit's {ivbandit._core.variant} module.\nPeers: {peers}."
+        f"ivbandit's {ivbandit._core.variant} loops.\nPeers: {peers}."
     )

@@ -16,10 +16,13 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 sys.path.append(str(DOCS.parent / "tests"))  # For the reference problems.
 PERFORMANCE = (
+    "defaults",
+    "growth",
     "bandits",
     "speed",
     "panels",
     "reading",
+    "splitting",
     "serving",
     "scaling",
     "threads",

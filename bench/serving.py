@@ -17,7 +17,7 @@ DECISIONS = 3000
 JOURNALS = (30_000, 300_000)
 RNG = np.random.default_rng(0)
 INCLUDE = Path(ivb.__file__).parent / "include"
-COMPILE = ["c++", "-std=c++17", "-O2", "-march=x86-64-v3", f"-I{INCLUDE}", f"-I{INCLUDE}/eigen3"]
+COMPILE = ["c++", "-std=c++17", "-O2", f"-I{INCLUDE}", f"-I{INCLUDE}/eigen3"]
 
 
 def trained() -> ivb.Policy:

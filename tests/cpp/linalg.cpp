@@ -58,3 +58,26 @@ TEST_CASE("tiles match plain sums at every ragged size") {
     }
   }
 }
+
+TEST_CASE("a packed root in single precision follows a plain one at every ragged size") {
+  for (const Index p : {1, 7, 16, 17, 40, 131}) {
+    Matrix R = normals(p, p, 1).triangularView<Eigen::Upper>();
+    const Vector x = normals(p, 1, 2);
+    detail::PackedRoot<float> packed(R);
+    const Vector pushed = R.lazyProduct(R.transpose().lazyProduct(x).eval());
+    CHECK(close(detail::covariance_times(packed, x), pushed, 1e-5));
+
+    const Eigen::VectorXf narrow = x.cast<float>();
+    Eigen::VectorXf loadings(p), u(p);
+    detail::ScratchOf<float> scratch;
+    detail::write_loadings(packed, narrow.data(), loadings.data());
+    detail::observe_in_root(loadings.data(), 0.7, packed, u.data(), scratch);
+    CHECK(close(u.cast<double>(), pushed, 1e-5));
+    const Matrix next = packed.dense();
+    CHECK(next.isUpperTriangular(0));
+    CHECK(close(next.lazyProduct(next.transpose()),
+                R.lazyProduct(R.transpose()) -
+                    pushed.lazyProduct(pushed.transpose()) * 0.7 / (1 + 0.7 * x.dot(pushed)),
+                1e-5));
+  }
+}

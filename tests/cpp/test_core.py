@@ -6,6 +6,7 @@ import re
 import pytest
 
 from cpp.building import ROOT, build, catch2_package, installed_package, run
+from ivbandit import _core
 
 SOURCE = ROOT / "tests" / "cpp"
 CASES = [
@@ -28,3 +29,10 @@ def program():
 def test_case(program, case):
     literal = re.sub(r"\W", r"\\\g<0>", case)  # Catch2 reads commas and brackets as a filter.
     assert re.search(r"All tests passed \(.* in 1 test case\)", run(program, literal))
+
+
+@pytest.mark.xdist_group("core")
+@pytest.mark.parametrize("variant", _core._usable)
+def test_each_instruction_set_matches_plain_sums(program, variant, monkeypatch):
+    monkeypatch.setenv("IVBANDIT_VARIANT", variant)
+    assert re.search(r"All tests passed \(.* in 2 test cases\)", run(program, "*ragged size"))

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import ivbandit as ivb
 from cpp.building import ROOT, build, eigen_package, installed_package, run
@@ -78,7 +78,6 @@ def serve(policy, rounds, seed, waiting):
 @pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
 @pytest.mark.parametrize("name", POLICIES)
 def test_a_policy_from_python_goes_on_identically(from_the_wheel, tmp_path, name):
-    """The example is built for the baseline instruction set, so that module must agree exactly."""
     policy, path, waiting = POLICIES[name](), tmp_path / "policy.ivb", []
     serve(policy, 35, 0, waiting)
     policy.save(path)
@@ -87,9 +86,7 @@ def test_a_policy_from_python_goes_on_identically(from_the_wheel, tmp_path, name
     refusal, *lines = run(from_the_wheel / "embed", path, input=text).splitlines()
     assert "unknown decision id 999" in refusal
     found = np.array([line.split() for line in lines], float)
-    if ivb._core.variant == "baseline":
-        assert_array_equal(found, expected)
-    assert_allclose(found, expected, rtol=1e-4)
+    assert_array_equal(found, expected)
     assert (ivb.load(path).observed, ivb.load(path).epoch) == (policy.observed, policy.epoch)
 
 

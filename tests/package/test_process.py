@@ -8,7 +8,9 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 from ivbandit import _core
 
@@ -39,6 +41,29 @@ def test_each_variant_can_be_chosen(variant):
     chosen, value = python(code, IVBANDIT_VARIANT=variant).stdout.split()
     assert chosen == variant
     assert float(value) == pytest.approx(0.1353352832366127, rel=1e-14)
+
+
+FITS = """
+rng, cubic = np.random.default_rng(0), k.Polynomial(3)
+Z = rng.normal(size=(700, 3))
+X, arms = Z + rng.normal(size=Z.shape), rng.integers(3, size=700)
+y = np.sin(X[:, 0]) * arms + rng.normal(size=700)
+for kernel in k.RBF(), k.Matern(), cubic:
+    print(*ivb.DualIV(kernel, kernel, 1e-3, 1e-3).fit(X, y, Z).predict(X[:9]))
+for policy in ivb.IVBandit(), ivb.IVBandit(cubic):
+    for x, arm, reward in zip(X, arms, y):
+        policy.observe(policy.choose(x, 3, available=np.arange(3) == arm).id, reward)
+    print(*np.ravel(policy.predict_batch(X[:9], 3, return_std=True)))
+"""
+
+
+def test_the_variants_agree_to_rounding():
+    found = [python(FITS, IVBANDIT_VARIANT=each).stdout.split() for each in _core._usable]
+    baseline, *others = np.array(found, float)
+    assert baseline.size == 135
+    for each in others:
+        assert_allclose(each[:27], baseline[:27], atol=1e-8)
+        assert_allclose(each[27:], baseline[27:], atol=1e-4)  # The default has single precision.
 
 
 def test_an_unknown_variant_is_refused():

@@ -96,6 +96,13 @@ Index length(const Container& items) {
   return static_cast<Index>(items.size());
 }
 
+// Several times quicker than Matrix::Zero, whose loop compilers do not turn into this call.
+inline Matrix zeros(Index rows, Index cols) {
+  Matrix result(rows, cols);
+  if (result.size() > 0) std::memset(result.data(), 0, result.size() * sizeof(double));
+  return result;
+}
+
 // Summed in order. Eigen's sum would depend on how the borrowed memory is aligned.
 inline double total(Span<double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);

@@ -46,7 +46,7 @@ class LevelRows {
     constexpr int kMostSweeps = 50;
     constexpr double kSettled = 1e-8;  // The share of the squares that a last sweep may remove.
     const Vector squares = sums(slopes.cwiseAbs2()).array() + ridge;
-    Matrix effects = Matrix::Zero(size(), table.cols());
+    Matrix effects = zeros(size(), table.cols());
     for (Index j = 0; j < table.cols() && size() > 0; ++j) {
       auto column = table.col(j);
       for (int sweep = 0; sweep < kMostSweeps; ++sweep) {

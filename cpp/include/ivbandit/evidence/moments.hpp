@@ -13,8 +13,7 @@ namespace ivbandit::detail {
 class Moments {
  public:
   Moments() = default;
-  Moments(Index size, Index leading)
-      : mean_(Vector::Zero(size)), scatter_(Matrix::Zero(size, leading)) {}
+  Moments(Index size, Index leading) : mean_(Vector::Zero(size)), scatter_(zeros(size, leading)) {}
 
   // rows: (n + 1, size), with the data in the first n. All of it is overwritten.
   // weights: (n), or empty for ones. It is fastest when n + 1 is a multiple of 16.

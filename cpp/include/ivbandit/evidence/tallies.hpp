@@ -76,7 +76,7 @@ class Tallies {
   // Summarises the first points, whose likelihood this is, at theta.
   void summarise(const Likelihood& first, const Vector& theta) {
     const Vector z = first.scores(theta);
-    Matrix curvature = Matrix::Zero(theta.size(), theta.size());
+    Matrix curvature = zeros(theta.size(), theta.size());
     first.add_curvature(z, curvature);
     mirror_lower(curvature);
     add_to_summary(curvature, product(curvature, theta) + first.downhill(z));
@@ -88,7 +88,7 @@ class Tallies {
   // What the summarised points say of this many coefficients. Landmarks that came later are as
   // good as 0 at those points, which the earlier landmarks covered.
   Source summary(Index coefficients) const {
-    Matrix normal = Matrix::Zero(coefficients + 1, coefficients + 1);
+    Matrix normal = zeros(coefficients + 1, coefficients + 1);
     normal.topLeftCorner(summary_.rows(), summary_.rows()) = summary_;
     normal.col(coefficients).head(summary_.rows()) = summary_slope_;
     return Source::exact(std::move(normal));
@@ -99,7 +99,7 @@ class Tallies {
 
   void add_to_summary(const Matrix& curvature, const Vector& slope) {
     const Index size = std::max(slope.size(), summary_slope_.size());
-    summary_.conservativeResizeLike(Matrix::Zero(size, size));
+    summary_.conservativeResizeLike(zeros(size, size));
     summary_slope_.conservativeResizeLike(Vector::Zero(size));
     summary_.topLeftCorner(slope.size(), slope.size()) += curvature;
     summary_slope_.head(slope.size()) += slope;

@@ -14,10 +14,10 @@ struct Meat {
   Matrix others;       // Of  (Pi_j - the unit's q X_j)' (its q V_k),  at j (p + 1) + k.
 
   explicit Meat(const ScoreLayout& at)
-      : null(Matrix::Zero(at.null_size(), at.null_size())),
-        first_stage(Matrix::Zero(at.m * at.p, at.m * at.p)),
-        naive(Matrix::Zero(2 * at.p, 2 * at.p)),
-        others(Matrix::Zero(at.p * (at.p + 1), at.p * (at.p + 1))) {}
+      : null(zeros(at.null_size(), at.null_size())),
+        first_stage(zeros(at.m * at.p, at.m * at.p)),
+        naive(zeros(2 * at.p, 2 * at.p)),
+        others(zeros(at.p * (at.p + 1), at.p * (at.p + 1))) {}
 
   void add(const Meat& more, double sign) {
     null += sign * more.null;
@@ -33,7 +33,7 @@ struct Meat {
   // sum_jk a_j b_k (block j, k), for blocks of m by m.
   static Matrix contracted(const Matrix& blocks, const Vector& a, const Vector& b) {
     const Index m = blocks.rows() / a.size();
-    Matrix result = Matrix::Zero(m, m);
+    Matrix result = zeros(m, m);
     for (Index j = 0; j < a.size(); ++j) {
       for (Index k = 0; k < b.size(); ++k) result += a[j] * b[k] * blocks.block(j * m, k * m, m, m);
     }
@@ -63,7 +63,7 @@ struct UnitSums {
   explicit UnitSums(const TwoStage& fit)
       : meat({fit.m, fit.p}),
         jackknife(Vector::Zero(fit.p)),
-        first_stage_noise(Matrix::Zero(fit.p, fit.p)),
+        first_stage_noise(zeros(fit.p, fit.p)),
         shares(jackknife),
         squared_shares(jackknife) {}
 
@@ -74,7 +74,7 @@ struct UnitSums {
     const Index p = fit.p;
     const ScoreLayout at{m, p};
     const auto part = [&](Index j) { return scores.middleCols(j * m, m); };
-    Matrix errors = Matrix::Zero(scores.rows(), m);
+    Matrix errors = zeros(scores.rows(), m);
     Matrix others(scores.rows(), p * (p + 1));
     for (Index k = 0; k <= p; ++k) {
       errors += fit.contrasts(k, 0) * part(k);

@@ -178,7 +178,7 @@ class AdaptiveFeatures {
     if (p < 2) return {};
     // With s = sqrt(3) |z - u|, the Matern kernel has the gradient  -3 exp(-s) (z - u).
     const Matrix Z = placed(X);
-    Matrix pulls = Matrix::Zero(X.rows(), landmarks());
+    Matrix pulls = zeros(X.rows(), landmarks());
     add_product_transposed(coefficients.rightCols(landmarks()), whitening_.dense(), pulls);
     const Kernel decay = Kernel::matern(0.5, {1 / std::sqrt(3.0)});
     pulls.array() *= 3 * unit_[size() - 1] * gram_of(decay, Z, landmarks_.points).array();

@@ -17,7 +17,7 @@ struct AffineMap {
     return {Matrix::Identity(size, size), Vector::Zero(size)};
   }
   static AffineMap zero(Index outputs, Index inputs) {
-    return {Matrix::Zero(outputs, inputs), Vector::Zero(outputs)};
+    return {zeros(outputs, inputs), Vector::Zero(outputs)};
   }
 
   // Makes the outputs from `to` on be `part` of the inputs from `from` on.
@@ -35,7 +35,7 @@ struct AffineMap {
 // an unchanged kernel is the projection onto the old features. New landmarks V that take the place
 // of exact features need no interpolation, as  k(V, x) = from(V) from(x).
 inline Matrix carry_map(const FeatureMap& from, const FeatureMap& to) {
-  Matrix T = Matrix::Zero(to.size(), from.size());
+  Matrix T = zeros(to.size(), from.size());
   if (const auto& old = from.landmarks()) {
     Matrix values = to(old->points);
     solve_lower(old->triangle, values);

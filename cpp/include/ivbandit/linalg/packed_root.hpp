@@ -30,7 +30,7 @@ class PackedRoot {
   Index rows() const { return size_; }
 
   Matrix dense() const {
-    Matrix R = Matrix::Zero(size_, size_);
+    Matrix R = zeros(size_, size_);
     each_panel([&](Index first, simd::Block<const T> panel) {
       for (Index j = 0; j < panel.cols; ++j)
         std::copy_n(panel.data + j * panel.stride, panel.rows, R.col(first + j).data());

@@ -27,7 +27,7 @@ class Picks : public std::vector<Index> {
 
 // S[rows, columns], with zeros for Picks::kNone.
 inline Matrix picked(const Matrix& S, const Picks& rows, const Picks& columns) {
-  Matrix result = Matrix::Zero(length(rows), length(columns));
+  Matrix result = zeros(length(rows), length(columns));
   for (Index i = 0, run = 1; i < result.rows(); i += run, run = 1) {
     if (rows[i] == Picks::kNone) continue;
     while (i + run < result.rows() && rows[i + run] == rows[i] + run) ++run;
@@ -47,7 +47,7 @@ inline Matrix explained(const Matrix& S, const Picks& of, const Picks& by, doubl
   second.diagonal().array() += ridge;
   const PivotedCholesky cholesky(std::move(second), {length(by), kCollinear});
   const Matrix whitened = cholesky.whiten(picked(S, of, by));
-  Matrix result = Matrix::Zero(length(of), length(of));
+  Matrix result = zeros(length(of), length(of));
   add_product_transposed(whitened, whitened, result);
   return result;
 }

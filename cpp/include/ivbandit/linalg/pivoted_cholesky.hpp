@@ -83,7 +83,7 @@ class PivotedCholesky {
   // The adjoint of whiten: T with X T = whiten(X) B.  B: (rank, q).
   Matrix unwhiten(Matrix B) const {
     solve_lower_transposed(triangle(), B);
-    Matrix result = Matrix::Zero(factor_.rows(), B.cols());
+    Matrix result = zeros(factor_.rows(), B.cols());
     result(pivots(), Eigen::indexing::all) = B;
     return result;
   }

@@ -85,8 +85,9 @@ inline void write_squared_lengths(const MatrixIn& A, const MatrixIn& R, VectorOu
   simd::loops().write_squared_lengths(simd::reading(A), simd::reading(R), out.data());
 }
 
-// Zeros. Clearing gigabytes takes seconds, so even that has checkpoints.
+// Clearing gigabytes takes seconds, so this has checkpoints.
 inline Matrix zeros(Index rows, Index cols, const Execution& execution) {
+  if (cols <= kPanelWidth) return zeros(rows, cols);
   Matrix result(rows, cols);
   parallel_blocks(execution, cols, kPanelWidth,
                   [&](Index first, Index count) { result.middleCols(first, count).setZero(); });
@@ -96,7 +97,7 @@ inline Matrix zeros(Index rows, Index cols, const Execution& execution) {
 // A' B
 inline Matrix inner_products(const MatrixIn& A, const MatrixIn& B,
                              const Execution& execution = {}) {
-  Matrix result = Matrix::Zero(A.cols(), B.cols());
+  Matrix result = zeros(A.cols(), B.cols());
   parallel_blocks(execution, B.cols(), kPanelWidth, [&](Index first, Index count) {
     add_inner_products(A, B.middleCols(first, count), result.middleCols(first, count));
   });
@@ -105,7 +106,7 @@ inline Matrix inner_products(const MatrixIn& A, const MatrixIn& B,
 
 // A B
 inline Matrix product(const MatrixIn& A, const MatrixIn& B, const Execution& execution = {}) {
-  Matrix result = Matrix::Zero(A.rows(), B.cols());
+  Matrix result = zeros(A.rows(), B.cols());
   parallel_blocks(execution, A.rows(), kPanelWidth, [&](Index first, Index count) {
     add_product(A.middleRows(first, count), B, result.middleRows(first, count));
   });
@@ -155,7 +156,7 @@ inline void mirror_lower(MatrixOut S, const Execution& execution = {}) {
 
 // A' A, in full.
 inline Matrix squares_of(const MatrixIn& A, const Execution& execution = {}) {
-  Matrix S = Matrix::Zero(A.cols(), A.cols());
+  Matrix S = zeros(A.cols(), A.cols());
   add_lower_products(A, S, execution);
   mirror_lower(S);
   return S;

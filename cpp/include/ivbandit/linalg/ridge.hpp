@@ -13,7 +13,7 @@ inline Matrix least_norm_solution(const MatrixIn& A, const MatrixIn& B) {
   constexpr double kNoise = 1e-11;  // Relative size below which a column counts as dependent.
   const Index p = A.cols();
   const Vector norms = A.colwise().norm();
-  if ((norms.array() == 0).all()) return Matrix::Zero(p, B.cols());
+  if ((norms.array() == 0).all()) return zeros(p, B.cols());
   const Vector scale = (norms.array() > 0).select(norms.cwiseInverse(), 1);
   Eigen::ColPivHouseholderQR<Matrix> qr(Matrix(A * scale.asDiagonal()));
   qr.setThreshold(kNoise);
@@ -21,7 +21,7 @@ inline Matrix least_norm_solution(const MatrixIn& A, const MatrixIn& B) {
   const Matrix lower = qr.matrixQR().topLeftCorner(rank, rank).transpose();
 
   // In pivot order, with R = [R1 R2]: X = [R1^-1 Q'B; 0] fits, and [-R1^-1 R2; I] changes no fit.
-  Matrix solution = Matrix::Zero(p, B.cols());
+  Matrix solution = zeros(p, B.cols());
   Matrix rotated = B;
   rotated.applyOnTheLeft(qr.householderQ().adjoint());
   solution.topRows(rank) = rotated.topRows(rank);
@@ -35,7 +35,7 @@ inline Matrix least_norm_solution(const MatrixIn& A, const MatrixIn& B) {
   solve_lower_transposed(lower, idle.topRows(rank));
   idle = (idle.array().abs() > kNoise).select(idle, 0);
   idle = scale.asDiagonal() * (qr.colsPermutation() * idle).eval();
-  Matrix squares = Matrix::Zero(p - rank, p - rank);
+  Matrix squares = zeros(p - rank, p - rank);
   add_lower_products(idle, squares);
   return solution - product(idle, PivotedCholesky(squares).solve(inner_products(idle, solution)));
 }
@@ -47,7 +47,7 @@ inline Matrix solve_ridge(const MatrixIn& A, const MatrixIn& B, double lambda,
   constexpr double kWellConditioned = 1e-6;
   const Index p = A.cols();
   const auto penalised_squares = [&](const MatrixIn& of) {
-    Matrix squares = Matrix::Zero(of.cols(), of.cols());
+    Matrix squares = zeros(of.cols(), of.cols());
     squares.diagonal().setConstant(lambda);
     add_lower_products(of, squares, execution);
     return squares;
@@ -68,7 +68,7 @@ inline Matrix solve_ridge(const MatrixIn& A, const MatrixIn& B, double lambda,
 
   Matrix stacked(A.rows() + p, p);
   stacked << A, std::sqrt(lambda) * Matrix::Identity(p, p);
-  Matrix targets = Matrix::Zero(stacked.rows(), B.cols());
+  Matrix targets = zeros(stacked.rows(), B.cols());
   targets.topRows(B.rows()) = B;
   return in_one_step(execution, p, least_norm_solution, stacked, targets);
 }

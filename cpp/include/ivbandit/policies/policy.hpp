@@ -184,14 +184,14 @@ class Policy {
   Index before_choosing(const Rounds& rounds, const Execution& execution = {}) {
     if (epoch_due()) {
       check(rounds);
-      end_epoch(execution);
+      end_due_epoch(execution);
     }
     return counts_rewards() ? rounds.size : std::min(rounds.size, rounds_left());
   }
 
   // Ends a due epoch at once, to keep predictions current, unless late rewards may still join it.
   void after_observing(const Execution& execution = {}) {
-    if (epoch_complete()) end_epoch(execution);
+    if (epoch_complete()) end_due_epoch(execution);
   }
 
   // Rounds until the epoch is due, if each gets its reward at once.
@@ -206,16 +206,9 @@ class Policy {
     return std::visit([](const auto& learner) { return learner.learns_every_round(); }, learner_);
   }
 
-  void end_epoch(const Execution& execution = {}) {
-    std::visit([&](auto& learner) { learner.refit(execution); }, learner_);
-    // An epoch ends to the very reward where those come one by one, and the next is soon to come.
-    if (clock() != epoch_end_) finish_refit(execution);
-    ++epoch_;
-    epoch_end_ = schedule_.end_after(clock());
-    if (warn_ && observed() >= next_review_) review(execution);
-    if (warn_ && !told_of_wild_reward_) review_rewards();
-    if (warn_ && !told_of_log_) review_log();
-  }
+  // The whole refit happens now. One that the two calls above start may be spread over some
+  // rewards.
+  void end_epoch(const Execution& execution = {}) { turn_epoch(false, execution); }
 
   Index epoch() const { return epoch_; }  // From 1.
   Index rounds() const { return ledger_.issued(); }
@@ -342,6 +335,19 @@ class Policy {
   void learn(const detail::RewardedRound& round, const Execution& execution) {
     std::visit([&](auto& learner) { learner.add(round, execution); }, learner_);
     count(round.reward);
+  }
+
+  // An epoch ends to the very reward where those come one by one, so that the next is soon to come.
+  void end_due_epoch(const Execution& execution) { turn_epoch(clock() == epoch_end_, execution); }
+
+  void turn_epoch(bool may_spread, const Execution& execution) {
+    std::visit([&](auto& learner) { learner.refit(execution); }, learner_);
+    if (!may_spread) finish_refit(execution);
+    ++epoch_;
+    epoch_end_ = schedule_.end_after(clock());
+    if (warn_ && observed() >= next_review_) review(execution);
+    if (warn_ && !told_of_wild_reward_) review_rewards();
+    if (warn_ && !told_of_log_) review_log();
   }
 
   void finish_refit(const Execution& execution) {

@@ -162,7 +162,7 @@ class AdditiveRegression {
 
     const auto paired = sizes.leftCols(std::min(d, kMostPaired));
     const Index m = paired.cols();
-    Matrix statistics = Matrix::Zero(m, m);
+    Matrix statistics = zeros(m, m);
     for (Index t = 0; t < residuals.cols(); ++t) {
       const Matrix scores = roots.cwiseProduct(residuals.col(t)).asDiagonal() * paired;
       const Matrix spread =

@@ -26,7 +26,7 @@ inline Vector lengthscale_gradient(const DefaultKernel& kernel, const Landmarks&
                                    const MatrixIn& X, const MatrixIn& G) {
   const Matrix cross = gram_of(landmarks.kernel, X, landmarks.points);
   const Matrix inverse = inverse_root(landmarks.triangle);
-  Matrix by_cross = Matrix::Zero(G.rows(), G.cols());
+  Matrix by_cross = zeros(G.rows(), G.cols());
   add_product_transposed(G, inverse, by_cross);
   const Matrix by_own = product(inverse, inner_products(inverse, inner_products(cross, by_cross)));
   const Matrix own = gram_of(landmarks.kernel, landmarks.points, landmarks.points);

@@ -62,7 +62,7 @@ struct Model {
 
   // The sum of normal / noise over the sources.
   Matrix information() const {
-    Matrix total = Matrix::Zero(size() + targets, size() + targets);
+    Matrix total = zeros(size() + targets, size() + targets);
     for (const Source& source : sources) total += (1 / source.noise.value) * source.normal;
     return total;
   }

@@ -96,7 +96,7 @@ struct Posterior {
     const Index p = mean.size();
     features = std::move(wider);
     mean.conservativeResizeLike(Vector::Zero(p + 1));
-    root.conservativeResizeLike(Matrix::Zero(p + 1, p + 1));
+    root.conservativeResizeLike(zeros(p + 1, p + 1));
     root(p, p) = std::sqrt(per_residual);
     prior_variances.conservativeResizeLike(Vector::Constant(features->size(), per_residual));
     revision = {};

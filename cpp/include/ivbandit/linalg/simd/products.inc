@@ -39,11 +39,12 @@ struct Tile {
   }
 };
 
-// For a product whose left.down is 1, and which has at most Width columns.
+// For a product whose left.down is 1, and which has at most Width columns. A tile needs nearly
+// every register, so it is not inlined into loops that would keep some of their own.
 template <int Width>
 struct AddTile {
   template <int Height, bool Whole, typename T>
-  static void run(Index i, Index n, const Product<T>& product) {
+  static EIGEN_DONT_INLINE void run(Index i, Index n, const Product<T>& product) {
     using V = Vectors<T>;
     const Block<T> out = product.out;
     const Tile<T, Height, Width, Whole> tile(
@@ -198,18 +199,23 @@ EIGEN_ALWAYS_INLINE void add_sums(const typename Vectors<T>::Packet* x, T sign, 
 }
 
 template <int Down, int Across, typename T>
+EIGEN_DONT_INLINE void add_dot_tile(const Block<const T>& A, Index i, const Lines<T, Across>& right,
+                                    const Block<T>& out, const T& sign) {
+  const Dots<T, Down, Across> dots(Lines<T, Down>(A.data, A.stride, i, out.rows), right, A.rows);
+  IVBANDIT_UNROLL
+  for (int c = 0; c < Across; ++c) {
+    if (c < out.cols)
+      add_sums<Down>(dots.sums[c], sign, out.rows - i, out.data + i + c * out.stride);
+  }
+}
+
+template <int Down, int Across, typename T>
 void add_dots_by(Block<const T> A, Block<const T> B, Block<T> out, T sign, bool lower) {
   for (Index j = 0; j < out.cols; j += Across) {
     const Lines<T, Across> right(B.data, B.stride, j, out.cols);
-    for (Index i = lower ? j : 0; i < out.rows; i += Down) {
-      const Dots<T, Down, Across> dots(Lines<T, Down>(A.data, A.stride, i, out.rows), right,
-                                       A.rows);
-      IVBANDIT_UNROLL
-      for (int c = 0; c < Across; ++c) {
-        if (j + c < out.cols)
-          add_sums<Down>(dots.sums[c], sign, out.rows - i, out.data + i + (j + c) * out.stride);
-      }
-    }
+    const Block<T> rest{out.data + j * out.stride, out.rows, out.cols - j, out.stride};
+    for (Index i = lower ? j : 0; i < out.rows; i += Down)
+      add_dot_tile<Down>(A, i, right, rest, sign);
   }
 }
 

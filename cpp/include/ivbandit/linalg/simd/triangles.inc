@@ -2,7 +2,8 @@
 
 struct WhitenRows {
   template <int Height, bool Whole, typename T>
-  static void run(Index i, Index n, Block<const T> L, const T* per_diagonal, Block<T> X) {
+  static EIGEN_DONT_INLINE void run(Index i, Index n, Block<const T> L, const T* per_diagonal,
+                                    Block<T> X) {
     using V = Vectors<T>;
     for (Index j = 0; j < L.cols; j += 4) {
       Tile<T, Height, 4, Whole> tile(X.data + i, X.stride, n, Lines<T, 4>(L.data, 1, j, L.cols),
@@ -34,7 +35,8 @@ void whiten_rows(Block<const T> L, Block<T> X) {
 
 struct SquaredLengths {
   template <int Height, bool Whole>
-  static void run(Index i, Index n, Block<const double> A, Block<const double> R, double* out) {
+  static EIGEN_DONT_INLINE void run(Index i, Index n, Block<const double> A, Block<const double> R,
+                                    double* out) {
     using V = Vectors<double>;
     constexpr int kWidth = Height == 1 ? 8 : 4;  // Enough sums for their additions to overlap.
     V::Packet totals[Height];

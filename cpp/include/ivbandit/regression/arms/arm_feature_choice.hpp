@@ -44,6 +44,7 @@ struct Capacity {
   Capacity(const ArmEvidence& evidence, Index own_parts, Index rank) {
     constexpr double kMostActionLandmarks = 96;  // Every arm of every round costs their square.
     constexpr double kLeastPairs = 128;
+    constexpr double kPairsALandmark = 2;
     constexpr double kManyArms = 128;
     constexpr Index kMostBesideDose = 96;  // Weighing a log costs many times the cube of the pairs.
     const ArmTuning& tuning = kArmTuning;
@@ -57,7 +58,8 @@ struct Capacity {
     action_landmarks = within_rank(kMostActionLandmarks);
     // A few arms learn the finer shapes by their own parts, at far less cost.
     const double sharing = own_parts > 0 ? std::min(arms / kManyArms, 1.0) : 1;
-    pairs = std::max(within_rank(kLeastPairs + sharing * grown), static_cast<Index>(kLeastPairs));
+    pairs = std::max(within_rank(kLeastPairs + sharing * kPairsALandmark * grown),
+                     static_cast<Index>(kLeastPairs));
     if (evidence.sight().dose()) landmarks = std::min(landmarks, kMostBesideDose);
   }
 };
@@ -82,7 +84,7 @@ inline std::pair<Relevance, Relevance> relevance_of(const ArmPosterior& posterio
   const Relevance of_context = features.context.relevance(rounds, by_context);
   if (!features.reads_actions() || !features.doses.empty()) return {of_context, {}};
   const Matrix Phi = features.context(rounds);
-  Matrix by_action = Matrix::Zero(n, Psi.cols());
+  Matrix by_action = zeros(n, Psi.cols());
   for (Index k = 0; k < features.pairs(); ++k)
     by_action.col(features.action_of[k]) += posterior.shared[k] * Phi.col(features.context_of[k]);
   return {of_context, features.action.relevance(arms, by_action)};

@@ -20,8 +20,7 @@ struct PartSums {
   Vector level_weights, level_sums;
 
   static PartSums none(Index features, Index levels) {
-    return {Matrix::Zero(features + 1, features + 1), 0, 0, Vector::Zero(levels),
-            Vector::Zero(levels)};
+    return {zeros(features + 1, features + 1), 0, 0, Vector::Zero(levels), Vector::Zero(levels)};
   }
 
   Index features() const { return squares.rows() - 1; }
@@ -57,7 +56,7 @@ struct PartSums {
 
   // Over the features  T (the old ones),  and these of the old levels.
   PartSums carried(const Matrix& T, const Picks& levels, const Execution& execution) const {
-    Matrix map = Matrix::Zero(features() + 1, T.rows() + 1);
+    Matrix map = zeros(features() + 1, T.rows() + 1);
     map.topLeftCorner(features(), T.rows()) = T.transpose();
     map(features(), T.rows()) = 1;
     const Picks first = Picks().run(0, 1);

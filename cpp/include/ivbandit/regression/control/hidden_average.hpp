@@ -72,7 +72,7 @@ class HiddenAverage {
     }
     std::sort(order.begin(), order.end(), [&](Index i, Index j) { return u[i] < u[j]; });
     const Index count = std::min(kBins, length(order));
-    Matrix bins = Matrix::Zero(H.cols(), count);
+    Matrix bins = zeros(H.cols(), count);
     Vector shares = Vector::Zero(count);
     for (Index place = 0; place < length(order); ++place) {
       const Index bin = place * count / length(order);

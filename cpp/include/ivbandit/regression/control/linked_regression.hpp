@@ -98,7 +98,7 @@ struct LinkedRegression {
     return response.link() == Link::kLog ? signs.are_amounts() : signs.are_successes();
   }
 
-  Matrix no_information() const { return Matrix::Zero(features->size() + 2, features->size() + 2); }
+  Matrix no_information() const { return zeros(features->size() + 2, features->size() + 2); }
 
   // What the rows say. `known` helps to find the mode at which that is taken.
   Matrix information(const LinkedRows& rows, const Matrix& known,

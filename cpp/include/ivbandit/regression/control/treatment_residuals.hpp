@@ -149,7 +149,7 @@ class TreatmentResiduals {
         1.0);
     const Matrix left = squares_of(roots_.asDiagonal() * beyond_basis(V_, basis_.cols()));
     V_ = beyond_basis(V_, ends[0]);
-    Matrix moved = Matrix::Zero(V_.cols(), V_.cols());
+    Matrix moved = zeros(V_.cols(), V_.cols());
     Picks kept = Picks().run(0, ends[1]);
     for (std::size_t b = 1; b < ends.size(); ++b) {
       const Index count = ends[b] - ends[b - 1];

@@ -42,7 +42,7 @@ inline Vector solve_by_projection(const Kernel& kernel, const Kernel& dual_kerne
                                   const Execution& execution) {
   const Matrix X = sample.X.matrix();
   const Matrix Q = dual_projection(dual_kernel, sample, lambdas.dual, execution);
-  Matrix KQ = Matrix::Zero(Q.rows(), Q.cols());
+  Matrix KQ = zeros(Q.rows(), Q.cols());
   parallel_blocks(execution, X.rows(), kPanelWidth, [&](Index first, Index count) {
     add_product(gram_of(kernel, X.middleRows(first, count), X), Q, KQ.middleRows(first, count));
   });

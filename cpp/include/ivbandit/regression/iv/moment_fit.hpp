@@ -53,7 +53,7 @@ class MomentFit {
 
  private:
   void jackknife() {
-    Matrix own = Matrix::Zero(D_ + 1, D_ + 1);
+    Matrix own = zeros(D_ + 1, D_ + 1);
     view_.each_block([&](const FirstStageView::Block& block) {
       const Vector roots = (block.weights.cwiseProduct(block.own_share) / n_).cwiseSqrt();
       add_lower_products(roots.asDiagonal() * block.left.rightCols(D_ + 1), own);

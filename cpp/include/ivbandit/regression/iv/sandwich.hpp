@@ -24,7 +24,7 @@ inline ErrorModel sandwich(const FirstStageView& view, const Vector& beta, doubl
                            const Sensitivity& sensitivity) {
   const Index D = beta.size();
   const double n = view.sums().weight();
-  Matrix covariance = Matrix::Zero(1 + D, 1 + D);
+  Matrix covariance = zeros(1 + D, 1 + D);
   Vector own_sum = Vector::Zero(1 + D);
   double own_weight = 0;
   double squared_errors = 0;
@@ -32,10 +32,10 @@ inline ErrorModel sandwich(const FirstStageView& view, const Vector& beta, doubl
     const auto phi_and_y = block.centred.rightCols(D + 1);
     const Vector errors = (phi_and_y.col(D) - product(phi_and_y.leftCols(D), beta)).array() +
                           (view.mean().tail<1>()[0] - level);
-    Matrix influence = Matrix::Zero(errors.size(), 1 + D);
+    Matrix influence = zeros(errors.size(), 1 + D);
     add_product_transposed(block.q, sensitivity.by_moments, influence);
     if (sensitivity.by_own.size() > 0) {
-      Matrix own = Matrix::Zero(errors.size(), 1 + D);
+      Matrix own = zeros(errors.size(), 1 + D);
       add_product_transposed(block.left.rightCols(D + 1).leftCols(D), sensitivity.by_own, own);
       own = block.own_share.asDiagonal() * own;
       influence -= own;

@@ -18,7 +18,7 @@ inline Matrix shrunk_first_stage(const Matrix& slopes, const Matrix& residual, d
   const double chance = M + 2 * std::sqrt(2 * M);
   const Matrix B =
       PivotedCholesky(squares_of(slopes) + residual, {slopes.cols(), kCollinear}).whiten(slopes);
-  if (B.size() == 0) return Matrix::Zero(slopes.rows(), slopes.cols());
+  if (B.size() == 0) return zeros(slopes.rows(), slopes.cols());
   const Eigen::SelfAdjointEigenSolver<Matrix> axes(squares_of(B));
   const Vector factors = axes.eigenvalues().unaryExpr([&](double r) {
     return rows * r > chance * (1 - r) ? (1 - chance * (1 - r) / (rows * r)) / r : 0;

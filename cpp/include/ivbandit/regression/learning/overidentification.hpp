@@ -56,12 +56,12 @@ inline double overidentification_p_value(const Posterior& posterior, double nois
       visit(x, w, Vector(y - product(x, posterior.mean)));
     });
   };
-  Matrix cross = Matrix::Zero(posterior.mean.size(), m);
+  Matrix cross = zeros(posterior.mean.size(), m);
   each_block(
       [&](const Matrix& x, const Matrix& w, const Vector&) { add_inner_products(x, w, cross); });
   const Matrix absorbed = product(posterior.root, inner_products(posterior.root, cross)) / noise;
-  Matrix score = Matrix::Zero(m, 1);
-  Matrix variance = Matrix::Zero(m, m);
+  Matrix score = zeros(m, 1);
+  Matrix variance = zeros(m, m);
   each_block([&](const Matrix& x, const Matrix& w, const Vector& residuals) {
     const Matrix rest = w - product(x, absorbed);
     add_inner_products(rest, residuals, score);

@@ -149,7 +149,7 @@ class RoundSources {
     Matrix second = offered.scatter().topRows(M) / offered.weight();
     mirror_lower(second);
     const PivotedCholesky first_stage(std::move(second), {M, kCollinear});
-    Matrix map = Matrix::Zero(M + D + 1, theta_.size() + 1);
+    Matrix map = zeros(M + D + 1, theta_.size() + 1);
     const Matrix slopes =
         first_stage.whiten(offered.scatter().middleRows(M, V) / offered.weight()).transpose();
     map.topLeftCorner(M, V) = -first_stage.unwhiten(slopes);
