@@ -40,7 +40,8 @@ class ScratchOf {
   T* reserve(Index size) {
     if (storage_.size() < size + kLine) storage_.resize(size + kLine);
     const auto address = reinterpret_cast<std::uintptr_t>(storage_.data());
-    return storage_.data() + (0 - address) % simd::kCacheLine / sizeof(T);
+    const auto skipped = static_cast<Index>((0 - address) % simd::kCacheLine / sizeof(T));
+    return storage_.data() + skipped;
   }
 
   Column storage_;

@@ -32,7 +32,9 @@ struct Vectors<double> {
   static Packet sub(Packet a, Packet b) { return _mm512_sub_pd(a, b); }
   static Packet mul(Packet a, Packet b) { return _mm512_mul_pd(a, b); }
   static Packet mul_add(Packet a, Packet b, Packet c) { return _mm512_fmadd_pd(a, b, c); }
-  static __mmask8 mask(Index n) { return static_cast<__mmask8>((1U << n) - 1); }
+  static __mmask8 mask(Index n) {
+    return static_cast<__mmask8>((1U << static_cast<unsigned>(n)) - 1);
+  }
   static Packet sqrt(Packet x) { return _mm512_maskz_sqrt_pd(mask(kLanes), x); }
   static Packet nearest(Packet x) { return _mm512_mask_roundscale_pd(x, mask(kLanes), x, 0); }
   static Packet scaled(Packet x, Packet k) { return _mm512_maskz_scalef_pd(mask(kLanes), x, k); }
@@ -64,7 +66,9 @@ struct Vectors<float> {
   static Packet sub(Packet a, Packet b) { return _mm512_sub_ps(a, b); }
   static Packet mul(Packet a, Packet b) { return _mm512_mul_ps(a, b); }
   static Packet mul_add(Packet a, Packet b, Packet c) { return _mm512_fmadd_ps(a, b, c); }
-  static __mmask16 mask(Index n) { return static_cast<__mmask16>((1U << n) - 1); }
+  static __mmask16 mask(Index n) {
+    return static_cast<__mmask16>((1U << static_cast<unsigned>(n)) - 1);
+  }
   static Packet sqrt(Packet x) { return _mm512_maskz_sqrt_ps(mask(kLanes), x); }
   static Packet nearest(Packet x) { return _mm512_mask_roundscale_ps(x, mask(kLanes), x, 0); }
   static Packet scaled(Packet x, Packet k) { return _mm512_maskz_scalef_ps(mask(kLanes), x, k); }

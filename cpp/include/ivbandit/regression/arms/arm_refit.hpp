@@ -52,7 +52,8 @@ class ArmRefit {
     const ArmFeatures& features = *posterior.features;
     const Index P = features.pairs();
     const Index a_pass = length(posterior.own_parts) * ArmFit::cost_of_part(features) + P * P * P;
-    return static_cast<double>(rows * (features.context.cost() + P * P / 2) + 2 * a_pass);
+    const Index a_row = features.context.cost() + P * P / 2;
+    return static_cast<double>(rows * a_row + 2 * a_pass);
   }
 
   const ArmPosterior& posterior() const { return next_.posterior; }
