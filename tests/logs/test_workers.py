@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ivbandit as ivb
 from ivbandit import cli, logs
+from ivbandit.logs import _shuffle
 from ivbandit.tables import _columnar
 
 ROLES = {"outcome": "units", "treatment": "price", "instruments": "cost"}
@@ -151,6 +152,30 @@ def test_rewards_that_the_sample_gave_no_hint_of(tmp_path, pool):
     folder = saved(frame, tmp_path / "log")
     policy = logs.start_policy(folder, outcome="paid", treatment="arm", executor=pool)
     assert_allclose(policy.predict(None, 3), frame.groupby("arm").paid.mean(), atol=0.01)
+
+
+@pytest.mark.parametrize("order", ["units", "price"])
+def test_a_log_sorted_by_what_is_confounded(tmp_path, monkeypatch, order):
+    monkeypatch.setattr(_shuffle, "_PIECE_NUMBERS", 100_000)
+    folder = saved(market(100_000).sort_values(order), tmp_path / "log")
+    policy = logs.start_policy(folder, **ROLES, actions=[4, 6])
+    assert_allclose(policy.predict(None, [[4.0], [6.0]]), [12.33, 8.33], atol=0.1)
+
+
+def test_a_price_from_counts_that_are_sorted(tmp_path):
+    folder = saved(market(100_000).sort_values("sold"), tmp_path / "log")
+    advice = logs.fit(folder, **ROLES | {"outcome": "sold"}, unit_cost=1.0).advice
+    assert advice.price.estimate == pytest.approx(5, rel=0.07)
+    assert advice.profit.estimate == pytest.approx(4 * np.exp(0.75 + 1 / 32), rel=0.03)
+
+
+def test_a_flag_that_the_sample_never_saw():
+    frame = market().assign(flag=0.0)
+    sampled = logs._table.Table(frame, None, numeric=["paid"]).sample().rows - 1
+    frame.loc[frame.index.difference(sampled)[:60], "flag"] = 1
+    frame["paid"] += 10 * frame.flag
+    policy = logs.start_policy(frame, outcome="paid", treatment="arm", controls="flag")
+    assert_allclose(policy.predict([1.0], 3), 10, atol=1)
 
 
 def test_a_bad_row_keeps_its_number(tmp_path, pool):

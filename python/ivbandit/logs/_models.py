@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit._warnings import AssumptionWarning
-from ivbandit.logs import _sample
+from ivbandit.logs import _sample, _shuffle
 from ivbandit.logs._batch import Batch
 from ivbandit.logs._findings import Estimate, estimate_of
 from ivbandit.logs._table import Table
@@ -50,14 +50,20 @@ def fitted(
     """It reads X = [controls, treatments]. A sample fixes its features, and the rest is summed."""
     sample = table.sample()
     usual = sample.columns[weights].mean() if weights else 1
+    if not usual > 0:
+        raise ValueError(f"nearly every weight in column {weights!r} is 0; leave those rows out")
     columns = _Columns([*controls, *treatments], outcome, [*controls, *instruments], weights, usual)
     with warnings.catch_warnings():  # The verdict of a fit speaks of the instruments' strength.
         warnings.simplefilter("ignore", AssumptionWarning)
         pilot = columns.feed(DualIV(), sample)
     if table.rows == len(sample):
         return pilot
-    model = copy.deepcopy(pilot)
-    for grown in table.read(partial(columns.grown, pilot, _sample.bar_of(sample)), in_parts=True):
+    model, bar = copy.deepcopy(pilot), _sample.bar_of(sample)
+    if pilot._fitted().link() != "identity" and _shuffle.is_sorted_by(
+        sample, [outcome, *treatments], controls
+    ):
+        return columns.grown(pilot, bar, _shuffle.pieces(table, bar))
+    for grown in table.read(partial(columns.grown, pilot, bar), in_parts=True):
         _core.add_growth(model._fitted(), grown._fitted(), pilot._fitted())
     return model
 

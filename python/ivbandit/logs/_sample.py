@@ -42,5 +42,14 @@ def beyond(bar: int, batch: Batch) -> Batch:
     return batch.take(_keys(batch) > np.uint64(bar))
 
 
+def hands(batch: Batch, count: int) -> np.ndarray:
+    """For each row, which of so many fair samples it belongs to."""
+    return (
+        np.asarray(_keys(batch) // np.uint64((2**64 - 1) // count))
+        .clip(max=count - 1)
+        .astype(np.int64)
+    )
+
+
 def _keys(batch: Batch) -> np.ndarray:
     return batch.rows.astype(np.uint64) * _GOLDEN

@@ -8,7 +8,7 @@ import numpy as np
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
-from ivbandit.logs import _sample
+from ivbandit.logs import _sample, _shuffle
 from ivbandit.logs._batch import Batch, joined
 from ivbandit.logs._table import Table
 from ivbandit.policies import IVBandit
@@ -35,19 +35,25 @@ def start(policy: IVBandit, table: Table, columns: Columns) -> None:
     bar, total = _sample.bar_of(sample), _core.LogShare()
     policy._core.warm_start(*columns.arguments(sample))
     policy._core.end_epoch()
-    for share in table.read(partial(_share_of, policy, columns, bar), in_parts=True):
+    ordered = _shuffle.is_sorted_by(
+        sample, [columns.outcome, *columns.treatments], columns.controls
+    )
+    for share in table.read(
+        partial(_share_of, None if ordered else policy, columns, bar), in_parts=True
+    ):
         total.merge(share)
     total.add_to(policy._core, _inputs.threads(None))
-    if not total.suits_pilot():
-        for batch in _large(_sample.beyond(bar, batch) for batch in table.batches()):
-            policy._core.warm_start(*columns.arguments(batch))
+    if ordered or not total.suits_pilot():
+        for piece in _shuffle.pieces(table, bar):
+            policy._core.warm_start(*columns.arguments(piece))
     if table.rows > len(sample):
         policy._core.end_epoch()
 
 
 def _share_of(
-    pilot: IVBandit, columns: Columns, bar: int, batches: Iterator[Batch]
+    pilot: IVBandit | None, columns: Columns, bar: int, batches: Iterator[Batch]
 ) -> _core.LogShare:
+    """Without a pilot, it only traces the rewards."""
     share = _core.LogShare()
 
     def rest() -> Iterator[Batch]:
@@ -56,7 +62,7 @@ def _share_of(
             yield _sample.beyond(bar, batch)
 
     for batch in _large(rest()):
-        if share.suits_pilot():
+        if pilot and share.suits_pilot():
             share.read(pilot._core, *columns.arguments(batch))
     return share
 

@@ -44,7 +44,10 @@ def open_dataset(path: Path, kind: str) -> Source:
     if not files:
         raise ValueError("the folder has no Parquet files")
     schemas = [found.schema, *(file.physical_schema for file in files)]
-    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    try:
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        raise ValueError(f"its files disagree on the type of a column ({error})") from None
     whole = _source(schema, partial(_batches_of, files, schema), None)
     if not path.is_dir():
         return whole

@@ -17,6 +17,21 @@ struct PriceAdvice {
   std::vector<Estimate> profits;  // At each of those.
 };
 
+// The place of the highest estimate. A few rows at an extreme price can give one by chance, so a
+// price is passed over if its interval reaches a whole width lower than that of the safest price.
+inline Index best_supported(const std::vector<Estimate>& profits) {
+  const Estimate& safest =
+      *std::max_element(profits.begin(), profits.end(),
+                        [](const Estimate& a, const Estimate& b) { return a.low < b.low; });
+  const double least = safest.low > 0 ? safest.low - (safest.high - safest.low) : -kInfinity;
+  const auto rank = [&](const Estimate& each) {
+    return std::pair(each.low >= least, each.estimate);
+  };
+  return std::max_element(profits.begin(), profits.end(),
+                          [&](const Estimate& a, const Estimate& b) { return rank(a) < rank(b); }) -
+         profits.begin();
+}
+
 // X: (n, d), whose last column is the price.  units, costs: (n).  The model gives the units sold.
 inline PriceAdvice advise_price(DualIV& model, MatrixView X, Span<double> units, Span<double> costs,
                                 const Interval& bounds, const Execution& execution = {}) {
@@ -66,7 +81,7 @@ inline PriceAdvice advise_price(DualIV& model, MatrixView X, Span<double> units,
     winner = best_of(profits + product(loadings, normals));
   }
   std::sort(winners.begin(), winners.end());
-  const double price = best_of(profits);
+  const double price = cells.edge(best_supported(advice.profits));
   const double tail = (1 - kConfidenceLevel) / 2;
   const double step = cells.width(cells.holding(price));  // The grid cannot place it more finely.
   advice.price = {

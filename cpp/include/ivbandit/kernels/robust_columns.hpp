@@ -119,6 +119,16 @@ struct RobustColumns {
     return most;
   }
 
+  // Whether a column that was constant has another value in X.
+  bool wake_in(MatrixView X) const {
+    for (Index k = 0; k < length(constants); ++k) {
+      for (Index i = 0; i < X.rows(); ++i) {
+        if (differ(X(i, constants[k]), constant_values[k])) return true;
+      }
+    }
+    return false;
+  }
+
   // Reads the columns of a sample. is_level(column, the share of rows that set it) is asked of
   // those that could be levels.
   template <typename IsLevel>

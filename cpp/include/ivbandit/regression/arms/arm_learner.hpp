@@ -88,6 +88,9 @@ class ArmLearner {
     if (posterior().empty() || has_unfitted_ || is_busy() ||
         (fitted_.link_choice && LinkChoice::rule_out(signs, posterior())))
       return {};
+    // While it keeps every row, it could still give features to a column that has just woken.
+    if (evidence_.complete() && posterior().features->context.columns().wake_in(log.contexts))
+      return {};
     return evidence_.has_log() ? sums_of_log(log, evidence_, fitted_, execution)
                                : sums_of_past(log, fitted_, execution);
   }
