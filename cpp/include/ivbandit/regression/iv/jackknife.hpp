@@ -21,10 +21,12 @@ struct Jackknife {
 inline Jackknife remove_own_terms(const Matrix& Ab, const Matrix& own) {
   const Index D = Ab.cols() - 1;
   const Matrix A = Ab.leftCols(D);
-  if (A.size() == 0 || A.isZero(0)) return {Matrix(0, D + 1), Matrix(0, A.rows()), Matrix(0, D)};
+  Jackknife nothing{Matrix(0, D + 1), Matrix(0, A.rows()), Matrix(0, D)};
+  if (A.size() == 0) return nothing;
   const Eigen::SelfAdjointEigenSolver<Matrix> strengths(squares_of(A.transpose()));
   const Vector& values = strengths.eigenvalues();
   const Index rank = (values.array() > kCollinear * values.maxCoeff()).count();
+  if (rank == 0) return nothing;
   const Matrix U = strengths.eigenvectors().rightCols(rank);
   const Matrix inverse = inner_products(A, U) * values.tail(rank).cwiseInverse().asDiagonal();
 
