@@ -74,6 +74,23 @@ def test_a_dense_solve_of_full_rank_is_accurate_at_any_penalty(rng, penalty):
     assert_array_equal(one, two)
 
 
+@pytest.mark.parametrize("spread", [0, 6])
+@pytest.mark.parametrize(("penalty", "error"), [(1e-4, 1e-10), (1e-8, 1e-7), (1e-12, 1e-3)])
+def test_a_dense_solve_survives_smooth_kernels_twin_rows_and_wild_weights(
+    rng, penalty, error, spread
+):
+    X, y, Z = (np.concatenate([part, part[:50]]) for part in confounded(rng, 450))
+    weights = rng.lognormal(0, spread, len(y))
+    roots = np.sqrt(weights / weights.sum())
+    values, axes = np.linalg.eigh(RBF()(Z) * np.outer(roots, roots))
+    Q = roots[:, None] * axes * np.sqrt(values.clip(0) / (values.clip(0) + penalty))
+    K = RBF()(X)
+    fitted = K @ Q @ np.linalg.solve(Q.T @ K @ Q + penalty * np.eye(len(y)), Q.T @ y)
+    model = DualIV(RBF(), RBF(), penalty, penalty, solver="dense")
+    model.fit(X, y, Z=Z, sample_weight=weights)
+    assert_close(roots * model.predict(X), roots * fitted, error)
+
+
 @pytest.mark.parametrize("lengthscale", [0.5, 30])
 def test_many_rows_of_landmark_features_match_the_feature_equations(rng, lengthscale):
     X, y, Z = confounded(rng, 5000)

@@ -83,6 +83,22 @@ inline Matrix times_own_transpose(const MatrixIn& R, const Execution& execution 
   return S;
 }
 
+// F' S F, on and below the diagonal.  S: (n, n) symmetric.  F: (n, r), zero above its diagonal.
+inline Matrix lower_sandwich(const MatrixIn& F, const MatrixIn& S, const Execution& execution) {
+  const Index r = F.cols();
+  Matrix result = zeros(r, r, execution);
+  for_blocks(r, kPanelWidth, [&](Index first, Index count) {
+    const Index n = F.rows() - first;
+    const Matrix SF =
+        product(S.bottomRightCorner(n, n), F.block(first, first, n, count), execution);
+    parallel_blocks(execution, r - first, triangle_panel(r), [&](Index top, Index rows) {
+      add_inner_products(F.block(first + top, first + top, n - top, rows), SF.bottomRows(n - top),
+                         result.block(first + top, first, rows, count));
+    });
+  });
+  return result;
+}
+
 // log det(L L').
 inline double log_determinant(const MatrixIn& L) { return 2 * L.diagonal().array().log().sum(); }
 

@@ -63,6 +63,9 @@ class PivotedCholesky {
   Index rank() const { return factor_.cols(); }
   bool full_rank() const { return rank() == factor_.rows(); }
   Span<Index> pivots() const { return {order_.data(), rank()}; }
+  // The pivots, and then the other variables.
+  Span<Index> order() const { return order_; }
+  const Matrix& trapezoid() const { return factor_; }  // F
   // L, with S[pivots, pivots] = L L'.
   MatrixIn triangle() const { return factor_.topRows(rank()); }
 

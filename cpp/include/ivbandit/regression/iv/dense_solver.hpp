@@ -59,42 +59,51 @@ inline Vector solve_by_projection(const Kernel& kernel, const Kernel& dual_kerne
   return product(Q, weights);
 }
 
-// The same system, multiplied out so that it takes a fifth of the work where Q has full rank:
+// The same system without Q, which takes under a third of the work at full rank. With  L = F F':
 //
-//   (L + lambda_dual lambda_primal S^-1) S theta = L y,      S = K + lambda_primal I
+//   theta = F u,      (F' S F + lambda_dual lambda_primal I) u = F' y,      S = K + lambda_primal I
 //
-// Here K, L, y and theta carry the roots of the rows' shares of the weight. The two condition
-// numbers multiply, so this gives up when the penalties are too small to hold them down.
-inline std::optional<Vector> solve_by_inverse(const Kernel& kernel, const Kernel& dual_kernel,
-                                              const Sample& sample, const Lambdas& lambdas,
-                                              const Execution& execution) {
-  constexpr double kWorstCondition = 1e10;
-  const Vector roots = (sample.weight_vector() / sample.total_weight()).cwiseSqrt();
-  Matrix S = scaled_gram(kernel, sample.X.matrix(), roots, execution);
-  Matrix L = scaled_gram(dual_kernel, sample.Z.matrix(), roots, execution);
-  double primal_norm = 0;  // Each bounds the largest eigenvalue.
-  double dual_norm = 0;
-  for (Index j = 0; j < S.cols(); ++j) {
-    execution.checkpoint();
-    primal_norm = std::max(primal_norm, S.col(j).lpNorm<1>());
-    dual_norm = std::max(dual_norm, L.col(j).lpNorm<1>());
-  }
-  const double condition = 1 + primal_norm / lambdas.primal;
-  if (!(condition * std::max(condition, dual_norm / lambdas.dual) < kWorstCondition)) return {};
+// Here K, L, y and theta carry the roots of the rows' shares of the weight. Forming F' S F loses
+// digits, and steps of refinement win them back. This gives up if those steps do not settle.
+inline std::optional<Vector> solve_by_root(const Kernel& kernel, const Kernel& dual_kernel,
+                                           const Sample& sample, const Lambdas& lambdas,
+                                           const Execution& execution) {
+  constexpr int kMostSteps = 5;      // Where they work at all, each gains several digits.
+  constexpr double kSettled = 1e-9;  // A digit better than the exact solvers promise.
+  const Vector all_roots = (sample.weight_vector() / sample.total_weight()).cwiseSqrt();
+  const PivotedCholesky dual(scaled_gram(dual_kernel, sample.Z.matrix(), all_roots, execution), {},
+                             execution);
+  const Matrix& F = dual.trapezoid();
+  const Vector roots = all_roots(dual.order());
+  const Vector y = roots.cwiseProduct(sample.y.vector()(dual.order()));
+  const Matrix X = sample.X.matrix()(dual.order(), Eigen::indexing::all);
+  Matrix S = scaled_gram(kernel, X, roots, execution);
   S.diagonal().array() += lambdas.primal;
-  if (!factor_definite(S, execution)) return {};
-  Vector theta = product(L, roots.cwiseProduct(sample.y.vector()));
-  L += lambdas.dual * lambdas.primal * times_own_transpose(inverse_root(S, execution), execution);
-  if (!factor_definite(L, execution)) return {};
-  solve_definite(L, theta);
-  solve_definite(S, theta);
-  return roots.cwiseProduct(theta);
-}
+  const double ridge = lambdas.dual * lambdas.primal;
+  Matrix system = lower_sandwich(F, S, execution);
+  system.diagonal().array() += ridge;
+  if (!factor_definite(system, execution)) return {};
 
-// Whether the dual Gram matrix has a rank above a quarter of its rows, judged on that many of them.
-inline bool has_high_rank(const Kernel& dual_kernel, MatrixView Z, const Execution& execution) {
-  const Matrix some = spread_sample(Z, Z.rows() / 4);
-  return PivotedCholesky(gram_of(dual_kernel, some, some, execution), {}, execution).full_rank();
+  Vector u = Vector::Zero(F.cols());
+  Vector theta = Vector::Zero(F.rows());
+  Vector residuals = y;
+  for (int steps = 0; steps < kMostSteps; ++steps) {
+    execution.checkpoint();
+    Vector step = inner_products(F, residuals) - ridge * u;
+    solve_definite(system, step);
+    u += step;
+    Vector move = Vector::Zero(F.rows());
+    add_columns(F, step, move);
+    theta += move;
+    if (move.norm() < kSettled * theta.norm()) {
+      Vector result(theta.size());
+      result(dual.order()) = roots.cwiseProduct(theta);
+      return result;
+    }
+    residuals = y;
+    add_columns(S, theta, residuals, -1);
+  }
+  return {};
 }
 
 // f(x) = sum_i theta_i k(x_i, x).
@@ -102,10 +111,8 @@ inline KernelFunction solve_dense(const Kernel& kernel, const Kernel& dual_kerne
                                   const Sample& sample, const Lambdas& lambdas,
                                   const Execution& execution = {}) {
   std::optional<Vector> theta;
-  if (lambdas.dual > 0 && lambdas.primal > 0 && !dual_kernel.finite_rank() &&
-      has_high_rank(dual_kernel, sample.Z, execution)) {
-    theta = solve_by_inverse(kernel, dual_kernel, sample, lambdas, execution);
-  }
+  if (lambdas.dual > 0 && lambdas.primal > 0 && !dual_kernel.finite_rank())
+    theta = solve_by_root(kernel, dual_kernel, sample, lambdas, execution);
   if (!theta) theta = solve_by_projection(kernel, dual_kernel, sample, lambdas, execution);
   return {FeatureMap(Landmarks{kernel, sample.X.matrix(), {}}), std::move(*theta)};
 }
