@@ -23,7 +23,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-VENV = ROOT / ".venv"
+# The linters need no build. With an environment of their own, they can run beside one.
+VENV = ROOT / ("build/lint" if sys.argv[1:] == ["lint"] else ".venv")
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = BIN / "python"
 OLDEST_FRAMES = ("pandas>=2.1.1", "polars>=1.0")
@@ -94,6 +95,9 @@ def test_oldest() -> None:
 
 
 def lint() -> None:
+    project = settings()["project"]
+    linters = project["optional-dependencies"]["lint"]
+    pip_install(*build_requirements(), *project["dependencies"], *linters)
     call(BIN / "ruff", "check")
     call(BIN / "ruff", "format", "--check")
     call(BIN / "mypy")
@@ -162,7 +166,6 @@ def main() -> None:
                 *arguments,
             )
         case ["lint"]:
-            install("lint")
             lint()
         case ["headers", *eigens]:
             pip_install(*build_requirements())

@@ -1,4 +1,7 @@
-"""Builds cpp/examples/embed in each of the three ways, and continues Python's policies in it."""
+"""Builds a program in each of the three ways, and continues Python's policies in C++.
+
+A build takes minutes, so each way has one program, and each program one way.
+"""
 
 import re
 import sys
@@ -15,7 +18,7 @@ EXAMPLE = ROOT / "cpp" / "examples" / "embed"
 KEPT = ROOT / "build" / "embedding"  # So that a second run of the tests compiles nothing.
 
 
-one_build = pytest.mark.xdist_group("wheel")
+one_build = pytest.mark.xdist_group("embed")
 
 
 def demonstrates(folder):
@@ -33,14 +36,16 @@ def serves(folder, path):
 
 
 @pytest.fixture(scope="module")
-def from_the_wheel():
-    without_eigen = "-DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON"
-    return build(EXAMPLE, KEPT / "wheel", installed_package(), without_eigen, target="embed")
+def embedded():
+    found = f"-DIVBANDIT_SOURCE={ROOT}", eigen_package()
+    return build(EXAMPLE, KEPT / "subdirectory", *found, target="embed")
 
 
 @one_build
-def test_from_the_wheel(from_the_wheel):
-    demonstrates(from_the_wheel)
+def test_as_a_subdirectory(embedded, tmp_path):
+    demonstrates(embedded)
+    run("cmake", "--install", embedded, "--prefix", tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 def test_from_a_cmake_install_without_python(tmp_path):
@@ -49,14 +54,6 @@ def test_from_a_cmake_install_without_python(tmp_path):
     run("cmake", "--install", KEPT / "library", "--prefix", prefix)
     found = f"-DCMAKE_PREFIX_PATH={prefix}", eigen_package()
     serves(build(EXAMPLE, KEPT / "prefixed", *found, target="serve"), tmp_path / "policy.ivb")
-
-
-def test_as_a_subdirectory(tmp_path):
-    found = f"-DIVBANDIT_SOURCE={ROOT}", eigen_package()
-    folder = build(EXAMPLE, KEPT / "subdirectory", *found, target="serve")
-    serves(folder, folder / "policy.ivb")
-    run("cmake", "--install", folder, "--prefix", tmp_path)
-    assert not list(tmp_path.iterdir())
 
 
 def serve(policy, rounds, seed, waiting):
@@ -77,20 +74,20 @@ def serve(policy, rounds, seed, waiting):
 @one_build
 @pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
 @pytest.mark.parametrize("name", POLICIES)
-def test_a_policy_from_python_goes_on_identically(from_the_wheel, tmp_path, name):
+def test_a_policy_from_python_goes_on_identically(embedded, tmp_path, name):
     policy, path, waiting = POLICIES[name](), tmp_path / "policy.ivb", []
     serve(policy, 35, 0, waiting)
     policy.save(path)
     requests, expected = serve(policy, 40, 1, waiting)
     text = "\n".join(["observe 999 1", *requests, "save"])
-    refusal, *lines = run(from_the_wheel / "embed", path, input=text).splitlines()
+    refusal, *lines = run(embedded / "embed", path, input=text).splitlines()
     assert "unknown decision id 999" in refusal
     found = np.array([line.split() for line in lines], float)
     assert_array_equal(found, expected)
     assert (ivb.load(path).observed, ivb.load(path).epoch) == (policy.observed, policy.epoch)
 
 
-def test_the_guides_program(tmp_path):
+def test_the_guides_program_from_the_wheel(tmp_path):
     """docs/cpp.md, with its C++ blocks joined and its Python block run first."""
     page = (ROOT / "docs" / "cpp.md").read_text(encoding="utf-8")
 
@@ -105,5 +102,6 @@ def test_the_guides_program(tmp_path):
         if not path.exists() or path.read_text() != text:
             path.write_text(text)
     run(sys.executable, "-c", joined("python"), cwd=tmp_path)
-    folder = build(source, source / "build", installed_package())
+    without_eigen = "-DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON"
+    folder = build(source, source / "build", installed_package(), without_eigen)
     assert run(folder / "my_service", cwd=tmp_path) == joined("text")
