@@ -13,15 +13,16 @@ using detail::CrossFittedRewards, detail::OffPolicy;
 // What describes a sample or a table, and fits no model.
 inline void bind_descriptive(py::module_& module) {
   module.def("one_hot", [](const py::list& values, const std::vector<Index>& categories, Index rows,
-                           bool drop_first) {
+                           bool drop_first, const py::function& allocate) {
     detail::require(values.size() == categories.size(),
                     "each column needs its number of categories");
     std::vector<detail::CodedColumn> columns;
     for (const py::handle column : values)
       columns.push_back({span(column), categories[columns.size()]});
     const detail::OneHotEncoder encoder(std::move(columns), rows, drop_first);
-    py::array_t<double> result({rows, encoder.width()});
-    encoder.write(result.mutable_data());
+    py::array result = checked<double>(allocate(rows, encoder.width()));
+    detail::require(result.size() == rows * encoder.width(), "the array has the wrong size");
+    encoder.write(static_cast<double*>(result.mutable_data()));
     return result;
   });
   module.def("treatment_levels", [](py::handle values, Index most) {

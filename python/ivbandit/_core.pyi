@@ -242,7 +242,12 @@ def mean_response(
     model: DualIV, X: Floats, weights: Floats, sampled: bool, threads: int, /
 ) -> _Estimate: ...
 def one_hot(
-    columns: list[Floats], categories: Sequence[int], rows: int, drop_first: bool, /
+    columns: list[Floats],
+    categories: Sequence[int],
+    rows: int,
+    drop_first: bool,
+    allocate: Callable[[int, int], Floats],
+    /,
 ) -> Floats: ...
 def treatment_levels(values: Floats, most: int, /) -> Floats: ...
 def error_of_means(sample: Floats, /) -> _ErrorOfMeans: ...

@@ -61,7 +61,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(_columnar, "_LEAST_PART_ROWS", 1000)
+    monkeypatch.setattr(_columnar, "_TASK_ROWS", 20)
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,14 @@ from typing import Any
 
 from ivbandit import _inputs
 
+_LOCAL_SETTINGS = {
+    # Dask has freed memory returned at once, so each batch of rows would fault its pages in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    # These serve the dashboard, which is off.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
+
 
 def declare(group: argparse._ActionsContainer) -> None:
     group.add_argument("--workers", type=int, help="start a Dask cluster of this many processes")
@@ -29,6 +37,7 @@ def client_for(options: argparse.Namespace) -> contextlib.AbstractContextManager
 def dask_client(scheduler: str | None, workers: int | None) -> Iterator[Any]:
     """A client of the scheduler at that address, or of that many processes on this machine."""
     try:
+        import dask.config
         import distributed
     except ImportError:
         raise ValueError(
@@ -38,6 +47,7 @@ def dask_client(scheduler: str | None, workers: int | None) -> Iterator[Any]:
     with contextlib.ExitStack() as stack:
         cluster: Any = scheduler
         if not scheduler:
+            stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
             with _deaf_to_ctrl_c():
                 local = distributed.LocalCluster(
                     n_workers=workers,

@@ -22,6 +22,11 @@ def text_key(name: str) -> str:
     return f"\0text {name}"
 
 
+def _pooled(rows: int, columns: int) -> Floats:
+    """Arrow's pool reuses the last batch's pages, even where the C library returns them at once."""
+    return np.ndarray((rows, columns), np.float64, pa.allocate_buffer(8 * rows * columns))
+
+
 @dataclass(frozen=True)
 class Batch:
     """Complete rows. A category is its number among the sorted categories of its column."""
@@ -41,7 +46,7 @@ class Batch:
         """The columns side by side, with a 0/1 column for each category."""
         columns = [np.ascontiguousarray(self.columns[name]) for name in names]
         categories = [len(self.categories.get(name, ())) for name in names]
-        return _core.one_hot(columns, categories, len(self), drop_first)
+        return _core.one_hot(columns, categories, len(self), drop_first, _pooled)
 
     def group(self, name: str) -> Ints:
         """The number of each row's label in one of the table's `groups`."""

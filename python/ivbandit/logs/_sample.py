@@ -5,9 +5,8 @@ import numpy as np
 from ivbandit.logs._batch import Batch, joined
 
 SAMPLE_ROWS = 20_000
-_GOLDEN = np.uint64(
-    0x9E3779B97F4A7C15
-)  # 2^64 over the golden ratio, whose multiples spread evenly.
+# 2^64 over the golden ratio, whose multiples spread evenly.
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Sample:
@@ -29,7 +28,10 @@ class Sample:
 
     def of(self, size: int) -> Batch:
         rows = joined(self._parts)
-        return rows.take(np.sort(np.argsort(_keys(rows))[:size]))
+        if len(rows) <= size:
+            return rows
+        keys = _keys(rows)  # No two are equal.
+        return rows.take(np.flatnonzero(keys < np.partition(keys, size)[size]))
 
 
 def bar_of(sample: Batch) -> int:

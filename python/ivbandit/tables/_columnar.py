@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
@@ -16,9 +17,7 @@ from ivbandit.tables._source import TYPED_ROWS, Chunk, Source
 
 Batches = Callable[[list[str]], Iterator[pa.RecordBatch]]  # Takes the names of some columns.
 
-# A part of a folder must be worth a task, and the sums of all parts must be quick to merge.
-_LEAST_PART_ROWS = 1 << 16
-_MOST_PARTS = 128
+_TASK_ROWS = 1 << 16  # A task on a worker costs about as much as reading so many rows.
 
 
 def open_parquet(path: Path) -> Source:
@@ -60,10 +59,13 @@ def open_dataset(path: Path, kind: str) -> Source:
 
 
 def _cuts(starts: list[int]) -> list[int]:
-    """The files with which parts begin, and their number. `starts` has the rows before each."""
-    least, cuts = max(starts[-1] // _MOST_PARTS, _LEAST_PART_ROWS), [0]
+    """The files with which parts begin, and their number. `starts` has the rows before each.
+
+    Small parts waste time on tasks, and large ones on waiting for the last. The root balances them.
+    """
+    least, cuts = max(math.isqrt(starts[-1] * _TASK_ROWS), _TASK_ROWS), [0]
     for at, start in enumerate(starts):
-        if start - starts[cuts[-1]] >= least and starts[-1] - start >= _LEAST_PART_ROWS:
+        if start - starts[cuts[-1]] >= least and starts[-1] - start >= _TASK_ROWS:
             cuts.append(at)
     return [*cuts, len(starts) - 1]
 
