@@ -11,7 +11,7 @@ import struct
 from pathlib import Path
 
 import ivbandit as ivb
-from compatibility import interface, later_scenarios, published, scenarios
+from compatibility import histories, interface, later_scenarios, published, scenarios
 
 HERE = Path(__file__).parent
 
@@ -48,6 +48,9 @@ def pin_files():
     policy = logging.make()
     policy.log_decisions(folder / "decisions.csv")
     logging.advanced(policy, 60, seed=0).log_decisions(None)
+    for name in histories.LOGS:
+        histories.write_log(name, folder / f"decisions-{name}.csv")
+    write_json(folder / "experiment.json", histories.write_store(folder / "experiment.runs"))
 
     small = ("forgetting", "kernel-igw", "kernel-ts", "divels", "dual-iv-given", "kernel-glm")
     files["objects.pickle"] = pickle.dumps({name: items[name] for name in small})

@@ -12,7 +12,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ivbandit as ivb
-from compatibility import later_scenarios, scenarios
+from compatibility import histories, later_scenarios, scenarios
+from ivbandit.experiments._store import Store
 from policies.catalogue import ACTIONS, play
 
 pytestmark = pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
@@ -112,6 +113,44 @@ def test_an_old_decision_log_grows_and_is_evaluated(folder, tmp_path):
     found = ivb.logs.evaluate(path, action="action", reward="reward", propensity="propensity")
     assert found.rows == len(old) + 10
     assert found.ips.estimate == pytest.approx((grown.reward / 2 / grown.propensity).mean())
+
+
+@pytest.mark.parametrize(
+    "original",
+    sorted(HERE.glob("version-*/decisions-*.csv")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_a_decision_log_of_either_layout_keeps_its_rows_as_it_grows(original, tmp_path):
+    path, old = shutil.copy(original, tmp_path), pd.read_csv(original)
+    scenario = histories.LOGS[original.stem.removeprefix("decisions-")]
+    policy = scenario.played()
+    policy.log_decisions(path)
+    before = policy.observed
+    scenario.advanced(policy, 20, seed=1).log_decisions(None)
+    grown = pd.read_csv(path)
+    assert len(grown) == len(old) + policy.observed - before
+    kept = grown.head(len(old))
+    assert kept[old.columns.drop("action")].equals(old.drop(columns="action"))
+    if "prices" in original.stem:
+        assert kept.action.equals(old.action)
+        return
+    # Old and new rows name the three arms alike.
+    assert len(set(zip(old.action, kept.action, strict=True))) == old.action.nunique()
+    assert grown.action.nunique() <= 3
+    found = ivb.logs.evaluate(path, action="action", reward="reward", propensity="propensity")
+    assert len(grown) - 3 <= found.rows <= len(grown)  # The last may wait for their silences.
+
+
+@since_version_2
+def test_an_old_store_keeps_its_runs_and_takes_more(folder, tmp_path):
+    path = shutil.copy(folder / "experiment.runs", tmp_path)
+    with Store(path) as store:
+        old_cells = store.cells()
+    histories.write_store(path)
+    with Store(path) as store:
+        parts = [dict(store.read(cell, 2)) for cell in old_cells]
+    found = [np.hstack([each[first] for first in sorted(each)]).tolist() for each in parts]
+    assert sorted(found) == sorted(read(folder / "experiment.json").values())
 
 
 def test_an_old_policy_keeps_its_schema(folder, load):

@@ -8,16 +8,20 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "cpp" / "examples" / "embed"
-GUIDES = {
-    "tutorial": ROOT / "docs" / "tutorials" / "cpp.md",
-    "guide_of_release_0_1": ROOT / "tests" / "compatibility" / "release-0.1.0" / "docs" / "cpp.md",
-}
+TUTORIAL = ROOT / "docs" / "tutorials" / "cpp.md"
+RELEASED = ROOT / "tests" / "compatibility" / "release-0.2.0" / "docs" / "tutorials-cpp.md"
 
 
 def blocks(page, language):
     """Those of one language, joined."""
     text = page.read_text(encoding="utf-8")
     return "".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+# The released tutorial is compiled too, once it differs from today's.
+GUIDES = {"tutorial": TUTORIAL}
+if any(blocks(RELEASED, kind) != blocks(TUTORIAL, kind) for kind in ("cpp", "python", "text")):
+    GUIDES["tutorial_of_release_0_2"] = RELEASED
 
 
 def sources():

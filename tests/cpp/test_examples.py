@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import ivbandit as ivb
 from cpp.building import native_tests, run
-from cpp.programs import GUIDES, ROOT, blocks
+from cpp.programs import GUIDES, ROOT, TUTORIAL, blocks
 from policies.catalogue import POLICIES
 
 pytestmark = pytest.mark.xdist_group("core")
@@ -36,7 +36,7 @@ def test_the_service_learns_as_two_threads_serve(tmp_path):
 def test_no_other_page_has_code_to_compile():
     pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
     compiled = [page for page in pages if blocks(page, "cpp") or blocks(page, "cmake")]
-    assert compiled == [GUIDES["tutorial"]]
+    assert compiled == [TUTORIAL]
 
 
 @pytest.mark.parametrize("name", GUIDES)

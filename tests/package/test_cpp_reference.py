@@ -1,4 +1,4 @@
-"""Holds docs/reference/cpp.md to the headers, as text and without compiling.
+"""Holds docs/reference/cpp.md, and each release's, to the headers, as text and without compiling.
 
 Each piece of code in a column named Declaration or Members must stand in the headers as it is
 written. It is looked for in the public part of the types that its row or its heading names.
@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGE = (ROOT / "docs" / "reference" / "cpp.md").read_text(encoding="utf-8")
+PAGE = ROOT / "docs" / "reference" / "cpp.md"
+RELEASED = sorted(ROOT.glob("tests/compatibility/release-*/docs/reference-cpp.md"))
 
 
 def squeezed(code):
@@ -47,10 +48,10 @@ def public_part(name):
     return " ".join([text, *map(public_part, others)])
 
 
-def entries():
+def entries(page=PAGE):
     """For each row of a table: the types that it names, and the code that it gives for them."""
     heading, columns = [], None
-    for line in PAGE.splitlines():
+    for line in page.read_text(encoding="utf-8").splitlines():
         if line.startswith("#"):
             heading = re.findall("`(.*?)`", line)
         if not line.startswith("|"):
@@ -71,11 +72,12 @@ def entries():
 def declares(text, code):
     code = code.replace("…", "const Execution& execution = {}")
     ending = "" if code.endswith(")") else "(?: =|[;,]| })"
-    return re.search(rf"(?<![\w:]){re.escape(code)}{ending}", text) is not None
+    return re.search(rf"(?<![\w:]){re.escape(code)}{ending}", text)
 
 
-def test_all_that_the_reference_shows_is_declared():
-    rows = list(entries())
+@pytest.mark.parametrize("page", [PAGE, *RELEASED], ids=lambda page: page.parents[1].name)
+def test_all_that_the_reference_shows_is_declared(page):
+    rows = list(entries(page))
     assert len(rows) > 100
     missing = [
         (name, code)
@@ -85,6 +87,19 @@ def test_all_that_the_reference_shows_is_declared():
         if not declares(text, code)
     ]
     assert missing == []
+
+
+@pytest.mark.parametrize("page", RELEASED, ids=lambda page: page.parents[1].name)
+def test_the_settings_of_released_worlds_keep_their_order(page):
+    """Programs give them in braces, as in `envs::Cubic({4, 0.5, 0})`."""
+    rows = [(name, pieces) for types, pieces in entries(page) for name in types]
+    worlds = [
+        (public_part(name), pieces) for name, pieces in rows if f"{name} = WorldOf" in HEADERS
+    ]
+    assert len(worlds) >= 10
+    for text, pieces in worlds:
+        places = [declares(text, code).start() for code in pieces]
+        assert places == sorted(places), pieces
 
 
 @pytest.mark.parametrize("name", re.findall(r"struct (\w+Options) [:{]", HEADERS))

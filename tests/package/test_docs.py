@@ -158,7 +158,13 @@ def test_a_page_runs_and_prints_what_it_shows(page, follow):
                 shutil.copyfile(image.name, image)
 
 
-@each(runnable(RELEASED))
+def no_longer_shown(pages):
+    """A released page whose examples are still those of the manual need not run twice."""
+    current = [blocks_of(read(page)) for page in PAGES]
+    return [page for page in pages if blocks_of(read(page)) not in current]
+
+
+@each(no_longer_shown(runnable(RELEASED)))
 def test_the_examples_of_a_release_run_unchanged(page, follow):
     follow(blocks_of(read(page)))
 
