@@ -141,16 +141,16 @@ def test_a_decision_log_of_either_layout_keeps_its_rows_as_it_grows(original, tm
     assert len(grown) - 3 <= found.rows <= len(grown)  # The last may wait for their silences.
 
 
-@since_version_2
 def test_an_old_store_keeps_its_runs_and_takes_more(folder, tmp_path):
+    expected = sorted(read(folder / "experiment.json").values())
     path = shutil.copy(folder / "experiment.runs", tmp_path)
     with Store(path) as store:
         old_cells = store.cells()
     histories.write_store(path)
     with Store(path) as store:
-        parts = [dict(store.read(cell, 2)) for cell in old_cells]
+        parts = [dict(store.read(cell, np.shape(expected)[-1])) for cell in old_cells]
     found = [np.hstack([each[first] for first in sorted(each)]).tolist() for each in parts]
-    assert sorted(found) == sorted(read(folder / "experiment.json").values())
+    assert sorted(found) == expected
 
 
 def test_an_old_policy_keeps_its_schema(folder, load):

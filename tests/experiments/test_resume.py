@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import os
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -15,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
 
 import ivbandit as ivb
 from experiments import small
@@ -213,18 +211,9 @@ def test_a_damaged_store_is_refused_and_left_alone(tmp_path, damage, words):
 
 
 def test_a_damaged_row_is_left_out(tmp_path, caplog):
-    saved = Path(__file__).with_name("version-2.runs").read_bytes()
-    (tmp_path / "a.runs").write_bytes(saved.replace(np.float64(2.875).tobytes(), bytes(8)))
-    with Store(tmp_path / "a.runs") as store:
+    with Store(path := tmp_path / "a.runs") as store:
+        store.add("a cell", 5, np.arange(36).reshape(3, 3, 4) / 8)
+    path.write_bytes(path.read_bytes().replace(np.float64(2.875).tobytes(), bytes(8)))
+    with Store(path) as store:
         assert list(store.read("a cell", 4)) == []
     assert "3 of its runs are played again" in caplog.text
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_store_of_each_version_opens_whole(tmp_path, version):
-    fixture = Path(__file__).with_name(f"version-{version}.runs")
-    with Store(shutil.copy(fixture, tmp_path)) as store:
-        assert store.cells() == {"a cell"}
-        ((first, curves),) = store.read("a cell", 4)
-    assert first == 5
-    assert_array_equal(curves, np.arange(24).reshape(2, 3, 4) / 8)
