@@ -23,16 +23,11 @@ that arm need not earn the most, so IVBandit plays there once for effect and onc
 The paper's experiment: Figures 3 and 4 of Gong and Zhang"""
 
 
-class _NotGiven(str):
-    """Tells `ivbandit run` from `ivbandit run instruments`."""
-
-
 def declare(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(experiments.builtin_names())
     parser.add_argument(
         "experiment",
         nargs="?",
-        default=_NotGiven("instruments"),
         help=f"{names}, or a TOML file, which may name Python code to run. By default it plays "
         "instruments and paper, and then goes from a confounded log to a price",
     )
@@ -64,17 +59,18 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     load = partial(experiments.load, runs=options.runs, horizon=options.horizon, seed=options.seed)
-    experiment = load(options.experiment)
+    name = "instruments" if options.experiment is None else options.experiment
+    experiment = load(name)
     if options.baseline is not None:
         require_policy(experiment, options.baseline)
     _figures.check(options)
-    stem = options.out / Path(options.experiment).stem
+    stem = options.out / Path(name).stem
     with _notes_shown(), _cluster.client_for(options) as client:
         results = _run(experiment, stem, options, client)
         if results.cells:
             print(results.summary(baseline=options.baseline), end="\n\n")
         failed = _write(results, stem, options, options.baseline)
-        if isinstance(options.experiment, _NotGiven):
+        if options.experiment is None:
             print(_BETWEEN_EXPERIMENTS, flush=True)
             stem = options.out / "paper"
             failed |= _write(_run(load("paper"), stem, options, client), stem, options, None)

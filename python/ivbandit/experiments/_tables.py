@@ -35,9 +35,7 @@ def reader(
             {name: column.take(rows) for name, column in part.items()} for part in (names, settings)
         )
         numbers = {name: pa.array(values, from_pandas=True) for name, values in measured.items()}
-        # What was earned stands last, so that older programs find each other column in its place.
-        earned = {"earned": numbers.pop("earned")}
-        return pa.record_batch(before | numbers | after | earned)
+        return pa.record_batch(before | numbers | after)
 
     batches = (
         batch(row, measured)
