@@ -66,6 +66,8 @@ inline void bind_books(py::class_<Policy>& policies) {
            [](Policy& policy, Index id) { return Backstage::pending(policy).is_open(id); })
       .def("first_open",
            [](Policy& policy, Index from) { return Backstage::pending(policy).first_open(from); })
+      .def("withdraw",
+           [](Policy& policy, Index from) { Backstage::pending(policy).withdraw(from); })
       .def("skip_ids", [](Policy& policy, Index count) { Backstage::pending(policy).skip(count); })
       .def("recognises", [](Policy& policy, py::handle rewards) {
         return Backstage::trace(policy).recognises(span(rewards));
@@ -73,7 +75,9 @@ inline void bind_books(py::class_<Policy>& policies) {
 }
 
 void bind_backstage(py::module_& module, py::class_<Policy>& policies) {
-  bind_class<detail::Vocabulary>(module, "Vocabulary");
+  bind_class<detail::Vocabulary>(module, "Vocabulary")
+      .def_readwrite("action_names", &detail::Vocabulary::action_names)
+      .def_readwrite("instrument_names", &detail::Vocabulary::instrument_names);
   module.attr("DRAW_NUMBERS") = kDrawNumbers;
   bind_books(policies);
   policies.def("keep", &Backstage::keep)
@@ -91,12 +95,11 @@ void bind_backstage(py::module_& module, py::class_<Policy>& policies) {
       .def("has_started", &Backstage::has_started)
       .def("start",
            [](Policy& policy, py::handle round) { Backstage::show(policy, rounds_of(round)); })
-      .def("propose",
-           [](const Policy& policy, py::handle round, const std::string& id) {
-             const std::uint64_t seed =
-                 detail::child_seed(policy.options().seed, detail::RecordEncoder::hash_of(id));
-             return packed(Backstage::propose(policy, rounds_of(round), seed));
-           })
+      .def(
+          "propose",
+          [](const Policy& policy, py::handle round, std::uint64_t seed, const std::string& id) {
+            return packed(Backstage::propose(policy, rounds_of(round), detail::seed_for(seed, id)));
+          })
       .def("check_outcome", &Backstage::check_outcome)
       .def("learn", [](Policy& policy, py::handle given, py::handle made, double reward,
                        std::optional<Index> taken) {

@@ -11,6 +11,7 @@ void bind_envs(py::module_& module);
 void bind_simulation(py::module_& module);
 void bind_theory(py::module_& module);
 void bind_inference(py::module_& module);
+void bind_evaluation(py::module_& module);
 void bind_linear(py::module_& module);
 void bind_saving(py::module_& module);
 void bind_shares(py::module_& module);
@@ -31,6 +32,7 @@ PYBIND11_MODULE(_core, module) {
   bind_simulation(module);
   bind_theory(module);
   bind_inference(module);
+  bind_evaluation(module);
   bind_linear(module);
   bind_saving(module);
   bind_shares(module);

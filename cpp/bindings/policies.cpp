@@ -80,6 +80,10 @@ py::class_<Kind> bind_predictor(py::module_& module, const char* name) {
                           "value"_a = best.value, "arm"_a = best.arm);
            })
       .def("encode", &encode_records<Kind>)
+      .def("vocabulary",
+           [](const Kind& item) -> detail::Vocabulary {
+             return detail::Backstage::vocabulary(item);
+           })
       .def("reads_names",
            [](const Kind& item) { return detail::Backstage::vocabulary(item).context != nullptr; })
       .def("numeric_columns",
@@ -88,6 +92,30 @@ py::class_<Kind> bind_predictor(py::module_& module, const char* name) {
              return encoder ? encoder->numeric_columns() : std::vector<std::string>();
            })
       .def("action_columns", &Kind::action_columns);
+}
+
+// All the rewards count, or none. Ctrl-C stops a long batch, and a copy of the policy undoes it.
+// Where that copy would cost more than the batch, Ctrl-C waits for the end.
+inline void observe_wholly(Policy& policy, py::handle given_ids, py::handle given_rewards,
+                           py::handle given_taken) {
+  constexpr Index kShortBatch = 1024;
+  constexpr Index kCopiesAReward = 64;  // Open decisions that are copied while a reward is learnt.
+  const Span<Index> ids = span<Index>(given_ids);
+  const Span<double> rewards = span(given_rewards);
+  const Span<Index> taken = span<Index>(given_taken);
+  released(1, [&](const Execution& run) {
+    if (ids.size() <= std::max(kShortBatch, policy.pending() / kCopiesAReward))
+      return policy.observe_batch(ids, rewards, taken);
+    const std::unique_ptr<Policy> before = policy.fresh(policy.options().seed);
+    *before = policy;
+    try {
+      policy.observe_batch(ids, rewards, taken, run);
+      policy.after_observing(run);
+    } catch (...) {
+      policy = std::move(*before);
+      throw;
+    }
+  });
 }
 
 inline void bind_playing(py::class_<Policy>& policies) {
@@ -127,13 +155,7 @@ inline void bind_playing(py::class_<Policy>& policies) {
                           "densities"_a = to_array<double>(drawn.densities));
            })
       .def("observe", &Policy::observe)
-      .def("observe_batch",
-           [](Policy& policy, py::handle ids, py::handle rewards, py::handle taken) {
-             released(1, [&, ids = span<Index>(ids), rewards = span(rewards),
-                          taken = span<Index>(taken)](const Execution& run) {
-               policy.observe_batch(ids, rewards, taken, run);
-             });
-           })
+      .def("observe_batch", &observe_wholly)
       .def("after_observing",
            [](Policy& policy) {
              if (policy.epoch_due())
@@ -196,7 +218,7 @@ inline void bind_policy(py::module_& module) {
              policy.schema() = std::move(schema);
            })
       .def("snapshot", &Policy::snapshot)
-      .def("fresh", &Policy::fresh)
+      .def("branch", &Policy::branch)
       .def("epoch", &Policy::epoch)
       .def("rounds", &Policy::rounds)
       .def("observed", &Policy::observed)

@@ -5,15 +5,16 @@ namespace ivbandit::bindings {
 
 using std::filesystem::u8path;
 
-// Returns errno, or 0.
+// Python gives a path as the system's bytes, and gets an OSError of the kind that errno says.
 template <typename Act>
-int errno_of(const Act& act) {
-  const WithoutGil no_gil;
+auto on_disk(const Act& act) {
   try {
-    act();
-    return 0;
+    const WithoutGil no_gil;
+    return act();
   } catch (const std::filesystem::filesystem_error& error) {
-    return error.code().default_error_condition().value();
+    errno = error.code().default_error_condition().value();
+    PyErr_SetFromErrnoWithFilename(PyExc_OSError, detail::text_of(error.path1()).c_str());
+    throw py::error_already_set();
   }
 }
 
@@ -31,16 +32,19 @@ void bind_saving(py::module_& module) {
     if (saved.dual_iv) return py::cast(std::move(saved.dual_iv));
     return saved.policy ? py::cast(std::move(saved.policy)) : py::cast(std::move(saved.kernel_glm));
   });
-  module.def("replace_file", [](const std::string& path, std::string_view bytes) {
-    return errno_of([&] { detail::replace_file(u8path(path), bytes); });
+  module.attr("SAVED_BEGINNING") = py::bytes(detail::kMagic);
+  module.def("start_draft", [](const std::string& target, std::string_view beginning,
+                               const std::string& source) {
+    return py::bytes(on_disk([&] {
+      return detail::text_of(detail::start_draft(u8path(target), beginning, u8path(source)));
+    }));
   });
   module.def("move_into_place", [](const std::string& draft, const std::string& target) {
-    return errno_of([&] { detail::move_into_place(u8path(draft), u8path(target)); });
+    on_disk([&] { detail::move_into_place(u8path(draft), u8path(target)); });
   });
   module.def("flush_name", [](const std::string& path) { detail::flush_name(u8path(path)); });
-  module.def("sync_file", [](const std::string& path) {
-    return errno_of([&] { detail::sync_file(u8path(path)); });
-  });
+  module.def("sync_file",
+             [](const std::string& path) { on_disk([&] { detail::sync_file(u8path(path)); }); });
 }
 
 }  // namespace ivbandit::bindings

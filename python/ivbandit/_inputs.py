@@ -3,6 +3,8 @@
 import numbers
 import operator
 import os
+import sys
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -43,6 +45,28 @@ def table(values: Any, name: str) -> Floats:
     if array.ndim != 2:
         raise ValueError(f"{name} must have shape (rows, columns), got {array.shape}")
     return array
+
+
+def is_record(row: Any) -> bool:
+    """Whether a row has its values by name: a mapping, or a row of a pandas frame."""
+    series = "pandas" in sys.modules and isinstance(row, sys.modules["pandas"].Series)
+    return isinstance(row, Mapping) or (series and row.index.inferred_type == "string")
+
+
+def column_names(frame: Any) -> list[str]:
+    names = list(getattr(frame, "column_names", getattr(frame, "columns", ())))
+    return names if all(isinstance(name, str) for name in names) else []
+
+
+def in_order(given: Any, name: str, expected: list[str]) -> Floats:
+    """A table. The columns of a data frame, or of one row of it, are matched to `expected` by name."""
+    is_row = is_record(given) and bool(set(expected) & set(given.keys()))
+    names = list(given.keys()) if is_row else column_names(given)
+    if not (names and expected) or (names == expected and not is_row):
+        return table(given, name)
+    if missing := [column for column in expected if column not in names]:
+        raise ValueError(f"{name} lacks the columns {missing}, which it had before")
+    return table(np.column_stack([floats(given[each], name) for each in expected]), name)
 
 
 def upright(array: Floats, rows: int) -> Floats:

@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,9 +30,9 @@ class Saveable(abc.ABC):
         A crash during the call leaves the old file whole.
 
         Args:
-            path: The file to write or replace.
+            path: The file to write. It may replace a saved policy or model, and nothing else.
         """
-        _check(_core.replace_file(os.fsencode(path), self._to_bytes()), path)
+        write_saved(path, self._to_bytes())
 
     @abc.abstractmethod
     def _to_bytes(self) -> bytes: ...
@@ -42,31 +43,46 @@ class Saveable(abc.ABC):
 
 
 @contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yields a draft to write, which takes the file's place only if all goes well."""
+def replacing(path: PathLike, beginning: bytes, source: PathLike = "") -> Iterator[Path]:
+    """Yields a draft to write, which takes the file's place only if all goes well.
+
+    It replaces only a file of its own kind, which has that beginning, and keeps its permissions.
+    A new file has no permission that the source of its content lacks.
+    """
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        name = _core.start_draft(os.fsencode(target), beginning, os.fsencode(source))
+    except FileExistsError:
+        raise holds_other_data(path) from None
+    draft = Path(os.fsdecode(name))
     try:
         yield draft
-        _check(_core.move_into_place(os.fsencode(draft), os.fsencode(target)), path)
+        _core.move_into_place(name, os.fsencode(target))
     finally:
         draft.unlink(missing_ok=True)
 
 
+def holds_other_data(path: PathLike) -> FileExistsError:
+    reason = "writing would destroy the other data that it holds; remove it, or choose another name"
+    return FileExistsError(errno.EEXIST, reason, os.fspath(path))
+
+
+def write_saved(path: PathLike, saved: bytes) -> None:
+    if not (folder := Path(path).resolve().parent).is_dir():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
+    with replacing(path, _core.SAVED_BEGINNING) as draft:
+        draft.write_bytes(saved)
+
+
 def sync(path: Path) -> None:
     """Makes a file's content and its name survive a power cut."""
-    _check(_core.sync_file(os.fsencode(path)), path)
+    _core.sync_file(os.fsencode(path))
 
 
 def sync_name(path: Path) -> None:
     """The same for its name alone, where the system allows that."""
     _core.flush_name(os.fsencode(path))
-
-
-def _check(errno: int, path: PathLike) -> None:
-    if errno:
-        raise OSError(errno, os.strerror(errno), os.fspath(path))
 
 
 def is_database(path: PathLike) -> bool:

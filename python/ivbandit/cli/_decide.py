@@ -75,7 +75,7 @@ def _write(
 ) -> None:
     """A file takes its place last of all. A stream cannot be taken back, so `save` precedes it."""
     if out and (out.is_file() or not out.exists()):
-        with replacing(out) as draft:
+        with replacing(out, ",".join(columns).encode()) as draft:
             with draft.open("w", newline="", encoding="utf-8") as file:
                 _write_rows(columns, file)
             save()

@@ -30,6 +30,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     _common.declare_actions(parser)
     parser.add_argument("--revenue", action="store_true", help="value action times reward")
     _common.declare_unit_cost(parser, "value (action - unit cost) times reward")
+    parser.add_argument("--cluster", help="a column whose rows may resemble each other")
+    parser.add_argument("--weights", help="a column of the rounds that each row stands for")
     parser.add_argument("--json", action="store_true", help="print JSON")
     _common.declare_reading(parser)
 
@@ -49,6 +51,8 @@ def execute(options: argparse.Namespace) -> None:
         "actions",
         "revenue",
         "unit_cost",
+        "cluster",
+        "weights",
     )
     log = options.log
     if Path(log).is_file() and is_database(log):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TRUETYPE = 42  # Publishers refuse the Type 3 fonts that matplotlib puts in a PDF by default.
+_BEGINNINGS = {"png": b"\x89PNG", "pdf": b"%PDF"}
 
 
 def check(options: argparse.Namespace) -> None:
@@ -31,7 +32,10 @@ def write(draw: "Callable[..., Figure]", stem: str, options: argparse.Namespace)
         figure = draw(width=options.width)
         for kind in _formats(options):
             name = f"{stem}.{kind}"
-            with replacing(name) as draft, matplotlib.rc_context({"pdf.fonttype": _TRUETYPE}):
+            with (
+                replacing(name, _BEGINNINGS[kind]) as draft,
+                matplotlib.rc_context({"pdf.fonttype": _TRUETYPE}),
+            ):
                 figure.savefig(draft, format=kind)
             yield name
     except ValueError as error:

@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 
 from ivbandit import AssumptionWarning, logs
-from ivbandit._saving import is_database, load_policy, replacing
+from ivbandit._saving import load_policy, replacing
 from ivbandit._text import spreadsheet_safe
 from ivbandit.cli import _cluster, _common, _updating
 from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
@@ -49,8 +49,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--adjust",
         choices=ADJUSTMENTS,
-        default="linear",
-        help="flexible lets controls act by curves",
+        default="auto",
+        help="whether controls may act by curves; auto looks for them",
     )
     parser.add_argument(
         "--kernel",
@@ -89,10 +89,6 @@ def execute(options: argparse.Namespace) -> None:
     if options.save and (options.formula or options.weights):
         raise ValueError(
             "a policy reads columns as they are, so --save takes no --formula or --weights"
-        )
-    if options.save and options.save.is_file() and is_database(options.save):
-        raise ValueError(
-            f"{options.save} is a deployment or another database; --save would destroy it"
         )
     set_by_user = [name for name in _POLICY if getattr(options, name) or name == "default_reward"]
     _common.warn_unless(bool(options.save), options, set_by_user, "without --save")
@@ -165,6 +161,7 @@ def _save(policy: Policy, path: Path) -> None:
 
 def _write_table(fit: logs.Fit, path: Path) -> None:
     table = fit.to_table()
-    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+    beginning = ",".join(table.column_names[:3]).encode()
+    with replacing(path, beginning) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         rows = (map(spreadsheet_safe, row.values()) for row in table.to_pylist())
         csv.writer(file).writerows([table.column_names, *rows])

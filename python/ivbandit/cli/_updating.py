@@ -5,7 +5,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ivbandit._saving import load_policy, replacing
+from ivbandit._locks import exclusive
+from ivbandit._saving import load_policy, write_saved
 from ivbandit.policies import Policy
 
 
@@ -14,11 +15,9 @@ def taking_turn(path: Path) -> Iterator[None]:
     """Other commands on files in this folder wait. The file itself gets replaced."""
     with contextlib.ExitStack() as stack:
         if os.name == "posix":
-            import fcntl
-
             folder = os.open(path.resolve().parent, os.O_RDONLY)
             stack.callback(os.close, folder)
-            fcntl.flock(folder, fcntl.LOCK_EX)
+            stack.enter_context(exclusive(folder))
         yield
 
 
@@ -27,22 +26,21 @@ def updating(path: Path, decision_log: Path | None) -> Iterator[tuple[Policy, Ca
     """Yields the policy and what saves it. If the block fails, even later, all is put back."""
     with taking_turn(path):
         policy, before, saved = load_policy(path), path.read_bytes(), False
-        logged = decision_log.stat().st_size if decision_log and decision_log.exists() else None
+        is_new = decision_log is not None and not decision_log.exists()
 
         def save() -> None:
             nonlocal saved
             policy.save(path)
             saved = True
 
-        try:
-            policy.log_decisions(decision_log)
-            yield policy, save
-        except BaseException:
-            if saved:
-                with replacing(path) as draft:
-                    draft.write_bytes(before)
-            if decision_log and logged is None:
-                decision_log.unlink(missing_ok=True)
-            elif decision_log and logged is not None and decision_log.stat().st_size > logged:
-                os.truncate(decision_log, logged)
-            raise
+        policy.log_decisions(decision_log)
+        with policy._decision_log.file.turn() if decision_log else contextlib.nullcontext():
+            is_new = is_new and not os.path.getsize(decision_log or "")
+            try:
+                yield policy, save
+            except BaseException:
+                if saved:
+                    write_saved(path, before)
+                if decision_log and is_new:
+                    decision_log.unlink()
+                raise

@@ -1,20 +1,23 @@
 """A connection to a deployment's file that threads can share, and that no fork inherits."""
 
 import contextlib
-import os
+import functools
 import sqlite3
-import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+
+from ivbandit import _locks
+from ivbandit.deployment import _presence
 
 _PATIENCE = 60  # Seconds to wait for another process's write.
 
 
 class Database:
     def __init__(self, path: Path, sync: bool) -> None:
-        self.path, self._sync, self._lock = path, sync, threading.RLock()
+        self.path, self._sync, self._lock = path, sync, _locks.new_lock()
+        self._presence: _presence.Key | None = None
         self._connection: sqlite3.Connection | None = None
         _databases.add(self)
 
@@ -25,8 +28,9 @@ class Database:
         """The next statement connects again."""
         with self._lock:
             if self._connection:
-                self._connection.close()
-            self._connection = None
+                with _presence.leaving(self._presence):
+                    self._connection.close()
+            self._connection = self._presence = None
 
     def run(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
         with self._lock:
@@ -58,15 +62,26 @@ class Database:
                 if self._connection and self._connection.in_transaction:
                     self.close()  # It rolls back, even where the disk is full.
 
+    def erase_log(self) -> None:
+        """The write-ahead log has old copies of pages, with what has since been deleted."""
+        ((busy, _, _),) = self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        if busy:
+            raise OSError(f"{self.path}: a long read keeps deleted data in its log; try again")
+
     def _connect(self) -> sqlite3.Connection:
         address = f"{self.path.as_uri()}?mode=rw"  # It creates no file.
         self._connection = sqlite3.connect(
             address, timeout=_PATIENCE, isolation_level=None, check_same_thread=False, uri=True
         )
+        # Damaged text then fails its row's checksum, and not the whole query.
+        self._connection.text_factory = functools.partial(str, errors="replace")
         try:
+            self.run("PRAGMA secure_delete = ON")
             self.run(f"PRAGMA synchronous = {'FULL' if self._sync else 'NORMAL'}")
             # On macOS, fsync alone is not enough.
             self.run(f"PRAGMA fullfsync = {int(self._sync)}")
+            self.run("PRAGMA schema_version")  # A first read opens the log.
+            self._presence = _presence.announce(self.path)
         except BaseException:
             self.close()
             raise
@@ -75,16 +90,11 @@ class Database:
 
 # SQLite keeps its locks for the whole process, and a child would believe that it held them too.
 _databases = weakref.WeakSet[Database]()
-_forking = contextlib.ExitStack()
 
 
 def _close_all() -> None:
     for database in list(_databases):
-        _forking.enter_context(database._lock)
         database.close()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_close_all, after_in_parent=_forking.close, after_in_child=_forking.close
-    )
+_locks.before_fork.append(_close_all)

@@ -1,7 +1,6 @@
 """A policy that several processes run together, and that is learnt from their journal."""
 
 import contextlib
-import itertools
 import math
 import numbers
 import os
@@ -12,19 +11,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ivbandit import _inputs, _warnings
+from ivbandit import _inputs
 from ivbandit._names import suggests_keywords, unknown
-from ivbandit._saving import PathLike, from_bytes
-from ivbandit.deployment import _journal
+from ivbandit._saving import PathLike
+from ivbandit.deployment import _entries, _journal, _learning
 from ivbandit.deployment._database import Database
-from ivbandit.deployment._entries import Past, decision_of
-from ivbandit.deployment._journal import Entry, Journal, Published
-from ivbandit.deployment._status import Status
-from ivbandit.policies import Decision, Interval, IntervalDecision, Margin, Policy, _requests
+from ivbandit.deployment._entries import Past, Row, decision_of
+from ivbandit.deployment._journal import Journal
+from ivbandit.deployment._learning import policy_in
+from ivbandit.deployment._status import COUNTS, Status
+from ivbandit.policies import Decision, Interval, IntervalDecision, Policy, _requests
 from ivbandit.policies._predictor import Actions, Context, Value
+from ivbandit.policies._rounds import part_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
 
 _MOST_ID_LETTERS = 256
 _MOST_REQUEST_BYTES = 1 << 20
-_STATUS_ROWS = 100_000
-_PRUNED_AT_ONCE = 200  # Decisions wait while so many are removed.
 
 
 class _Current(NamedTuple):
@@ -81,6 +79,7 @@ class Deployment:
         reward_window: float | None = None,
         default_reward: float | None = None,
         *,
+        seed: int | None = None,
         sync: bool = True,
     ) -> Self:
         """Makes the file from a copy of a policy, and opens it.
@@ -95,6 +94,8 @@ class Deployment:
                 for no click. Every reward is then learnt only once its window has closed, so that
                 clicks are not learnt sooner than silences. None uses the policy's own
                 ``default_reward``, if it has one.
+            seed: Together with a decision's id, it decides the draw. None picks one at random, so
+                that two deployments draw independently for the same users.
             sync: Whether each write of this instance reaches the disk before the call returns.
 
         Returns:
@@ -119,7 +120,8 @@ class Deployment:
                 f"a deployment takes no rewards for the policy's {policy.pending:,} open decisions",
                 stacklevel=3,
             )
-        _journal.create(Path(path).absolute(), policy._to_bytes(), window, default)
+        seed = None if seed is None else _inputs.seed(seed)
+        _journal.create(Path(path).absolute(), policy._to_bytes(), window, default, seed)
         return cls(path, sync=sync)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -141,7 +143,7 @@ class Deployment:
     @property
     def policy(self) -> Policy:
         """A copy of the latest published policy. Changing it does not change the deployment."""
-        return _policy_in(self._journal.published())
+        return policy_in(self._journal.published())
 
     @suggests_keywords
     def choose(
@@ -187,13 +189,14 @@ class Deployment:
             if not policy._core.has_started():
                 self._start(version, round)
                 continue
-            draw = policy._core.propose(round, key)
+            draw = policy._core.propose(round, self._journal.seed, key)
             if self._journal.add_decision(
                 key, time.time(), version, request, draw.astype("<f8").tobytes()
             ):
                 return decision_of(id, draw, labels)
             if entry := self._journal.find(key):
-                earlier = Past(entry, policy._labels)
+                if not (earlier := Past.of(self._journal, entry, policy._labels)):
+                    raise ValueError(f"the record of decision {id!r} is damaged; use a new id")
                 return decision_of(id, earlier.draw, earlier.labels)
             self._current = self._loaded()
 
@@ -208,7 +211,8 @@ class Deployment:
                 followed.
 
         Returns:
-            True if the reward counts, and False if it came late or the decision already had one.
+            True if the reward counts, and False if it came late, or the decision already had one or
+            is damaged.
 
         Raises:
             ValueError: If the id was never used, or has been pruned.
@@ -231,21 +235,7 @@ class Deployment:
         """
         journal = self._connected()  # Its own, so that this process's decisions do not wait.
         with contextlib.closing(journal.database):
-            journal.close_through(closed := journal.closed_at(time.time()))
-            base, by_reward = journal.published(), journal.default_reward is None
-            through = journal.last_reward() if by_reward else closed
-            if through <= base.learnt_through:
-                return 0
-            policy, counts = _policy_in(base), Counter[str]()
-            for entry in journal.entries(base.learnt_through, through, by_reward=by_reward):
-                reward = journal.default_reward if entry.reward is None else entry.reward
-                counts[_teach(policy, entry, reward)] += 1
-            new = Published(base.version + 1, policy._to_bytes(), through)
-            _policy_in(new)  # One that workers could not load would stop them all.
-            won = journal.publish(new, counts)
-        for message in policy._unsaid_warnings:
-            _warnings.warn(message)
-        return counts["learnt"] * won
+            return _learning.learn(journal)
 
     def log(self) -> "pa.Table":
         """Reads the journal as a table, which :func:`ivbandit.logs.evaluate` takes.
@@ -264,15 +254,18 @@ class Deployment:
         The context is only in the column ``request``, and has no columns of its own.
 
         Args:
-            path: The file to write or replace. Its name must end in ``.parquet`` or ``.csv``.
+            path: The file to write, whose name ends in ``.parquet`` or ``.csv``. It may replace an
+                earlier export, as long as the deployment still has all of that one's decisions.
         """
         from ivbandit.deployment import _log
 
-        _log.export(self._rows(), Path(path))
+        _log.write(self._rows(), Path(path), self._journal)
 
     @suggests_keywords
     def prune(self, older_than: float, *, export: PathLike | None = None) -> int:
         """Removes old decisions that no learner needs any more, so that the file stops growing.
+
+        Without a ``reward_window``, that includes those that still have no reward.
 
         Args:
             older_than: The age in seconds beyond which such a decision is removed.
@@ -281,38 +274,12 @@ class Deployment:
         Returns:
             The number of decisions that were removed.
         """
-        from ivbandit.deployment import _log
+        from ivbandit.deployment import _pruning
 
-        journal, now = self._journal, time.time()
-        before = now - _inputs.number(older_than, "older_than")
-        if export is not None and Path(export).exists():
-            raise FileExistsError(
-                f"{export} exists, and may hold decisions that were pruned before"
-            )
-        journal.close_through(closed := journal.closed_at(now))
-        # The last decision stays, so that its number is not given out again.
-        learnt, last = journal.published().learnt_through, journal.last_decision()
-
-        def is_done(entry: Entry) -> bool:
-            if journal.default_reward is not None:
-                return entry.number <= learnt
-            return (
-                entry.number <= closed
-                if entry.reward_number is None
-                else entry.reward_number <= learnt
-            )
-
-        def done() -> Iterator[tuple[Past, float | None, bool]]:
-            old = itertools.takewhile(lambda row: row[0].entry.time <= before, self._rows())
-            return (row for row in old if row[0].entry.number < last and is_done(row[0].entry))
-
-        if export is not None:
-            _log.export(done(), Path(export))
-        numbers, removed = (row[0].entry.number for row in done()), 0
-        while some := list(itertools.islice(numbers, _PRUNED_AT_ONCE)):
-            journal.remove(some)
-            removed += len(some)
-        return removed
+        if not (age := _inputs.number(older_than, "older_than")) >= 0:
+            raise ValueError(f"older_than must be 0 or more seconds, got {age}")
+        archive = None if export is None else Path(export)
+        return _pruning.prune(self._journal, self._current.policy._labels, age, archive)
 
     def status(self) -> Status:
         """Counts the decisions and the rewards, and estimates the lift over uniform play.
@@ -320,23 +287,18 @@ class Deployment:
         Returns:
             A :class:`~ivbandit.deployment.Status`.
         """
-        from ivbandit.deployment import _log
+        from ivbandit.deployment import _lift
 
-        journal = self._journal
+        journal, (version, policy) = self._journal, self._loaded()
+        earned, lift, cautions = _lift.over_uniform(journal, policy._labels)
         with journal.database.transaction(writes=False):
-            closed, counts = journal.closed_at(time.time()), Counter(journal.counts())
-            decisions, rewards, waiting = journal.volumes(closed)
-            last = journal.last_decision() if journal.default_reward is None else closed
-        version, policy = self._loaded()
-        earned, lift, cautions = _log.lift_of(self._rows(last - _STATUS_ROWS, last))
+            counts = Counter(journal.counts())
+            decisions, rewards, waiting = journal.volumes(journal.closed_at(time.time()))
         return Status(
             decisions=decisions + counts["pruned"],
             rewards=rewards + counts["pruned_rewards"],
             waiting=waiting,
-            **{
-                name: counts[name]
-                for name in ("late", "repeated", "unknown", "learnt", "refused", "pruned")
-            },
+            **{name: counts[name] for name in COUNTS},
             unfamiliar=policy.unfamiliar,
             version=version,
             earned=earned,
@@ -349,14 +311,14 @@ class Deployment:
 
     def _loaded(self) -> _Current:
         published = self._journal.published()
-        return _Current(published.version, _policy_in(published))
+        return _Current(published.version, policy_in(published))
 
     def _start(self, version: int, round: Any) -> None:
         """The first decision fixes the widths of the inputs, for every worker."""
         with self._journal.database.transaction():
             base = self._journal.published()
             if base.version == version:
-                policy = _policy_in(base)
+                policy = policy_in(base)
                 policy._core.start(round)
                 if round.named.vocabulary is not None:
                     policy._core.keep(round.named.vocabulary)
@@ -370,17 +332,13 @@ class Deployment:
         journal, outcome = self._journal, "unknown"
         if entry := journal.find(key):
             policy = self._current.policy
-            past = Past(entry, policy._labels)
+            if not (past := Past.of(journal, entry, policy._labels)):
+                return "damaged"
             names = past.names()
             if isinstance(taken, str) and taken not in names:
                 raise ValueError(unknown("action", taken, names))
-            arm = (
-                names.index(taken)
-                if isinstance(taken, str)
-                else None
-                if taken is None
-                else _inputs.integer(taken, "taken")
-            )
+            taken = names.index(taken) if isinstance(taken, str) else taken
+            arm = None if taken is None else _inputs.integer(taken, "taken")
             if not policy._core.has_started():
                 policy = self._loaded().policy
             policy._core.check_outcome(len(names), past.arm, reward, arm)
@@ -392,34 +350,22 @@ class Deployment:
         journal.count(outcome)
         return outcome
 
-    def _rows(
-        self, after: int = 0, through: int | None = None
-    ) -> Iterator[tuple[Past, float | None, bool]]:
+    def _rows(self) -> Iterator[Row]:
         journal, labels = self._journal, self._current.policy._labels
-        closed, default = journal.closed_at(time.time()), journal.default_reward
-        for entry in journal.entries(
-            after, journal.last_decision() if through is None else through
-        ):
-            is_closed = entry.number <= closed
-            reward = default if entry.reward is None and is_closed else entry.reward
-            yield Past(entry, labels), reward, is_closed or (default is None and reward is not None)
+        entries = journal.entries(0, journal.last_decision())
+        return _entries.rows(journal, labels, journal.closed_at(time.time()), entries)
 
     def _choose_all(self, asked: "Asked", ids: Sequence[str] | None) -> list[Any]:
-        def of_row(part: Any, i: int) -> Any:
-            if isinstance(part, Margin):
-                return Margin(np.ravel(part.unit_cost)[i])
-            return part[i] if isinstance(part, list) or np.ndim(part) == 2 else part
-
         try:
             with self._journal.database.transaction():
                 return [
                     self.choose(
-                        of_row(asked.contexts, i),
+                        part_of(asked.contexts, i),
                         asked.actions,
-                        of_row(asked.instruments, i),
+                        part_of(asked.instruments, i),
                         id=None if ids is None else ids[i],
-                        value=of_row(asked.value, i),
-                        available=of_row(asked.available, i),
+                        value=part_of(asked.value, i),
+                        available=part_of(asked.available, i),
                     )
                     for i in range(len(asked.contexts))
                 ]
@@ -451,21 +397,3 @@ def _key_of(id: Any) -> str:
             f"an id must have from 1 to {_MOST_ID_LETTERS} characters, got {len(key):,}"
         )
     return key
-
-
-def _policy_in(published: Published) -> Policy:
-    policy: Policy = from_bytes(published.policy)
-    return policy
-
-
-def _teach(policy: Policy, entry: Entry, reward: float) -> str:
-    """One entry that the policy cannot take must not stop all later learning."""
-    try:
-        past = Past(entry, policy._labels)
-        _, round = policy._one(**past.arguments())
-        policy._core.learn(round, past.draw, reward, entry.taken)
-    except ValueError:
-        return "refused"
-    if round.named.vocabulary is not None:
-        policy._core.keep(round.named.vocabulary)
-    return "learnt"

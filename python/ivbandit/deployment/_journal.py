@@ -3,18 +3,21 @@
 import contextlib
 import errno
 import os
-from collections.abc import Iterator
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ivbandit import _core
 from ivbandit._saving import sync, sync_name
 from ivbandit.deployment._database import Database
 
 _APPLICATION = 0x49564244  # "IVBD"
-_VERSION = 1
+_VERSION = 2
 _PART_BYTES = 1 << 18  # A policy is written in parts, so that a decision never waits for all of it.
-_PAGE_ROWS = 1000
-_TABLES = (
+_PAGE_ROWS = 64  # A row can take a megabyte.
+_TABLES = (  # Of version 1.
     "state (reward_window REAL, default_reward REAL, version INTEGER, draft TEXT, "
     "learnt_through INTEGER, closed_through INTEGER)",
     "parts (version INTEGER, draft TEXT, part INTEGER, bytes BLOB, "
@@ -25,9 +28,17 @@ _TABLES = (
     "time REAL, reward REAL, taken INTEGER)",
     "counts (name TEXT PRIMARY KEY, count INTEGER)",
 )
+_TO_VERSION_2 = (
+    "ALTER TABLE state ADD seed INTEGER",
+    "ALTER TABLE state ADD pruned_through INTEGER DEFAULT 0",
+    "ALTER TABLE decisions ADD checksum INTEGER",
+    "ALTER TABLE rewards ADD checksum INTEGER",
+    "CREATE TABLE damaged (decision INTEGER PRIMARY KEY)",
+)
+_LAST = "max(pruned_through, coalesce((SELECT max(number) FROM decisions), 0))"
 _ENTRIES = (
-    "SELECT d.number, d.id, d.time, d.version, d.request, d.draw, r.number, r.reward, r.taken "
-    "FROM decisions d LEFT JOIN rewards r ON r.decision = d.number"
+    "SELECT d.number, d.id, d.time, d.version, d.request, d.draw, r.number, r.reward, r.taken, "
+    "d.checksum, r.checksum FROM decisions d LEFT JOIN rewards r ON r.decision = d.number"
 )
 
 
@@ -43,6 +54,26 @@ class Entry(NamedTuple):
     reward_number: int | None
     reward: float | None
     taken: int | None
+    checksum: int | None  # Rows of version 1 have none.
+    reward_checksum: int | None
+
+    def is_intact(self) -> bool:
+        decision = _checksum(self.id, self.time, self.request, self.draw)
+        return self.checksum in (None, decision) and self.reward_checksum in (
+            None,
+            _checksum(self.number, self.reward, self.taken),
+        )
+
+
+def _checksum(*values: object) -> int:
+    """The CRC-32 of the values in turn: text in UTF-8, a number as a double, and null as nothing."""
+    crc = 0
+    for value in values:
+        if isinstance(value, int | float):
+            value = struct.pack("<d", value + 0.0)  # SQLite drops the sign of a zero.
+        data = value.encode() if isinstance(value, str) else value
+        crc = zlib.crc32(data, crc) if isinstance(data, bytes) else crc
+    return crc
 
 
 class Published(NamedTuple):
@@ -52,7 +83,11 @@ class Published(NamedTuple):
 
 
 def create(
-    path: Path, policy: bytes, reward_window: float | None, default_reward: float | None
+    path: Path,
+    policy: bytes,
+    reward_window: float | None,
+    default_reward: float | None,
+    seed: int | None,
 ) -> None:
     """The file appears whole or not at all, and never replaces another."""
     if path.exists() or Path(f"{path}-wal").exists():
@@ -63,12 +98,12 @@ def create(
         with contextlib.closing(Database(draft, sync=True)) as database:
             with database.transaction():
                 database.run(f"PRAGMA application_id = {_APPLICATION}")
-                database.run(f"PRAGMA user_version = {_VERSION}")
                 for table in _TABLES:
                     database.run(f"CREATE TABLE {table}")
                 database.run(
                     "INSERT INTO state VALUES (?, ?, 0, '', 0, 0)", (reward_window, default_reward)
                 )
+                _add_version_2(database, seed)
                 Journal(database).publish(Published(1, policy, 0), {})
             database.run("PRAGMA journal_mode = WAL")
         sync(draft)
@@ -76,6 +111,14 @@ def create(
         sync_name(path)
     finally:
         draft.unlink()
+
+
+def _add_version_2(database: Database, seed: int | None) -> None:
+    for statement in _TO_VERSION_2:
+        database.run(statement)
+    bits = os.urandom(8) if seed is None else seed.to_bytes(8)
+    database.run("UPDATE state SET seed = ?", (int.from_bytes(bits, signed=True),))
+    database.run("PRAGMA user_version = 2")
 
 
 class Journal:
@@ -87,12 +130,21 @@ class Journal:
             )
         if self._run("PRAGMA user_version") > [(_VERSION,)]:
             raise ValueError(f"{database.path} is from a newer ivbandit; upgrade ivbandit")
-        ((self.reward_window, self.default_reward),) = self._run(
-            "SELECT reward_window, default_reward FROM state"
+        if self._run("PRAGMA user_version") == [(1,)]:
+            self._migrate()
+        ((self.reward_window, self.default_reward, seed),) = self._run(
+            "SELECT reward_window, default_reward, seed FROM state"
         )
+        self.seed: int = seed % 2**64
 
-    def version(self) -> int:
-        return int(self._run("SELECT version FROM state")[0][0])
+    def _migrate(self) -> None:
+        """The policy is saved again, since in version 1 it held the text of its categories."""
+        with self.database.transaction():
+            if self._run("PRAGMA user_version") == [(1,)]:  # Another process may have been first.
+                _add_version_2(self.database, None)
+                old = self.published()
+                policy = _core.to_bytes(_core.from_bytes(old.policy))
+                self.publish(old._replace(version=old.version + 1, policy=policy), {})
 
     def published(self) -> Published:
         with self.database.transaction(writes=False):
@@ -130,17 +182,17 @@ class Journal:
     def add_decision(self, id: str, time: float, version: int, request: str, draw: bytes) -> bool:
         """False if the id is taken, or if that version is no longer the latest."""
         return self.database.changes(
-            "INSERT OR IGNORE INTO decisions SELECT NULL, ?, ?, version, ?, ? "
+            f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, ?, ?, version, ?, ?, ? "
             "FROM state WHERE version = ?",
-            (id, time, request, draw, version),
+            (id, time, request, draw, _checksum(id, time, request, draw), version),
         )
 
     def add_reward(self, decision: int, time: float, reward: float, taken: int | None) -> bool:
         """False if the decision has one, or has been closed."""
         return self.database.changes(
-            "INSERT OR IGNORE INTO rewards SELECT NULL, d.number, ?, ?, ? FROM state, decisions d "
-            "WHERE d.number = ? AND d.number > closed_through",
-            (time, reward, taken, decision),
+            "INSERT OR IGNORE INTO rewards SELECT NULL, d.number, ?, ?, ?, ? "
+            "FROM state, decisions d WHERE d.number = ? AND d.number > closed_through",
+            (time, reward, taken, _checksum(decision, reward, taken), decision),
         )
 
     def find(self, id: str) -> Entry | None:
@@ -153,11 +205,15 @@ class Journal:
             (name, more),
         )
 
+    def mark_damaged(self, decision: int) -> None:
+        self._run("INSERT OR IGNORE INTO damaged VALUES (?)", (decision,))
+
     def counts(self) -> dict[str, int]:
-        return dict(self._run("SELECT name, count FROM counts"))
+        damaged = "SELECT 'damaged', count(*) FROM damaged"
+        return dict(self._run(f"SELECT name, count FROM counts UNION ALL {damaged}"))
 
     def last_decision(self) -> int:
-        return int(self._run("SELECT coalesce(max(number), 0) FROM decisions")[0][0])
+        return int(self._run(f"SELECT {_LAST} FROM state")[0][0])
 
     def last_reward(self) -> int:
         return int(self._run("SELECT coalesce(max(number), 0) FROM rewards")[0][0])
@@ -165,15 +221,25 @@ class Journal:
     def closed_at(self, now: float) -> int:
         """The last decision whose window has closed, as have those of all before it."""
         ((closed,),) = self._run("SELECT closed_through FROM state")
-        if self.reward_window is None:
-            return int(closed)
-        last = self.last_decision()
-        young = self._run(
-            "SELECT number - 1 FROM decisions WHERE number > ? AND time > ? "
-            "ORDER BY number LIMIT 1",
-            (closed, now - self.reward_window),
+        return (
+            int(closed)
+            if self.reward_window is None
+            else self.aged(now, self.reward_window, closed)
         )
-        return int(min([last, *(number for (number,) in young)]))
+
+    def aged(self, now: float, age: float, after: int = 0) -> int:
+        """The last decision that is so old, as all before it are. `after` is known to be one.
+
+        A time in the future comes from a clock that was wrong, and says nothing. Such a decision is
+        old once a later one is.
+        """
+        young = "SELECT number FROM decisions WHERE number > ?1 AND time > ?2 AND time <= ?3 ORDER BY number LIMIT 1"
+        old = self._run(
+            "SELECT number FROM decisions WHERE number > ?1 AND time <= ?2 "
+            f"AND number < coalesce(({young}), 1e19) ORDER BY number DESC LIMIT 1",
+            (after, now - age, now),
+        )
+        return int(old[0][0]) if old else after
 
     def close_through(self, decision: int) -> None:
         """From now on they take no reward, whatever another process's clock says."""
@@ -189,17 +255,31 @@ class Journal:
             yield from page
             after = page[-1].reward_number or 0 if by_reward else page[-1].number
 
-    def remove(self, decisions: list[int]) -> None:
+    def times(self) -> Iterator[float]:
+        """Of the decisions, in order."""
+        return (entry.time for entry in self.entries(0, self.last_decision()))
+
+    def remove(self, decisions: Sequence[tuple[int, bool]]) -> int:
+        """Each comes with whether it had a reward. One that has got its reward since then stays."""
+        removed = 0
         with self.database.transaction():
-            for number in decisions:
-                rewarded = self.database.changes(
-                    "DELETE FROM rewards WHERE decision = ?", (number,)
+            for number, rewarded in decisions:
+                if rewarded:
+                    gone = self.database.changes(
+                        "DELETE FROM rewards WHERE decision = ?", (number,)
+                    )
+                    self.count("pruned_rewards", gone)
+                removed += self.database.changes(
+                    "DELETE FROM decisions WHERE number = ?1 "
+                    "AND NOT EXISTS (SELECT 1 FROM rewards WHERE decision = ?1)",
+                    (number,),
                 )
-                self.count("pruned_rewards", rewarded)
-                self.count(
-                    "pruned",
-                    self.database.changes("DELETE FROM decisions WHERE number = ?", (number,)),
-                )
+            self.count("pruned", removed)
+            # No number is given out twice.
+            self._run(
+                "UPDATE state SET pruned_through = max(pruned_through, ?)", (decisions[-1][0],)
+            )
+        return removed
 
     def volumes(self, closed: int) -> tuple[int, int, int]:
         """The decisions and the rewards that are held, and the decisions that still wait."""

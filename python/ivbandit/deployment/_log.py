@@ -1,23 +1,27 @@
-"""A journal as a table, as a file, and as a lift over uniform play. This loads PyArrow."""
+"""A journal as a table, and as a file. This loads PyArrow."""
 
-import csv
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from pyarrow import parquet
+from pyarrow import csv, parquet
 
-from ivbandit import _core, logs
-from ivbandit._saving import replacing
-from ivbandit._text import spreadsheet_safe
-from ivbandit.deployment._entries import Past
+from ivbandit import _core
+from ivbandit._saving import holds_other_data
+from ivbandit.deployment._entries import Past, Row
+from ivbandit.deployment._journal import Journal
 from ivbandit.policies import _requests
 from ivbandit.policies._decision_log import column_for
+from ivbandit.tables import _writing
 from ivbandit.tables._labels import label_of
 
-_BATCH_ROWS = 10_000
+_BATCH_BYTES = 1 << 22
+_ROW_BYTES = 1 << 9  # What Python takes for a row's small cells.
+_CSV_BLOCK_BYTES = 1 << 24  # It must hold the longest row.
+_TELLING_COLUMNS = 3
 _MOST_COLUMNS = 1024  # Of the context. All of it is in `request` too.
 _COLUMNS = {
     "id": pa.string(),
@@ -33,77 +37,80 @@ _COLUMNS = {
     "version": pa.int64(),
 }
 
-Row = tuple[Past, float | None, bool]  # With its reward, and whether that is settled.
-
 
 def table_of(rows: Iterable[Row]) -> pa.Table:
     """With a column for each field of the context, and numbers for actions that all are."""
-    rows = list(rows)
-    table = pa.Table.from_batches(_batches(rows), pa.schema(_COLUMNS))
-    if rows and not any(past.labels for past, _, _ in rows):
-        for name in ("action", "taken"):
-            table = table.set_column(
-                table.column_names.index(name), name, table[name].cast(pa.float64())
-            )
-    contexts = [_by_name(past.request.get("context")) for past, _, _ in rows]
-    names = dict.fromkeys(name for context in contexts for name in context)
-    for name in itertools.islice(names, _MOST_COLUMNS):
-        cells = [context.get(name) for context in contexts]
+    fields: dict[str, list[Any]] = {}
+    named = False
+
+    def noted() -> Iterator[Row]:
+        nonlocal named
+        for place, row in enumerate(rows):
+            named = named or bool(row.past.labels)
+            for name, cell in _requests.fields_of(row.past.request).items():
+                if name in fields or len(fields) < _MOST_COLUMNS:
+                    cells = fields.setdefault(name, [])
+                    cells += [*itertools.repeat(None, place - len(cells)), cell]
+            yield row
+
+    table = _reader(noted()).read_all()
+    for name in ("action", "taken") if len(table) and not named else ():
+        table = table.set_column(
+            table.column_names.index(name), name, table[name].cast(pa.float64())
+        )
+    for name, cells in fields.items():
+        cells += itertools.repeat(None, len(table) - len(cells))
         if any(isinstance(cell, str) for cell in cells):
             cells = [label_of(cell) if isinstance(cell, float) else cell for cell in cells]
         table = table.append_column(column_for(name), pa.array(cells))
     return table
 
 
-def export(rows: Iterable[Row], path: Path) -> None:
-    if path.suffix not in (".parquet", ".csv"):
-        raise ValueError(f"an export is a .parquet or a .csv file, got {path.name!r}")
-    with replacing(path) as draft:
-        if path.suffix == ".parquet":
-            with parquet.ParquetWriter(draft, pa.schema(_COLUMNS)) as writer:
-                for batch in _batches(rows):
-                    writer.write_batch(batch)
-            return
-        with draft.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerow(_COLUMNS)
-            for batch in _batches(rows):
-                csv.writer(file).writerows(
-                    map(spreadsheet_safe, row.values()) for row in batch.to_pylist()
-                )
+def write(rows: Iterable[Row], path: Path, journal: Journal) -> None:
+    """It replaces an earlier export only if the journal still has every decision of that."""
+    if _writing.kind_of(path) and _writing.has_content(path):
+        held = map(_microseconds, journal.times())
+        try:
+            is_covered = all(time in held for time in _times_in(path))  # Both are in order.
+        except pa.ArrowException:
+            is_covered = False
+        if not is_covered:
+            raise holds_other_data(path)
+    _writing.write(_reader(rows), path, _TELLING_COLUMNS, journal.database.path)
 
 
-def lift_of(rows: Iterable[Row]) -> tuple[logs.Estimate | None, logs.Estimate | None, list[str]]:
-    """What was earned, its lift over uniform play, and warnings."""
-    batches = _batches(row for row in rows if row[1] is not None and row[2])
-    table = pa.Table.from_batches(batches, pa.schema(_COLUMNS))
-    if len(table) < 2:
-        return None, None, []
-    try:
-        found = logs.evaluate(
-            table,
-            action="action",
-            reward="earned",
-            propensity="propensity",
-            baseline="logged",
-            anytime=True,
+def _times_in(path: Path) -> Iterator[int]:
+    if _writing.kind_of(path) == ".parquet":
+        batches = parquet.ParquetFile(path).iter_batches(columns=["time"])
+    else:
+        batches = csv.open_csv(
+            path,
+            csv.ReadOptions(block_size=_CSV_BLOCK_BYTES),
+            csv.ParseOptions(newlines_in_values=True),
+            csv.ConvertOptions(include_columns=["time"], column_types={"time": _COLUMNS["time"]}),
         )
-    except ValueError as error:
-        return None, None, [f"no lift can be given: {error}"]
-    assert found.lift is not None
-    lift = logs.Estimate(-found.lift.estimate, -found.lift.high, -found.lift.low)
-    return found.baseline, lift, found.warnings
+    for batch in batches:
+        yield from batch["time"].cast(pa.int64()).to_pylist() if batch.num_columns else [-1]
 
 
-def _by_name(context: Any) -> dict[str, Any]:
-    if isinstance(context, dict):
-        return context
-    return {f"context_{j}": value for j, value in enumerate(context or ())}
+def _microseconds(time: Any) -> int | None:
+    return round(time * 1e6) if isinstance(time, float) and math.isfinite(time) else None
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[pa.RecordBatch]:
-    cells = itertools.starmap(_cells, rows)
-    while some := list(itertools.islice(cells, _BATCH_ROWS)):
-        yield pa.record_batch(list(map(list, zip(*some, strict=True))), schema=pa.schema(_COLUMNS))
+def _reader(rows: Iterable[Row]) -> pa.RecordBatchReader:
+    schema = pa.schema(_COLUMNS)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        some, size = [], 0
+        for row in itertools.chain(rows, [None]):
+            if row is not None:
+                some.append(_cells(*row))
+                size += _ROW_BYTES + len(row.past.entry.request) + len(row.past.entry.draw)
+            if some and (row is None or size > _BATCH_BYTES):
+                yield pa.record_batch(list(map(list, zip(*some, strict=True))), schema=schema)
+                some, size = [], 0
+
+    return pa.RecordBatchReader.from_batches(schema, batches())
 
 
 def _cells(past: Past, reward: float | None, settled: bool) -> tuple[Any, ...]:
@@ -116,10 +123,9 @@ def _cells(past: Past, reward: float | None, settled: bool) -> tuple[Any, ...]:
         action, taken = names[past.arm], names[past.arm if entry.taken is None else entry.taken]
         propensity, offered = chances[past.arm], _requests.offered(names, chances, past.request)
     earned = None if reward is None else past.earned(reward)
-    time = round(entry.time * 1e6)
     return (
         entry.id,
-        time,
+        _microseconds(entry.time),
         action,
         propensity,
         reward,

@@ -9,6 +9,7 @@ from ivbandit._text import aligned
 if TYPE_CHECKING:
     from ivbandit.logs import Estimate
 
+COUNTS = ("late", "repeated", "unknown", "learnt", "refused", "damaged", "pruned")
 _TITLES = {
     "decisions": "Decisions",
     "rewards": "Rewards",
@@ -18,6 +19,7 @@ _TITLES = {
     "unknown": "Rewards for unknown ids",
     "learnt": "Rewards learnt",
     "refused": "Rewards that the policy refused",
+    "damaged": "Damaged decisions passed over",
     "unfamiliar": "New or missing values learnt from",
     "pruned": "Decisions pruned",
     "version": "Version of the policy",
@@ -41,6 +43,7 @@ class Status:
         unknown: The number of rewards whose id was unknown.
         learnt: The number of rewards that the policy has learnt, default rewards included.
         refused: The number of rewards that the policy could not learn, and passed over.
+        damaged: The number of decisions whose record was found damaged, and is passed over.
         unfamiliar: The number of new or missing values in the decisions that it has learnt from.
         pruned: The number of decisions that :meth:`~ivbandit.Deployment.prune` has removed.
         version: The version of the published policy, which rises each time one is published.
@@ -65,6 +68,7 @@ class Status:
     unknown: int
     learnt: int
     refused: int
+    damaged: int
     unfamiliar: int
     pruned: int
     version: int

@@ -4,7 +4,6 @@ import contextlib
 import dis
 import functools
 import hashlib
-import importlib
 import inspect
 import io
 import pickle
@@ -12,6 +11,7 @@ import sys
 import sysconfig
 import types
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,19 @@ from ivbandit.workers import build
 
 INSTALLED = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
 _GLOBAL_GENERATOR = np.random.mtrand._rand  # SciPy's distributions hold it, used or not.
+_BY_NAME = {"globals", "eval", "exec", "modules", "__import__", "import_module", "run_path"}
+_DEFINITIONS = (
+    types.FunctionType,
+    types.ModuleType,
+    type,
+    int,
+    float,
+    str,
+    tuple,
+    list,
+    dict,
+    np.ndarray,
+)
 
 
 def describe(item: Any) -> str:
@@ -45,7 +58,7 @@ def digest(cell: Cell, seed: int) -> str:
     """Of all that decides a run's result. Names play no part, and nor does the number of runs."""
     pickler = _ByContent(file := io.BytesIO(), protocol=5)
     try:
-        # A run drops what the cell's own policy has learnt, but not what any other has.
+        # A run gives the cell's own policy a new seed, and no open decisions.
         policy = cell.policy._fresh(0) if isinstance(cell.policy, Policy) else cell.policy
         pickler.dump([build(), seed, cell.checkpoints.tolist(), cell.delay, cell.world, policy])
     except (pickle.PicklingError, TypeError, AttributeError) as error:
@@ -78,7 +91,7 @@ def _content(item: Any) -> Any:
         return repr(item)
     if isinstance(item, types.FunctionType):
         if _is_installed(item):
-            return item.__module__, item.__qualname__, item.__closure__
+            return _release_of(item.__module__), item.__qualname__, item.__closure__
         given = item.__defaults__, item.__kwdefaults__, item.__closure__, vars(item)
         return item.__code__, given, dict(_read_by(item.__code__, item.__globals__))
     if isinstance(item, type):
@@ -86,7 +99,7 @@ def _content(item: Any) -> Any:
         return None if _is_installed(item) else (item.__bases__, own)
     if isinstance(item, types.ModuleType):
         own = {name: part for name, part in vars(item).items() if not name.startswith("__")}
-        return item.__name__ if _is_installed(item) else own
+        return _release_of(item.__name__) if _is_installed(item) else own
     if isinstance(item, types.CodeType):
         return item.co_code, item.co_consts, " ".join(item.co_names)
     if isinstance(item, types.CellType):
@@ -96,6 +109,11 @@ def _content(item: Any) -> Any:
     if isinstance(item, property):
         return item.fget, item.fset
     return inspect.getattr_static(item, "__wrapped__", None) and item.__wrapped__
+
+
+def _release_of(module: str | None) -> str:
+    package = sys.modules.get((module or "").partition(".")[0])
+    return f"{module} {getattr(package, '__dict__', {}).get('__version__')}"
 
 
 def _is_installed(item: Any) -> bool:
@@ -115,13 +133,29 @@ def _is_content(name: str, part: Any) -> bool:
 
 def _read_by(code: types.CodeType, namespace: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """The globals that the code reads, and the modules that it imports as it runs."""
+    if _BY_NAME.intersection(code.co_names):
+        yield from _all_in_reach(code, namespace)
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for index, step in enumerate(steps):
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             yield step.argval, namespace.get(step.argval)
         elif step.opname == "IMPORT_NAME":
-            name = "." * steps[index - 2].argval + step.argval
+            level, names = steps[index - 2].argval, steps[index - 1].argval
             with contextlib.suppress(ImportError):
-                yield f"import {name}", importlib.import_module(name, namespace.get("__package__"))
+                yield f"import {index}", __import__(step.argval, namespace, None, names, level)
         elif isinstance(step.argval, types.CodeType):
-            yield from _read_by(step.argval, namespace)
+            inner = _read_by(step.argval, namespace)
+            yield from ((f"{index} {name}", value) for name, value in inner)
+
+
+def _all_in_reach(code: types.CodeType, namespace: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Code that looks things up by name could read any global, and import any file near its own."""
+    for name, value in namespace.items():
+        if isinstance(value, _DEFINITIONS) and not name.startswith("__"):
+            yield name, value
+    if (file := Path(code.co_filename)).is_file():
+        folders = [file.parent]
+        for folder in folders:
+            folders += sorted(each.parent for each in folder.glob("*/__init__.py"))
+            for each in sorted(folder.glob("*.py")):
+                yield str(each.relative_to(file.parent)), each.read_bytes()

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from ivbandit import workers
 from ivbandit._inputs import Floats
 from ivbandit.experiments._experiment import Cell, Experiment
-from ivbandit.policies import Policy
 from ivbandit.simulation import simulate
 from ivbandit.simulation._simulate import is_native
 from ivbandit.simulation._threads import SECONDS_A_REPORT, Report
@@ -80,8 +79,6 @@ def play(
     """What a worker runs. Returns (3, runs, checkpoints): regret, error and reward earned."""
     workers.require_build(build)
     world, policy = sides.item
-    if isinstance(policy, Policy):
-        policy = policy._fresh(0)  # The caller has warned of what it had learnt, for all parts.
     horizon = options["checkpoints"][-1]
     result = simulate(
         world, policy, horizon, len(runs), seed, threads, first_run=runs.start, **options

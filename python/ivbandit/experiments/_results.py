@@ -13,6 +13,7 @@ from ivbandit.experiments import _tables
 from ivbandit.experiments._experiment import Cell, Experiment
 from ivbandit.simulation import SimulationResult
 from ivbandit.simulation._statistics import margin, quantiles
+from ivbandit.tables import _writing
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -184,7 +185,7 @@ class Results:
             >>> results = ivb.experiments.run(ivb.experiments.load("paper", runs=2, horizon=4))
             >>> results.write("paper.parquet")
         """
-        _tables.write(_tables.reader(self.experiment, self.cells, by_run), path)
+        _writing.write(_tables.reader(self.experiment, self.cells, by_run), path, telling=1)
 
 
 def require_policy(experiment: Experiment, label: str) -> None:

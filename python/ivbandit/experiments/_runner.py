@@ -21,7 +21,6 @@ from ivbandit.simulation._simulate import (
     blank_result,
     is_native,
     require_room,
-    warn_of_lost_learning,
 )
 from ivbandit.simulation._threads import Relay
 from ivbandit.workers import Workers
@@ -79,8 +78,6 @@ def run(
     """
     if not isinstance(experiment, Experiment):
         raise TypeError(f"expected an Experiment, such as load('paper') gives, got {experiment!r}")
-    for policy in {id(cell.policy): cell.policy for cell in experiment.cells}.values():
-        warn_of_lost_learning(policy)
     with contextlib.ExitStack() as stack:
         workers = _Players(experiment, threads, executor)
         ledger = _Ledger(experiment, None if store is None else stack.enter_context(Store(store)))

@@ -1,18 +1,12 @@
 """Results as tidy tables, made and written a cell at a time."""
 
-import csv
 import numbers
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet
 
-from ivbandit._names import unknown
-from ivbandit._saving import PathLike, replacing
-from ivbandit._text import spreadsheet_safe
 from ivbandit.experiments import _identity
 from ivbandit.experiments._experiment import Cell, Experiment
 from ivbandit.simulation import SimulationResult
@@ -45,33 +39,6 @@ def reader(
     )
     example = SimulationResult(np.ones(1, np.int64), *np.zeros((3, 1, 1)))
     return pa.RecordBatchReader.from_batches(batch(0, next(measures(example))).schema, batches)
-
-
-def write(table: pa.RecordBatchReader, path: PathLike) -> None:
-    writers = {".csv": _write_csv, ".parquet": _write_parquet}
-    if (suffix := Path(path).suffix.lower()) not in writers:
-        raise ValueError(unknown("file type", suffix, writers))
-    with replacing(path) as draft:
-        writers[suffix](table, draft)
-
-
-def _write_csv(table: pa.RecordBatchReader, path: Path) -> None:
-    def cells(column: pa.Array) -> list[Any]:
-        if not pa.types.is_dictionary(column.type):
-            return list(column.to_pylist())
-        return [spreadsheet_safe(column[0].as_py())] * len(column)  # A batch is of one cell.
-
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(table.schema.names)
-        for batch in table:
-            writer.writerows(zip(*map(cells, batch.columns), strict=True))
-
-
-def _write_parquet(table: pa.RecordBatchReader, path: Path) -> None:
-    with pa.parquet.ParquetWriter(path, table.schema) as writer:
-        for batch in table:
-            writer.write_batch(batch)
 
 
 def _runs(result: SimulationResult) -> Iterator[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,11 @@ import pyarrow as pa
 from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
 from ivbandit.tables import _labels, _numbers
+
+_SINGLE_PRECISION = 1e-6
+PLACE = (
+    "\0place"  # Where a batch holds each row's count, to which titles and blank lines add nothing.
+)
 
 
 def group_key(name: str) -> str:
@@ -25,6 +30,13 @@ def text_key(name: str) -> str:
 def _pooled(rows: int, columns: int) -> Floats:
     """Arrow's pool reuses the last batch's pages, even where the C library returns them at once."""
     return np.ndarray((rows, columns), np.float64, pa.allocate_buffer(8 * rows * columns))
+
+
+class Population(NamedTuple):
+    """How some rows stand for many, as the core's struct of that name has it."""
+
+    weights: Floats | None
+    clusters: list[Ints]
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,19 @@ class Batch:
         categories = [len(self.categories.get(name, ())) for name in names]
         return _core.one_hot(columns, categories, len(self), drop_first, _pooled)
 
+    def with_gaps_as_category(self, names: Collection[str]) -> "Batch":
+        """Those of the columns that have categories get one more, for a missing value."""
+        own = {name: labels for name, labels in self.categories.items() if name in names}
+        codes = {name: np.nan_to_num(self.columns[name], nan=len(own[name])) for name in own}
+        more = {name: [*labels, ""] for name, labels in own.items()}
+        return Batch(self.columns | codes, self.rows, self.categories | more)
+
+    def places(self) -> Ints:
+        return self.columns[PLACE].astype(np.int64)
+
+    def weights(self, name: str | None) -> Floats | None:
+        return None if name is None else np.ascontiguousarray(self.columns[name])
+
     def group(self, name: str) -> Ints:
         """The number of each row's label in one of the table's `groups`."""
         return self.columns[group_key(name)].astype(np.int64)
@@ -56,13 +81,16 @@ class Batch:
         """The cells of one of the table's `texts`."""
         return list(self.columns[text_key(name)].tolist())
 
-    def records(self, names: Collection[str]) -> list[dict[str, Any]]:
-        """Each row by name, with categories as their labels, and None for what is missing."""
+    def records(
+        self, names: Collection[str], no_number: float | None = None
+    ) -> list[dict[str, Any]]:
+        """Each row by name, with categories as their labels, and None for one that is missing."""
         columns = {}
         for name in names:
             labels, values = self.categories.get(name), self.columns[name].tolist()
+            gap = None if labels else no_number
             columns[name] = [
-                None if math.isnan(x) else labels[int(x)] if labels else x for x in values
+                gap if math.isnan(x) else labels[int(x)] if labels else x for x in values
             ]
         return [{name: columns[name][i] for name in names} for i in range(len(self))]
 
@@ -79,10 +107,7 @@ class Batch:
         else:
             distinct, inverse = np.unique(values, return_inverse=True)
             keys = _numbers.typed(pa.array(labels, pa.string()))["."]
-            near = np.isclose(
-                distinct[:, None], keys, rtol=1e-6 * (distinct[:, None] % 1 != 0), atol=0
-            )
-            arms = np.where(near.any(axis=1), near.argmax(axis=1), -1)[inverse]
+            arms = nearest(keys, distinct)[inverse]
         listed = ", ".join(labels[:20]) + ", ..." * (len(labels) > 20)
         self.require(name, arms >= 0, f"is not one of the policy's actions: {listed}")
         return np.asarray(arms, np.int64)
@@ -95,6 +120,16 @@ class Batch:
                 repr(self.categories[name][int(value)]) if name in self.categories else f"{value:g}"
             )
             raise ValueError(f"column {name!r}, row {self.rows[at]}: {shown} {complaint}")
+
+
+def nearest(keys: Floats, values: Floats) -> Ints:
+    """Each value's place among the keys, or -1. Fractions may differ as in single precision."""
+    order = np.argsort(keys)[: np.count_nonzero(~np.isnan(keys))]
+    if not len(order):
+        return np.full(len(values), -1)
+    places = order[np.searchsorted((keys[order][1:] + keys[order][:-1]) / 2, values)]
+    near = np.isclose(values, keys[places], rtol=_SINGLE_PRECISION * (values % 1 != 0), atol=0)
+    return np.where(near, places, -1)
 
 
 def joined(batches: Sequence[Batch | None]) -> Batch:

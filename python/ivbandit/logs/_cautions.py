@@ -22,12 +22,12 @@ _SPARSENESS = 5  # Codes come at least so many times each, and leave gaps as wid
 _SHARE_OF_AN_ERROR = 0.5  # A bias of this many standard errors leaves a coverage of 92%.
 
 
-def curved(found: _linear.Found, effects: dict[str, Effect]) -> dict[str, float]:
+def curved(found: _linear.Found, names: list[str]) -> dict[str, float]:
     """The treatments whose slope is biased, and by how much, as the controls act through curves."""
-    biases = zip(effects.items(), _linear.curve_biases(found), strict=True)
+    biases = zip(names, found.diagnosis.effects, _linear.curve_biases(found), strict=True)
     return {
         name: bias
-        for (name, effect), bias in biases
+        for name, effect, bias in biases
         if abs(bias) > _SHARE_OF_AN_ERROR * effect.std_error
     }
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from ivbandit._inputs import Floats
 from ivbandit.logs._batch import Batch
+from ivbandit.logs._roles import Roles
 from ivbandit.logs._table import Table
 
 _MOST_INDICATORS = 32  # The cost of a fit grows as the square of their number.
@@ -27,12 +28,10 @@ class Controls:
     means: dict[str, Floats] = field(default_factory=dict)  # Each is (categories, columns).
 
     @classmethod
-    def of(
-        cls, table: Table, names: Sequence[str], averaged: Sequence[str], weights: str | None
-    ) -> "Controls":
-        """`averaged` names the treatments and the instruments."""
+    def of(cls, table: Table, roles: Roles) -> "Controls":
         table.sample()  # It counts the rows.
-        averaged = list(dict.fromkeys(averaged))
+        names, weights = roles.controls, roles.weights
+        averaged = list(dict.fromkeys([*roles.treatment, *roles.instruments]))
         most = min(_MOST_INDICATORS, table.rows // _LEAST_ROWS_AN_INDICATOR)
         most = max(most, len(table.labels(averaged)) + 1)  # So many means tell as many apart.
         many = [name for name in names if len(table.categories.get(name, ())) > most]

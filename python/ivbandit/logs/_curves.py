@@ -1,16 +1,17 @@
-"""The mean outcome at each level of a treatment, and the price that earns most."""
+"""The mean outcome at each level of a treatment."""
 
 import dataclasses
 from typing import Any
 
 import numpy as np
 
-from ivbandit.logs import _models, _prices
+from ivbandit.logs import _models
 from ivbandit.logs._batch import Batch
 from ivbandit.logs._controls import Controls
-from ivbandit.logs._findings import Curve, Effect, Estimate, PriceAdvice
+from ivbandit.logs._findings import Curve, Effect, Estimate
+from ivbandit.logs._linear import Dependence
 from ivbandit.logs._roles import Roles
-from ivbandit.logs._study import Study
+from ivbandit.logs._study import Study, with_weight
 from ivbandit.logs._table import Table
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._options import names_of
@@ -38,38 +39,10 @@ def with_effects_as_controls(
         ) from None
 
 
-def _controls(table: Table, roles: Roles) -> Controls:
-    return Controls.of(table, roles.controls, [*roles.treatment, *roles.instruments], roles.weights)
-
-
-def advice(table: Table, roles: Roles, bounds: _prices.Bounds) -> tuple[PriceAdvice, list[str]]:
-    assert roles.unit_cost is not None
-    (price,) = roles.treatment
-    warnings = _prices.logarithm_warnings(table.sample(), price, roles.outcome)
-    controls = _controls(table, roles)
-    demand = _models.fitted(
-        table,
-        roles.outcome,
-        [price],
-        roles.movers,
-        controls,
-        weights=roles.weights,
-        kind=_models.Demand,
-    )
-    found, cautions = _prices.advise(
-        table, demand, roles.outcome, price, controls, roles.unit_cost, bounds
-    )
-    if roles.cluster:
-        cautions.append("the intervals of the price and its profit take the rows to be independent")
-    return found, warnings + cautions
-
-
-def of_kernel_fits(table: Table, roles: Roles) -> dict[str, Curve]:
-    controls = _controls(table, roles)
-    models = _models.iv_and_naive(
-        table, roles.outcome, roles.treatment, roles.movers, controls, weights=roles.weights
-    )
-    sample, curves = table.sample(_SAMPLE_ROWS), {}
+def of_kernel_fits(table: Table, roles: Roles, dependence: Dependence) -> dict[str, Curve]:
+    controls = Controls.of(table, roles)
+    models = _models.iv_and_naive(table, roles, controls, dependence)
+    sample, curves = with_weight(roles.weights, table.sample(_SAMPLE_ROWS)), {}
     ones = np.ones((len(sample), 1))
     for name in (name for name in roles.treatment if name not in table.categories):
         levels, discrete = _levels(sample, name)
@@ -79,7 +52,9 @@ def of_kernel_fits(table: Table, roles: Roles) -> dict[str, Curve]:
                 sample.columns | {name: level * ones[:, 0]}, sample.rows, sample.categories
             )
             X = controls.beside(moved, roles.treatment)[:, None]
-            means.append([_models.mean_of(model, X, ones) for model in models])
+            means.append(
+                [_models.mean_of(model, X, ones, roles.population(sample)) for model in models]
+            )
         iv, naive = map(list, zip(*means, strict=True))
         curves[name] = Curve(
             levels, iv, naive, [f"{level:.4g}" for level in levels] if discrete else None
@@ -101,8 +76,12 @@ def of_slopes(study: Study, effects: dict[str, Effect], names: list[str]) -> dic
     for name in names:
         slopes = [_slopes(effects[label]) for label in study.table.labels([name])]
         if categories := study.table.categories.get(name):
-            counts = np.bincount(sample.columns[name].astype(np.int64), minlength=len(categories))
-            shares = counts[1:] / len(sample)
+            codes, weights = (
+                sample.columns[name].astype(np.int64),
+                sample.weights(study.roles.weights),
+            )
+            counts = np.bincount(codes, weights, minlength=len(categories))
+            shares = counts[1:] / counts.sum()
             iv, naive = (_steps(usual, shares, side) for side in zip(*slopes, strict=True))
             curves[name] = Curve(list(map(float, range(len(categories)))), iv, naive, categories)
             continue

@@ -7,19 +7,21 @@ from typing import Any
 
 import ivbandit
 from ivbandit._names import position, suggests_keywords
-from ivbandit.logs import _cautions, _curves, _formula, _gains, _prices
+from ivbandit.logs import _advice, _cautions, _curves, _formula, _gains, _linear, _prices
 from ivbandit.logs._findings import Curve, Effect, effect_of, intervals_of, test_of
-from ivbandit.logs._linear import Unidentified
+from ivbandit.logs._linear import Dependence, Found, Unidentified
 from ivbandit.logs._result import Fit
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._study import Study
+from ivbandit.logs._table import Table
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._files import is_path, rereadable
 from ivbandit.tables._options import Names, names_of
 from ivbandit.workers import Workers
 
 KERNELS = ("linear", "auto")
-ADJUSTMENTS = ("linear", "flexible")
+ADJUSTMENTS = ("auto", "linear", "flexible")
+_MOST_HELD_NUMBERS = 1 << 28  # Rows times columns that a fit will hold without being asked.
 _PLOTTED_ROWS = 2000
 
 
@@ -36,7 +38,7 @@ def fit(
     cluster: Names | None = None,
     weights: str | None = None,
     by: str | None = None,
-    adjust: str = "linear",
+    adjust: str = "auto",
     kernel: str = "linear",
     curves: bool = True,
     unit_cost: _prices.UnitCost = None,
@@ -68,7 +70,7 @@ def fit(
         weights: A column by which rows are weighted, as in weighted least squares.
         by: A column for each of whose values the effects are also estimated separately.
         adjust: How the controls enter. It is ``"linear"``, or ``"flexible"`` to let them act
-            through curves.
+            through curves. ``"auto"`` is flexible only if straight lines would bias an effect.
         kernel: The shape of the response curves. It is ``"linear"``, or ``"auto"`` for the default
             of :class:`~ivbandit.DualIV`. The effects and the diagnostics are always linear in the
             treatments.
@@ -127,16 +129,12 @@ def fit(
         log, roles, variables = _formula.expanded(formula, log, reading, roles)
         tables, reading = [variables], ReadOptions(missing=[])
     _check(roles, adjust, bounds)
-    study = Study(roles.open(log, reading, workers), roles, adjust == "flexible")
-    try:
-        found = study.estimate()
-    except Unidentified as error:  # Rows that were dropped may be the cause.
-        raise Unidentified("; ".join([str(error), *study.table.warnings()])) from None
+    study, found, biases = _estimated(roles.open(log, reading, workers), roles, adjust)
+    dependence = _linear.dependence(found)
     diagnosis, labels = found.diagnosis, study.table.labels(roles.treatment)
     effects = dict(zip(labels, map(effect_of, diagnosis.effects), strict=True))
     tests, sets, lone = diagnosis.overidentification, diagnosis.anderson_rubin, len(labels) == 1
     agreement = test_of(tests.robust) if tests.robust.degrees_of_freedom else None
-    biases = _cautions.curved(found, effects) if adjust == "linear" else {}
     tables.append(study.table)
     dropped = Counter({"with missing values": sum(each.dropped for each in tables)}) + study.dropped
     warnings = [warning for table in tables for warning in table.warnings()]
@@ -153,10 +151,10 @@ def fit(
         )
     advice = None
     if unit_cost is not None:
-        advice, cautions = _curves.advice(
-            *_curves.with_effects_as_controls(log, reading, roles, study.table), bounds
+        advice, cautions = _advice.advise(
+            *_curves.with_effects_as_controls(log, reading, roles, study.table), dependence, bounds
         )
-        advice, doubts = _prices.checked_by(effects[labels[0]], advice)
+        advice, doubts = _advice.checked_by(effects[labels[0]], advice)
         warnings += cautions + doubts
     return Fit(
         outcome=roles.outcome,
@@ -171,21 +169,38 @@ def fit(
         classical_endogeneity=test_of(diagnosis.endogeneity.classical),
         overidentification=agreement,
         classical_overidentification=test_of(tests.classical) if agreement else None,
-        curves=_response_curves(log, reading, study, effects, kernel) if curves else {},
+        curves=_response_curves(log, reading, study, effects, kernel, dependence) if curves else {},
         warnings=warnings,
         _first_stage=found.stages[: _PLOTTED_ROWS if curves and roles.instruments else 0, :-1],
         advice=advice,
         randomised=not roles.instruments,
         source=source,
-        roles=dataclasses.asdict(roles) | {"formula": formula, "adjust": adjust},
+        roles=dataclasses.asdict(roles)
+        | {"formula": formula, "adjust": "flexible" if study.flexible else "linear"},
         dropped_by_cause=dict(dropped),
         missing_by_column=dict(sum((table.missing for table in tables), Counter())),
         version=ivbandit.__version__,
         segments=segments,
         nudge=nudge,
         binary=len(roles.treatment) == 1 and roles.treatment[0] in study.summary.pairs,
-        curved_controls=bool(biases),
+        curved_controls=bool(biases) or (study.flexible and adjust == "auto"),
+        _dependence=dependence,
     )
+
+
+def _estimated(table: Table, roles: Roles, adjust: str) -> tuple[Study, Found, dict[str, float]]:
+    """With the bias that straight lines for the controls leave in each effect that has one."""
+    study = Study(table, roles, adjust == "flexible")
+    try:
+        found = study.estimate()
+    except Unidentified as error:  # Rows that were dropped may be the cause.
+        raise Unidentified("; ".join([str(error), *table.warnings()])) from None
+    biases = {} if study.flexible else _cautions.curved(found, table.labels(roles.treatment))
+    fits = found.rows * found.sample.values.shape[1] <= _MOST_HELD_NUMBERS or study.held is not None
+    if biases and adjust == "auto" and fits:
+        del study, found
+        return _estimated(table, roles, "flexible")
+    return study, found, biases
 
 
 def _check(roles: Roles, adjust: str, bounds: _prices.Bounds) -> None:
@@ -220,11 +235,12 @@ def _response_curves(
     study: Study,
     effects: dict[str, Effect],
     kernel: str,
+    dependence: Dependence,
 ) -> dict[str, Curve]:
     roles, curves = study.roles, {}
     if kernel != "linear":
         opened = _curves.with_effects_as_controls(log, reading, roles, study.table)
-        curves = _curves.of_kernel_fits(*opened)
+        curves = _curves.of_kernel_fits(*opened, dependence)
     return curves | _curves.of_slopes(
         study, effects, [name for name in roles.treatment if name not in curves]
     )

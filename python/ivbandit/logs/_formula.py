@@ -1,19 +1,35 @@
 """A fit's roles in fixest's notation:  outcome ~ controls | absorbed | treatments ~ instruments."""
 
+import contextlib
 import dataclasses
 import re
+import warnings
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ivbandit.logs._batch import Batch, joined
+from ivbandit.logs._batch import Batch, group_key, joined
+from ivbandit.logs._formula_text import Aliases, names_in, parts_of
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._table import Table
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._options import names_of
+from ivbandit.tables._reader import open_source
+from ivbandit.tables._source import matches
 
-_SHAPE = "write it as  outcome ~ controls | absorbed | treatments ~ instruments"
+_FROM_R: dict[str, Any] = {
+    **{
+        name: getattr(np, name) for name in ("sqrt", "abs", "log1p", "sin", "cos", "floor", "round")
+    },
+    **{"asinh": np.arcsinh, "ceiling": np.ceil, "pmin": np.minimum, "pmax": np.maximum},
+    **{"mean": np.nanmean, "median": np.nanmedian, "ifelse": np.where, "pi": np.pi},
+    **{"TRUE": True, "FALSE": False},
+    "log": lambda x, base=np.e: np.log(x) / np.log(base),
+}
+_OF_WHOLE_COLUMNS = ("poly", "scale", "center", "standardize", "bs", "cr", "cs", "cc")
 
 
 def expanded(
@@ -21,99 +37,173 @@ def expanded(
 ) -> tuple[pa.Table, Roles, Table]:
     """A table with a column for each term, their roles, and the table that they were made from.
 
-    `given` has the roles that a formula does not speak of.
+    `given` has the roles that a formula does not speak of. As in R, the terms are worked out on all
+    rows, and only then are those dropped that lack a value.
     """
     try:
-        import formulaic
         import pandas as pd
+        from formulaic.transforms import TRANSFORMS
     except ImportError:
         raise ValueError("formula= needs the extra: pip install 'ivbandit[formula]'") from None
-    parts, absorb = _parts(formula)
-    try:
-        terms = {role: formulaic.Formula(text) for role, text in parts.items()}
-    except formulaic.errors.FormulaicError as error:
-        raise ValueError(f"the formula cannot be read: {str(error).splitlines()[0]}") from None
-    variables = sorted({str(name) for each in terms.values() for name in each.required_variables})
-    factors = [name for names in absorb.values() for name in names]
-    groups = [*factors, *given.cluster, *names_of(given.by)]
+    parts = parts_of(formula)
+    wanted = [name for text in parts.terms.values() for name in names_in(text) if name]
+    source = open_source(log, wanted, reading or ReadOptions())
+    context = _FROM_R | {name: _despite_gaps(TRANSFORMS[name]) for name in _OF_WHOLE_COLUMNS}
+    aliases = Aliases(
+        lambda name: bool(matches(name, source.names, source.nested)), {*TRANSFORMS, *context}
+    )
+    terms = {
+        role: _parsed(aliases.outcome(text) if role == "outcome" else aliases.terms(text), aliases)
+        for role, text in parts.terms.items()
+    }
+    groups = [
+        *(name for names in parts.absorbed for name in names),
+        *given.cluster,
+        *names_of(given.by),
+    ]
     numeric = [name for name in (given.weights, given.unit_cost) if isinstance(name, str)]
-    table = Table(log, reading, numeric=numeric, flexible=variables, groups=groups)
-    rows = joined(list(table.batches()))
-    frame = pd.DataFrame({name: _decoded(rows, name) for name in variables})
+    table = Table(log, reading, numeric=numeric, flexible=aliases.columns, groups=groups)
+    rows = joined(list(table.batches(with_gaps=True)))
+    _require_exogenous(terms, aliases, table)
 
-    columns: dict[str, Any] = {name: rows.columns[name] for name in numeric}
-    names = {}
-    for role, each in terms.items():
-        matrix = _evaluated(each, frame)
-        names[role] = list(matrix.columns)
+    factors = [str(each) for role in terms.values() for term in role for each in term.factors]
+    frame = pd.DataFrame({aliases.of(name): _decoded(rows, name) for name in aliases.columns})
+    for name in aliases.read_by(" ".join(filter(_is_arithmetic, factors))) & rows.categories.keys():
+        with contextlib.suppress(ValueError):  # Value labels stand for numbers, but text does not.
+            again = joined(list(Table(log, reading, numeric=[name]).batches(with_gaps=True)))
+            frame[aliases.of(name)] = again.columns[name]
+    matrices = {role: _evaluated(each, frame, context, aliases) for role, each in terms.items()}
+    if matrices["outcome"].shape[1] != 1:
+        raise ValueError(f"the outcome {parts.terms['outcome']} is not one column of numbers")
+    matrices["outcome"].columns = [outcome := parts.terms["outcome"].strip("`")]
+
+    read = aliases.read_by(" ".join(factors), lagged=False)
+    needed = {
+        name: rows.columns[name]
+        for name in [*aliases.columns, *numeric]
+        if name in read or name in numeric
+    }
+    kept = _complete(table, needed | {name: rows.columns[group_key(name)] for name in groups})
+    rows = rows.take(kept)
+    columns = _groups_of(rows, table, groups, parts.absorbed, given.by)
+    columns |= {name: rows.columns[name] for name in numeric}
+    for matrix in matrices.values():
         columns |= {
-            name: pa.array(matrix[name].to_numpy(float), from_pandas=True) for name in matrix
+            name: pa.array(matrix[name].to_numpy(float)[kept], from_pandas=True) for name in matrix
         }
-    if len(names["outcome"]) != 1:
-        raise ValueError(f"a formula needs one outcome, got {len(names['outcome'])}")
-    labelled: dict[str, Any] = {name: rows.group(name) for name in groups}
-    if given.by is not None:
-        labelled[given.by] = pa.array(table.groups[given.by]).take(labelled[given.by])
-    for term, crossed in absorb.items():
-        if len(crossed) > 1:
-            codes = [rows.group(name) for name in crossed]
-            labelled[term] = np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+    # A category that only dropped rows have is none.
+    names = {
+        role: [name for name in each if not ("[" in name and (each[name][kept] == 0).all())]
+        for role, each in matrices.items()
+    }
+    controls = names.get("controls", [])
+    instruments = [name for name in names.get("instruments", []) if name not in controls]
+    if "instruments" in names and not instruments:
+        raise ValueError("the formula has no instrument that is not a control too")
+    absorb = ["^".join(names) for names in parts.absorbed]
     roles = dataclasses.replace(
         given,
-        outcome=names["outcome"][0],
+        outcome=outcome,
         treatment=names["treatment"],
-        instruments=names.get("instruments", []),
-        controls=names.get("controls", []),
-        absorb=list(absorb),
+        instruments=instruments,
+        controls=controls,
+        absorb=absorb,
     )
-    return pa.table(labelled | columns), roles, table
+    return pa.table(columns), roles, table
 
 
-def _split(text: str, mark: str) -> list[str]:
-    """At each mark that is outside brackets and quotes."""
-    pieces, depth = [""], 0
-    for token in re.findall(r"`[^`]*`|\"[^\"]*\"|'[^']*'|.", text, re.DOTALL):
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
-        if token == mark and depth == 0:
-            pieces.append("")
-        else:
-            pieces[-1] += token
-    return [piece.strip() for piece in pieces]
+def _parsed(text: str, aliases: Aliases) -> Any:
+    import formulaic
+
+    try:
+        terms = formulaic.Formula(text)
+    except (formulaic.errors.FormulaicError, SyntaxError) as error:
+        reason = aliases.restored(f"{text}: {str(error).splitlines()[0]}")
+        raise ValueError(f"the formula cannot be read at {reason}") from None
+    if not any(str(term) == "1" for term in terms):
+        raise ValueError("a fit always has an intercept, so the formula cannot remove it")
+    return terms
 
 
-def _parts(formula: str) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """The text of each role, and the columns of each absorbed effect, which `^` crosses."""
-    first, *rest = (_split(part, "~") for part in _split(formula, "|"))
-    sizes = [len(part) for part in rest]
-    if len(first) != 2 or sizes not in ([], [1], [2], [1, 2]) or not all(map(all, (first, *rest))):
-        raise ValueError(f"the formula {formula!r} has the wrong parts; {_SHAPE}")
-    parts = {"outcome": first[0], "treatment": first[1]}
-    if 2 in sizes:
-        parts |= {"controls": first[1], "treatment": rest[-1][0], "instruments": rest[-1][1]}
-    effects = _split(rest[0][0], "+") if 1 in sizes else []
-    crossed = (
-        [name.strip("`") for name in _split(effect, "^")] for effect in effects if effect != "0"
-    )
-    return parts, {"^".join(names): names for names in crossed}
+def _require_exogenous(terms: dict[str, Any], aliases: Aliases, table: Table) -> None:
+    """A term that is made from a treatment is as confounded as that is.
+
+    In `price:region ~ cost:region`, region is among the instruments, so the treatment is price.
+    """
+
+    def places(term: Any) -> set[int]:
+        return set(map(table.position, aliases.read_by(str(term), lagged=False)))
+
+    outside = {place for term in terms.get("instruments", ()) for place in places(term)}
+    for treatment in terms["treatment"] if "instruments" in terms else ():
+        confounded = places(treatment) - outside or places(treatment)
+        for role in ("controls", "instruments"):
+            for term in (term for term in terms[role] if confounded and confounded <= places(term)):
+                raise ValueError(
+                    aliases.restored(
+                        f"{term} is among the {role} but contains the treatment {treatment}, so it "
+                        "is as confounded; put it among the treatments, with an instrument of its own"
+                    )
+                )
+
+
+def _is_arithmetic(factor: str) -> bool:
+    return "(" in factor and not re.match(r"(C|lag)\(|.*['\"]", factor)
 
 
 def _decoded(rows: Batch, name: str) -> np.ndarray:
     if name not in rows.categories:
         return rows.columns[name]
-    return np.array(rows.categories[name], object)[rows.columns[name].astype(np.int64)]
+    codes = rows.with_gaps_as_category([name]).columns[name].astype(np.int64)
+    return np.array([*rows.categories[name], None], object)[codes]
 
 
-def _evaluated(terms: Any, frame: Any) -> Any:
-    """A term that is not finite in some row, such as log(0), is missing there."""
+def _despite_gaps(transform: Callable[..., Any]) -> Callable[..., Any]:
+    """One gap would otherwise spoil the mean or the knots, and so every row."""
+
+    def applied(x: Any, *arguments: Any, **options: Any) -> Any:
+        finite = np.isfinite(values := np.asarray(x, float))
+        found = transform(values[finite], *arguments, **options)
+        found = np.column_stack(list(found.values())) if isinstance(found, dict) else found
+        result = np.full((len(values), *np.shape(found)[1:]), np.nan)
+        result[finite] = found
+        return dict(enumerate(result.T, 1)) if result.ndim == 2 else result
+
+    return applied
+
+
+def _evaluated(terms: Any, frame: Any, context: dict[str, Any], aliases: Aliases) -> Any:
+    """For all rows. A term that is not finite in some row, such as log(0), is missing there."""
     from formulaic.errors import FormulaicError
 
-    if not any(str(term) == "1" for term in terms):
-        raise ValueError("a fit always has an intercept, so the formula cannot remove it")
     try:
-        with np.errstate(all="ignore"):
-            matrix = terms.get_model_matrix(frame, na_action="ignore", context={})
-    except FormulaicError as error:
-        raise ValueError(
-            f"the formula cannot be worked out: {str(error).splitlines()[0]}"
-        ) from None
-    return matrix.drop(columns="Intercept").replace([np.inf, -np.inf], np.nan)
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            matrix = terms.get_model_matrix(frame, context=context)
+    except (FormulaicError, ValueError, TypeError) as error:
+        reason = aliases.restored(str(error).splitlines()[0])
+        raise ValueError(f"the formula cannot be worked out: {reason}") from None
+    matrix = matrix.drop(columns="Intercept").rename(columns=aliases.restored)
+    return matrix.reindex(frame.index).astype(float).replace([np.inf, -np.inf], np.nan)
+
+
+def _complete(table: Table, needed: dict[str, np.ndarray]) -> np.ndarray:
+    """The rows that have all these columns. The table is told of the others."""
+    gaps = {name: np.isnan(column) for name, column in needed.items()}
+    kept = np.asarray(~np.logical_or.reduce(list(gaps.values())))
+    table.dropped = int((~kept).sum())
+    table.missing = +Counter({name: int(mask.sum()) for name, mask in gaps.items()})
+    if not kept.any():
+        raise ValueError(f"the table has no complete rows; {table.warnings()[0]}")
+    return kept
+
+
+def _groups_of(
+    rows: Batch, table: Table, groups: list[str], absorbed: list[list[str]], by: str | None
+) -> dict[str, Any]:
+    columns: dict[str, Any] = {name: rows.group(name) for name in groups}
+    if by is not None:
+        columns[by] = pa.array(table.groups[by]).take(columns[by])
+    for crossed in (names for names in absorbed if len(names) > 1):
+        codes = [rows.group(name) for name in crossed]
+        columns["^".join(crossed)] = np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+    return columns

@@ -8,12 +8,13 @@ import numpy as np
 
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats, Ints
-from ivbandit.logs._batch import Batch
+from ivbandit.logs._batch import Batch, Population
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._table import Table
 
 SAMPLE_ROWS = 10_000  # Enough to see a curve that would bias a slope.
 _MOST_FLEXIBLE_INSTRUMENTS = 8  # More are seldom numbers, and each would add a control.
+_LEVEL, _NORMAL_WIDTH = 0.95, 1.96
 
 
 class Shape(NamedTuple):
@@ -61,6 +62,13 @@ class Found(NamedTuple):
     stages: Floats  # Of the sample.
 
 
+class Dependence(NamedTuple):
+    """What clusters and uneven weights cost a fit that takes its rows to be independent."""
+
+    design_effect: float = 1  # So many rows say as much of a slope as one independent row.
+    level_variance: float = 0  # What the mean outcome's variance has beyond that.
+
+
 class Unidentified(ValueError):
     """The instruments say nothing of some treatment, or the outcome of anything."""
 
@@ -81,8 +89,7 @@ def rows_of(batch: Batch, roles: Roles) -> Rows:
     names = [*roles.controls, *roles.movers, *roles.treatment, roles.outcome]
     return Rows(
         batch.matrix(names, drop_first=True),
-        None if roles.weights is None else np.ascontiguousarray(batch.columns[roles.weights]),
-        [batch.group(name) for name in roles.cluster],
+        *roles.population(batch),
         batch.matrix([name for name in roles.controls if name not in batch.categories]),
     )
 
@@ -169,3 +176,27 @@ def curve_biases(found: Found) -> list[float]:
         _core.bias_from_curves(sample.numbers, fitted, stages[-1], units)
         for fitted in stages[:treatments]
     ]
+
+
+def dependence(found: Found) -> Dependence:
+    sample, effects = found.sample, found.diagnosis.effects
+    if sample.weights is None and not sample.clusters:
+        return Dependence()
+    rows, share = Population(sample.weights, sample.clusters), len(sample.values) / found.rows
+    residuals = np.ascontiguousarray(found.stages[:, -1])
+    # The linear fit's own intervals show what few or uneven clusters add.
+    widths = [
+        _core.student_critical_value(_LEVEL, int(each.degrees_of_freedom))
+        * each.cautious_error
+        / each.std_error
+        for each in effects
+        if 0 < each.std_error <= each.cautious_error < np.inf
+    ]
+    caution = (max(widths, default=_NORMAL_WIDTH) / _NORMAL_WIDTH) ** 2
+    fitted = found.stages.T[: len(effects)]
+    slopes = max(
+        1, *(caution * _core.design_effect(each * residuals, rows, share) for each in fitted)
+    )
+    level = caution * _core.design_effect(residuals, rows, share)
+    variance = np.average(residuals**2, weights=sample.weights) / found.rows
+    return Dependence(slopes, max(level - slopes, 0) * variance)

@@ -2,36 +2,50 @@
 
 import functools
 import json
+import numbers
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from ivbandit import _core
 from ivbandit._inputs import Floats
 from ivbandit._names import unknown
 from ivbandit.logs._batch import Batch
-from ivbandit.policies._decision_log import FIRST_COLUMNS, column_for
+from ivbandit.policies._decision_log import FIRST_COLUMNS, LAST_COLUMNS, column_for
 from ivbandit.tables import ReadOptions, _labels, _numbers
 from ivbandit.tables._columns import Wanted
 from ivbandit.tables._reader import Reader, open_source
 
 _FEW_OPEN = 0.001  # So small a share of open decisions cannot bias an estimate.
 _MANY_ABSENT = 0.05
+_MOST_IDS_A_ROW = 20  # Ids that are further apart do not count decisions.
+
+
+def spelt(name: Any) -> str:
+    if isinstance(name, numbers.Integral):
+        return str(int(name))  # A float would drop the last digits of a long id.
+    return _labels.label_of(name if isinstance(name, str) else float(name))
 
 
 def places_of(names: Sequence[Any], labels: Sequence[str], role: str) -> list[int]:
-    spelt = [_labels.label_of(name if isinstance(name, str) else float(name)) for name in names]
-    places = _labels.places_among(spelt, labels)
+    texts = list(map(spelt, names))
+    places = _labels.places_among(texts, labels)
     if -1 in places:
-        raise ValueError(unknown(role, spelt[places.index(-1)], labels))
+        raise ValueError(unknown(role, texts[places.index(-1)], labels))
     return places
 
 
-def chances_in(cells: Sequence[str], labels: Sequence[str]) -> Floats:
+def listed_in(cell: str) -> Any:
+    return json.loads(cell) if cell.startswith(("{", "[")) else re.findall(r"[^|;,]+", cell)
+
+
+def chances_in(cells: Sequence[str], labels: Sequence[str], empty_is_all: bool = False) -> Floats:
     """(n, K), with NaN for an arm that was not on offer.
 
-    A cell is a JSON object of probabilities, or lists arms, whose entries are then infinite.
+    A cell is a JSON object of probabilities, or lists arms, whose entries are then infinite. With
+    `empty_is_all`, a cell that says nothing lists them all.
     """
 
     @functools.cache
@@ -40,7 +54,10 @@ def chances_in(cells: Sequence[str], labels: Sequence[str]) -> Floats:
 
     chances = np.full((len(cells), len(labels)), np.nan)
     for row, cell in zip(chances, cells, strict=True):
-        listed = json.loads(cell) if cell.startswith(("{", "[")) else re.findall(r"[^|;,]+", cell)
+        if empty_is_all and not cell:
+            row[:] = np.inf
+            continue
+        listed = listed_in(cell)
         row[places(tuple(listed))] = list(listed.values()) if isinstance(listed, dict) else np.inf
     return chances
 
@@ -50,14 +67,22 @@ class OwnLog:
 
     def __init__(self, log: Any, reading: ReadOptions | None, action: str, reward: str) -> None:
         self._log, self._reading = log, reading or ReadOptions()
-        self.names = open_source(log, [action, reward], self._reading).names
+        source = open_source(log, [action, reward], self._reading)
+        self.names, self.roles = source.names, dict(source.roles)
+        if action != "action":  # The offers name other things than such a column does.
+            self.roles.pop("available", None)
         self.has_offers = action == "action" and {"offered", "request"} <= set(self.names)
-        self.numeric = ["settled"] if self.has_offers and "settled" in self.names else []
         self.texts = ["offered", "request"] * self.has_offers
         self.warnings: list[str] = []
+        self.numeric: list[str] = []  # What `settled` reads.
+        self.context: list[str] = []  # The columns that a decision log has for it.
         self._below = np.inf
-        if tuple(self.names[: len(FIRST_COLUMNS)]) == FIRST_COLUMNS:
-            self._find_open(*{"settled_below"}.intersection(self.names))
+        if self.has_offers and "settled" in self.names:
+            self._find_waiting(reward)
+        elif tuple(self.names[: len(FIRST_COLUMNS)]) == FIRST_COLUMNS:
+            self._find_open(reward, *{"settled_below"}.intersection(self.names))
+            if self.has_offers and LAST_COLUMNS[0] in self.names:
+                self.context = self.names[len(FIRST_COLUMNS) : self.names.index(LAST_COLUMNS[0])]
 
     def column_of(self, name: str) -> str:
         """That of a column of the context."""
@@ -65,7 +90,7 @@ class OwnLog:
 
     def settled(self, batch: Batch) -> np.ndarray:
         if "settled" in self.numeric:
-            return np.asarray(batch.columns["settled"] > 0)
+            return np.asarray((batch.columns["settled"] > 0) & (batch.places() < self._below))
         return batch.columns["id"] < self._below if self.numeric else np.ones(len(batch), bool)
 
     def arms(self) -> tuple[list[str], list[float]]:
@@ -73,41 +98,63 @@ class OwnLog:
         names: dict[str, None] = {}
         ends: list[float] = []
         for batch in Reader(self._log, [Wanted("offered", "text")], self._reading):
-            for offer in map(json.loads, batch["offered"].unique().to_pylist()):
+            for offer in map(json.loads, filter(None, batch["offered"].unique().to_pylist())):
                 if isinstance(offer, dict):
                     names |= dict.fromkeys(offer)
                 else:
                     ends = [min(ends + offer), max(ends + offer)]
         return list(names), ends
 
-    def _find_open(self, *marks: str) -> None:
+    def _numbers(self, *names: str) -> list[Floats]:
+        wanted = [Wanted(name, "numbers") for name in names]
+        batches = list(Reader(self._log, wanted, self._reading))
+        return [
+            np.concatenate([[], *(_numbers.floats(batch.column(at)) for batch in batches)])
+            for at in range(1, len(names) + 1)
+        ]
+
+    def _leave_out(self, count: int) -> None:
+        self.warnings.append(
+            f"left out {count:,} rewards that came while decisions as old as theirs still wait, "
+            "as the slower outcomes have not had their say"
+        )
+
+    def _find_waiting(self, reward: str) -> None:
+        settled, rewards = self._numbers("settled", reward)
+        rewards[~(settled > 0)] = np.nan
+        self.numeric, self._below = ["settled"], 1 + (fair := _core.fairly_answered(rewards))
+        if later := int(np.count_nonzero(~np.isnan(rewards[fair:]))):
+            self._leave_out(later)
+
+    def _find_open(self, reward: str, *marks: str) -> None:
         """There is a row for each reward, so decisions that still wait are gaps in the ids."""
         try:
-            batches = list(
-                Reader(
-                    self._log, [Wanted(name, "numbers") for name in ("id", *marks)], self._reading
-                )
-            )
+            ids, rewards, *found = self._numbers("id", reward, *marks)
         except ValueError:  # Ids that are no numbers are none of ours.
             return
-        ids, *found = (
-            np.concatenate([_numbers.floats(batch[name]) for batch in batches])
-            for name in ("id", *marks)
-        )
         distinct = np.unique(ids[~np.isnan(ids)])
         if repeated := len(ids) - len(distinct):
-            self.warnings.append(f"{repeated:,} rows repeat an id, so a decision may count twice")
-        if found and not np.isnan(found[0]).all():
-            below = np.nanmax(found[0])
-            later = distinct[distinct >= below]
-            if len(later) and later[-1] + 1 - below - len(later) > _FEW_OPEN * len(ids):
-                self._below, self.numeric = below, ["id"]
-                self.warnings.append(
-                    f"left out {len(later):,} rewards that came while decisions as old as theirs "
-                    "still wait, as silence has not had its say"
-                )
-        elif len(distinct) and len(distinct) < (1 - _MANY_ABSENT) * (np.ptp(distinct) + 1):
             self.warnings.append(
-                f"the ids show {np.ptp(distinct) + 1 - len(distinct):,.0f} decisions with no row. "
-                "If they wait for a reward that silence would make 0, the estimates are too high"
+                f"{repeated:,} rows repeat an id, so unless several policies wrote them, a "
+                "decision counts twice"
+            )
+        if not len(distinct):
+            return
+        span, below = np.ptp(distinct) + 1, np.inf
+        has_default = bool(found) and not np.isnan(found[0]).all()
+        if has_default:
+            later = distinct[distinct >= (mark := np.nanmax(found[0]))]
+            if len(later) and later[-1] + 1 - mark - len(later) > _FEW_OPEN * len(ids):
+                below = mark
+        elif len(distinct) < span <= _MOST_IDS_A_ROW * len(distinct) and not repeated:
+            by_id = np.full(int(span), np.nan)
+            by_id[(ids - distinct[0]).astype(np.int64)] = rewards
+            below = distinct[0] + _core.fairly_answered(by_id)
+        if (later := distinct[distinct >= below]).size:
+            self._below, self.numeric = below, ["id"]
+            self._leave_out(len(later))
+        if not has_default and len(distinct) < (1 - _MANY_ABSENT) * span:
+            self.warnings.append(
+                f"the ids show {span - len(distinct):,.0f} decisions with no row. If they wait "
+                "for a reward that silence would make 0, the estimates are too high"
             )

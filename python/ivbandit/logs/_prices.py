@@ -1,21 +1,14 @@
-"""What a log of prices recommends."""
+"""Unit costs, bounds and prices, as a log and its options give them."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 
-from ivbandit import _core, _inputs
+from ivbandit import _inputs
 from ivbandit._inputs import Floats
 from ivbandit.logs._batch import Batch
-from ivbandit.logs._controls import Controls
-from ivbandit.logs._findings import Effect, PriceAdvice, estimate_of
-from ivbandit.logs._table import Table
 from ivbandit.policies import Interval
-from ivbandit.regression import DualIV
 
 UnitCost = float | str | None
 Bounds = Sequence[float] | Interval | None
@@ -62,65 +55,3 @@ def logarithm_warnings(sample: Batch, price: str, units: str) -> list[str]:
         f"revenue and profit multiply {price!r} by {units!r}, which means nothing if either is a "
         f"logarithm, and {' and '.join(causes)}. Give the price and the units themselves"
     ]
-
-
-def _ends(name: str, batches: Iterator[Batch]) -> list[float]:
-    return [end(batch.columns[name]) for batch in batches for end in (np.min, np.max)]
-
-
-def advise(
-    table: Table,
-    model: DualIV,
-    units: str,
-    price: str,
-    controls: Controls,
-    unit_cost: float | str,
-    bounds: Bounds,
-) -> tuple[PriceAdvice, list[str]]:
-    """The advice and its warnings. The model reads [controls, price]."""
-    ranges = [end for ends in table.read(partial(_ends, price)) for end in ends]
-    seen = float(np.min(ranges)), float(np.max(ranges))
-    low, high = seen if bounds is None else interval_of(bounds)._table()[0].tolist()
-    sample = table.sample()
-    found = _core.advise_price(
-        model._fitted(),
-        controls.beside(sample, [price]),
-        np.ascontiguousarray(sample.columns[units]),
-        costs_in(sample, unit_cost),
-        low,
-        high,
-        _inputs.threads(None),
-    )
-    best = found.price.estimate
-    advice = PriceAdvice(
-        price=estimate_of(found.price),
-        profit=estimate_of(found.profit),
-        gain=estimate_of(found.gain),
-        seen=seen,
-        outside_seen=not seen[0] <= best <= seen[1],
-        prices=found.prices,
-        profits=list(map(estimate_of, found.profits)),
-    )
-    warnings = []
-    if advice.outside_seen:
-        warnings.append(
-            f"the recommended price {best:.4g} is outside those ever seen, {seen[0]:.4g} to "
-            f"{seen[1]:.4g}, so it rests on the shape of the curve and not on data"
-        )
-    if best in (low, high):
-        warnings.append("the recommended price is at a bound, and a better one may lie beyond it")
-    return advice, warnings
-
-
-def checked_by(effect: Effect, advice: PriceAdvice) -> tuple[PriceAdvice, list[str]]:
-    """The curve's intervals assume strong instruments. That of the linear effect does not."""
-    if effect.high < 0 and not effect.weak:
-        return advice, []
-    any_price = replace(advice.price, low=advice.prices[0], high=advice.prices[-1])
-    advice, cause = replace(advice, price=any_price), "it does not show that dearer sells less"
-    if effect.weak:
-        profit, gain = (
-            replace(each, low=-math.inf, high=math.inf) for each in (advice.profit, advice.gain)
-        )
-        advice, cause = replace(advice, profit=profit, gain=gain), "its instruments are weak"
-    return advice, [f"the log cannot place the best price, since {cause}"]

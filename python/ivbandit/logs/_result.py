@@ -23,6 +23,7 @@ from ivbandit.logs._findings import (
     finite,
     p_text,
 )
+from ivbandit.logs._linear import Dependence
 
 Rows = list[list[str]]
 
@@ -76,7 +77,8 @@ class Fit:
         nudge: What the nudge did, if one instrument of 0 or 1 moves one treatment of 0 or 1.
             Otherwise it is None.
         binary: Whether there is one treatment, and it has two values.
-        curved_controls: Whether the controls seem to act through curves that bias a linear fit.
+        curved_controls: Whether the controls were found to act through curves that bias a linear
+            fit. ``roles["adjust"]`` says whether the fit allows for them.
 
     Example:
         >>> import numpy as np
@@ -114,6 +116,7 @@ class Fit:
     nudge: Nudge | None = None
     binary: bool = False
     curved_controls: bool = False
+    _dependence: Dependence = field(default=Dependence(), repr=False)
 
     @property
     def verdict(self) -> str:
@@ -121,7 +124,9 @@ class Fit:
         sentences = [self._judgement()]
         if self.curved_controls:
             sentences.append(
-                "But the controls act nonlinearly, so fit again with adjust='flexible'."
+                "The controls act through curves, and the fit allows for that."
+                if self.roles.get("adjust") == "flexible"
+                else "But the controls act nonlinearly, so fit again with adjust='flexible'."
             )
         if self.binary and not self.randomised:
             sentences.append(
@@ -186,7 +191,7 @@ class Fit:
         """Writes one self-contained HTML page, with the findings and their figures.
 
         Args:
-            path: The file to write or replace.
+            path: The file to write. It may replace an earlier report, and nothing else.
         """
         # Reports are a later layer that loads matplotlib, so this one calls on it by name alone.
         importlib.import_module("ivbandit.report._page").write(self, path)

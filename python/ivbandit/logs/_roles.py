@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ivbandit.logs import _prices
+from ivbandit.logs._batch import Batch, Population
 from ivbandit.logs._table import Table
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._options import names_of
@@ -26,6 +27,9 @@ class Roles:
     def movers(self) -> list[str]:
         """The instruments. A randomised treatment is its own."""
         return self.instruments or self.treatment
+
+    def population(self, batch: Batch) -> Population:
+        return Population(batch.weights(self.weights), [batch.group(name) for name in self.cluster])
 
     def open(self, log: Any, reading: ReadOptions | None, workers: Workers | None = None) -> Table:
         if not self.treatment:

@@ -10,7 +10,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Sample:
-    """The rows whose numbers have the least keys."""
+    """The rows whose places have the least keys."""
 
     def __init__(self) -> None:
         self._parts: list[Batch] = []
@@ -54,4 +54,4 @@ def hands(batch: Batch, count: int) -> np.ndarray:
 
 
 def _keys(batch: Batch) -> np.ndarray:
-    return batch.rows.astype(np.uint64) * _GOLDEN
+    return batch.places().astype(np.uint64) * _GOLDEN

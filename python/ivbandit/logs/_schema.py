@@ -12,6 +12,7 @@ from ivbandit._inputs import Floats
 from ivbandit.logs import _prices
 from ivbandit.logs._batch import Batch
 from ivbandit.policies import Interval, Margin, Policy
+from ivbandit.policies._requests import name_of_number
 from ivbandit.tables._options import Names, names_of
 
 
@@ -24,6 +25,7 @@ class Schema:
     actions: Floats | Interval
     value: Floats | None = None
     unit_cost: _prices.UnitCost = None
+    by_row: bool = False  # Whether each row of the log says which part of the interval it offered.
 
     @classmethod
     def of(
@@ -92,7 +94,7 @@ class Schema:
 
 
 def number_labels(values: np.ndarray) -> tuple[str, ...]:
-    return tuple(f"{value:.12g}" for value in values)
+    return tuple(map(name_of_number, values))
 
 
 def arms_of(

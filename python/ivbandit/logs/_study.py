@@ -54,7 +54,7 @@ class Study:
     """It streams the table, unless an option needs every row at once."""
 
     def __init__(self, table: Table, roles: Roles, flexible: bool) -> None:
-        self.table, self.roles, self._flexible = table, roles, flexible
+        self.table, self.roles, self.flexible = table, roles, flexible
         self.shape = self._plain_shape = _linear.shape_of(table, roles)
         self.dropped = Counter[str]()
         self.summary, self._passed = Summary(roles), False
@@ -93,14 +93,14 @@ class Study:
         rows, shape = self._prepared, self.shape
         if part is not None:
             rows, shape = _linear.prepared(
-                self._with_company(part), self.roles, self._plain_shape, self._flexible
+                self._with_company(part), self.roles, self._plain_shape, self.flexible
             )
         if rows is not None:
             return _linear.found(
                 *_linear.solved(_linear.pass_over(rows), shape, *names), _linear.sample_of(rows)
             )
         linear, count = _linear.solved(self.go_through, shape, *names)
-        sample = _with_weight(self.roles, self.table.sample(_linear.SAMPLE_ROWS))
+        sample = with_weight(self.roles.weights, self.table.sample(_linear.SAMPLE_ROWS))
         return _linear.found(linear, count, _linear.rows_of(sample, self.roles))
 
     def _with_company(self, batch: Batch) -> Batch:
@@ -111,8 +111,8 @@ class Study:
         return batch if kept.all() else batch.take(kept)
 
 
-def _with_weight(roles: Roles, batch: Batch) -> Batch:
-    if not (name := roles.weights):
+def with_weight(name: str | None, batch: Batch) -> Batch:
+    if not name:
         return batch
     batch.require(name, batch.columns[name] >= 0, "is a negative weight")
     return batch.take(batch.columns[name] > 0)
@@ -125,7 +125,7 @@ def _read_weighted(
 
     def used() -> Iterator[Batch]:
         for batch in batches:
-            kept = _with_weight(roles, batch)
+            kept = with_weight(roles.weights, batch)
             if summary:
                 summary.weightless += len(batch) - len(kept)
             if summary and len(kept):

@@ -11,7 +11,7 @@ import numpy as np
 
 from ivbandit._inputs import Floats
 from ivbandit._names import unknown
-from ivbandit.logs._batch import Batch, group_key, text_key
+from ivbandit.logs._batch import PLACE, Batch, group_key, text_key
 from ivbandit.logs._sample import SAMPLE_ROWS, Sample
 from ivbandit.policies._decision_log import NEW_CATEGORY
 from ivbandit.tables import ReadOptions, _labels, _numbers
@@ -50,6 +50,7 @@ class Table:
     groups: columns of labels, which are only told apart.
     choices: the flexible columns that hold actions, each with the labels that are known to be some.
     texts: columns whose cells are left as they are.
+    optional: the flexible columns in which a missing value drops no row.
     open_ended: whether a category that is not a known one becomes one more, and is no error.
     where: picks the rows that belong to the table at all.
     workers: who reads the parts of a folder.
@@ -66,12 +67,13 @@ class Table:
         groups: Sequence[str] = (),
         choices: Mapping[str, Sequence[str]] | None = None,
         texts: Sequence[str] = (),
+        optional: Sequence[str] = (),
         open_ended: bool = False,
         where: Callable[[Batch], np.ndarray] | None = None,
         workers: Workers | None = None,
     ) -> None:
         self.workers = workers or Workers()
-        self._open_ended, self._where = open_ended, where
+        self._open_ended, self._where, self._optional = open_ended, where, {PLACE, *optional}
         known, choices = known or {}, choices or {}
         wanted = {name: _flexible(name, choices.get(name)) for name in flexible}
         wanted |= {name: Wanted(name, "numbers") for name in (*numeric, *known)}
@@ -80,6 +82,7 @@ class Table:
         wanted |= {text_key(name): Wanted(name, "text") for name in texts}
         self._names = {key: each.name for key, each in wanted.items()}
         self._reader = Reader(log, list(wanted.values()), options or ReadOptions(), workers)
+        self._has_parts = self._reader.has_parts
         self._positions = dict(zip(self._names.values(), self._reader.positions, strict=True))
         keys = list(wanted)
         self._found = {keys[at]: labels for at, labels in self._reader.labels.items()}
@@ -138,6 +141,11 @@ class Table:
             yield result
         self._close(tally)
 
+    def ends(self, name: str, weights: str | None = None) -> tuple[float, float]:
+        """The least and the greatest number in a column, of the rows that have weight."""
+        found = [end for ends in self.read(partial(_ends, name, weights)) for end in ends]
+        return min(found, default=0), max(found, default=0)
+
     def sample(self, size: int = SAMPLE_ROWS) -> Batch:
         """At most that many rows, the same ones each time, in their order."""
         if self._sample is None:
@@ -160,10 +168,14 @@ class Table:
     ) -> Iterator[Batch]:
         width += len(self._names) + sum(map(len, self.categories.values()))
         step = max(_BATCH_NUMBERS // (width + 1), 1)
-        for batch in map(self._with_gaps, reader):
-            numbers = {key: each for key, each in batch.columns.items() if each.dtype != object}
+        count = 0
+        for typed in reader:
+            batch = self._with_gaps(typed, count)
+            count += typed.num_rows
             gaps = {
-                self._names[key]: np.isnan(each) for key, each in numbers.items() if not with_gaps
+                self._names[key]: np.isnan(each)
+                for key, each in batch.columns.items()
+                if not (with_gaps or key in self._optional or each.dtype == object)
             }
             if gaps := {name: mask for name, mask in gaps.items() if mask.any()}:
                 tally.missing.update({name: int(mask.sum()) for name, mask in gaps.items()})
@@ -182,7 +194,7 @@ class Table:
             causes = f"; values are missing: {self._causes()}" * bool(tally.dropped)
             raise ValueError(f"the table has no complete rows{causes}")
 
-    def _with_gaps(self, typed: Any) -> Batch:
+    def _with_gaps(self, typed: Any, rows_before: int) -> Batch:
         rows, *arrays = typed.columns
         columns = {
             key: array.to_numpy(zero_copy_only=False)
@@ -190,6 +202,9 @@ class Table:
             else _numbers.floats(array)
             for (key, name), array in zip(self._names.items(), arrays, strict=True)
         }
+        # The files of a folder have no titles, and their rows are numbered throughout.
+        places = rows.to_numpy() if self._has_parts else rows_before + 1 + np.arange(len(rows))
+        columns[PLACE] = places.astype(np.float64)
         batch = Batch(columns, rows.to_numpy(), self.categories)
         for name in self._known:
             columns[name] = self._among_known(name, batch)
@@ -213,6 +228,11 @@ class Table:
             hint = f" (such as {spellings}; --missing says which labels are)" * bool(spellings)
             causes.append(f"{count} in {name!r}{hint}")
         return ", ".join(causes)
+
+
+def _ends(name: str, weights: str | None, batches: Iterator[Batch]) -> list[float]:
+    parts = (each.columns[name][each.columns[weights] > 0 if weights else ...] for each in batches)
+    return [float(end(part)) for part in parts if len(part) for end in (np.min, np.max)]
 
 
 def _count(batches: Iterator[Batch]) -> int:

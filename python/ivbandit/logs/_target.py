@@ -2,6 +2,7 @@
 
 import collections
 import json
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from ivbandit.logs import _offers, _prices
 from ivbandit.logs._batch import Batch, text_key
 from ivbandit.logs._schema import Schema
 from ivbandit.policies import Interval, Policy, Uniform, _requests
+from ivbandit.policies._labels import Labels
+from ivbandit.policies._rounds import Rounds, part_of
 
 _SUM_ROUNDING = 1e-6
 
@@ -46,29 +49,39 @@ class Logged(NamedTuple):
     values: Floats
 
 
+def recorded(batch: Batch) -> list[_requests.Request]:
+    """What each row of one of our own logs was asked."""
+    if text_key("request") not in batch.columns:
+        return [{}] * len(batch)
+    return [json.loads(cell) if cell else {} for cell in batch.text("request")]
+
+
 class Target:
-    """offered: the column that says what each row had on offer, if there is one."""
+    """offered: the column that says what each row had on offer, if there is one.
+
+    sample: some rows of the log, whose medians stand in for numbers that a policy cannot do without.
+    """
 
     def __init__(
-        self, candidate: Candidate, schema: Schema, action: str, offered: str | None = None
+        self, candidate: Candidate, schema: Schema, action: str, offered: str | None, sample: Batch
     ) -> None:
         self._candidate, self._schema, self._action = candidate, schema, action
-        self._offered = None if isinstance(schema.actions, Interval) else offered
+        self._offered, self._sample = offered, sample
 
     def chances(self, batch: Batch) -> Floats | None:
-        return (
-            _offers.chances_in(batch.text(self._offered), self._schema.labels)
-            if self._offered
-            else None
-        )
+        if not self._offered or isinstance(self._schema.actions, Interval):
+            return None
+        return _offers.chances_in(batch.text(self._offered), self._schema.labels, empty_is_all=True)
 
-    def choices(self, batch: Batch) -> Choices:
-        schema, chances = self._schema, self.chances(batch)
+    def choices(
+        self, batch: Batch, chances: Floats | None, requests: list[_requests.Request]
+    ) -> Choices:
+        schema = self._schema
         available = None if chances is None else ~np.isnan(chances)
         if isinstance(self._candidate, Policy):
-            probabilities = self._of_policy(self._candidate, batch, available)
+            probabilities = self._of_policy(self._candidate, batch, available, requests)
         else:
-            probabilities = self._of_answers(self._answers(batch), batch, available)
+            probabilities = self._of_answers(self._answers(batch, requests), batch, available)
         if isinstance(schema.actions, Interval):
             actions = self._located(batch, batch.columns[self._action]).middles[:, :, None]
         else:
@@ -81,14 +94,19 @@ class Target:
             located = self._located(batch, taken)
             return Logged(located.cells, located.widths, self._values(batch, taken[:, None])[:, 0])
         arms = batch.arms(self._action, self._schema.labels)
-        values = self._values(batch, np.tile(self._schema.actions[:, 0], (len(batch), 1)))
-        return Logged(arms, np.ones(len(batch)), values[np.arange(len(batch)), arms])
+        prices, value = self._schema.actions[arms, :1], self._schema.value
+        values = self._values(batch, prices)[:, 0] if value is None else value[arms]
+        return Logged(arms, np.ones(len(batch)), values)
+
+    def _actions(self, batch: Batch) -> Floats | Interval:
+        if not (self._schema.by_row and self._offered):
+            return self._schema.actions
+        return Interval(*np.transpose(list(map(json.loads, batch.text(self._offered)))))
 
     def _located(self, batch: Batch, actions: Floats) -> "_core._Located":
-        schema = self._schema
-        rounds = Uniform()._probabilities(
-            batch.matrix([]), schema.actions, value=schema.value_in(batch)
-        )[2]
+        _, rounds = Uniform()._many(
+            batch.matrix([]), self._actions(batch), value=self._schema.value_in(batch)
+        )
         return _core.locate_actions(rounds, np.ascontiguousarray(actions))
 
     def _values(self, batch: Batch, prices: Floats) -> Floats:
@@ -97,19 +115,26 @@ class Target:
             return np.ones(prices.shape) * (1 if schema.value is None else schema.value)
         return prices - _prices.costs_in(batch, schema.unit_cost)[:, None]
 
-    def _recorded(self, batch: Batch) -> list[_requests.Request]:
-        cells = batch.text("request") if text_key("request") in batch.columns else [""] * len(batch)
-        return [json.loads(cell) if cell else {} for cell in cells]
-
-    def _of_policy(self, policy: Policy, batch: Batch, available: np.ndarray | None) -> Floats:
+    def _of_policy(
+        self,
+        policy: Policy,
+        batch: Batch,
+        available: np.ndarray | None,
+        requests: list[_requests.Request],
+    ) -> Floats:
         """Rows that recorded their own requests are asked again as they were."""
-        schema = self._schema
-        requests = [] if type(policy) is Uniform else self._recorded(batch)
-        if not any(requests):
-            return policy._probabilities(
-                self._contexts(policy, batch),
-                schema.actions,
-                value=schema.value_in(batch),
+        if _is_blind(policy) and not isinstance(self._schema.actions, Interval):
+            offer = (
+                np.ones((len(batch), len(self._schema.labels))) if available is None else available
+            )
+            if self._schema.unit_cost is None:
+                return np.asarray(offer / offer.sum(axis=1, keepdims=True))
+        if _is_blind(policy) or not any(requests):
+            return _probabilities(
+                policy,
+                batch.matrix([]) if _is_blind(policy) else self._contexts(policy, batch),
+                self._actions(batch),
+                value=self._schema.value_in(batch),
                 available=available,
             )[0]
         alike = collections.defaultdict(list)
@@ -139,12 +164,16 @@ class Target:
             [each[part] for each in requests] if part in first else None
             for part in ("context", "instrument")
         )
-        offer = {"actions": schema.actions, "value": schema.value_in(batch), "available": available}
+        offer = {
+            "actions": self._actions(batch),
+            "value": schema.value_in(batch),
+            "available": available,
+        }
         if {"actions", "items"} & first.keys():
             offer = _requests.offer_of(first)
         contexts = self._contexts(policy, batch) if contexts is None else contexts
-        found, labels, rounds = policy._probabilities(
-            contexts, offer.pop("actions"), instruments, **offer
+        found, labels, rounds = _probabilities(
+            policy, contexts, offer.pop("actions"), instruments, **offer
         )
         if not {"actions", "items"} & first.keys():
             return found
@@ -159,16 +188,29 @@ class Target:
     def _contexts(self, policy: Policy, batch: Batch) -> Any:
         names = list(self._schema.context)
         if not policy._core.reads_names() or not names:
-            return batch.matrix(names)
+            return self._filled(batch, names)
         own = list(policy._schema.context) or names  # A log may have renamed them.
         return [dict(zip(own, row.values(), strict=True)) for row in batch.records(names)]
 
-    def _answers(self, batch: Batch) -> list[Any]:
+    def _filled(self, batch: Batch, names: list[str]) -> Floats:
+        """As a policy from a table has it, a gap is the column's median, or none of its categories."""
+        parts = [np.empty((len(batch), 0))]
+        for name in names:
+            if name in batch.categories:
+                parts.append(batch.with_gaps_as_category([name]).matrix([name])[:, :-1])
+                continue
+            seen = self._sample.columns[name][~np.isnan(self._sample.columns[name])]
+            parts.append(
+                np.nan_to_num(batch.columns[name], nan=np.median(seen) if len(seen) else 0)
+            )
+        return np.column_stack(parts)
+
+    def _answers(self, batch: Batch, requests: list[_requests.Request]) -> list[Any]:
         if isinstance(self._candidate, Column):
             return [row[self._candidate.name] for row in batch.records([self._candidate.name])]
         assert callable(self._candidate)
         names = [name for name in batch.columns if not name.startswith("\0")]
-        rows = zip(batch.records(names), self._recorded(batch), strict=True)
+        rows = zip(batch.records(names, no_number=math.nan), requests, strict=True)
         return [self._candidate(_Row(row, request.get("context"))) for row, request in rows]
 
     def _of_answers(
@@ -209,6 +251,33 @@ class Target:
                 f"row {batch.rows[absent][0]}: the candidate takes an action that was not on offer"
             )
         return probabilities
+
+
+def _is_blind(policy: Policy) -> bool:
+    return type(policy) is Uniform and policy._is_native()
+
+
+def _probabilities(
+    policy: Policy, contexts: Any, actions: Any, instruments: Any = None, **offer: Any
+) -> tuple[Floats, Labels, Rounds]:
+    """A `choose` that the user wrote is called for each row, and what it draws stands for it."""
+    found, labels, rounds = policy._probabilities(contexts, actions, instruments, **offer)
+    if "choose" not in vars(policy) and type(policy).choose is Policy.choose:
+        return found, labels, rounds
+    made: list[Any] = []
+    for i in range(rounds.size):
+        given = {"instrument": instruments, **offer}
+        own = {name: part_of(part, i) for name, part in given.items() if part is not None}
+        arms = part_of(actions, i) if isinstance(actions, Interval) else actions
+        made.append(policy.choose(part_of(contexts, i), arms, **own))
+        policy._core.withdraw(0)  # None may expire, and teach it a default reward.
+    if rounds.interval is None:
+        chosen = [each.arm for each in made]
+    else:
+        chosen = _core.locate_actions(
+            rounds, np.array([each.action for each in made])
+        ).cells.tolist()
+    return np.equal.outer(chosen, np.arange(found.shape[1])).astype(float), labels, rounds
 
 
 class _Row(Mapping[str, Any]):

@@ -1,23 +1,42 @@
 """The two ways to value a candidate: by logged probabilities, and by instruments."""
 
 import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
-from ivbandit import _core, _inputs
-from ivbandit._inputs import Floats
-from ivbandit.logs import _models
+from ivbandit import _core
+from ivbandit._inputs import Floats, Ints
+from ivbandit.logs import _models, _weighting
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._controls import Controls
 from ivbandit.logs._evaluation import Evaluation
-from ivbandit.logs._findings import Estimate, estimate_of
+from ivbandit.logs._findings import Estimate
+from ivbandit.logs._linear import Dependence
+from ivbandit.logs._roles import Roles
 from ivbandit.logs._schema import Schema
+from ivbandit.logs._study import with_weight
 from ivbandit.logs._table import Table
-from ivbandit.logs._target import Target
-from ivbandit.policies import Interval
+from ivbandit.logs._target import Target, recorded
+from ivbandit.policies import Interval, _requests
 
 _CELLS = 100  # About as many as an interval has. It sizes batches.
+_TABLES_A_ROW = 8  # A row holds so many numbers for each arm.
 _MOST_POINTS = 100_000  # Rows times actions, over which a kernel fit is averaged.
-_MUCH_UNCOVERED = 0.01
+_LEAST_PROPENSITY = 1e-50
+
+
+class Logging(NamedTuple):
+    """The columns of a log with propensities. `context` is what the model of the rewards reads."""
+
+    reward: str
+    propensity: str
+    context: list[str]
+    cluster: str | None
+    weights: str | None
+
+    def keys(self, batch: Batch) -> Ints:
+        return batch.places() if self.cluster is None else batch.group(self.cluster)
 
 
 def by_probabilities(
@@ -25,79 +44,59 @@ def by_probabilities(
     schema: Schema,
     target: Target,
     baseline: Target | None,
-    reward: str,
-    propensity: str,
+    columns: Logging,
     anytime: bool,
-    warnings: list[str],
 ) -> Evaluation:
-    threads, sample = _inputs.threads(None), table.sample()
+    reward_range = table.ends(columns.reward, columns.weights)
+    sample = with_weight(columns.weights, table.sample())
     continuous = isinstance(schema.actions, Interval)
-    model = _core.CrossFittedRewards(
-        sample.matrix(schema.context),
-        target.logged(sample).arms,
-        sample.columns[reward],
-        sample.rows,
-        threads,
-    )
-    sums = _core.OffPolicy()
-    outside = ((0, 0), (0, int(continuous)))  # No candidate takes an action there.
-    for batch in table.batches(width=4 * (len(schema.labels) or _CELLS)):
-        chances = batch.columns[propensity]
-        batch.require(
-            propensity,
-            (chances > 1e-50) & (continuous | (chances <= 1)),
-            f"is not a {'density' if continuous else 'probability'} above 0",
+    fields = _weighting.RecordColumns(map(_requests.fields_of, recorded(sample)))
+
+    def contexts_of(batch: Batch, requests: list[_requests.Request]) -> Floats:
+        given = batch.with_gaps_as_category(columns.context).matrix(columns.context)
+        if not any(requests):
+            return np.hstack([given, fields.matrix([{}]).repeat(len(batch), axis=0)])
+        return np.hstack([given, fields.matrix(list(map(_requests.fields_of, requests)))])
+
+    def rows_of(batch: Batch) -> _weighting.Rows:
+        chances, kind = (
+            batch.columns[columns.propensity],
+            "density" if continuous else "probability",
         )
-        choices, logged, offered = (
-            target.choices(batch),
-            target.logged(batch),
-            target.chances(batch),
-        )
-        predicted = model.predict(
-            batch.matrix(schema.context), batch.rows, choices.values.shape[1], threads
-        )
-        sums.add(
+        sound = (chances > _LEAST_PROPENSITY) & (continuous | (chances <= 1))
+        batch.require(columns.propensity, sound, f"is not a {kind} above 0")
+        offered, requests = target.chances(batch), recorded(batch)
+        choices, logged = target.choices(batch, offered, requests), target.logged(batch)
+        other = None if baseline is None else baseline.choices(batch, offered, requests)
+        return _weighting.Rows(
+            contexts_of(batch, requests),
+            columns.keys(batch),
+            np.arange(choices.values.shape[1]),
             logged.arms,
-            logged.values * batch.columns[reward],
+            logged.values * batch.columns[columns.reward],
             logged.widths * chances,
-            np.pad(choices.probabilities, outside),
-            np.pad(choices.values * predicted, outside),
-            np.pad(baseline.choices(batch).probabilities, outside) if baseline else None,
-            None if offered is None or np.isinf(offered).any() else np.nan_to_num(offered),
+            np.ascontiguousarray(choices.probabilities),
+            None if other is None else np.ascontiguousarray(other.probabilities),
+            None if offered is None else _known_chances(offered),
+            np.ascontiguousarray(choices.values),
+            weights=batch.weights(columns.weights),
+            clusters=None if columns.cluster is None else batch.group(columns.cluster),
         )
-    found = sums.value(anytime)
-    return Evaluation(
-        found.rows,
-        table.warnings() + warnings + _of_overlap(found),
-        ips=estimate_of(found.ips),
-        snips=estimate_of(found.snips),
-        doubly_robust=estimate_of(found.doubly_robust),
-        effective_sample_size=found.effective_sample_size,
-        baseline=estimate_of(found.baseline),
-        lift=estimate_of(found.lift),
-        anytime=anytime,
+
+    model = _core.CrossFittedRewards(
+        contexts_of(sample, recorded(sample)),
+        target.logged(sample).arms,
+        np.ascontiguousarray(sample.columns[columns.reward]),
+        columns.keys(sample),
     )
+    batches = table.batches(width=_TABLES_A_ROW * (len(schema.labels) or _CELLS))
+    used = filter(len, (with_weight(columns.weights, batch) for batch in batches))
+    return _weighting.valued(model, reward_range, map(rows_of, used), baseline is not None, anytime)
 
 
-def _of_overlap(found: "_core._OffPolicyValue") -> list[str]:
-    warnings = []
-    if found.weights_are_concentrated:
-        warnings.append(
-            f"poor overlap: the {found.rows:,} rows count as {found.effective_sample_size:,.0f}, "
-            f"and the largest weight is {found.largest_weight:,.0f}, so the intervals may be too "
-            "narrow"
-        )
-    if found.uncovered > _MUCH_UNCOVERED:
-        warnings.append(
-            f"poor overlap: {found.uncovered:.0%} of the policy's actions had no chance in the "
-            "log, so their value is a model's guess. Log with a min_probability"
-        )
-    elif found.mean_weight_is_off:
-        warnings.append(
-            f"poor overlap: the weights average {found.mean_weight.estimate:.3g}, not 1, so the "
-            "log lacks some of the policy's actions, or its probabilities are wrong"
-        )
-    return warnings
+def _known_chances(offered: Floats) -> Floats:
+    """A row that only lists its arms has none to give."""
+    return np.where(np.isinf(offered).any(axis=1, keepdims=True), np.nan, np.nan_to_num(offered))
 
 
 def by_instruments(
@@ -105,24 +104,24 @@ def by_instruments(
     table: Table,
     schema: Schema,
     target: Target,
-    reward: str,
-    action: str,
-    instruments: list[str],
+    roles: Roles,
+    dependence: Dependence,
 ) -> Evaluation:
-    controls = Controls.of(table, list(schema.context), [action, *instruments], None)
-    models = _models.iv_and_naive(table, reward, [action], instruments, controls)
+    controls = Controls.of(table, roles)
+    models = _models.iv_and_naive(table, roles, controls, dependence)
     sample = table.sample()
     contexts = sample.take(
         slice(None, None, -(-len(sample) * (len(schema.labels) or _CELLS) // _MOST_POINTS))
     )
-    C, choices = controls.beside(contexts), target.choices(contexts)
+    C, choices = controls.beside(contexts), target.choices(contexts, None, recorded(contexts))
     X = np.concatenate(
         [C[:, None].repeat(choices.values.shape[1], axis=1), choices.actions], axis=2
     )
+    rows = roles.population(contexts)
 
     def both(probabilities: Floats) -> dict[str, Estimate]:
         weights = probabilities * choices.values
-        estimates = (_models.mean_of(model, X, weights, sampled=True) for model in models)
+        estimates = (_models.mean_of(model, X, weights, rows, sampled=True) for model in models)
         return dict(zip(("iv", "naive"), estimates, strict=True))
 
     overall = both(choices.probabilities)

@@ -61,10 +61,10 @@ class Policy(Choosing, Observing):
         super().__init__(*args, **kwargs)  # A user's subclass may have further bases.
 
     def _is_native(self) -> bool:
-        """False for a subclass that changes how rounds are played."""
+        """False if a method that plays rounds was replaced, in a class or on this instance."""
         return self._has_core and all(
-            getattr(type(self), name) is getattr(Policy, name)
-            for name in ("choose", "observe", "predict", "warm_start")
+            name not in vars(self) and getattr(type(self), name) is own
+            for name, own in _OWN_METHODS.items()
         )
 
     def snapshot(self) -> Snapshot:
@@ -78,3 +78,8 @@ class Policy(Choosing, Observing):
         """
         with self._lock:
             return Snapshot._of(self._core.snapshot(), self._labels, self._schema)
+
+
+_OWN_METHODS = {
+    name: getattr(Policy, name) for name in ("choose", "observe", "predict", "warm_start")
+}

@@ -176,6 +176,8 @@ class Choosing(PolicyState):
     ) -> Decisions | IntervalDecisions:
         """Chooses arms for n rounds, as n calls of :meth:`choose` would.
 
+        If the call is interrupted, it leaves no decision open.
+
         Args:
             contexts: An array with a row for each round, a data frame, a list of records, or None.
             actions: The arms on offer in every round, in any form that :meth:`choose` takes. An
@@ -210,16 +212,20 @@ class Choosing(PolicyState):
             ids = np.arange(first_id, first_id + n)
             arms, probabilities = np.empty(n, np.int64), np.empty((n, rounds.arms))
             drawn, densities = np.empty(n), np.empty(n)
-            for first, count in epochs._pieces(core, rounds):
-                piece = slice(first, first + count)
-                if rounds.interval is None:
-                    made = core.choose_batch(rounds, first, count)
-                    arms[piece], probabilities[piece] = made.arms, made.probabilities
-                else:
-                    found = core.choose_actions(rounds, first, count)
-                    drawn[piece], densities[piece] = found.actions, found.densities
-            self._after_choosing(first_id, labels, rounds)
-        if rounds.interval is not None:
-            return IntervalDecisions(ids, drawn, densities)
-        names = [labels[arm] for arm in arms] if labels else None
-        return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
+            try:
+                for first, count in epochs._pieces(core, rounds):
+                    piece = slice(first, first + count)
+                    if rounds.interval is None:
+                        made = core.choose_batch(rounds, first, count)
+                        arms[piece], probabilities[piece] = made.arms, made.probabilities
+                    else:
+                        found = core.choose_actions(rounds, first, count)
+                        drawn[piece], densities[piece] = found.actions, found.densities
+                self._after_choosing(first_id, labels, rounds)
+                if rounds.interval is not None:
+                    return IntervalDecisions(ids, drawn, densities)
+                names = [labels[arm] for arm in arms] if labels else None
+                return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
+            except BaseException:
+                core.withdraw(first_id)  # Nobody has seen them, so nobody could answer them.
+                raise

@@ -1,10 +1,11 @@
 """Names for arms."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ivbandit import _inputs
 from ivbandit._names import unknown
 from ivbandit.policies._records import names_in
 
@@ -27,14 +28,29 @@ def unpack(labels: Labels, actions: Any) -> tuple[Labels, Any]:
     if isinstance(actions, Mapping):
         return checked(actions), list(actions.values())
     if labels and (names := names_in(actions)):
-        return checked(names), np.eye(len(labels))[[arm(labels, name) for name in names]]
+        return checked(names), one_hot(labels, names)
     return labels, len(labels) if actions is None and labels else actions
+
+
+def one_hot(labels: Labels, names: Sequence[str]) -> np.ndarray:
+    return np.equal.outer([arm(labels, name) for name in names], np.arange(len(labels)))
+
+
+def by_arm(labels: Labels, given: Any, name: str) -> Any:
+    """Numbers that come under the arms' labels, in the arms' order. Anything else passes through."""
+    if type(given) is np.ndarray or not labels:
+        return given
+    is_row = _inputs.is_record(given)
+    if not set(labels) & set(given.keys() if is_row else _inputs.column_names(given)):
+        return given
+    table = _inputs.in_order(given, name, list(labels))
+    return table[0] if is_row else table
 
 
 def mask(labels: Labels, available: Any) -> Any:
     """Turns the labels of the available arms into a mask. Anything else passes through."""
     if (names := names_in(available)) is None:
-        return available
+        return by_arm(labels, available, "available")
     arms = {arm(labels, label) for label in names}
     return [index in arms for index in range(len(labels))]
 

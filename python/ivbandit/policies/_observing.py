@@ -1,6 +1,5 @@
 """How a policy learns, from the rewards of its decisions or from a log."""
 
-import contextlib
 import json
 from typing import Self
 
@@ -19,14 +18,17 @@ from ivbandit.policies._state import PolicyState
 class Observing(PolicyState):
     def _learn(self, ids: Ints, rewards: Floats, taken: Ints | None) -> None:
         """The log is written first, so that a full disk leaves the policy as it was."""
-        if log := self._decision_log:
-            log.flush()
-        with (
-            log.appending(self._core.inspect(ids, rewards, taken))
-            if log
-            else contextlib.nullcontext()
-        ):
+        if not (log := self._decision_log):
             self._core.observe_batch(ids, rewards, taken)
+        else:
+            log.flush()
+            before = self.observed
+            try:
+                with log.appending(self._core.inspect(ids, rewards, taken)):
+                    self._core.observe_batch(ids, rewards, taken)
+            finally:
+                if self.observed == before:  # The batch was undone.
+                    log.entries.clear()
         self._after_rewards()
 
     def _after_rewards(self) -> None:
@@ -74,8 +76,8 @@ class Observing(PolicyState):
     ) -> None:
         """Gives many decisions their rewards. If one row is bad, none counts.
 
-        A refit that falls due within the batch waits for its end. After Ctrl-C, the rows up to that
-        point count, and the rest are still pending.
+        A refit that falls due within the batch waits for its end. After Ctrl-C too, either all the
+        rewards count or none does.
 
         Args:
             ids: The ids of the decisions.
@@ -128,11 +130,14 @@ class Observing(PolicyState):
         """
         rewards = _inputs.vector(rewards, "rewards")
         if self._labels and all(isinstance(item, str) for item in np.ravel(actions_taken)):
-            arms = [_labels.arm(self._labels, item) for item in np.ravel(actions_taken).tolist()]
-            actions_taken = np.equal.outer(arms, np.arange(len(self._labels)))
+            actions_taken = _labels.one_hot(self._labels, np.ravel(actions_taken).tolist())
         with self._lock:
             items = _records.items_taken(actions_taken)
             contexts, rows, named = _records.read(self._core, contexts, items, offer=False)
+            if _records.is_frame(actions_taken):
+                actions_taken, named = _records.by_column(
+                    self._core, named, "action", actions_taken
+                )
             actions_taken = actions_taken if rows is None else rows
             parts = {
                 "contexts": contexts,

@@ -2,14 +2,13 @@
 
 import datetime
 import math
-import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ivbandit import _core, _inputs
-from ivbandit._inputs import Floats
+from ivbandit._inputs import Floats, is_record
 
 Record = dict[str, str | float | None]
 Items = dict[str, Record]
@@ -25,11 +24,6 @@ class Named(NamedTuple):
 
 def plain(record: Any) -> Record:
     return {str(name): _field(name, value) for name, value in record.items()}
-
-
-def is_record(context: Any) -> bool:
-    series = "pandas" in sys.modules and isinstance(context, sys.modules["pandas"].Series)
-    return isinstance(context, Mapping) or (series and context.index.inferred_type == "string")
 
 
 def is_frame(contexts: Any) -> bool:
@@ -98,6 +92,18 @@ def read(
     rows = reader.encode(records or [], items, offer)
     named = Named(records, dict(items) or None, rows.vocabulary)
     return contexts if records is None else rows.contexts, rows.actions if items else None, named
+
+
+def by_column(reader: "_core._Predictor", named: Named, role: str, given: Any) -> tuple[Any, Named]:
+    """A frame of actions or instruments, or a row of one, in the order that the first one had."""
+    names = list(given.keys()) if is_record(given) else _inputs.column_names(given)
+    if not names:
+        return given, named
+    vocabulary = named.vocabulary or reader.vocabulary()
+    if not getattr(vocabulary, f"{role}_names"):
+        setattr(vocabulary, f"{role}_names", names)
+        named = named._replace(vocabulary=vocabulary)
+    return _inputs.in_order(given, role, getattr(vocabulary, f"{role}_names")), named
 
 
 def _columns_of(frame: Any) -> dict[str, np.ndarray]:

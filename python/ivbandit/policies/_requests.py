@@ -60,6 +60,14 @@ def offer_of(request: Request) -> dict[str, Any]:
     return offer
 
 
+def fields_of(request: Request) -> dict[str, Any]:
+    """The context by name, as a log's columns have it."""
+    context = request.get("context")
+    if isinstance(context, dict):
+        return context
+    return {f"context_{j}": value for j, value in enumerate(context or ())}
+
+
 def labels_of(own_labels: Labels, request: Request) -> Labels:
     named = request.get("items") or request.get("actions")
     return tuple(named) if isinstance(named, dict) else own_labels
@@ -74,11 +82,16 @@ def doses_of(request: Request) -> list[float]:
     return [row[0] for row in rows_of(request) if len(row) == 1]
 
 
+def name_of_number(action: float) -> str:
+    """A whole number may be an id, and keeps every digit. A fraction drops those of rounding."""
+    return f"{action:.0f}" if action % 1 == 0 and abs(action) <= 2**53 else f"{action:.12g}"
+
+
 def arm_names(labels: Labels, doses: Sequence[float], arms: int) -> Sequence[str]:
     """Labels, or else the actions where each is a number of its own, or else positions."""
     if len(labels) == arms:
         return labels
-    names = [f"{dose:.12g}" for dose in doses]
+    names = list(map(name_of_number, doses))
     return names if len(set(names)) == arms else list(map(str, range(arms)))
 
 

@@ -52,7 +52,7 @@ def one(
     available: Any = None,
     cost: Any = None,
 ) -> tuple[Labels, Rounds]:
-    if context is not None and type(context) is not np.ndarray and _records.is_record(context):
+    if context is not None and type(context) is not np.ndarray and _inputs.is_record(context):
         context = [context]
     context, (labels, arms, actions, columns, interval), named = _read(
         policy, labels, context, actions
@@ -69,6 +69,8 @@ def one(
         raise ValueError(f"actions must have shape (arms, columns), got {actions.shape}")
     by_arm = False
     if instrument is not None:
+        if type(instrument) is not np.ndarray:
+            instrument, named = _records.by_column(policy, named, "instrument", instrument)
         instrument = _inputs.floats(instrument, "instrument")
         by_arm = instrument.ndim > 1 and len(instrument) != 1
         if instrument.ndim > 2 or (by_arm and len(instrument) != arms):
@@ -77,11 +79,11 @@ def one(
                 f"got {instrument.shape}"
             )
     if value is not None:
-        value = _inputs.vector(value, "value")
+        value = _inputs.vector(_labels.by_arm(labels, value, "value"), "value")
     if available is not None:
         available = _inputs.vector(_labels.mask(labels, available), "available")
     if cost is not None:
-        cost = _inputs.vector(cost, "cost")
+        cost = _inputs.vector(_labels.by_arm(labels, cost, "cost"), "cost")
     return labels, Rounds(
         1,
         arms,
@@ -129,6 +131,8 @@ def many(
         sizes["actions"] = len(actions)
     by_arm = False
     if instruments is not None:
+        if _records.is_frame(instruments):
+            instruments, named = _records.by_column(policy, named, "instrument", instruments)
         instruments = _inputs.floats(instruments, "instruments")
         by_arm = instruments.ndim == 3
         if not by_arm:
@@ -138,11 +142,13 @@ def many(
         raise ValueError("nothing says how many rounds there are: give contexts, or size=")
     if len(set(sizes.values())) > 1:
         raise ValueError(f"the arguments disagree on the number of rounds: {sizes}")
-    values = None if values is None else _inputs.floats(values, "value")
+    values = (
+        None if values is None else _inputs.floats(_labels.by_arm(labels, values, "value"), "value")
+    )
     available = (
         None if available is None else _inputs.floats(_labels.mask(labels, available), "available")
     )
-    costs = None if costs is None else _inputs.floats(costs, "cost")
+    costs = None if costs is None else _inputs.floats(_labels.by_arm(labels, costs, "cost"), "cost")
     n = max(sizes.values())
     return labels, Rounds(
         n,
@@ -161,6 +167,15 @@ def many(
     )
 
 
+def part_of(argument: Any, i: int) -> Any:
+    """What round i has of an argument of a batch: its own row, or what all rounds share."""
+    if isinstance(argument, Margin | Interval):
+        table = argument._table()
+        return type(argument)(*table[i % len(table)].reshape(-1).tolist())
+    by_round = isinstance(argument, list) and (not argument or not np.isscalar(argument[0]))
+    return argument[i] if by_round or np.ndim(argument) == 2 else argument
+
+
 def _split_margin(value: Any) -> tuple[Any, Floats | None]:
     """Plain values and unit costs, of which at most one is not None."""
     return (None, value._table()) if isinstance(value, Margin) else (value, None)
@@ -173,6 +188,8 @@ def _read(
     might_be_items = isinstance(actions, Mapping) or not labels
     items = _records.items_in(actions) if might_be_items else None
     contexts, rows, named = _records.read(policy, contexts, (items or {}).items())
+    if _records.is_frame(actions):
+        actions, named = _records.by_column(policy, named, "action", actions)
     menu = _Menu(tuple(items), len(items), rows) if items else _menu(policy, labels, actions)
     return contexts, menu, named
 

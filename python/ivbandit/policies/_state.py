@@ -61,7 +61,7 @@ class PolicyState(Predictor, Saveable):
         leaves the old file whole.
 
         Args:
-            path: The file to write or replace.
+            path: The file to write. It may replace a saved policy or model, and nothing else.
         """
         with self._lock:
             if self._decision_log:
@@ -77,12 +77,12 @@ class PolicyState(Predictor, Saveable):
             self._restore(_core.from_bytes(state["_core"]))
 
     def _fresh(self, seed: int) -> Self:
-        """A copy for one run of a simulation. Its core has seen nothing, and gives no warnings."""
+        """A copy for one run of a simulation. It has no open decisions, and gives no warnings."""
         if not self._has_core:
             return copy.deepcopy(self)
         fresh = object.__new__(type(self))
         fresh._set_own_attributes(copy.deepcopy(self._own_attributes(), {id(self): fresh}))
-        fresh._restore(self._core.fresh(seed))._core.on_warning(None)
+        fresh._restore(self._core.branch(seed))._core.on_warning(None)
         return fresh
 
     def _own_attributes(self) -> dict[str, Any]:

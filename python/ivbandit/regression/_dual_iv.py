@@ -5,9 +5,9 @@ from typing import Any, Literal, Self, overload
 from numpy.typing import ArrayLike
 
 from ivbandit import _core, _families, _inputs, _warnings, kernels
-from ivbandit._inputs import Floats
+from ivbandit._inputs import Floats, column_names, in_order
 from ivbandit._names import position, suggests_keywords
-from ivbandit.regression._estimator import Estimator, column_names, in_order
+from ivbandit.regression._estimator import Estimator
 
 _DUALS, _SOLVERS = _core.DualIV.duals(), _core.DualIV.solvers()
 
@@ -232,20 +232,6 @@ class DualIV(Estimator):
                 points if Z is None else in_order(Z, "Z", model.options()["instrument_names"])
             )
             return model.score(*self._sample(points, y, instruments, sample_weight))
-
-    def get_metadata_routing(self) -> Any:
-        """Tells scikit-learn that :meth:`fit` and :meth:`score` take Z and ``sample_weight``.
-
-        Returns:
-            A ``MetadataRequest`` of scikit-learn's.
-        """
-        from sklearn.utils.metadata_routing import MetadataRequest  # Only scikit-learn calls this.
-
-        request = MetadataRequest(owner=type(self).__name__)
-        for method in (request.fit, request.score):
-            for name in ("Z", "sample_weight"):
-                method.add_request(param=name, alias=True)
-        return request
 
     @property
     def link_(self) -> str:

@@ -1,13 +1,16 @@
 """scikit-learn's estimator conventions, without depending on scikit-learn."""
 
 import abc
+import copy
 import inspect
+import sys
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from ivbandit import _core, _inputs
-from ivbandit._inputs import Floats
+from ivbandit._inputs import Floats, in_order
 from ivbandit._locks import new_lock
 from ivbandit._names import unknown
 from ivbandit._saving import Saveable
@@ -16,6 +19,11 @@ from ivbandit._settings import describe
 
 class NotFittedError(ValueError, AttributeError):
     """The model was used before `fit`."""
+
+
+def _not_fitted() -> type[Exception]:
+    """scikit-learn's own error, for those who have loaded it."""
+    return getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", NotFittedError)
 
 
 class Estimator(Saveable):
@@ -54,6 +62,53 @@ class Estimator(Saveable):
             raise ValueError(unknown("option", name, current))
         type(self)(**current | params)  # Checks the values.
         vars(self).update(params)
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """Tells scikit-learn to pass on all that fitting and scoring take beyond X and y.
+
+        Returns:
+            A ``MetadataRequest`` of scikit-learn's.
+        """
+        if hasattr(self, "_metadata_request"):  # scikit-learn's `clone` keeps this name.
+            return copy.deepcopy(self._metadata_request)
+        from sklearn.utils.metadata_routing import MetadataRequest  # Only its users call this.
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in filter(partial(hasattr, self), ("fit", "partial_fit", "score")):
+            for name in inspect.signature(getattr(self, method)).parameters.keys() - {"X", "y"}:
+                getattr(request, method).add_request(param=name, alias=True)
+        return request
+
+    def set_fit_request(self, **requests: bool | str | None) -> Self:
+        """Changes what scikit-learn passes on to :meth:`fit`, as for its own estimators.
+
+        Args:
+            **requests: For an argument, whether to pass it, or the name under which it comes.
+
+        Returns:
+            The model itself.
+        """
+        return self._request("fit", requests)
+
+    def set_score_request(self, **requests: bool | str | None) -> Self:
+        """Changes what scikit-learn passes on to :meth:`score`, as for its own estimators.
+
+        Args:
+            **requests: For an argument, whether to pass it, or the name under which it comes.
+
+        Returns:
+            The model itself.
+        """
+        return self._request("score", requests)
+
+    def _request(self, method: str, requests: dict[str, bool | str | None]) -> Self:
+        routing = self.get_metadata_routing()
+        for name, alias in requests.items():
+            if name not in (own := getattr(routing, method)).requests:
+                raise TypeError(unknown("option", name, own.requests))
+            own.add_request(param=name, alias=alias)
+        self._metadata_request: Any = routing
         return self
 
     def __repr__(self) -> str:
@@ -96,7 +151,7 @@ class Estimator(Saveable):
 
     def _fitted(self) -> Any:
         if self._model is None:
-            raise NotFittedError(f"this {type(self).__name__} has not been fitted; call fit first")
+            raise _not_fitted()(f"this {type(self).__name__} has not been fitted; call fit first")
         return self._model
 
     def _adopt(self, model: Any) -> None:
@@ -110,26 +165,11 @@ class Estimator(Saveable):
         points = in_order(X, "X", list(getattr(self, "feature_names_in_", ())))
         if self.n_features_in_ == 1:
             return _inputs.upright(points, points.size)
-        one_row = np.ndim(X) == 1 and len(points) == self.n_features_in_
-        return points.reshape(1, -1) if one_row else points
+        is_flat = points.shape[1] == 1 and np.asarray(X).ndim == 1
+        return points.reshape(1, -1) if is_flat and len(points) == self.n_features_in_ else points
 
     def _evaluate(self, method: str, X: Any) -> Floats:
         with self._lock:
             function = getattr(self._fitted(), method)
             values: Floats = function(self._points(X), _inputs.threads(self.threads))
         return values
-
-
-def column_names(frame: Any) -> list[str]:
-    names = list(getattr(frame, "columns", ()))
-    return names if all(isinstance(name, str) for name in names) else []
-
-
-def in_order(frame: Any, name: str, expected: list[str]) -> Floats:
-    """A table. A data frame's columns are matched to those of the fit by name."""
-    names = column_names(frame)
-    if names and expected and names != expected:
-        if missing := [column for column in expected if column not in names]:
-            raise ValueError(f"{name} lacks the columns {missing}, which the fit had")
-        frame = frame[expected]
-    return _inputs.table(frame, name)

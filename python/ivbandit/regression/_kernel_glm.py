@@ -5,9 +5,9 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from ivbandit import _core, _families, _inputs, kernels
-from ivbandit._inputs import Floats
+from ivbandit._inputs import Floats, column_names
 from ivbandit._names import suggests_keywords
-from ivbandit.regression._estimator import Estimator, column_names
+from ivbandit.regression._estimator import Estimator
 
 
 class KernelGLM(Estimator):

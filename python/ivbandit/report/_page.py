@@ -33,6 +33,7 @@ img {{ max-width: 100%; }}
 </main>
 </html>
 """
+_BEGINNING = _PAGE.partition("{title}")[0].encode()
 
 
 def write(fit: Fit, path: PathLike) -> None:
@@ -60,7 +61,7 @@ def write(fit: Fit, path: PathLike) -> None:
         compliers = fit.binary and not fit.randomised
         parts += [
             "<h2>Response</h2><p>The mean outcome, had every row had each level of treatment, with",
-            "95% intervals. Those of a nonlinear curve take the rows to be independent.",
+            "95% intervals.",
             "It supposes that everyone responds as compliers do." * compliers + "</p>",
             _image(plotting.response(fit), "Response curves, by instruments and by regression"),
             *(
@@ -78,8 +79,8 @@ def write(fit: Fit, path: PathLike) -> None:
         ]
     parts.append(f"<h2>How it was made</h2>{_table(_audit_rows(fit))}")
     page = _PAGE.format(title=escape(f"Effect on {fit.outcome}"), body="\n".join(parts))
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    with replacing(path, _BEGINNING) as draft:
+        draft.write_bytes(page.encode())
 
 
 def _audit_rows(fit: Fit) -> list[list[str]]:

@@ -1,7 +1,6 @@
 """The front of the simulator."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -89,9 +88,8 @@ def simulate(
     `seed` and its own number. Policies that are compared under one seed therefore meet the same
     instances and noise, and the number of threads changes nothing.
 
-    A built-in policy lends only its settings, and there is a warning if it has learnt anything. To
-    start each run warm, pass a function that builds a policy with a given seed and teaches it.
-    ``lambda seed: copy.deepcopy(policy)`` works too, but all runs then share its random draws.
+    Each copy of a built-in policy starts from all that the policy has learnt, and has its own
+    random draws. The policy itself is not changed.
 
     Args:
         world: A built-in world, or a generator function that takes a NumPy generator and yields
@@ -123,7 +121,6 @@ def simulate(
         (True, (4, 300))
     """
     check_sides(world, policy)
-    warn_of_lost_learning(policy)
     marks = checkpoints_for(_inputs.count(horizon, "horizon"), checkpoints)
     first, runs = _inputs.integer(first_run, "first_run"), _inputs.count(runs, "runs")
     seed, threads = _inputs.seed(seed), _inputs.threads(threads)
@@ -171,18 +168,6 @@ def check_sides(world: object, policy: object) -> None:
         raise TypeError(f"policy must have choose and observe, or be a factory, got {policy!r}")
 
 
-def warn_of_lost_learning(policy: Any) -> None:
-    """A log moves a policy past its first epoch, though it adds nothing to `observed`."""
-    built_in = isinstance(policy, Policy) and policy._has_core
-    if built_in and (policy.observed > 0 or policy.epoch > 1):
-        warnings.warn(
-            f"each run starts with a new {type(policy).__name__} of the same settings, so what "
-            "this one has learnt is not used. To start warm, give a function of the seed that "
-            "builds a policy with that seed, and teaches it",
-            stacklevel=4,
-        )
-
-
 def checked_delay(delay: object) -> int:
     if (rounds := _inputs.integer(delay, "delay")) < 0:
         raise ValueError(f"delay must be at least 0, got {rounds}")
@@ -191,7 +176,8 @@ def checked_delay(delay: object) -> int:
 
 def is_native(world: object, policy: object) -> bool:
     """Whether no round passes through Python."""
-    return isinstance(world, envs.World) and isinstance(policy, Policy) and policy._is_native()
+    own_world = isinstance(world, envs.World) and type(world).log is envs.World.log
+    return own_world and isinstance(policy, Policy) and policy._is_native()
 
 
 def require_room(results: int) -> None:

@@ -18,6 +18,11 @@ from ivbandit.tables._source import TYPED_ROWS, Chunk, Source
 Batches = Callable[[list[str]], Iterator[pa.RecordBatch]]  # Takes the names of some columns.
 
 _TASK_ROWS = 1 << 16  # A task on a worker costs about as much as reading so many rows.
+_VERSIONED = {
+    "_delta_log": "a Delta table; read it by deltalake.DeltaTable(path).to_pyarrow_table()",
+    "metadata/*.metadata.json": "an Iceberg table; read it with pyiceberg",
+    ".hoodie": "a Hudi table; read it with the package hudi",
+}
 
 
 def open_parquet(path: Path) -> Source:
@@ -38,10 +43,21 @@ def open_dataset(path: Path, kind: str) -> Source:
     """In a folder, a name such as week=3 gives a column to the files below it."""
     from pyarrow import dataset
 
+    _refuse_versioned(path.resolve())
     found = dataset.dataset(path.resolve(), format=kind, partitioning="hive")
-    files = list(found.get_fragments())
-    if not files:
+    if not found.files:
         raise ValueError("the folder has no Parquet files")
+    # A folder's name is text, as in a CSV file. Arrow would take both 007 and 7 for the number 7.
+    stored = next(found.get_fragments()).physical_schema
+    if keys := [each for each in found.schema if each.name not in stored.names]:
+        inferred = found.partitioning.schema
+        as_text = pa.schema(
+            each.with_type(pa.string()) if each in keys else each for each in inferred
+        )
+        found = dataset.dataset(
+            path.resolve(), format=kind, partitioning=dataset.partitioning(as_text, flavor="hive")
+        )
+    files = list(found.get_fragments())
     schemas = [found.schema, *(file.physical_schema for file in files)]
     try:
         schema = pa.unify_schemas(schemas, promote_options="permissive")
@@ -56,6 +72,16 @@ def open_dataset(path: Path, kind: str) -> Source:
         for a, b in itertools.pairwise(_cuts(starts))
     ]
     return dataclasses.replace(whole, rows=starts[-1], parts=parts)
+
+
+def _refuse_versioned(path: Path) -> None:
+    """Such a table keeps the files of its old versions, and only its own log says which are live."""
+    for folder in (path, *path.parents) if path.is_dir() else ():
+        for pattern, kind in _VERSIONED.items():
+            if next(folder.glob(pattern), None):
+                raise ValueError(f"it may hold deleted rows, as it is {kind} and pass the result")
+        if "=" not in folder.name and folder.name != "data":
+            return
 
 
 def _cuts(starts: list[int]) -> list[int]:

@@ -16,6 +16,7 @@ from ivbandit.tables._options import ReadOptions, names_of
 
 MOST_CATEGORIES = 1000
 LABELS = "labels"  # A column is read as these, or as numbers with the decimal mark "." or ",".
+_LONG_ID = r"^\s*\d{16,}\s*$"  # A float may round it.
 _FEW_CHOICES = 20  # Among so few numbers, "none" is one more choice.
 
 
@@ -61,6 +62,8 @@ class Column:
         if self._choices is not None and len(self._few) <= _FEW_CHOICES:
             for part in (part for part in (cells.numbers, cells.text) if part is not None):
                 self._few.update(part.unique().drop_null()[: 2 * _FEW_CHOICES].to_pylist())
+        if self._choices is not None and cells.text is not None:
+            self._counts["long"] += pc.match_substring_regex(cells.text, _LONG_ID).true_count
         if cells.numbers is None:
             return self._survey_text(cells.text, rows)
         values = _numbers.floats(cells.numbers)
@@ -167,7 +170,8 @@ class Column:
             str(cell).strip().lower() in _labels.DOUBTFUL - set(map(str.lower, self._missing))
             for cell in self._few
         )
-        return declared or self._is_padded() or among_few or 2 * numbers < counts["all"]
+        coded = self._is_padded() or (counts["long"] > 0 and not counts["fractions"])
+        return declared or coded or among_few or 2 * numbers < counts["all"]
 
     def _note_numbers(self, values: Floats) -> None:
         """For cells that are the same number whatever the decimal mark."""

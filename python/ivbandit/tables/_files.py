@@ -17,6 +17,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from ivbandit._saving import is_database
 from ivbandit.tables import _columnar, _delimited, _frames, _json, _statistical, _vowpal, _workbook
 from ivbandit.tables._options import ReadOptions
 from ivbandit.tables._source import Source, require_small
@@ -103,6 +104,8 @@ def open_file(log: Any, wanted: Sequence[str], options: ReadOptions) -> Source:
     path = Path(log)
     if path.is_dir():
         return _columnar.open_dataset(path, "parquet")
+    if is_database(path):
+        raise ValueError("it is a database; for a deployment, pass Deployment(path).log()")
     opened, packed = _unpacking(path)
     with opened() as stream:
         head = stream.read(_HEAD_BYTES)

@@ -30,6 +30,7 @@ class Source:
     from_spreadsheet: whether it may be, and so may end with totals.
     nested: whether the end of a dotted name stands for the whole.
     parts: of a folder, runs of its files that other processes can read, with the same row numbers.
+    roles: by an option of `evaluate`, the column that the format has for it.
     """
 
     names: list[str]
@@ -41,6 +42,7 @@ class Source:
     from_spreadsheet: bool = False
     warnings: list[str] = field(default_factory=list)
     parts: Sequence["Source"] = ()
+    roles: dict[str, str] = field(default_factory=dict)
 
     def position(self, name: str) -> int:
         found = matches(name, self.names, self.nested)

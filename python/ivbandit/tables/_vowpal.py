@@ -4,9 +4,12 @@ A decision becomes a row with its action, cost, reward and probability. A featur
 namespace.name, and a feature of the action that was taken becomes chosen.namespace.name.
 """
 
+import dataclasses
 import itertools
+import json
 import re
-from collections.abc import Iterator, Sequence
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from ivbandit.tables import _json, _records
@@ -16,12 +19,12 @@ from ivbandit.tables._text_file import TextFile
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _LABEL = re.compile(rf"(ca\s+)?({_NUMBER}):({_NUMBER}):({_NUMBER})(?=\s)")
-_SEARCH_LINES = 100
+_ROLES = {"available": "_offered", "weights": "_weight"}  # No feature's name starts so.
 
 
 def is_text(head: str) -> bool:
-    lines = head.split("\n", _SEARCH_LINES)[:_SEARCH_LINES]
-    return "|" in lines[0] and any(_LABEL.match(line) and "|" in line for line in lines)
+    has_bar = "|" in head.partition("\n")[0]
+    return has_bar and bool(re.search(rf"(?m)^(\d+ +)*{_LABEL.pattern}.*\|", head))
 
 
 def is_dsjson(head: str) -> bool:
@@ -30,10 +33,15 @@ def is_dsjson(head: str) -> bool:
 
 def open_text(text: TextFile, wanted: Sequence[str]) -> Source:
     """With a line for each action, an empty line ends a decision."""
-    lines = text.head.splitlines()[:_SEARCH_LINES]
-    unlabelled = sum(line.lstrip().startswith("|") for line in lines)
-    gaps = sum(not line.strip() for line in lines[:-1])
-    several = any(line.startswith("shared") for line in lines) or (unlabelled > 0 and gaps > 0)
+    blocks = [block.splitlines() for block in re.split(r"\n\s*\n", text.head.strip())]
+    has_shared = any(lines[0].startswith("shared") for lines in blocks)
+    labels = [
+        sum(bool(_LABEL.search(line.partition("|")[0] + " ")) for line in lines) for lines in blocks
+    ]
+    # Among lines that are each a decision, gaps and unlabelled lines are the exception.
+    several = has_shared or (
+        len(blocks) > 1 and statistics.median(labels) <= 1 < max(map(len, blocks))
+    )
 
     def records() -> Records:
         for filled, group in itertools.groupby(text.lines(), lambda line: bool(line[1].strip())):
@@ -42,14 +50,18 @@ def open_text(text: TextFile, wanted: Sequence[str]) -> Source:
             elif filled:
                 yield from ((number, _example(number, line)) for number, line in group)
 
-    return _records.source_of(records, wanted, sparse=True)
+    return _source(records, wanted)
 
 
 def open_dsjson(text: TextFile, wanted: Sequence[str]) -> Source:
     def records() -> Records:
-        return ((number, _event(event)) for number, event in _json.objects(text.lines()))
+        return ((number, _event(number, event)) for number, event in _json.objects(text.lines()))
 
-    return _records.source_of(records, wanted, sparse=True)
+    return _source(records, wanted)
+
+
+def _source(records: Callable[[], Records], wanted: Sequence[str]) -> Source:
+    return dataclasses.replace(_records.source_of(records, wanted, sparse=True), roles=_ROLES)
 
 
 def _outcome(action: Any, cost: float | None, probability: float | None) -> Record:
@@ -59,13 +71,26 @@ def _outcome(action: Any, cost: float | None, probability: float | None) -> Reco
         "reward": None if cost is None else 0 - cost,
         "probability": probability,
         "propensity": probability,
+        "_offered": "",
+        "_weight": 1.0,
     }
 
 
-def _feature(name: str, value: Any) -> Record:
-    """By custom, a feature called name=level gives a category."""
-    name, has_level, level = name.partition("=")
-    return {name: level if has_level else value}
+def _gathered(features: Iterable[tuple[str, Any]]) -> Record:
+    """Repeats add up. By custom name=level gives a category, and several levels are one more."""
+    found: Record = {}
+    for given, amount in features:
+        name, has_level, level = given.partition("=")
+        value, before = level if has_level else amount, found.get(name)
+        if isinstance(before, str) or (before is not None and isinstance(value, str)):
+            found[name] = " ".join(sorted({*str(before).split(" "), str(value)}))
+        else:
+            found[name] = value if before is None or value is None else before + value
+    return found
+
+
+def _places(count: int) -> str:
+    return "|".join(map(str, range(1, count + 1)))
 
 
 def _parts(number: int, line: str) -> tuple[Record, Record]:
@@ -73,19 +98,25 @@ def _parts(number: int, line: str) -> tuple[Record, Record]:
     label, *spaces = line.split("|")
     if not spaces:
         raise ValueError(f"row {number} has no '|', so it is no Vowpal Wabbit example")
-    features: Record = {}
+    features = []
     for words in spaces:
         space, _, scale = ("" if words[:1].isspace() else "".join(words.split()[:1])).partition(":")
         for word in words.split()[bool(space) :]:
             name, _, value = word.partition(":")
             numeric = not value or re.fullmatch(_NUMBER, value)
             amount = float(value or 1) * float(scale or 1) if numeric else value
-            features |= _feature(f"{space}.{name}" if space else name, amount)
+            features.append((f"{space}.{name}" if space else name, amount))
     if found := next(_LABEL.finditer(label), None):
         action = float(found[2]) if found[1] else found[2]
-        return _outcome(action, float(found[3]), float(found[4])), features
+        outcome = _outcome(action, float(found[3]), float(found[4]))
+        # A label may also list the other actions on offer. A word that touches the bar is a tag.
+        if others := re.findall(r"(?<!\S)\d+(?=\s)", label):
+            outcome["_offered"] = "|".join([found[2], *others])
+        return outcome, _gathered(features)
     plain = re.match(rf"\s*({_NUMBER})\s", label)
-    return _outcome(None, None, None) | {"label": float(plain[1]) if plain else None}, features
+    return _outcome(None, None, None) | {"label": float(plain[1]) if plain else None}, _gathered(
+        features
+    )
 
 
 def _apart(features: Record, outcome: Record) -> Record:
@@ -112,7 +143,7 @@ def _decision(lines: list[tuple[int, str]]) -> tuple[int, Record]:
             raise ValueError(
                 f"row {first} starts a decision with two labels; is an empty line missing?"
             )
-        outcome = own | {"action": str(place)}
+        outcome = own | {"action": str(place), "_offered": _places(len(lines))}
         features |= {f"chosen.{name}": value for name, value in of_action.items()}
     return first, _apart(features, outcome)
 
@@ -125,19 +156,29 @@ def _features(value: Any, name: str) -> Iterator[tuple[str, Any]]:
         for index, item in enumerate(value):
             yield from _features(item, name if isinstance(item, dict) else f"{name}.{index}")
     else:
-        yield from _feature(name, value).items()
+        yield name, value
 
 
-def _event(event: Record) -> Record:
-    """An event that was never activated has no cost."""
+def _event(number: int, event: Record) -> Record:
+    """An event that was never activated has no cost. One that survived thinning stands for more."""
     action, context = event.get("_label_Action"), event.get("c", {})
-    features, offered = dict(_features(context, "")), context.get("_multi", [])
+    features, offered = _gathered(_features(context, "")), context.get("_multi", [])
     if action is not None and 0 < action <= len(offered):
-        features |= _features(offered[action - 1], "chosen")
+        features |= _gathered(_features(offered[action - 1], "chosen"))
     cost = None if event.get("_skipLearn") else event.get("_label_cost")
     outcome = _outcome(
         None if action is None else str(action), cost, event.get("_label_probability")
     )
+    ranking, chances = event.get("a") or [], event.get("p") or []
+    known = ranking and len(ranking) == len(chances)
+    outcome["_offered"] = (
+        json.dumps(dict(zip(ranking, chances, strict=True))) if known else _places(len(offered))
+    )
+    if not 0 <= (dropped := event.get("pdrop") or 0) < 1:
+        raise ValueError(
+            f"row {number} has a pdrop of {dropped}, which must be at least 0 and below 1"
+        )
+    outcome["_weight"] = 1 / (1 - dropped)
     own = dict.fromkeys(("_label_Action", "_label_cost", "_label_probability"))
     own |= {key: value for key, value in event.items() if not isinstance(value, dict | list)}
     return _apart(features, own | outcome)

@@ -2,7 +2,10 @@
 
 import contextlib
 import itertools
+import re
 import warnings
+import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,15 +28,20 @@ def open_file(path: Path, wanted: Sequence[str], sheet: str | None) -> Source:
         }
     title = max(headers, key=lambda title: headers[title].found)
     header = headers[title]
+    with zipfile.ZipFile(path) as archive:  # openpyxl reports this flag also where it is absent.
+        is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
 
     def read(positions: list[int], labels: Collection[int]) -> Iterator[Chunk]:
         gaps: dict[int, Sequence[int]] = {}  # By row, the cells that are there and have no value.
+        zeros: dict[int, set[int]] = {at: set() for at in positions if is_stale}  # Rows, by column.
 
         def filled(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
             for number, row in itertools.islice(enumerate(sheet.rows, 1), header.above + 1, None):
                 there = [at for at in positions if at < len(row)] or range(len(row))
                 if empty := [at for at in there if _has_no_value(row[at])]:
                     gaps[number] = empty
+                for at in (at for at in zeros if at < len(row) and row[at].value == 0):
+                    zeros[at].add(number)
                 if any(cell.value is not None and str(cell.value).strip() for cell in row):
                     yield number, [_value(row[at]) if at < len(row) else None for at in positions]
 
@@ -44,8 +52,8 @@ def open_file(path: Path, wanted: Sequence[str], sheet: str | None) -> Source:
                 columns = zip(positions, zip(*values, strict=True), strict=True)
                 cells = [_cells.of_values(header.names[at], column) for at, column in columns]
                 yield Chunk(np.array(numbers), cells)
-        if gaps:
-            _refuse_formulas(path, title, gaps)
+        if gaps or any(zeros.values()):
+            _refuse_formulas(path, title, gaps, zeros)
 
     others = [other for other in headers if other != title and headers[other].names == header.names]
     notes = [
@@ -84,12 +92,21 @@ def _value(cell: Any) -> Any:
     return cell.value
 
 
-def _refuse_formulas(path: Path, title: str, gaps: dict[int, Sequence[int]]) -> None:
+def _refuse_formulas(
+    path: Path, title: str, gaps: dict[int, Sequence[int]], zeros: dict[int, set[int]]
+) -> None:
+    """A program that cannot calculate stores no value for a formula, or 0 for every one."""
+    found: dict[int, list[Any]] = defaultdict(list)
     with _sheets(path, formulas=True) as sheets:
-        for number, row in enumerate(sheets[title].iter_rows(max_row=max(gaps)), 1):
-            for cell in (row[at] for at in gaps.get(number, ())):
-                if cell.data_type == "f":
-                    raise ValueError(
-                        f"row {number} has a formula with no stored value, in {cell.coordinate}; "
-                        "open the workbook in a spreadsheet and save it"
-                    )
+        for number, row in enumerate(sheets[title].rows, 1):
+            for at in {*gaps.get(number, ()), *zeros}:
+                if at < len(row) and row[at].data_type == "f":
+                    found[at].append(row[at])
+    for at, cells in found.items():
+        empty = [cell for cell in cells if at in gaps.get(cell.row, ())]
+        if empty or all(cell.row in zeros[at] for cell in cells):
+            cell = (empty or cells)[0]
+            raise ValueError(
+                f"row {cell.row} has a formula with no stored value, in {cell.coordinate}; "
+                "open the workbook in a spreadsheet, calculate it anew, and save it"
+            )

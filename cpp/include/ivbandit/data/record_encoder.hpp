@@ -1,8 +1,12 @@
 // Turns records into rows of a fixed width, while new fields and categories keep coming.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <iomanip>
+#include <locale>
 #include <map>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,6 +21,7 @@ namespace ivbandit::detail {
 // A category has a 0/1 column. A number has a column for its distance from the first value seen,
 // and one that says whether it is present, so a row that lacks a field is 0 throughout it. Columns
 // are handed out as they are needed. Once they run out, new fields share the last few by a hash.
+// Names and categories may be personal, so it keeps only their digests.
 //
 // An encoder for a table's columns has just those, and puts a usual value for a missing number.
 class RecordEncoder {
@@ -77,7 +82,8 @@ class RecordEncoder {
     check(record);
     if (is_of_table()) return write_columns(record, row, teaches);
     Index unfamiliar = 0;
-    for (const auto& [name, field] : record) {
+    for (const auto& [name, given] : record) {
+      const Field field = as_known(name, given);
       const auto found =
           field.text || field.number ? slots_.find(key_of(name, field)) : slots_.end();
       if (found != slots_.end()) {
@@ -96,7 +102,8 @@ class RecordEncoder {
   }
 
   void learn(const Fields& record) {
-    for (const auto& [name, field] : record) {
+    for (const auto& [name, given] : record) {
+      const Field field = as_known(name, given);
       const auto found = slots_.find({name, ""});
       if (is_of_table()) {
         if (field.number && found != slots_.end() && std::isnan(found->second.origin))
@@ -120,7 +127,7 @@ class RecordEncoder {
 
   static constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 
-  // A field's name, and then "" for a number or "=" and the category.
+  // A field's name, and then "" for a number or "=" and the category. Only a table's are plain.
   using Key = std::pair<std::string, std::string>;
   struct Slot {
     Index column = 0;
@@ -130,8 +137,36 @@ class RecordEncoder {
   bool is_of_table() const { return shared_ == 0; }
   bool has_room() const { return used_ + 2 <= width_ - shared_; }
 
+  static std::string digest_of(std::string_view text) {
+    constexpr int kBase = 36;  // 64 bits then take 13 letters, which a string holds in place.
+    std::array<char, 13> letters{};
+    char* const first = letters.data();
+    return {first, std::to_chars(first, first + letters.size(), hash_of(text), kBase).ptr};
+  }
+
   static Key key_of(const std::string& name, const Field& field) {
-    return {name, field.text ? "=" + *field.text : ""};
+    return {digest_of(name), field.text ? "=" + digest_of(*field.text) : ""};
+  }
+
+  static std::string spelling_of(double number) {
+    constexpr int kDigits = 16;  // They spell every whole number that a double holds exactly.
+    return message(std::setprecision(kDigits), number);
+  }
+
+  // Clients differ in what they send as text. So "42.5" is a number in a field of numbers, and 7 is
+  // the category "7" in a field that has one.
+  Field as_known(const std::string& name, const Field& field) const {
+    const std::string known_as = is_of_table() ? name : digest_of(name);
+    if (slots_.count({known_as, ""}) > 0) {
+      if (!field.text) return field;
+      std::istringstream text(*field.text);
+      text.imbue(std::locale::classic());
+      double number = 0;
+      return text >> number && (text >> std::ws).eof() ? Field(number) : field;
+    }
+    if (!field.number) return field;
+    const Field category = spelling_of(*field.number);
+    return is_of_table() || slots_.count(key_of(name, category)) > 0 ? category : field;
   }
 
   static void check(const Fields& record) {
@@ -152,7 +187,7 @@ class RecordEncoder {
       const auto given = record.find(name);
       require(given != record.end(), "the record lacks the column '", name,
               "'; give it a missing value if it is not known");
-      const Field& field = given->second;
+      const Field field = as_known(name, given->second);
       if (slot->first.second.empty()) {
         const auto [column, usual] = slot->second;
         require(!field.text, "the column '", name, "' takes a number, and got text");
@@ -160,9 +195,7 @@ class RecordEncoder {
         teaches = teaches || (field.number && std::isnan(usual));
         unfamiliar += field.number ? 0 : 1;
       } else {
-        // Categories may be numbered.
-        const std::string text = field.number ? message(std::setprecision(16), *field.number) : "";
-        const auto found = slots_.find({name, "=" + field.text.value_or(text)});
+        const auto found = slots_.find({name, "=" + field.text.value_or("")});
         if (found != slots_.end()) row[found->second.column] = 1;
         unfamiliar += found == slots_.end() ? 1 : 0;
       }

@@ -18,7 +18,12 @@ struct Vocabulary {
 
   Encoder context, items;  // Null until the first of their kind.
   bool items_have_features = false;
+  // Of the columns of the first frame of actions, and of instruments. Later ones are matched to
+  // them.
+  std::vector<std::string> action_names, instrument_names;
   Index unfamiliar = 0;  // Values that were new or missing.
+
+  bool names_columns() const { return !action_names.empty() || !instrument_names.empty(); }
 
   // Either may be empty. It changes nothing: keep the result's vocabulary once its rows are used.
   Encoded encode(Span<Fields> contexts, Span<Item> offered) const;

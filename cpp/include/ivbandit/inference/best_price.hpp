@@ -5,15 +5,9 @@
 
 #include "ivbandit/data/prices.hpp"
 #include "ivbandit/inference/descriptive.hpp"
-#include "ivbandit/regression/dual_iv.hpp"
+#include "ivbandit/inference/mean_response.hpp"
 
 namespace ivbandit::detail {
-
-struct DemandModel {
-  // Tells a model that has had no rows that its outcome is the units sold at a price. That sways
-  // the link which its first partial_fit picks.
-  static void adopt(DualIV& model) { model.least_lead_ = -kLeadAgainstDemand; }
-};
 
 struct PriceAdvice {
   Estimate price;
@@ -32,28 +26,45 @@ inline Estimate out_to_logged_prices(Estimate price, const Vector& logged, const
   return price;
 }
 
+// Rows that stand for all, if each counts alike: one from each of `count` equal slices of the
+// shares. Within its slice each pick moves on by the golden ratio, so no period of the log shows.
+inline std::vector<Index> picks_by_share(const Vector& shares, Index count) {
+  constexpr double kGolden = 0.6180339887498949;
+  if (shares.maxCoeff() == shares.minCoeff()) return spread_rows(shares.size(), count);
+  std::vector<Index> picks;
+  Index row = 0;
+  double through = shares[0];
+  for (Index k = 0; k < count; ++k) {
+    const auto slice = static_cast<double>(k);
+    const double place = (slice + std::fmod(kGolden * (slice + 1), 1)) / static_cast<double>(count);
+    while (through < place && row + 1 < shares.size()) through += shares[++row];
+    picks.push_back(row);
+  }
+  return picks;
+}
+
 // X: (n, d), whose last column is the price.  units, costs: (n).  The model gives the units sold.
 inline PriceAdvice advise_price(DualIV& model, MatrixView X, Span<double> units, Span<double> costs,
-                                const Interval& bounds, const Execution& execution = {}) {
+                                const Population& rows, const Interval& bounds,
+                                const Execution& execution = {}) {
   constexpr Index kPrices = 129;
   constexpr Index kCurveRows = 512;  // Enough to average over, for the shape of the curve.
   constexpr Index kDraws = 2000;
   const Index n = X.rows();
   const Index last = X.cols() - 1;
   require(n > 1 && units.size() == n && costs.size() == n, "the parts of the log differ in size");
-  const double usual_cost = total(costs) / static_cast<double>(n);
+  const Vector shares = rows.shares(n);
+  const double usual_cost = shares.dot(costs.vector());
   require(bounds.high > usual_cost, "the unit cost ", usual_cost,
           " is not below the highest price, ", bounds.high);
   const Cells cells{std::max(bounds.low, usual_cost), bounds.high, kPrices - 1};
 
   PriceAdvice advice;
-  const std::vector<Index> picks = spread_rows(n, last > 0 ? kCurveRows : n);
+  const std::vector<Index> picks = picks_by_share(shares, last > 0 ? kCurveRows : 1);
   RowMatrix points = X.matrix()(picks, Eigen::indexing::all);
-  Vector picked_costs = costs.vector()(picks);
-  if (last == 0) {  // Rows differ in their costs alone.
-    points = points.topRows(1).eval();
-    picked_costs = Vector::Constant(1, usual_cost);
-  }
+  // Without a context, rows differ in their costs alone.
+  const Vector picked_costs =
+      last > 0 ? Vector(costs.vector()(picks)) : Vector(Vector::Constant(1, usual_cost));
   Matrix root = model.coefficient_covariance(execution);
   factor_semidefinite(root);
   Matrix loadings(kPrices, root.cols());
@@ -93,12 +104,11 @@ inline PriceAdvice advise_price(DualIV& model, MatrixView X, Span<double> units,
   points.col(last).setConstant(price);
   const Vector margins = price - costs.vector().array();
   const auto [profit, variance] =
-      model.combination(points, Vector(margins / static_cast<double>(n)), execution);
+      model.combination(points, Vector(margins.cwiseProduct(shares)), execution);
   const Vector gains = margins.cwiseProduct(model.predict(points, execution)) -
                        (X.matrix().col(last) - costs.vector()).cwiseProduct(units.vector());
-  const double sampling_error = error_of_means({gains.data(), n, 1}).std_error[0];
   advice.profit = Estimate::normal(profit, variance);
-  advice.gain = Estimate::normal(gains.mean(), variance + sampling_error * sampling_error);
+  advice.gain = Estimate::normal(shares.dot(gains), variance + rows.variance_of_mean(gains));
   return advice;
 }
 

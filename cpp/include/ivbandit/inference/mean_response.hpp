@@ -3,17 +3,36 @@
 
 #include <vector>
 
-#include "ivbandit/inference/descriptive.hpp"
-#include "ivbandit/regression/dual_iv.hpp"
+#include "ivbandit/inference/design_effect.hpp"
 
 namespace ivbandit::detail {
+
+// How some rows stand for a population. Either part may be empty.
+struct Population {
+  Span<double> weights;
+  std::vector<Levels> clusters;
+
+  Vector shares(Index n) const {
+    if (weights.empty()) return Vector::Constant(n, 1 / static_cast<double>(n));
+    require(weights.size() == n && total(weights) > 0, "the rows need weights, and not all 0");
+    return weights.vector() / total(weights);
+  }
+
+  double variance_of_mean(const Vector& terms) const {
+    const Vector p = shares(terms.size());
+    const double variance = p.dot((terms.array() - p.dot(terms)).square().matrix());
+    return variance * design_effect(terms, weights, clusters, 1) /
+           static_cast<double>(std::max<Index>(terms.size() - 1, 1));
+  }
+};
 
 // The mean over n contexts of  t_i = sum_k weights(i, k) f(x_ik).
 // X: (n K, d), with x_ik in row i K + k.  weights: (n, K).
 //
 // The variance is that of the fit. If the contexts are `sampled` from the population that is of
-// interest, it also has their sampling variance,  sum_i (t_i - mean)^2 / (n (n - 1)).
-inline Estimate mean_response(DualIV& model, MatrixView X, MatrixView weights, bool sampled,
+// interest, it also has their sampling variance.
+inline Estimate mean_response(DualIV& model, MatrixView X, MatrixView weights,
+                              const Population& rows, bool sampled,
                               const Execution& execution = {}) {
   const Index n = weights.rows();
   const Span<double> by_point = weights.values();
@@ -25,10 +44,11 @@ inline Estimate mean_response(DualIV& model, MatrixView X, MatrixView weights, b
     if (by_point[point] != 0) used.push_back(point);
   }
   RowMatrix points(length(used), X.cols());
+  const Vector by_row = rows.shares(n);
   Vector shares(length(used));
   for (Index j = 0; j < length(used); ++j) {
     std::copy_n(X.row(used[j]).begin(), X.cols(), points.data() + j * X.cols());
-    shares[j] = by_point[used[j]] / static_cast<double>(n);
+    shares[j] = by_point[used[j]] * by_row[used[j] / weights.cols()];
   }
   const auto [mean, fit_variance] = model.combination(points, shares, execution);
   if (!sampled || n == 1) return Estimate::normal(mean, fit_variance);
@@ -37,8 +57,7 @@ inline Estimate mean_response(DualIV& model, MatrixView X, MatrixView weights, b
   Vector terms = Vector::Zero(n);
   for (Index j = 0; j < length(used); ++j)
     terms[used[j] / weights.cols()] += by_point[used[j]] * f[j];
-  const double sampling_error = error_of_means({terms.data(), n, 1}).std_error[0];
-  return Estimate::normal(mean, fit_variance + sampling_error * sampling_error);
+  return Estimate::normal(mean, fit_variance + rows.variance_of_mean(terms));
 }
 
 }  // namespace ivbandit::detail

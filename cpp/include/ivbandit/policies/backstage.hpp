@@ -7,6 +7,11 @@
 
 namespace ivbandit::detail {
 
+// The draw for an id, in a deployment or a service that has this seed.
+inline std::uint64_t seed_for(std::uint64_t seed, std::string_view id) {
+  return child_seed(seed, RecordEncoder::hash_of(id));
+}
+
 struct Backstage {
   static Encoded encode(const Policy& policy, Span<Fields> contexts, Span<Item> items) {
     return policy.reading_schema().encode(contexts, items);

@@ -44,6 +44,12 @@ class Ledger {
     pending_ = Pending(layout);
     pending_.skip(skipped);
   }
+  // For a copy that goes its own way. It has no open decisions, and tells nobody of its events.
+  void branch(std::uint64_t seed) {
+    random_ = Random(seed);
+    pending_.withdraw(0);
+    sink_ = {};
+  }
   void set_sink(EventSink sink) { sink_ = std::move(sink); }
 
   Index issued() const { return pending_.issued(); }

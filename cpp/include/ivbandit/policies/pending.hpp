@@ -73,6 +73,14 @@ class Pending {
     --open_count_;
   }
 
+  // Closes the open decisions from this id on, which nobody will answer.
+  void withdraw(Index from) {
+    for (Index slot = place_of(from); slot < length(tickets_); ++slot) {
+      if (tickets_[slot].open) close(slot);
+    }
+    tidy();
+  }
+
   // Drops the oldest decisions until at most `kept` are open, and none is followed by `age` others.
   template <typename OnExpiry>
   void expire(Index kept, Index age, const OnExpiry& on_expiry) {

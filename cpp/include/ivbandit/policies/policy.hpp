@@ -51,6 +51,8 @@ class Policy {
 
   // A policy with the same settings and another seed, which has seen nothing.
   virtual std::unique_ptr<Policy> fresh(std::uint64_t seed) const = 0;
+  // The same, but it knows all that this one has learnt. It has no open decisions and no handlers.
+  virtual std::unique_ptr<Policy> branch(std::uint64_t seed) const = 0;
   virtual const PolicyOptions& options() const = 0;
 
   // Throws what choose would throw.
@@ -85,11 +87,14 @@ class Policy {
     return decision;
   }
 
-  // Draws an action from an interval. With a margin it is a price, and never one below cost.
+  // Draws an action from an interval. With a margin it is a price, and never one below cost. It
+  // ends a due epoch itself.
   IntervalDecision choose(MatrixView context, const Interval& actions,
                           std::optional<Margin> value = {}) {
-    return with_round(context, actions, value,
-                      [&](const Rounds& round) { return choose_action(round); });
+    return with_round(context, actions, value, [&](const Rounds& round) {
+      before_choosing(round);
+      return choose_action(round);
+    });
   }
 
   // For one round that has an interval.
@@ -258,6 +263,14 @@ class Policy {
   }
   Policy(const Policy&) = default;
 
+  // A log that has not been fitted yet makes the first epoch due.
+  bool has_learnt() const { return observed() > 0 || epoch_ > 1 || epoch_due(); }
+  void learn_from(const Policy& teacher, std::uint64_t seed) {
+    *this = teacher;
+    ledger_.branch(seed);
+    on_warning({});
+  }
+
   // The kernel model's. Null for a policy that has the published learner, or none.
   const detail::Learner* learner() const {
     const auto* guarded = std::get_if<detail::GuardedLearner>(&learner_);
@@ -385,6 +398,12 @@ class PolicyOf : public Base {
     Options reseeded = options_;
     reseeded.seed = seed;
     return std::make_unique<Kind>(std::move(reseeded));
+  }
+
+  std::unique_ptr<Policy> branch(std::uint64_t seed) const final {
+    std::unique_ptr<Policy> copy = fresh(seed);
+    if (this->has_learnt()) static_cast<PolicyOf&>(*copy).learn_from(*this, seed);
+    return copy;
   }
 
   const Options& options() const final { return options_; }

@@ -48,7 +48,7 @@ struct Combination {
 };
 
 struct DualIVGrowth;
-struct DemandModel;
+struct LogModel;
 
 }  // namespace detail
 
@@ -200,7 +200,7 @@ class DualIV {
  private:
   friend struct detail::Stored<DualIV>;
   friend struct detail::DualIVGrowth;
-  friend struct detail::DemandModel;
+  friend struct detail::LogModel;
 
   struct Solution {
     detail::KernelFunction function;  // Under a link, the score.
@@ -260,7 +260,10 @@ class DualIV {
   void redesign(const Sample& sample, const detail::RewardSigns& signs,
                 const Execution& execution) {
     detail::SampleStore store(sample.X.cols(), sample.Z.cols());
-    const Sample all = detail::joined(kept_.view(), sample, store);
+    detail::SampleStore ordered = store;
+    Sample all = detail::joined(kept_.view(), sample, store);
+    if (!options_.all_given() && options_.solver != Solver::kDense)
+      all = detail::in_standard_order(all, ordered);
     std::optional<detail::InstrumentSurvey> survey;
     detail::InputMap inputs;
     if (!options_.all_given() && options_.dual == Dual::kInstrument) {

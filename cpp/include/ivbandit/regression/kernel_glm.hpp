@@ -37,8 +37,10 @@ class KernelGLM {
     detail::check_sample(sample, options_.kernel.largest_input());
     options_.kernel.check(X.cols());
     for (const double value : y) options_.family.require_support(value);
+    detail::SampleStore ordered(X.cols(), X.cols());
     detail::FeatureMap map =
-        detail::FeatureMap::within(options_.kernel, X, 2 * options_.rank, options_.rank, execution);
+        detail::FeatureMap::within(options_.kernel, detail::in_standard_order(sample, ordered).X,
+                                   2 * options_.rank, options_.rank, execution);
     const Index p = 1 + map.size();
     detail::require(X.rows() * p <= limits::kStoredFeatures, "the fit would hold ", X.rows(),
                     " rows of ", p, " features, and the limit is ", limits::kStoredFeatures,

@@ -1,10 +1,11 @@
-// How a file reaches the disk whole. This is the only header that calls the operating system.
+// How a file reaches the disk whole, and in the place of no other data. This is the only header
+// that calls the operating system.
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -13,6 +14,7 @@
 #include <string_view>
 #include <system_error>
 #include <tuple>
+#include <vector>
 
 #include "ivbandit/base/checks.hpp"
 
@@ -26,6 +28,10 @@ __declspec(dllimport) unsigned long __stdcall GetLastError();
 }
 #else
 #include <unistd.h>
+#endif
+#if defined(__linux__)
+#include <linux/limits.h>
+#include <sys/xattr.h>
 #endif
 
 namespace ivbandit::detail {
@@ -45,8 +51,14 @@ inline std::error_code last_error() { return {errno, std::generic_category()}; }
 
 #if defined(_WIN32)
 
-inline std::FILE* create_file(const std::filesystem::path& path) {
-  return _wfopen(path.c_str(), L"wb");
+// The file has the access list of its folder.
+inline std::error_code create_file(const std::filesystem::path& path,
+                                   const std::filesystem::path& /*replaced*/,
+                                   const std::filesystem::path& /*source*/) {
+  const int handle = _wopen(path.c_str(), _O_WRONLY | _O_CREAT | _O_EXCL, _S_IREAD | _S_IWRITE);
+  if (handle < 0) return last_error();
+  _close(handle);
+  return {};
 }
 
 // _commit calls FlushFileBuffers, which needs the right to write.
@@ -71,8 +83,39 @@ inline std::error_code rename_file(const std::filesystem::path& from,
 
 #else
 
-inline std::FILE* create_file(const std::filesystem::path& path) {
-  return std::fopen(path.c_str(), "wbx");
+// Where a file has an access list, its group's permissions are only that list's mask.
+inline void copy_access_list([[maybe_unused]] const std::filesystem::path& from,
+                             [[maybe_unused]] int handle) {
+#if defined(__linux__)
+  constexpr const char* kName = "system.posix_acl_access";
+  std::vector<char> list(XATTR_SIZE_MAX);
+  const ssize_t size = getxattr(from.c_str(), kName, list.data(), list.size());
+  if (size > 0) fsetxattr(handle, kName, list.data(), static_cast<std::size_t>(size), 0);
+#endif
+}
+
+// Makes an empty file with the owner and the permissions of the one that it will replace. A new one
+// has no permission that its source lacks.
+inline std::error_code create_file(const std::filesystem::path& path,
+                                   const std::filesystem::path& replaced,
+                                   const std::filesystem::path& source) {
+  constexpr mode_t kOwner = S_IRUSR | S_IWUSR;
+  constexpr mode_t kAnyone = kOwner | S_IRGRP | S_IWGRP | S_IROTH | S_IWOTH;
+  struct stat old{};
+  const bool replaces = ::stat(replaced.c_str(), &old) == 0;
+  if (!replaces && ::stat(source.c_str(), &old) != 0) old.st_mode = kAnyone;
+  const int handle = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                            kOwner | (replaces ? 0 : old.st_mode & kAnyone));
+  if (handle < 0) return last_error();
+  if (replaces) {
+    // Only root can give a file away, and only a member can give it to a group.
+    std::ignore = ::fchown(handle, old.st_uid, static_cast<gid_t>(-1));
+    const bool same_group = ::fchown(handle, static_cast<uid_t>(-1), old.st_gid) == 0;
+    if (same_group) copy_access_list(replaced, handle);
+    ::fchmod(handle, kOwner | (old.st_mode & (S_IRWXU | S_IRWXO | (same_group ? S_IRWXG : 0))));
+  }
+  ::close(handle);
+  return {};
 }
 
 inline bool flush_handle(int handle) {
@@ -123,30 +166,65 @@ inline void sync_file(const std::filesystem::path& path) {
 // A crash leaves either the old target or the whole of the draft in its place.
 inline void move_into_place(const std::filesystem::path& draft,
                             const std::filesystem::path& target) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
   std::error_code error = flush_to_disk(draft);
+  if ((fs::status(target, ignored).permissions() & fs::perms::owner_write) == fs::perms::none)
+    fs::permissions(draft, fs::perms::owner_write, fs::perm_options::remove, ignored);
   if (!error) error = rename_file(draft, target);
   if (error) fail_on(target, "cannot write", error);
   flush_name(target);
 }
 
-// The same for a draft that is written beside the target first.
-inline void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+// A file takes the place only of an empty one, or of one of its own kind, which is known by how it
+// begins. Nothing takes that of a database's log, which may be empty while it is in use.
+inline void require_replaceable(const std::filesystem::path& path, std::string_view beginning) {
+  namespace fs = std::filesystem;
+  if (!fs::exists(path)) return;
+  require(fs::is_regular_file(path), "cannot save to ", text_of(path), ": it is not a file");
+  const fs::path target = fs::canonical(path);
+  const std::string name = text_of(target);
+  const std::size_t dash = name.rfind('-');
+  // To close a database would drop this process's locks on it, so one in use is not opened.
+  bool other = fs::exists(fs::path(target) += "-wal") ||
+               (dash != std::string::npos && name.substr(dash) == "-wal");
+  if (!other && fs::file_size(target) > 0) {
+    std::string found(beginning.size(), '\0');
+    std::ifstream file(target, std::ios::binary);
+    if (!file) fail_on(path, "cannot read");
+    file.read(found.data(), static_cast<std::streamsize>(found.size()));
+    other = found != beginning;
+  }
+  if (other)
+    fail_on(path, "would destroy other data", std::make_error_code(std::errc::file_exists));
+}
+
+// Makes an empty file beside the target, for move_into_place. The source is where its content comes
+// from, and may be empty.
+inline std::filesystem::path start_draft(const std::filesystem::path& target,
+                                         std::string_view beginning,
+                                         const std::filesystem::path& source) {
+  require_replaceable(target, beginning);
+  std::filesystem::path draft = target;
+  draft += message(".", std::hex, std::random_device()(), ".tmp");
+  if (const std::error_code error = create_file(draft, target, source))
+    fail_on(target, "cannot write", error);
+  return draft;
+}
+
+inline void replace_file(const std::filesystem::path& path, std::string_view beginning,
+                         std::string_view bytes) {
   namespace fs = std::filesystem;
   const fs::path target = fs::is_symlink(path) ? fs::weakly_canonical(path) : path;
-  require(!fs::exists(target) || fs::is_regular_file(target), "cannot save to ", text_of(path),
-          ": it is not a file");
-  fs::path draft = target;
-  draft += message(".", std::hex, std::random_device()(), ".tmp");
-  std::FILE* file = create_file(draft);
-  if (file == nullptr) fail_on(path, "cannot write");
-  std::error_code ignored;
-  if (const fs::file_status old = fs::status(target, ignored); fs::exists(old))
-    fs::permissions(draft, old.permissions(), ignored);
-  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+  const fs::path draft = start_draft(target, beginning, {});
   try {
-    if (std::fclose(file) != 0 || !written) fail_on(path, "cannot write");
+    std::ofstream file(draft, std::ios::binary);
+    file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+    file.close();
+    if (!file) fail_on(path, "cannot write");
     move_into_place(draft, target);
   } catch (const fs::filesystem_error&) {
+    std::error_code ignored;
     fs::remove(draft, ignored);
     throw;
   }

@@ -98,10 +98,11 @@ inline Saved from_bytes(std::string_view bytes) {
   return saved;
 }
 
-// Atomic: a crash leaves the old file whole. File errors are std::filesystem::filesystem_error.
+// Atomic: a crash leaves the old file whole. It replaces only a saved policy or model. File errors
+// are std::filesystem::filesystem_error.
 template <typename Item>
 void save(const Item& item, const std::filesystem::path& path) {
-  detail::replace_file(path, to_bytes(item));
+  detail::replace_file(path, detail::kMagic, to_bytes(item));
 }
 
 inline Saved load(const std::filesystem::path& path) { return from_bytes(detail::read_file(path)); }

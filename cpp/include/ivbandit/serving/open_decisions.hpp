@@ -35,8 +35,9 @@ class OpenDecisions {
     settled_.splice(settled_.end(), waiting_, place);
   }
 
-  void settle_oldest(double before, std::size_t most) {
-    while (!waiting_.empty() && (waiting_.front().time < before || waiting_.size() > most))
+  template <typename IsOver>
+  void settle_oldest(const IsOver& is_over, std::size_t most) {
+    while (!waiting_.empty() && (is_over(waiting_.front()) || waiting_.size() > most))
       settle(waiting_.front().id);
   }
 

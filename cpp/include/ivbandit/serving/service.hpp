@@ -70,6 +70,8 @@ struct ServiceOptions {
   // It is told, once of each kind, if the data contradict an assumption of the policy. It is called
   // as the policy learns, and must neither throw nor call the service.
   std::function<void(const std::string&)> on_warning;
+  // With the id, it decides each draw. Without one, no two services draw alike.
+  std::optional<std::uint64_t> seed;
 };
 
 class Service {

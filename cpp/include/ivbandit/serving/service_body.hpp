@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <random>
 #include <thread>
 
 #include "ivbandit/ivbandit.hpp"
@@ -57,8 +58,7 @@ class Service::Body {
     const std::shared_ptr<const Snapshot> frozen = shard.frozen;
     turn.unlock();
     const detail::RequestRound asked(request, *frozen, schema_);
-    const std::uint64_t seed =
-        detail::child_seed(rules_->options().seed, detail::RecordEncoder::hash_of(id));
+    const std::uint64_t seed = detail::seed_for(seed_, id);
     Choice choice = detail::RequestRound::choice_of(Backstage::propose(*frozen, asked.round, seed));
     ServiceEvent event{Kind::kChosen, id, now(), request, choice, {}, {}};
     turn.lock();
@@ -72,7 +72,7 @@ class Service::Body {
     detail::OpenDecisions& open = shard_of(id).open;
     std::unique_lock turn(open.mutex);
     const ServiceEvent* made = open.find(id);
-    if (made == nullptr || made->reward || made->time < closed_before()) return false;
+    if (made == nullptr || made->reward || is_over(*made)) return false;
     const Request& asked = made->request;
     const bool own_arms = asked.arms == 0 && asked.actions.empty() && asked.items.empty();
     const bool drawn = !asked.interval.empty() || (own_arms && !schema_.interval.empty());
@@ -96,7 +96,7 @@ class Service::Body {
     detail::OpenDecisions::List found;
     for (Shard& shard : shards_) {
       const std::lock_guard own(shard.open.mutex);
-      shard.open.settle_oldest(closed_before(), room());
+      shard.open.settle_oldest([&](const ServiceEvent& made) { return is_over(made); }, room());
       found.splice(found.end(), shard.open.take_settled());
     }
     found.sort([](const auto& a, const auto& b) { return a.time < b.time; });
@@ -131,15 +131,21 @@ class Service::Body {
     std::shared_ptr<const Snapshot> frozen;
   };
 
-  static double now() {
-    return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch())
-        .count();
+  template <typename Clock>
+  static double seconds() {
+    return std::chrono::duration<double>(Clock::now().time_since_epoch()).count();
   }
+  // The calendar is read once, so that setting it moves no window.
+  double now() const { return boot_time_ + seconds<std::chrono::steady_clock>(); }
+
   static std::optional<Index> arm_of(std::optional<std::size_t> taken) {
     return taken ? std::optional(static_cast<Index>(*taken)) : std::nullopt;
   }
 
-  double closed_before() const { return now() - options_.reward_window.value_or(kInfinity); }
+  // An earlier service may have dated a decision far ahead, which must not hold up the others.
+  bool is_over(const ServiceEvent& made) const {
+    return std::abs(now() - made.time) > options_.reward_window.value_or(kInfinity);
+  }
   std::size_t room() const { return options_.max_pending / kShards + kShards; }
   Shard& shard_of(const std::string& id) {
     return shards_.at(std::hash<std::string>()(id) % kShards);
@@ -223,6 +229,10 @@ class Service::Body {
 
   std::array<Shard, kShards> shards_;
   const ServiceOptions options_;
+  const std::uint64_t seed_ =
+      options_.seed.value_or(detail::child_seed(std::random_device()(), std::random_device()()));
+  const double boot_time_ =
+      seconds<std::chrono::system_clock>() - seconds<std::chrono::steady_clock>();
   Schema schema_;
   std::unique_ptr<const Policy> rules_;  // Never changes. It says which rewards can be learnt.
   std::atomic<bool> started_ = false;

@@ -46,7 +46,7 @@ class Simulation {
     detail::require(options.runs > 0, "runs must be at least 1, got ", options.runs);
     for (Index r = 0; r < options.runs; ++r) {
       const detail::RunSeeds seeds(options.seed, options.first_run + r);
-      runs_.push_back({world.instance(seeds.instance), policy.fresh(seeds.policy),
+      runs_.push_back({world.instance(seeds.instance), policy.branch(seeds.policy),
                        detail::Tally(options.checkpoints)});
     }
   }

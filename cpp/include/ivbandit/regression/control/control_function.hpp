@@ -3,7 +3,7 @@
 // With v the treatments' residuals, the hidden variable is taken to act through v (Blundell and
 // Powell). A row has the mean
 //
-//   mean(eta(s) + h(v) . gamma + (v times the context) . kappa)  +  h(v) . alpha
+//   mean(eta(s) + h(v) . gamma + (v times its spread and the context) . kappa)  +  h(v) . alpha
 //
 // where eta(s) is such that the mean over all rows' v is mean(s). The last term is for a hidden
 // variable that adds to the reward although the link is a logarithm. Gauss-Newton steps find the
@@ -55,11 +55,11 @@ class ControlFunction {
     slopes_ = (curves_of(V.topRows(n_).array() + nudge) - H_.topRows(n_)) / nudge;
     H_.rowwise() -=
         (inner_products(H_, first_stage.weights) / first_stage.weights.sum()).col(0).transpose();
-    const Index partners =
-        std::min(rows.partners.cols(), kMostProducts / std::max<Index>(V.cols(), 1));
+    const Matrix along = side_by_side(residuals.spreads().topRows(n_), rows.partners);
+    const Index partners = std::min(along.cols(), kMostProducts / std::max<Index>(V.cols(), 1));
     products_.resize(n_, V.cols() * partners);
     for (Index k = 0; k < products_.cols(); ++k)
-      products_.col(k) = V.col(k / partners).head(n_).cwiseProduct(rows.partners.col(k % partners));
+      products_.col(k) = V.col(k / partners).head(n_).cwiseProduct(along.col(k % partners));
   }
 
   // `prior` has the groups of theta, and whatever else is known of it. `variances`, unless it is

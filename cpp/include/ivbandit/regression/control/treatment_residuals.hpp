@@ -47,6 +47,7 @@ class TreatmentResiduals {
       : rows_(rows),
         roots_(rows.weights.cwiseSqrt()),
         V_(roots_.size(), 0),
+        spreads_(roots_.size(), 0),
         basis_(Matrix::Constant(roots_.size(), 1, 1 / roots_.norm())) {
     if (rows.treatments.cols() == 0) return;
     const std::vector<Index> ends = build_basis(execution);
@@ -56,11 +57,14 @@ class TreatmentResiduals {
     }
     for (Index j = 0; j < rows.treatments.cols(); ++j) {
       const Vector x = rows.treatments.col(j);
-      warps_.push_back(Warp::evening(x(weighted), [&](const Vector& warped) {
+      const Warp warp = Warp::evening(x(weighted), [&](const Vector& warped) {
         Vector all = Vector::Zero(x.size());
         all(weighted) = warped;
         return Vector(beyond_basis(absorbed(all), basis_.cols())(weighted, 0));
-      }));
+      });
+      const bool helps = warp.width > 0 && log_likelihood(x, warp, ends) >
+                                               log_likelihood(x, {}, ends) - kLeadOfNoWarp;
+      warps_.push_back(helps ? warp : Warp());
       add_column(x.unaryExpr(warps_.back()));
     }
     shrink(ends);
@@ -68,6 +72,8 @@ class TreatmentResiduals {
 
   // (n, any): one for each treatment that is not wholly explained, with variance 1.
   const Matrix& residuals() const { return V_; }
+  // (n, any): the standardised spread of each residual whose spread varies.
+  const Matrix& spreads() const { return spreads_; }
   // (n, m): the residuals are in error by  basis N(0, I).
   const Matrix& basis() const { return basis_; }
   const std::vector<Warp>& warps() const { return warps_; }
@@ -75,6 +81,9 @@ class TreatmentResiduals {
   bool moves_every_treatment() const { return moved_ == V_.cols(); }
 
  private:
+  // A warp and a varying spread often fit alike, and then the warp's residual is the more normal.
+  static constexpr double kLeadOfNoWarp = 5;
+
   // Without what the levels explain. Rows that have no weight keep their values.
   Matrix absorbed(Matrix table) const {
     if (rows_.levels.size() == 0) return table;
@@ -129,6 +138,40 @@ class TreatmentResiduals {
     return ends;
   }
 
+  // The size of a residual as the first stage's blocks predict it, over its mean size. A hidden
+  // variable is revealed by the residual over that (Imbens and Newey, for a location and a scale).
+  Vector spread_of(const Vector& residual, const std::vector<Index>& ends) const {
+    constexpr double kChance = 4;  // In deviations of a chi-square, beyond its mean.
+    constexpr double kLeastSpread = 0.2;
+    const double rows = roots_.squaredNorm();
+    const double usual = rows_.weights.dot(residual.cwiseAbs()) / rows;
+    Vector spread = Vector::Ones(residual.size());
+    if (!(usual > 0)) return spread;
+    const Matrix sizes = absorbed(beyond_basis(residual.cwiseAbs() / usual, 1));
+    const double variance = rows_.weights.dot(sizes.col(0).cwiseAbs2()) / rows;
+    for (std::size_t b = 0; b < ends.size(); ++b) {
+      const Index first = b == 0 ? 1 : ends[b - 1];
+      if (ends[b] == first) continue;
+      const auto Q = basis_.middleCols(first, ends[b] - first);
+      const auto count = static_cast<double>(Q.cols());
+      const Matrix slopes = slopes_on(Q, sizes);
+      const double statistic = slopes.squaredNorm() / variance;
+      if (statistic > count + kChance * std::sqrt(2 * count) + kChance)
+        spread += (1 - count / statistic) * product(Q, slopes);
+    }
+    return spread.cwiseMax(kLeastSpread);
+  }
+
+  // Of a treatment, if its warped residual is normal, with the spread above.
+  double log_likelihood(const Vector& x, const Warp& warp, const std::vector<Index>& ends) const {
+    const Vector residual = beyond_basis(absorbed(x.unaryExpr(warp)), basis_.cols());
+    const Vector spread = spread_of(residual, ends);
+    const Vector slopes = x.unaryExpr([&](double value) { return warp.slope(value); });
+    const double rows = roots_.squaredNorm();
+    return rows_.weights.dot(slopes.cwiseQuotient(spread).array().log().matrix()) -
+           rows * std::log(roots_.cwiseProduct(residual.cwiseQuotient(spread)).norm());
+  }
+
   void add_column(const Vector& warped) {
     constexpr double kExplained = 1e-4;  // Of its deviation. Such a column is its own instrument.
     const Matrix centred = beyond_basis(warped, 1);
@@ -161,7 +204,19 @@ class TreatmentResiduals {
       if (b > 1 && !slopes.isZero(0)) kept.run(ends[b - 1], count);
     }
     moved_ = PivotedCholesky(moved, {V_.cols(), kCollinear}).rank();
-    basis_ = basis_(Eigen::indexing::all, Span<Index>(kept)).eval();
+    Vector first_spread;
+    for (Index j = 0; j < V_.cols(); ++j) {
+      const Vector spread = spread_of(V_.col(j), ends);
+      V_.col(j) = V_.col(j).cwiseQuotient(spread);
+      if (j == 0) first_spread = spread;
+      const Vector varying = spread.array() - 1;
+      if (!varying.isZero(0))
+        spreads_ =
+            side_by_side(spreads_, varying * std::sqrt(rows) / roots_.cwiseProduct(varying).norm());
+    }
+    basis_ =
+        (first_spread.cwiseInverse().asDiagonal() * basis_(Eigen::indexing::all, Span<Index>(kept)))
+            .eval();
     const Vector deviations = (roots_.asDiagonal() * V_).colwise().norm() / std::sqrt(rows);
     V_ = V_ * deviations.cwiseInverse().asDiagonal();
   }
@@ -169,6 +224,7 @@ class TreatmentResiduals {
   const FirstStageRows& rows_;
   Vector roots_;
   Matrix V_;
+  Matrix spreads_;
   Matrix basis_;
   std::vector<Warp> warps_;
   Index moved_ = 0;

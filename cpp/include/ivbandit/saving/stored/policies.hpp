@@ -75,7 +75,8 @@ struct Stored<Policy> {
       archive.count("epoch", policy.epoch_).count("epoch_end", policy.epoch_end_);
       archive.if_present("seen", policy.chooser_.seen).if_present("trace", policy.trace_);
       Vocabulary& vocabulary = policy.chooser_.vocabulary;
-      archive.if_present("vocabulary", vocabulary, vocabulary.context || vocabulary.items);
+      archive.if_present("vocabulary", vocabulary,
+                         vocabulary.context || vocabulary.items || vocabulary.names_columns());
     });
     if (archive.loading() && playing) {
       std::visit([&](const auto& learner) { learner.check_layout(*layout, 1); }, policy.learner_);

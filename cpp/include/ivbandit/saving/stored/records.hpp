@@ -27,6 +27,9 @@ struct Stored<RecordEncoder> {
     archive.count("width", encoder.width_).count("shared", encoder.shared_);
     archive.count("used", encoder.used_)("names", names)("values", values);
     archive("columns", columns)("origins", origins);
+    // A file without this flag has the text itself, which is digested as it is read.
+    bool digested = !archive.loading();
+    archive.if_present("digested", digested, !encoder.is_of_table());
     archive.check(encoder.width_ <= limits::kColumns &&
                   encoder.used_ + encoder.shared_ <= encoder.width_);
     archive.check(values.size() == names.size() && columns.size() == names.size() &&
@@ -34,7 +37,10 @@ struct Stored<RecordEncoder> {
     archive.check_below(columns, encoder.used_);
     for (std::size_t k = 0; k < names.size() && archive.loading(); ++k) {
       archive.check(values[k].empty() || values[k][0] == '=');
-      encoder.slots_[{names[k], values[k]}] = {columns[k], origins[k]};
+      RecordEncoder::Key key{names[k], values[k]};
+      if (!digested && !encoder.is_of_table())
+        key = RecordEncoder::key_of(names[k], values[k].empty() ? Field() : values[k].substr(1));
+      encoder.slots_[key] = {columns[k], origins[k]};
     }
   }
 };
@@ -52,6 +58,8 @@ struct Stored<Vocabulary> {
     encoder("items", vocabulary.items);
     archive("items_have_features", vocabulary.items_have_features);
     archive.count("unfamiliar", vocabulary.unfamiliar);
+    archive.if_present("action_names", vocabulary.action_names, vocabulary.names_columns());
+    archive.if_present("instrument_names", vocabulary.instrument_names, vocabulary.names_columns());
   }
 };
 
