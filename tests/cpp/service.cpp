@@ -136,3 +136,26 @@ TEST_CASE("a service passes on its policy's warnings") {
   REQUIRE(warnings.size() == 1);
   CHECK_THAT(warnings[0], Catch::Contains("may be a mistake"));
 }
+
+TEST_CASE("two services draw alike only if they are given one seed") {
+  const auto arms = [](std::optional<std::uint64_t> seed) {
+    ivbandit::ServiceOptions options;
+    options.seed = seed;
+    ivbandit::Service service(to_bytes(ivbandit::Uniform()), options);
+    std::vector<std::size_t> found(64);
+    for (int t = 0; t < 64; ++t) found[t] = service.choose(std::to_string(t), visit(t)).arm;
+    return found;
+  };
+  CHECK(arms(7) == arms(7));
+  CHECK(arms({}) != arms({}));
+}
+
+TEST_CASE("choosing from an interval ends a due epoch") {
+  ivbandit::IVBandit policy;
+  const ivbandit::Interval prices(2, 10);
+  for (int t = 0; t < 100; ++t) {
+    const ivbandit::IntervalDecision made = policy.choose({}, prices, ivbandit::Margin(2));
+    policy.observe(made.id, 12 - made.action);
+  }
+  CHECK(policy.best({}, prices, ivbandit::Margin(2)).action == Approx(7).margin(0.5));
+}

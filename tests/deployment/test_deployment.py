@@ -4,7 +4,6 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -20,22 +19,6 @@ from ivbandit.deployment import _journal
 from policies.catalogue import POLICIES
 
 ROLES = {"action": "action", "reward": "reward", "propensity": "propensity"}
-
-
-@pytest.fixture
-def deploy(tmp_path):
-    def create(policy=None, **options):
-        policy = policy or ivb.IVBandit(min_probability=0.05)
-        return ivb.Deployment.create(tmp_path / "live.db", policy, sync=False, **options)
-
-    return create
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    now = [1.8e9]
-    monkeypatch.setattr(time, "time", lambda: now[0])
-    return now
 
 
 @pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
@@ -71,7 +54,7 @@ def test_a_worker_follows_what_another_has_learnt(deploy, rng):
             live.learn()
     log = live.log()
     assert log["reward"].to_numpy()[-200:].mean() > 0.85
-    assert live.status().lift.low > 0
+    assert live.status().lift.low > 0.1
     frozen = logs.evaluate(
         log, **ROLES, policy=lambda row: "hat" if row["country"] == "SE" else "cap"
     )

@@ -130,13 +130,11 @@ def test_a_users_class_gets_a_seed_only_if_it_asks_and_its_settings_show():
     assert results.to_arrow()["policy_settings"][-1].as_py() == "Always(arm=0)"
 
 
-def test_lost_learning_is_told_once_for_each_policy():
-    used = ivb.KernelUCB(small.KERNEL)
-    play(used, 5)
-    trial = Experiment({"w": Grid(envs.Cubic, rho=[0.2, 0.8])}, {"used": used}, horizon=5)
-    with pytest.warns(UserWarning, match="has learnt") as caught:
-        experiments.run(trial)
-    assert [warning.filename for warning in caught] == [__file__]
+def test_what_a_policy_has_learnt_reaches_every_run():
+    world = envs.Pricing(log_rows=0)
+    warm = ivb.IVBandit().warm_start(*envs.Pricing(log_rows=500).log())
+    results = experiments.run(Experiment({"w": world}, {"warm": warm}, horizon=5, runs=2))
+    assert_array_equal(results["w", "warm"].error, ivb.simulate(world, warm, 5, 2).error)
 
 
 def test_a_frame_without_pandas_says_what_to_install(results, monkeypatch):

@@ -141,15 +141,44 @@ def test_a_module_imported_within_a_function_is_read(monkeypatch):
     assert len(digests) == 2
 
 
-def test_what_a_policy_has_learnt_counts_only_where_runs_start_from_it():
+def test_what_a_policy_has_learnt_counts():
     def digests(reward):
         warm = ivb.IVBandit().warm_start(None, [0, 1, 0, 1], [0, 1, 0, reward])
-        policies = {"cold": warm, "warm": lambda seed: copy.deepcopy(warm)}
+        policies = {"given": warm, "made": lambda seed: copy.deepcopy(warm)}
         cells = Experiment({"w": envs.Lottery()}, policies).cells
         return [_identity.digest(cell, 0) for cell in cells]
 
-    (cold, warm), (other_cold, other_warm) = digests(1), digests(2)
-    assert (cold == other_cold, warm == other_warm) == (True, False)
+    assert digests(1) == digests(1)
+    assert not set(digests(1)) & set(digests(2))
+
+
+@pytest.mark.parametrize(
+    "reads",
+    [
+        "from shop import demand; return demand.gap()",
+        "import shop.demand; return shop.demand.gap()",
+        "return importlib.import_module('shop.demand').gap()",
+        "return globals()['own']()",
+    ],
+)
+def test_an_edit_is_noticed_however_the_code_is_reached(tmp_path, reads):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop" / "__init__.py").touch()
+    script = f"""
+import importlib, ivbandit as ivb
+from ivbandit.experiments import Experiment, _identity
+def own(): return GAP
+def gap(): {reads}
+def world(rng): yield gap()
+print(_identity.digest(Experiment({{"w": world}}, {{"p": ivb.Uniform()}}).cells[0], 0))
+"""
+
+    def digest(gap):
+        (tmp_path / "shop" / "demand.py").write_text(f"def gap(): return {gap}")
+        (tmp_path / "study.py").write_text(script.replace("GAP", gap if "own" in reads else "0"))
+        return subprocess.check_output([sys.executable, "-B", "study.py"], cwd=tmp_path)
+
+    assert digest("1") == digest("1") != digest("2")
 
 
 def test_what_cannot_be_compared_is_not_stored(tmp_path):

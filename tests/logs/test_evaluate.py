@@ -117,3 +117,78 @@ def test_a_policys_own_decision_log_can_be_evaluated(tmp_path, rng):
     uniform = logs.evaluate(path, action="action", reward="reward", propensity="propensity")
     assert uniform.rows == 2000
     assert uniform.snips.estimate == pytest.approx(1, abs=0.15)
+
+
+def test_rows_without_a_context_count(rng):
+    guest, offer = rng.random((2, 20_000)) < [[0.4], [0.5]]
+    log = {
+        "arm": np.where(offer, "offer", "plain"),
+        "reward": rng.random(20_000) < 0.6 + offer * np.where(guest, -0.5, 0.1),
+        "p": np.full(20_000, 0.5),
+        "income": np.where(guest, np.nan, rng.normal(size=20_000)),
+        "tier": np.where(guest, None, "gold"),
+    }
+    for policy, gain in [
+        (lambda row: "offer", -0.07),
+        (lambda row: "offer" if row["income"] > -9 and row["tier"] else "plain", 0.13),
+        (ivb.KernelUCB(labels=["offer", "plain"], min_probability=0.5), 0),
+    ]:
+        found = logs.evaluate(
+            log, **ROLES, context=["income", "tier"], policy=policy, baseline="logged"
+        )
+        assert (found.rows, found.lift.estimate) == (20_000, pytest.approx(gain, abs=0.015))
+
+
+def test_users_who_come_back_widen_the_interval_as_they_should(rng):
+    user, arm = np.arange(4000) // 20, rng.integers(2, size=4000)
+    log = pd.DataFrame({"user": user, "arm": arm, "p": 0.5})
+    log["reward"] = 2 * rng.normal(size=200)[user] + rng.normal(size=4000)
+    found = logs.evaluate(log, **ROLES, cluster="user").ips
+    error = log.groupby("user").reward.mean().sem()
+    assert found.high - found.low == pytest.approx(2 * 1.972 * error, rel=0.01)
+
+
+def test_a_title_or_another_format_changes_nothing(rng, tmp_path):
+    log = logged(rng, 25_000)
+    (tmp_path / "log.csv").write_text("A test in March\n\n" + log.to_csv(index=False))
+    plain, titled = (
+        logs.evaluate(each, **ROLES, context="c").doubly_robust
+        for each in (log, tmp_path / "log.csv")
+    )
+    assert (titled.estimate, titled.low) == pytest.approx((plain.estimate, plain.low), rel=1e-9)
+
+
+@pytest.mark.parametrize("first", [238471150920017, 2**62])
+def test_long_ids_stay_apart(tmp_path, first):
+    log = pd.DataFrame({"reward": [0, 1, 2, 3] * 50, "p": 0.25})
+    log.assign(arm=first + log.reward, wanted=first + 3).to_csv(path := tmp_path / "log.csv")
+    for candidate in ({"policy_column": "wanted"}, {"policy": lambda row: first + 3}):
+        assert logs.evaluate(path, **ROLES, **candidate).ips.estimate == 3
+
+
+def test_a_density_is_known_for_one_though_prices_were_rounded(rng):
+    price = rng.uniform(5, 15, 5000).round(2)
+    found = logs.evaluate({"arm": price, "reward": 20 - price, "p": np.full(5000, 0.1)}, **ROLES)
+    assert found.ips.estimate == pytest.approx(20 - price.mean(), rel=1e-3)
+
+
+@pytest.mark.parametrize("chances", [[0.5, 0.5, 0], [0.5, 0.49999, 0.00001]])
+def test_an_action_that_had_no_chance_is_bounded(rng, chances):
+    """It pays 1 every time, and the others 1 time in 10, so uniform play earns 0.4."""
+    arm = rng.integers(2, size=3000)
+    log = {"arm": arm, "reward": rng.random(3000) < 0.1, "p": np.take(chances, arm)}
+    found = logs.evaluate(log, **ROLES, actions=3)
+    for each in (found.ips, found.snips, found.doubly_robust):
+        assert 0 < each.low < 0.2 / 3 < 0.4 < each.high < 0.45
+
+
+def test_quick_rewards_do_not_speak_for_decisions_that_still_wait(tmp_path, rng):
+    policy = ivb.Uniform()
+    policy.log_decisions(tmp_path / "log.csv")
+    ids, clicks = policy.choose_batch(None, 2, size=3000).ids, rng.random(3000) < 0.3
+    come = clicks | (ids < 1500)
+    policy.observe_batch(ids[come], clicks[come])
+    found = logs.evaluate(
+        tmp_path / "log.csv", action="action", reward="reward", propensity="propensity"
+    )
+    assert found.ips.estimate == pytest.approx(clicks[:1500].mean(), abs=0.01)

@@ -37,7 +37,7 @@ ROLES = {
 @pytest.mark.parametrize("name", STUDIES)
 def test_published_diagnostics_are_reproduced(name):
     study = STUDIES[name]
-    fit = fit_study(study)
+    fit = fit_study(study, adjust="linear")
     effect = fit.effects[study.treatment]
     assert effect.naive_estimate == pytest.approx(study.naive, rel=5e-6)
     strengths = effect.classical_first_stage_f, effect.first_stage_f
@@ -155,3 +155,24 @@ def test_a_kernel_curve_finds_a_bend(rng):
 def test_a_fit_that_makes_no_sense_is_refused(frame, change, words):
     with pytest.raises(ValueError, match=words):
         logs.fit(frame, **ROLES | change)
+
+
+def test_a_control_that_acts_through_a_curve_is_adjusted_for_by_default(rng):
+    day, (u, demand, noise) = np.arange(1095) % 365, rng.normal(size=(3, 1095))
+    season = np.cos(2 * np.pi * day / 365)
+    log = {"day": day, "cost": season + u, "price": season + u + demand}
+    log["units"] = 4 * season - 2 * log["price"] + demand + noise
+    roles = {"outcome": "units", "treatment": "price", "instruments": "cost", "controls": "day"}
+    found, straight = logs.fit(log, **roles), logs.fit(log, **roles, adjust="linear")
+    assert found.effects["price"].estimate == pytest.approx(-2, abs=0.15)
+    assert (found.roles["adjust"], found.warnings) == ("flexible", [])
+    assert straight.effects["price"].low > -1
+    assert "fit again" in straight.verdict
+
+
+@pytest.mark.parametrize("name", ["card", "mroz", "fish"])
+def test_controls_that_act_through_lines_give_the_textbook_answer_by_default(name):
+    study = STUDIES[name]
+    assert fit_study(study).effects[study.treatment].estimate == pytest.approx(
+        study.estimate, rel=1e-6
+    )

@@ -9,8 +9,11 @@ from scipy import stats
 
 import ivbandit as ivb
 from ivbandit import _core
-from ivbandit.logs._batch import Batch
+from ivbandit.logs._batch import Batch, Population
 from ivbandit.logs._models import mean_of
+from ivbandit.logs._weighting import Rows
+
+ALIKE = Population(None, [])
 
 
 def batch_of(categories=None, **columns):
@@ -63,36 +66,35 @@ def fold_of(rows):
     return (x ^ x >> np.uint64(31)) % 2
 
 
-def ridge_by_arm(contexts, arms, rewards, rows, new_contexts, new_rows, n_arms):
-    """The normal equations, with a free intercept, shared slopes, and slopes for each arm."""
+def ridge_by_arm(contexts, arms, rewards, rows, n_arms, strength):
+    """The normal equations around the mean reward, with shared slopes and slopes for each arm."""
+    centred = contexts - np.sort(contexts, axis=0)[len(contexts) // 2]
+    shared = np.column_stack([centred / np.sqrt((centred**2).mean(axis=0)), np.ones(len(rows))])
 
-    def features(C, A):
-        standard = (C - contexts.mean(axis=0)) / contexts.std(axis=0)
-        shared = np.column_stack([standard, np.ones(len(C))]) / np.sqrt(C.shape[1] + 1)
-        own = [shared * (arm == A)[:, None] for arm in range(n_arms)]
-        return np.column_stack([np.ones(len(C)), shared, *own])
+    def features(A):
+        return np.column_stack([shared, *(shared * (arm == A)[:, None] for arm in range(n_arms))])
 
-    result = np.zeros((len(new_rows), n_arms))
+    result = np.zeros((len(rows), n_arms))
     for fold in (0, 1):
-        train, test = fold_of(rows) != fold, fold_of(new_rows) == fold
-        F = features(contexts[train], arms[train])
-        penalty = np.diag([0] + [5] * (F.shape[1] - 1))
-        theta = np.linalg.solve(F.T @ F + penalty, F.T @ rewards[train])
+        train = fold_of(rows) != fold
+        F, mean = features(arms)[train], rewards[train].mean()
+        penalty = strength * shared.shape[1] * np.eye(F.shape[1])
+        theta = np.linalg.solve(F.T @ F + penalty, F.T @ (rewards[train] - mean))
         for arm in range(n_arms):
-            result[test, arm] = features(new_contexts[test], np.full(test.sum(), arm)) @ theta
+            result[~train, arm] = mean + features(np.full(len(rows), arm))[~train] @ theta
     return result
 
 
 @pytest.mark.parametrize("width", [0, 1, 4])
 def test_the_cross_fitted_reward_model(rng, width):
-    contexts, new_contexts = 50 + 10 * rng.normal(size=(2, 200, width))
+    contexts = 50 + 10 * rng.normal(size=(200, width))
     arms, rows = rng.integers(3, size=200), rng.permutation(1000)[:200]
     rewards = arms * (1 + contexts.sum(axis=1) / 10) + rng.normal(size=200)
-    model = _core.CrossFittedRewards(contexts, arms, rewards, rows, 1)
-    new_rows = np.arange(200)
+    model = _core.CrossFittedRewards(contexts, arms, rewards, rows)
     # The fourth arm was never logged, so it has the shared fit.
-    expected = ridge_by_arm(contexts, arms, rewards, rows, new_contexts, new_rows, 4)
-    assert_allclose(model.predict(new_contexts, new_rows, 4, 1), expected, atol=1e-8)
+    fits = [ridge_by_arm(contexts, arms, rewards, rows, 4, each) for each in (5, 0.5, 0.05)]
+    best = min(fits, key=lambda fit: ((fit[np.arange(200), arms] - rewards) ** 2).sum())
+    assert_allclose(model.predict(contexts, rows, np.arange(4), 4), best, rtol=5e-3, atol=1e-3)
 
 
 def test_no_prediction_sees_its_own_reward(rng):
@@ -100,8 +102,8 @@ def test_no_prediction_sees_its_own_reward(rng):
     arms, rewards, rows = rng.integers(2, size=50), rng.normal(size=50), np.arange(50)
 
     def predicted(rewards, rows):
-        model = _core.CrossFittedRewards(contexts, arms, rewards, rows, 1)
-        return model.predict(contexts, rows, 2, 1)
+        model = _core.CrossFittedRewards(contexts, arms, rewards, rows)
+        return model.predict(contexts, rows, np.arange(2), 2)
 
     before, after = predicted(rewards, rows), predicted(rewards + 100 * (rows == 6), rows)
     own_fold = fold_of(rows) == fold_of(rows)[6]
@@ -112,17 +114,12 @@ def test_no_prediction_sees_its_own_reward(rng):
 
 def overlap(weights):
     """With a target that takes its one arm half of the time, the propensity sets the weight."""
-    n, sums = len(weights), _core.OffPolicy()
+    n, sums = len(weights), _core.OffPolicy(1, 1, False)
     target = np.minimum(weights, 0.5)
-    sums.add(
-        np.zeros(n, np.int64),
-        np.ones(n),
-        target / weights,
-        target[:, None],
-        np.zeros((n, 1)),
-        None,
-        None,
+    rows = Rows(
+        None, None, None, np.zeros(n, np.int64), np.ones(n), target / weights, target[:, None]
     )
+    sums.add(rows, np.zeros((n, 1)))
     return sums.value(False)
 
 
@@ -133,7 +130,7 @@ def test_the_checks_of_overlap(rng):
         w = rng.lognormal(-(spread**2) / 2 + rng.choice([0, 0.2]), spread, n)
         effective = w.sum() ** 2 / (w**2).sum()
         concentrated = effective < max(n / 10, min(n / 2, 100)) or w.max() > n / 10 > 10
-        off = abs(w.mean() - 1) > max(2 * stats.norm.ppf(0.975) * stats.sem(w), 1e-3)
+        off = abs(w.mean() - 1) > max(2 * stats.t.ppf(0.975, n - 1) * stats.sem(w), 1e-3)
         found = overlap(w)
         assert found.rows == n
         assert (found.weights_are_concentrated, found.mean_weight_is_off) == (concentrated, off)
@@ -152,10 +149,20 @@ def test_the_mean_response_and_its_sampling_variance(rng):
     # As f is linear and the weights sum to 1, the mean is f at the weighted mean of the points.
     _, (fit_error,) = model.predict(np.einsum("ik,ikd->d", weights, X)[None] / 40, return_std=True)
     for sampled, error in ((False, fit_error), (True, np.hypot(fit_error, stats.sem(terms)))):
-        found = mean_of(model, X, weights, sampled=sampled)
+        found = mean_of(model, X, weights, ALIKE, sampled=sampled)
         assert found.estimate == pytest.approx(terms.mean())
         assert (found.low, found.high) == pytest.approx(
             stats.norm.interval(0.95, terms.mean(), error)
         )
-    assert np.isfinite(mean_of(model, X[:1], weights[:1], sampled=True).high)
-    assert mean_of(model, X, 0 * weights, sampled=True).high == 0
+    assert np.isfinite(mean_of(model, X[:1], weights[:1], ALIKE, sampled=True).high)
+    assert mean_of(model, X, 0 * weights, ALIKE, sampled=True).high == 0
+
+
+def test_the_design_effect_is_the_ratio_of_two_variances(rng):
+    clusters, weights = rng.integers(30, size=600), rng.uniform(1, 3, 600)
+    scores = rng.normal(size=30)[clusters] + rng.normal(size=600)
+    centred = scores - np.average(scores, weights=weights)
+    clustered = (np.bincount(clusters, weights * centred) ** 2).sum() / weights.sum() ** 2
+    independent = np.average(centred**2, weights=weights) / 600
+    found = _core.design_effect(scores, Population(weights, [clusters]), 1)
+    assert found == pytest.approx(clustered / independent)

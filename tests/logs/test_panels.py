@@ -123,7 +123,7 @@ def test_a_control_that_the_effects_explain_is_named():
         ({"formula": "y ~ w - 1 | x ~ z"}, "always has an intercept"),
         ({"formula": "y ~ w + | x ~ z"}, "cannot be read"),
         ({"formula": "y ~ logg(w) | x ~ z"}, "logg"),
-        ({"formula": "y + w ~ 1 | x ~ z"}, "one outcome"),
+        ({"formula": "c(y, w) ~ 1 | x ~ z"}, "a formula for each"),
         ({"formula": "y ~ x", "controls": "w"}, "leave those out"),
         ({"formula": "y ~ x", "weights": "w"}, "negative weight"),
         ({"formula": "y ~ x", "cluster": ["firm", "year", "worker"]}, "one or two ways"),

@@ -148,8 +148,51 @@ def test_small_categories_do_not_bias_a_price(rows, shops):
 
 def test_a_weight_counts_as_copies_in_the_means_of_categories():
     frame = shops_log(400, 100, seed=0)[0].assign(w=np.arange(400) % 3)
-    table = Roles("units", ["price"], ["cost"], ["shop"], weights="w").open(frame, None)
-    means = Controls.of(table, ["shop"], ["price", "cost"], "w").beside(table.sample())
+    roles = Roles("units", ["price"], ["cost"], ["shop"], weights="w")
+    table = roles.open(frame, None)
+    means = Controls.of(table, roles).beside(table.sample())
     copies = frame.loc[frame.index.repeat(frame.w)]
     expected = copies.groupby("shop")[["price", "cost"]].mean().reindex(frame.shop)
     np.testing.assert_allclose(means, expected.fillna(copies[["price", "cost"]].mean()))
+
+
+def test_weights_say_whom_the_price_is_for(rng):
+    city, (z, hidden) = np.arange(4000) % 2, rng.normal(size=(2, 4000))
+    price = 3 * np.exp(0.2 * z + 0.04 * hidden)
+    weights, elasticity = np.where(city, 1, 9), np.where(city, -1.8, -4)
+    units = rng.poisson(100 * (1 + 2 * city) * np.exp(0.2 * hidden) * (price / 3.5) ** elasticity)
+    log = {"city": city, "z": z, "price": price, "units": units, "w": weights}
+    grid = np.linspace(2, 6, 401)
+    profits = (grid - 2) * (9 * (grid / 3.5) ** -4 + 3 * (grid / 3.5) ** -1.8)
+    roles = {"outcome": "units", "treatment": "price", "instruments": "z", "controls": "city"}
+    found = logs.fit(log, **roles, weights="w", unit_cost=2, kernel="auto")
+    assert found.advice.price.estimate == pytest.approx(grid[profits.argmax()], rel=0.05)
+    assert found.advice.profit.estimate == pytest.approx(10.2 * profits.max(), rel=0.05)
+    curve = found.curves["price"]
+    level = curve.levels[8] / 3.5
+    assert curve.iv[8].estimate == pytest.approx(10.2 * (9 * level**-4 + 3 * level**-1.8), rel=0.05)
+
+
+@pytest.mark.parametrize("shared_cost", [True, False])
+def test_clusters_reach_the_intervals_of_prices_and_curves(shared_cost):
+    """The elasticity is -3, so 3 is the best price, and it sells 200 units on average."""
+    week, held = np.arange(800) // 20, []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        z = rng.normal(size=40)[week] if shared_cost else rng.normal(size=800)
+        hidden = 0.25 * rng.normal(size=40)[week]
+        price = 3 * np.exp(0.15 * z + 0.2 * hidden + 0.02 * rng.normal(size=800))
+        units = rng.poisson(200 * np.exp(hidden - 0.25**2 / 2) * (price / 3) ** -3)
+        log = {"week": week, "z": z, "price": price, "units": units}
+        roles = {"outcome": "units", "treatment": "price", "instruments": "z", "cluster": "week"}
+        found = logs.fit(log, **roles, unit_cost=2, kernel="auto")
+        best, profit, curve = found.advice.price, found.advice.profit, found.curves["price"]
+        truths = (
+            3,
+            200 * (best.estimate - 2) * (best.estimate / 3) ** -3,
+            200 * (curve.levels[8] / 3) ** -3,
+        )
+        held.append(
+            [e.low <= t <= e.high for e, t in zip((best, profit, curve.iv[8]), truths, strict=True)]
+        )
+    assert (np.sum(held, axis=0) >= 17).all()

@@ -118,14 +118,18 @@ def test_a_users_column_cannot_collide_with_ours(log, tmp_path):
     ).snips.estimate == pytest.approx(1)
 
 
-def test_a_log_of_the_first_layout_goes_on_as_it_was(tmp_path):
-    old = b"id,action,propensity,reward,context_0\r\n7,1,0.5,3.0,0.25\r\n"
-    (path := tmp_path / "log.csv").write_bytes(old)
+def test_a_log_of_the_first_layout_is_migrated_as_it_grows(tmp_path):
+    (path := tmp_path / "log.csv").write_bytes(
+        b"id,action,propensity,reward,context_0\r\n7,1,0.5,3.0,0.25\r\n"
+    )
     policy = ivb.Uniform()
     policy.log_decisions(path)
     made = policy.choose([1.0], [4.0, 5.0])
     policy.observe(made.id, 2.0)
-    assert path.read_bytes() == old + f"0,{made.arm},0.5,2.0,1.0\r\n".encode()
+    assert pd.read_csv(path)[["id", "action", "arm", "reward", "context_0"]].values.tolist() == [
+        [7, 5, 1, 3, 0.25],
+        [0, 4 + made.arm, made.arm, 2, 1],
+    ]
     assert logs.evaluate(path, **ROLES).rows == 2
 
 

@@ -116,7 +116,7 @@ EXAMPLES = [
 def test_the_search_finds_the_interface():
     assert {"ivbandit.IVBandit", "ivbandit.logs.fit", "ivbandit.plotting.regret"} <= PUBLIC.keys()
     assert {"choose", "predict", "save", "rounds"} <= members(ivbandit.IVBandit).keys()
-    assert "ivbandit.policies._base.Policy.choose" in {test.name for test in EXAMPLES}
+    assert "ivbandit.policies._choosing.Choosing.choose" in {test.name for test in EXAMPLES}
 
 
 def test_every_public_name_is_in_the_reference():

@@ -10,7 +10,8 @@ def test_the_stub_names_what_the_extension_has():
 
     def methods(node):
         inherited = (methods(declared[base.id]) for base in node.bases)
-        return {item.name for item in node.body if hasattr(item, "name")}.union(*inherited)
+        fields = {item.target.id for item in node.body if isinstance(item, ast.AnnAssign)}
+        return {item.name for item in node.body if hasattr(item, "name")}.union(fields, *inherited)
 
     def public(names):
         return {name for name in names if not name.startswith("_")}

@@ -151,3 +151,34 @@ def test_records_cannot_follow_plain_arrays():
     policy.choose([1.0], 2)
     with pytest.raises(ValueError, match="without names"):
         policy.choose({"a": 1}, 2)
+
+
+def test_actions_instruments_and_values_are_matched_by_name(rng):
+    twins = [ivb.IVBandit(labels=["a", "b"]) for _ in range(2)]
+    for t in range(30):
+        arms = pd.DataFrame(rng.random((2, 2)), columns=["quality", "price"])
+        z, value = pd.Series(rng.random(2), ["cost", "rain"]), pd.Series([1, 2], ["a", "b"])
+        for policy, step in zip(twins, (1, -1 if t else 1), strict=True):
+            made = policy.choose([t % 3], arms.iloc[:, ::step], z[::step], value=value[::step])
+            policy.observe(made.id, arms.quality[made.arm] + z.cost)
+        twins[1] = pickle.loads(pickle.dumps(twins[1]))
+    assert_allclose(
+        twins[1].predict([1], arms.iloc[:, ::-1]), twins[0].predict([1], arms), atol=1e-6
+    )
+    with pytest.raises(ValueError, match="lacks the columns"):
+        twins[0].predict([1], arms.rename(columns={"price": "cost"}))
+
+
+def test_a_number_is_the_same_as_text_or_not(rng):
+    policy = ivb.IVBandit()
+    for basket, floor in zip(rng.uniform(0, 99, 200), rng.integers(3, size=200), strict=True):
+        made = policy.choose({"basket": basket, "floor": str(floor)}, 2)
+        policy.observe(made.id, made.arm * (basket + 30 * floor))
+    expected = policy.predict({"basket": 42.5, "floor": "2"}, 2)
+    assert_array_equal(policy.predict({"basket": " 42.5", "floor": 2}, 2), expected)
+
+
+def test_a_few_of_very_many_labels_take_little_room():
+    labels = [f"sku{k}" for k in range(200_000)]  # Their identity matrix would take 320 GB.
+    rows = ivb.policies._labels.unpack(tuple(labels), labels[5:7])[1]
+    assert np.argwhere(rows).tolist() == [[0, 5], [1, 6]]

@@ -195,10 +195,13 @@ def test_a_deployment_refuses_code_that_it_would_not_run(kind, tmp_path):
         ivb.Deployment.create(tmp_path / "live.db", kind())
 
 
-@pytest.mark.parametrize(("kind", "warned"), [(Mixed, True), (Contrary, False)])
-def test_evaluate_says_when_it_passes_over_an_override(kind, warned):
+def test_evaluate_calls_a_choose_of_ones_own():
+    class Second(ivb.KernelUCB):
+        def choose(self, context, actions):
+            return super().choose(context, actions, available=[False, True])
+
     log = {"arm": [0, 1] * 20, "paid": [0, 1] * 20, "p": [0.5] * 40}
     found = ivb.logs.evaluate(
-        log, action="arm", reward="paid", propensity="p", policy=kind(), actions=2
+        log, action="arm", reward="paid", propensity="p", policy=Second(), actions=2
     )
-    assert any("a choose of its own" in warning for warning in found.warnings) == warned
+    assert found.ips.estimate == 1

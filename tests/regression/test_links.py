@@ -129,3 +129,16 @@ def test_a_control_that_z_lacks_is_reported(rng, settings):
 def test_an_outcome_outside_the_family_is_refused():
     with pytest.raises(ValueError, match="0 or 1, got 2"):
         DualIV(family="bernoulli").fit([1, 2, 3], [0, 1, 2])
+
+
+@pytest.mark.parametrize("multiplies", [False, True])
+def test_prices_that_spread_more_at_a_high_cost_bias_no_link(multiplies):
+    found = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        cost, (demand, noise) = rng.uniform(-1, 1, 4000), rng.normal(size=(2, 4000))
+        price = 8 + cost + (1 + 0.8 * cost) * demand
+        mean = 20 * np.exp(-0.3 * (price - 8) + 0.4 * demand - 0.08)
+        units = rng.poisson(mean) if multiplies else 44 - 2 * price + 3 * demand + noise
+        found += DualIV().fit(price, units, Z=cost).effect([7.5], [8.5]).tolist()
+    assert np.mean(found) == pytest.approx(-40 * np.sinh(0.15) if multiplies else -2, rel=0.07)

@@ -1,4 +1,3 @@
-import copy
 
 import numpy as np
 import pytest
@@ -118,13 +117,22 @@ def test_the_recorded_arms_are_those_that_made_the_regret(kind):
         simulate(world, kind(), horizon=10**9, record_arms=True)
 
 
-def test_it_warns_of_learning_that_it_drops():
-    world = envs.Pricing(log_rows=0)
-    warm, played = IVBandit().warm_start(*envs.Pricing(log_rows=2000).log()), IVBandit()
-    played.observe(played.choose([0.5], [3.0, 5.0]).id, 10)
-    for policy in (warm, played):
-        with pytest.warns(UserWarning, match="has learnt is not used") as caught:
-            cold = simulate(world, policy, horizon=50, runs=2)
-        assert [warning.filename for warning in caught] == [__file__]
-    kept = simulate(world, lambda seed: copy.deepcopy(warm), horizon=50, runs=2)
-    assert kept.final_error.mean() < cold.final_error.mean()
+@pytest.mark.parametrize("in_python", [False, True])
+def test_a_warm_policy_stays_warm_and_each_run_draws_for_itself(in_python):
+    market = envs.Pricing(log_rows=0)
+    world = (lambda rng: market._rounds(1)) if in_python else market
+    warm = IVBandit(min_probability=0.02).warm_start(*envs.Pricing(log_rows=2000).log())
+    waiting = warm.choose([0.5], [3.0, 5.0])
+    cold = simulate(world, IVBandit(), horizon=200, runs=2, checkpoints=[1])
+    kept = simulate(world, warm, horizon=200, runs=2, checkpoints=[1], record_arms=True)
+    assert kept.error[:, 0].max() < cold.error[:, 0].min() / 2
+    assert (kept.arms[0] != kept.arms[1]).any()
+    assert (warm.rounds, warm.observed) == (1, 0)
+    warm.observe(waiting.id, 10)
+
+
+def test_a_method_that_was_replaced_on_the_instance_is_called():
+    policy, rewards = Uniform(), []
+    policy.observe = lambda id, reward: rewards.append(reward)
+    result = simulate(envs.Cubic(), policy, horizon=20, runs=2)
+    assert sum(rewards) == pytest.approx(result.final_earned.sum())

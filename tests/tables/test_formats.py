@@ -179,7 +179,7 @@ def test_a_workbook_keeps_its_numbers_beside_text(saved):
         (pickle.dumps([1]), "pickle"),
         (gzip.compress(b"RDX3\nX\n\0\0\0\3"), "R data"),
         (b"%PDF-1.4\n1 0 obj", "application/pdf"),
-        (b"SQLite format 3\0" + bytes(99), "sqlite"),
+        (b"SQLite format 3\0" + bytes(99), "is a database"),
         (bytes(range(256)), "binary"),
         (b"<html><table><tr><td>a", "HTML"),
         (b'{"a": 1}\n{"a": 2', "row 2 is not JSON"),

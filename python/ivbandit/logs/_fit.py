@@ -70,7 +70,8 @@ def fit(
         weights: A column by which rows are weighted, as in weighted least squares.
         by: A column for each of whose values the effects are also estimated separately.
         adjust: How the controls enter. It is ``"linear"``, or ``"flexible"`` to let them act
-            through curves. ``"auto"`` is flexible only if straight lines would bias an effect.
+            through curves. ``"auto"`` is flexible only if straight lines would bias an effect,
+            and never for a formula, whose terms are taken as they are written.
         kernel: The shape of the response curves. It is ``"linear"``, or ``"auto"`` for the default
             of :class:`~ivbandit.DualIV`. The effects and the diagnostics are always linear in the
             treatments.
@@ -129,6 +130,8 @@ def fit(
         log, roles, variables = _formula.expanded(formula, log, reading, roles)
         tables, reading = [variables], ReadOptions(missing=[])
     _check(roles, adjust, bounds)
+    # A formula states its own terms, and means what it means in fixest.
+    adjust = "linear" if adjust == "auto" and formula is not None else adjust
     study, found, biases = _estimated(roles.open(log, reading, workers), roles, adjust)
     dependence = _linear.dependence(found)
     diagnosis, labels = found.diagnosis, study.table.labels(roles.treatment)

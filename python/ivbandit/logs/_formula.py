@@ -41,16 +41,16 @@ def expanded(
     rows, and only then are those dropped that lack a value.
     """
     try:
+        import formulaic
         import pandas as pd
-        from formulaic.transforms import TRANSFORMS
     except ImportError:
         raise ValueError("formula= needs the extra: pip install 'ivbandit[formula]'") from None
-    parts = parts_of(formula)
+    parts, transforms = parts_of(formula), formulaic.transforms.TRANSFORMS
     wanted = [name for text in parts.terms.values() for name in names_in(text) if name]
     source = open_source(log, wanted, reading or ReadOptions())
-    context = _FROM_R | {name: _despite_gaps(TRANSFORMS[name]) for name in _OF_WHOLE_COLUMNS}
+    context = _FROM_R | {name: _despite_gaps(transforms[name]) for name in _OF_WHOLE_COLUMNS}
     aliases = Aliases(
-        lambda name: bool(matches(name, source.names, source.nested)), {*TRANSFORMS, *context}
+        lambda name: bool(matches(name, source.names, source.nested)), {*transforms, *context}
     )
     terms = {
         role: _parsed(aliases.outcome(text) if role == "outcome" else aliases.terms(text), aliases)

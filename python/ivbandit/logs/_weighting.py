@@ -88,15 +88,15 @@ def _of_overlap(found: "_core._OffPolicyValue", least: float, greatest: float) -
             f"poor overlap: the {found.rows:,} rows count as {found.effective_sample_size:,.0f}, "
             f"and the largest weight is {found.largest_weight:,.0f}"
         )
+    if found.mean_weight_is_off:
+        warnings.append(
+            f"poor overlap: the weights average {found.mean_weight.estimate:.3g}, not 1, so the "
+            "log lacks some of the policy's actions, or its probabilities are wrong"
+        )
     if (untried := max(found.untried, found.baseline_untried)) > _MUCH_UNTRIED:
         warnings.append(
             f"poor overlap: {untried:.0%} of the actions to be valued had no chance in the log, or "
             f"hardly any. The intervals allow them any mean reward from {least:.4g} to "
             f"{greatest:.4g}; a min_probability would narrow them"
-        )
-    if found.mean_weight_is_off:
-        warnings.append(
-            f"poor overlap: the weights average {found.mean_weight.estimate:.3g}, not 1, so the "
-            "log lacks some of the policy's actions, or its probabilities are wrong"
         )
     return warnings

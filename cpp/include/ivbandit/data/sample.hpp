@@ -124,34 +124,6 @@ inline SampleStore spread_rows_of(const Sample& sample, Index count) {
   return result;
 }
 
-// Tuning picks rows by their places. So it gets them in an order that depends on their values
-// alone, with a row of whole weight w written w times. Where they are many, the picks hardly
-// matter, and the sample is returned as it is.
-inline Sample in_standard_order(const Sample& sample, SampleStore& store) {
-  constexpr double kMostRows = 65'536;
-  if (std::max(sample.total_weight(), static_cast<double>(sample.size())) > kMostRows)
-    return sample;
-  std::vector<std::pair<std::uint64_t, Index>> order;
-  for (Index i = 0; i < sample.size(); ++i) {
-    Hash hash;
-    for (const Span<double> part : {sample.X.row(i), sample.y.segment(i, 1), sample.Z.row(i)}) {
-      for (const double value : part) hash.add(value);
-    }
-    order.emplace_back(hash.value(), i);
-  }
-  std::sort(order.begin(), order.end());
-  const Sample unweighted{sample.X, sample.y, sample.Z, {}};
-  for (const auto& [key, i] : order) {
-    const double weight = sample.weight(i);
-    if (weight != std::floor(weight)) {
-      store.add(sample, i);
-      continue;
-    }
-    for (Index copy = 0; copy < static_cast<Index>(weight); ++copy) store.add(unweighted, i);
-  }
-  return store.view();
-}
-
 // Every row of a stream until there are more than kCap, and after that a fair share of them.
 class KeptRows {
  public:
@@ -191,6 +163,33 @@ class KeptRows {
   Index seen_ = 0;
   Index stride_ = 1;  // One row is kept for this many seen.
 };
+
+// Tuning picks rows by their places. So it gets them in an order that depends on their values
+// alone, with a row of whole weight w written w times. Where they are many, the picks hardly
+// matter, and the sample is returned as it is.
+inline Sample in_standard_order(const Sample& sample, SampleStore& store) {
+  if (std::max(sample.total_weight(), static_cast<double>(sample.size())) > KeptRows::kCap)
+    return sample;
+  std::vector<std::pair<std::uint64_t, Index>> order;
+  for (Index i = 0; i < sample.size(); ++i) {
+    Hash hash;
+    for (const Span<double> part : {sample.X.row(i), sample.y.segment(i, 1), sample.Z.row(i)}) {
+      for (const double value : part) hash.add(value);
+    }
+    order.emplace_back(hash.value(), i);
+  }
+  std::sort(order.begin(), order.end());
+  const Sample unweighted{sample.X, sample.y, sample.Z, {}};
+  for (const auto& [key, i] : order) {
+    const double weight = sample.weight(i);
+    if (weight != std::floor(weight)) {
+      store.add(sample, i);
+      continue;
+    }
+    for (Index copy = 0; copy < static_cast<Index>(weight); ++copy) store.add(unweighted, i);
+  }
+  return store.view();
+}
 
 }  // namespace detail
 }  // namespace ivbandit
