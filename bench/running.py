@@ -47,10 +47,16 @@ def own_log(seed: int, clicks: bool, items: int, floor: float) -> list[float]:
     policy, now = ivb.IVBandit(min_probability=floor / items), 0.0
     on_the_way: dict[int, list[tuple[int, float]]] = collections.defaultdict(list)
     earned, uniform = np.empty((2, ROUNDS))
+
+    def clock() -> float:
+        return now
+
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch("time.time", lambda: now),
-        ivb.Deployment.create(Path(folder, "live.db"), policy, **settling, seed=seed, sync=False) as live,
+        mock.patch("time.time", clock),
+        ivb.Deployment.create(
+            Path(folder, "live.db"), policy, **settling, seed=seed, sync=False
+        ) as live,
     ):
         for t in range(ROUNDS):
             now, country = float(t), rng.integers(2)
@@ -58,7 +64,9 @@ def own_log(seed: int, clicks: bool, items: int, floor: float) -> list[float]:
             earned[t], uniform[t] = means[country, arm], means[country].mean()
             reward = float(rng.random() < earned[t]) if clicks else rng.gamma(2, earned[t] / 2)
             if reward:  # Larger amounts take longer to be reported.
-                on_the_way[t + int(DELAY * rng.random() * reward / (1 + reward))].append((t, reward))
+                on_the_way[t + int(DELAY * rng.random() * reward / (1 + reward))].append(
+                    (t, reward)
+                )
             for id, reward in on_the_way.pop(t, ()):
                 live.observe(id, reward)
             if t % 100 == 99:

@@ -28,7 +28,7 @@ from ivbandit.policies import (
 from ivbandit.regression import DualIV, KernelGLM
 from ivbandit.simulation import SimulationResult, simulate
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

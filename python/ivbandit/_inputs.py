@@ -59,7 +59,7 @@ def column_names(frame: Any) -> list[str]:
 
 
 def in_order(given: Any, name: str, expected: list[str]) -> Floats:
-    """A table. The columns of a data frame, or of one row of it, are matched to `expected` by name."""
+    """A table. The columns of a frame, or of one row of it, are matched to `expected` by name."""
     is_row = is_record(given) and bool(set(expected) & set(given.keys()))
     names = list(given.keys()) if is_row else column_names(given)
     if not (names and expected) or (names == expected and not is_row):

@@ -19,7 +19,8 @@ def parameters(function):
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD and typing.get_args(parameter.annotation):
             found += [
-                f"*{key}=" for key in getattr(typing.get_args(parameter.annotation)[0], "__annotations__", ())
+                f"*{key}="
+                for key in getattr(typing.get_args(parameter.annotation)[0], "__annotations__", ())
             ]
             continue
         star = "*" * (parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_KEYWORD))

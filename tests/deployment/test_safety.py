@@ -54,7 +54,8 @@ def fork(t):
         live.choose(None, 2)
         os._exit(0)
     return os.waitpid(pid, 0)[1]
-print(sum(ThreadPoolExecutor(3).map(fork, range(30))), ivb.Deployment(sys.argv[1]).status().decisions)
+failed = sum(ThreadPoolExecutor(3).map(fork, range(30)))
+print(failed, ivb.Deployment(sys.argv[1]).status().decisions)
 """
     assert elsewhere(code, tmp_path / "live.db") == "0 60"
 

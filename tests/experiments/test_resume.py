@@ -246,3 +246,14 @@ def test_a_damaged_row_is_left_out(tmp_path, caplog):
     with Store(path) as store:
         assert list(store.read("a cell", 4)) == []
     assert "3 of its runs are played again" in caplog.text
+
+
+def test_a_change_to_a_file_that_the_code_names_is_noticed(tmp_path):
+    def world(rng, path=tmp_path / "demand.csv"):
+        yield path.read_text()
+
+    def digest(content):
+        (tmp_path / "demand.csv").write_text(content)
+        return _identity.digest(Experiment({"w": world}, {"p": ivb.Uniform()}).cells[0], 0)
+
+    assert digest("1") == digest("1") != digest("2")

@@ -1,4 +1,4 @@
-"""A formula means what it means in fixest: each is checked against columns that are made by hand."""
+"""A formula means what it means in fixest: each is checked against columns made directly."""
 
 import numpy as np
 import pandas as pd

@@ -205,3 +205,11 @@ def test_evaluate_calls_a_choose_of_ones_own():
         log, action="arm", reward="paid", propensity="p", policy=Second(), actions=2
     )
     assert found.ips.estimate == 1
+
+
+def test_a_table_is_played_through_the_methods_that_were_replaced():
+    counting, contrary = Mixed(), Contrary()
+    for policy in (counting, contrary):
+        made = ivb.logs.decide(policy, {"x": [0.1, 0.2, 0.3]}, context="x", actions=2)
+        ivb.logs.observe(policy, {"id": made["id"], "reward": [1.0, 2.0, 3.0]})
+    assert (counting.calls, contrary.seen, contrary.observed) == (3, [1, 2, 3], 3)

@@ -1,10 +1,11 @@
 """A connection to a deployment's file that threads can share, and that no fork inherits."""
 
+import atexit
 import contextlib
 import functools
 import sqlite3
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ivbandit import _locks
 from ivbandit.deployment import _presence
 
 _PATIENCE = 60  # Seconds to wait for another process's write.
+_MOST_REBUILT_BYTES = 1 << 26  # Rebuilding so many takes about half a second.
 
 
 class Database:
@@ -62,8 +64,22 @@ class Database:
                 if self._connection and self._connection.in_transaction:
                     self.close()  # It rolls back, even where the disk is full.
 
-    def erase_log(self) -> None:
-        """The write-ahead log has old copies of pages, with what has since been deleted."""
+    def define(self, name: str, function: Callable[[Any], Any]) -> None:
+        """Lets statements call a function, until the connection closes."""
+        (self._connection or self._connect()).create_function(name, 1, function)
+
+    def erase_deleted(self) -> None:
+        """Deleted rows are overwritten at once, but the write-ahead log has old copies of pages.
+
+        SQLite may also leave a copy of a row in a page from which it moves it. That goes with the
+        page's last row, or when the file is rebuilt, for which all writers must wait.
+        """
+        pages, free, size = (
+            self.run(f"PRAGMA {name}")[0][0]
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+        if (pages - free) * size <= _MOST_REBUILT_BYTES:
+            self.run("VACUUM")
         ((busy, _, _),) = self.run("PRAGMA wal_checkpoint(TRUNCATE)")
         if busy:
             raise OSError(f"{self.path}: a long read keeps deleted data in its log; try again")
@@ -98,3 +114,4 @@ def _close_all() -> None:
 
 
 _locks.before_fork.append(_close_all)
+atexit.register(_close_all)  # Later on, the modules that closing needs are gone.

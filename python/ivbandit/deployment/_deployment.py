@@ -1,6 +1,7 @@
 """A policy that several processes run together, and that is learnt from their journal."""
 
 import contextlib
+import itertools
 import math
 import numbers
 import os
@@ -24,7 +25,6 @@ from ivbandit.deployment._learning import policy_in
 from ivbandit.deployment._status import COUNTS, Status
 from ivbandit.policies import Decision, Interval, IntervalDecision, Policy, _requests
 from ivbandit.policies._predictor import Actions, Context, Value
-from ivbandit.policies._rounds import part_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -356,19 +356,12 @@ class Deployment:
         return _entries.rows(journal, labels, journal.closed_at(time.time()), entries)
 
     def _choose_all(self, asked: "Asked", ids: Sequence[str] | None) -> list[Any]:
+        own_ids = itertools.repeat(None) if ids is None else iter(ids)
         try:
             with self._journal.database.transaction():
-                return [
-                    self.choose(
-                        part_of(asked.contexts, i),
-                        asked.actions,
-                        part_of(asked.instruments, i),
-                        id=None if ids is None else ids[i],
-                        value=part_of(asked.value, i),
-                        available=part_of(asked.available, i),
-                    )
-                    for i in range(len(asked.contexts))
-                ]
+                return asked.one_by_one(
+                    lambda *given, **others: self.choose(*given, id=next(own_ids), **others)
+                )
         finally:
             self._current = self._loaded()  # A start may have been taken back.
 

@@ -1,4 +1,4 @@
-"""The tables of a deployment. docs/file-format.md describes them."""
+"""What a deployment writes to its tables, and reads from them."""
 
 import contextlib
 import errno
@@ -11,30 +11,11 @@ from typing import NamedTuple
 
 from ivbandit import _core
 from ivbandit._saving import sync, sync_name
+from ivbandit.deployment import _layout
 from ivbandit.deployment._database import Database
 
-_APPLICATION = 0x49564244  # "IVBD"
-_VERSION = 2
 _PART_BYTES = 1 << 18  # A policy is written in parts, so that a decision never waits for all of it.
 _PAGE_ROWS = 64  # A row can take a megabyte.
-_TABLES = (  # Of version 1.
-    "state (reward_window REAL, default_reward REAL, version INTEGER, draft TEXT, "
-    "learnt_through INTEGER, closed_through INTEGER)",
-    "parts (version INTEGER, draft TEXT, part INTEGER, bytes BLOB, "
-    "PRIMARY KEY (version, draft, part))",
-    "decisions (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, time REAL, version INTEGER, "
-    "request TEXT, draw BLOB)",
-    "rewards (number INTEGER PRIMARY KEY AUTOINCREMENT, decision INTEGER NOT NULL UNIQUE, "
-    "time REAL, reward REAL, taken INTEGER)",
-    "counts (name TEXT PRIMARY KEY, count INTEGER)",
-)
-_TO_VERSION_2 = (
-    "ALTER TABLE state ADD seed INTEGER",
-    "ALTER TABLE state ADD pruned_through INTEGER DEFAULT 0",
-    "ALTER TABLE decisions ADD checksum INTEGER",
-    "ALTER TABLE rewards ADD checksum INTEGER",
-    "CREATE TABLE damaged (decision INTEGER PRIMARY KEY)",
-)
 _LAST = "max(pruned_through, coalesce((SELECT max(number) FROM decisions), 0))"
 _ENTRIES = (
     "SELECT d.number, d.id, d.time, d.version, d.request, d.draw, r.number, r.reward, r.taken, "
@@ -66,7 +47,7 @@ class Entry(NamedTuple):
 
 
 def _checksum(*values: object) -> int:
-    """The CRC-32 of the values in turn: text in UTF-8, a number as a double, and null as nothing."""
+    """The CRC-32 of the values in turn: text in UTF-8, a number as a double, null as nothing."""
     crc = 0
     for value in values:
         if isinstance(value, int | float):
@@ -97,13 +78,7 @@ def create(
     try:
         with contextlib.closing(Database(draft, sync=True)) as database:
             with database.transaction():
-                database.run(f"PRAGMA application_id = {_APPLICATION}")
-                for table in _TABLES:
-                    database.run(f"CREATE TABLE {table}")
-                database.run(
-                    "INSERT INTO state VALUES (?, ?, 0, '', 0, 0)", (reward_window, default_reward)
-                )
-                _add_version_2(database, seed)
+                _layout.create(database, reward_window, default_reward, seed)
                 Journal(database).publish(Published(1, policy, 0), {})
             database.run("PRAGMA journal_mode = WAL")
         sync(draft)
@@ -113,24 +88,10 @@ def create(
         draft.unlink()
 
 
-def _add_version_2(database: Database, seed: int | None) -> None:
-    for statement in _TO_VERSION_2:
-        database.run(statement)
-    bits = os.urandom(8) if seed is None else seed.to_bytes(8)
-    database.run("UPDATE state SET seed = ?", (int.from_bytes(bits, signed=True),))
-    database.run("PRAGMA user_version = 2")
-
-
 class Journal:
     def __init__(self, database: Database) -> None:
         self.database, self._run = database, database.run
-        if self._run("PRAGMA application_id") != [(_APPLICATION,)]:
-            raise ValueError(
-                f"{database.path} is not a deployment; make one with Deployment.create"
-            )
-        if self._run("PRAGMA user_version") > [(_VERSION,)]:
-            raise ValueError(f"{database.path} is from a newer ivbandit; upgrade ivbandit")
-        if self._run("PRAGMA user_version") == [(1,)]:
+        if _layout.version_of(database) == 1:
             self._migrate()
         ((self.reward_window, self.default_reward, seed),) = self._run(
             "SELECT reward_window, default_reward, seed FROM state"
@@ -140,11 +101,13 @@ class Journal:
     def _migrate(self) -> None:
         """The policy is saved again, since in version 1 it held the text of its categories."""
         with self.database.transaction():
-            if self._run("PRAGMA user_version") == [(1,)]:  # Another process may have been first.
-                _add_version_2(self.database, None)
-                old = self.published()
-                policy = _core.to_bytes(_core.from_bytes(old.policy))
-                self.publish(old._replace(version=old.version + 1, policy=policy), {})
+            if _layout.version_of(self.database) > 1:  # Another process was first.
+                return
+            _layout.migrate(self.database)
+            old = self.published()
+            policy = _core.to_bytes(_core.from_bytes(old.policy))
+            self.publish(old._replace(version=old.version + 1, policy=policy), {})
+        self._run("VACUUM")  # Its free pages may hold what was pruned.
 
     def published(self) -> Published:
         with self.database.transaction(writes=False):
@@ -182,9 +145,17 @@ class Journal:
     def add_decision(self, id: str, time: float, version: int, request: str, draw: bytes) -> bool:
         """False if the id is taken, or if that version is no longer the latest."""
         return self.database.changes(
-            f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, ?, ?, version, ?, ?, ? "
+            f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, ?, ?, version, ?, ?, ?, ? "
             "FROM state WHERE version = ?",
-            (id, time, request, draw, _checksum(id, time, request, draw), version),
+            (
+                id,
+                time,
+                request,
+                draw,
+                _checksum(id, time, request, draw),
+                _layout.digest(id),
+                version,
+            ),
         )
 
     def add_reward(self, decision: int, time: float, reward: float, taken: int | None) -> bool:
@@ -196,7 +167,8 @@ class Journal:
         )
 
     def find(self, id: str) -> Entry | None:
-        return next(map(Entry._make, self._run(f"{_ENTRIES} WHERE d.id = ?", (id,))), None)
+        found = self._run(f"{_ENTRIES} WHERE d.digest = ?", (_layout.digest(id),))
+        return next(map(Entry._make, found), None)
 
     def count(self, name: str, more: int = 1) -> None:
         self._run(
@@ -233,7 +205,10 @@ class Journal:
         A time in the future comes from a clock that was wrong, and says nothing. Such a decision is
         old once a later one is.
         """
-        young = "SELECT number FROM decisions WHERE number > ?1 AND time > ?2 AND time <= ?3 ORDER BY number LIMIT 1"
+        young = (
+            "SELECT number FROM decisions WHERE number > ?1 AND time > ?2 AND time <= ?3 "
+            "ORDER BY number LIMIT 1"
+        )
         old = self._run(
             "SELECT number FROM decisions WHERE number > ?1 AND time <= ?2 "
             f"AND number < coalesce(({young}), 1e19) ORDER BY number DESC LIMIT 1",

@@ -72,7 +72,12 @@ def over_uniform(
     except ValueError as error:
         return None, None, [f"no lift can be given: {error}"]
     assert found.lift is not None
-    lift = Estimate(-found.lift.estimate, -found.lift.high, -found.lift.low)
+    lift = Estimate(0 - found.lift.estimate, 0 - found.lift.high, 0 - found.lift.low)
+    if np.nanmin(used) == np.nanmax(used) and (silent := np.isnan(used[start:]).sum()):
+        found.warnings.append(
+            f"all rewards are alike, and {silent:,} decisions have none. If silence means 0, these "
+            "figures are too high and the policy learns nothing; deploy it with a default_reward"
+        )
     return found.baseline, lift, found.warnings
 
 

@@ -45,5 +45,5 @@ def prune(journal: Journal, labels: Labels, age: float, archive: Path | None) ->
     for first in range(0, len(numbers), _AT_ONCE):
         some = slice(first, first + _AT_ONCE)
         removed += journal.remove(list(zip(numbers[some], map(bool, rewarded[some]), strict=True)))
-    journal.database.erase_log()
+    journal.database.erase_deleted()
     return removed

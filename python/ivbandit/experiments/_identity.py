@@ -6,7 +6,9 @@ import functools
 import hashlib
 import inspect
 import io
+import os
 import pickle
+import re
 import sys
 import sysconfig
 import types
@@ -24,6 +26,7 @@ from ivbandit.workers import build
 
 INSTALLED = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
 _GLOBAL_GENERATOR = np.random.mtrand._rand  # SciPy's distributions hold it, used or not.
+_FILE_NAME = re.compile(r".{1,1024}\.\w{1,8}")
 _BY_NAME = {"globals", "eval", "exec", "modules", "__import__", "import_module", "run_path"}
 _DEFINITIONS = (
     types.FunctionType,
@@ -72,9 +75,16 @@ class _ByContent(pickle.Pickler):
     """Never unpickled. A user's function or class stands for its code and the values it reads."""
 
     def persistent_id(self, item: Any) -> Any:
-        """Stands in for what differs from process to process."""
+        """Stands in for what differs from process to process, and adds the content of files."""
         if isinstance(item, set | frozenset):
             return sorted(item, key=repr)
+        if (
+            isinstance(item, str | Path)
+            and _FILE_NAME.fullmatch(str(item))
+            and os.path.isfile(item)
+        ):
+            with open(item, "rb") as file:  # Code that names a file may well read it.
+                return [os.fsencode(item), hashlib.file_digest(file, "sha256").digest()]
         return "NumPy's global generator" if item is _GLOBAL_GENERATOR else None
 
     def reducer_override(self, item: Any) -> Any:

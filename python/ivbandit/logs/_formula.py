@@ -142,7 +142,7 @@ def _require_exogenous(terms: dict[str, Any], aliases: Aliases, table: Table) ->
                 raise ValueError(
                     aliases.restored(
                         f"{term} is among the {role} but contains the treatment {treatment}, so it "
-                        "is as confounded; put it among the treatments, with an instrument of its own"
+                        "is as confounded; make it a treatment, with an instrument of its own"
                     )
                 )
 

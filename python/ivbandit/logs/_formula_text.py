@@ -1,6 +1,6 @@
 """Turns a formula of fixest's into the terms of formulaic.
 
-Each column gets an alias, so that no name can be taken for a function, an attribute or the intercept.
+Each column gets an alias, so that no name is taken for a function, an attribute or the intercept.
 """
 
 import keyword
@@ -33,7 +33,7 @@ class Parts(NamedTuple):
 
 
 def split(text: str, *marks: str) -> list[str]:
-    """The pieces between marks that are outside brackets and quotes, with those marks in between."""
+    """The pieces between marks that are outside brackets and quotes, and those marks in turn."""
     pieces, depth = [""], 0
     for token in re.findall(rf"{_QUOTED}|\*\*|.", text, re.DOTALL):
         depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
@@ -86,7 +86,7 @@ class Aliases:
         return _ALIAS.sub(lambda found: self.columns[int(found[1])], text)
 
     def read_by(self, text: str, *, lagged: bool = True) -> set[str]:
-        """The columns of a translated text. Without `lagged`, those that it reads in the same row."""
+        """The columns of a translated text. Without `lagged`, those of the same row alone."""
         text = text if lagged else re.sub(r"\blag\((?:[^()]|\([^()]*\))*\)|\w+\.shift\(", "", text)
         return {self.columns[int(number)] for number in _ALIAS.findall(text)}
 

@@ -135,8 +135,9 @@ class Question:
             low, high = sample.columns[self.action].min(), sample.columns[self.action].max()
             actions = Interval(low, high)
             warnings.append(
-                f"the actions hardly ever repeat, or do so only as they were rounded. They are taken to come from the interval "
-                f"{low:.4g} to {high:.4g}, and {self.propensity!r} to be their density"
+                "the actions hardly ever repeat, or do so only as they were rounded. They are "
+                f"taken to come from the interval {low:.4g} to {high:.4g}, and {self.propensity!r} "
+                "to be their density"
             )
         labels, arms = (
             _logged_arms(table, self.action, actions, offered)

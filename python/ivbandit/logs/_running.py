@@ -1,6 +1,6 @@
 """Runs a policy or a deployment on tables: decisions for contexts, and rewards for decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,7 +11,7 @@ from ivbandit.logs import _offers, _prices
 from ivbandit.logs._batch import Batch, joined
 from ivbandit.logs._schema import Schema
 from ivbandit.logs._table import Table
-from ivbandit.policies import Interval, Policy
+from ivbandit.policies import Interval, Policy, _rounds
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._options import Names, names_of
 
@@ -26,6 +26,16 @@ class Asked(NamedTuple):
     instruments: Any
     value: Any
     available: np.ndarray | None
+
+    def one_by_one(self, choose: Callable[..., Any]) -> list[Any]:
+        others = {"value": self.value, "available": self.available}
+        instruments = self.instruments if self.instruments.size else None
+        size = len(self.contexts)
+        return list(
+            _rounds.one_by_one(
+                choose, size, self.contexts, self.actions, instrument=instruments, **others
+            )
+        )
 
 
 class Live(Protocol):
@@ -111,7 +121,7 @@ def decide(
         schema.value_in(batch),
         _availability(batch, schema, available),
     )
-    if isinstance(policy, Policy):
+    if isinstance(policy, Policy) and _takes_batches(policy, "choose"):
         made = policy.choose_batch(
             asked.contexts,
             asked.actions,
@@ -121,11 +131,20 @@ def decide(
         )
         ids, chosen, chances = (part.tolist() for part in made[:3])
     else:
-        rows = policy._choose_all(asked, None if id is None else batch.text(id))
+        rows = (
+            asked.one_by_one(policy.choose)
+            if isinstance(policy, Policy)
+            else policy._choose_all(asked, None if id is None else batch.text(id))
+        )
         ids, chosen, chances = ([row[j] for row in rows] for j in range(3))
     if not isinstance(schema.actions, Interval):
         chosen = [schema.labels[arm] for arm in chosen]
     return {"row": batch.rows.tolist(), "id": ids, "action": chosen, "propensity": chances}
+
+
+def _takes_batches(policy: Policy, method: str) -> bool:
+    """False if that would pass over a method that the user wrote."""
+    return policy._replaces(f"{method}_batch") or not policy._replaces(method)
 
 
 def _contexts(batch: Batch, schema: Schema, policy: Policy, prefer_names: bool) -> Any:
@@ -222,5 +241,10 @@ def observe(
             arms = [row[taken] for row in batch.records([taken])]
         elif taken is not None:
             arms = batch.arms(taken, policy._labels or _ARM_NUMBERS)
-        policy.observe_batch(batch.columns[id].astype(np.int64), batch.columns[reward], taken=arms)
+        ids, earned = batch.columns[id].astype(np.int64), batch.columns[reward]
+        if _takes_batches(policy, "observe"):
+            policy.observe_batch(ids, earned, taken=arms)
+            return warnings
+        for at, own in enumerate(ids.tolist()):
+            policy.observe(own, earned[at], **({} if arms is None else {"taken": arms[at]}))
     return warnings

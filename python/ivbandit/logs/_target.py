@@ -15,7 +15,7 @@ from ivbandit.logs._batch import Batch, text_key
 from ivbandit.logs._schema import Schema
 from ivbandit.policies import Interval, Policy, Uniform, _requests
 from ivbandit.policies._labels import Labels
-from ivbandit.policies._rounds import Rounds, part_of
+from ivbandit.policies._rounds import Rounds, one_by_one
 
 _SUM_ROUNDING = 1e-6
 
@@ -59,7 +59,7 @@ def recorded(batch: Batch) -> list[_requests.Request]:
 class Target:
     """offered: the column that says what each row had on offer, if there is one.
 
-    sample: some rows of the log, whose medians stand in for numbers that a policy cannot do without.
+    sample: some rows of the log, whose medians stand in for numbers that a policy must have.
     """
 
     def __init__(
@@ -193,7 +193,7 @@ class Target:
         return [dict(zip(own, row.values(), strict=True)) for row in batch.records(names)]
 
     def _filled(self, batch: Batch, names: list[str]) -> Floats:
-        """As a policy from a table has it, a gap is the column's median, or none of its categories."""
+        """As for a policy from a table, a gap is the column's median, or none of its categories."""
         parts = [np.empty((len(batch), 0))]
         for name in names:
             if name in batch.categories:
@@ -262,14 +262,13 @@ def _probabilities(
 ) -> tuple[Floats, Labels, Rounds]:
     """A `choose` that the user wrote is called for each row, and what it draws stands for it."""
     found, labels, rounds = policy._probabilities(contexts, actions, instruments, **offer)
-    if "choose" not in vars(policy) and type(policy).choose is Policy.choose:
+    if not policy._replaces("choose"):
         return found, labels, rounds
-    made: list[Any] = []
-    for i in range(rounds.size):
-        given = {"instrument": instruments, **offer}
-        own = {name: part_of(part, i) for name, part in given.items() if part is not None}
-        arms = part_of(actions, i) if isinstance(actions, Interval) else actions
-        made.append(policy.choose(part_of(contexts, i), arms, **own))
+    made = []
+    for each in one_by_one(
+        policy.choose, rounds.size, contexts, actions, instrument=instruments, **offer
+    ):
+        made.append(each)
         policy._core.withdraw(0)  # None may expire, and teach it a default reward.
     if rounds.interval is None:
         chosen = [each.arm for each in made]

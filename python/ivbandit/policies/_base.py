@@ -61,11 +61,11 @@ class Policy(Choosing, Observing):
         super().__init__(*args, **kwargs)  # A user's subclass may have further bases.
 
     def _is_native(self) -> bool:
-        """False if a method that plays rounds was replaced, in a class or on this instance."""
-        return self._has_core and all(
-            name not in vars(self) and getattr(type(self), name) is own
-            for name, own in _OWN_METHODS.items()
-        )
+        return self._has_core and not any(map(self._replaces, _PLAYING))
+
+    def _replaces(self, method: str) -> bool:
+        """Whether the user has put another in its place, in a class or on this instance."""
+        return method in vars(self) or getattr(type(self), method) is not _OWN_METHODS[method]
 
     def snapshot(self) -> Snapshot:
         """Freezes what the policy believes now, so that other threads can score with it.
@@ -80,6 +80,7 @@ class Policy(Choosing, Observing):
             return Snapshot._of(self._core.snapshot(), self._labels, self._schema)
 
 
+_PLAYING = ("choose", "observe", "predict", "warm_start")
 _OWN_METHODS = {
-    name: getattr(Policy, name) for name in ("choose", "observe", "predict", "warm_start")
+    name: getattr(Policy, name) for name in (*_PLAYING, "choose_batch", "observe_batch")
 }

@@ -37,7 +37,7 @@ def one_hot(labels: Labels, names: Sequence[str]) -> np.ndarray:
 
 
 def by_arm(labels: Labels, given: Any, name: str) -> Any:
-    """Numbers that come under the arms' labels, in the arms' order. Anything else passes through."""
+    """Puts numbers that come under the arms' labels in order. Anything else passes through."""
     if type(given) is np.ndarray or not labels:
         return given
     is_row = _inputs.is_record(given)

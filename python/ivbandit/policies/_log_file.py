@@ -61,7 +61,7 @@ class LogFile:
             rest = rest[self._file.write(rest) :]
 
     def rewrite(self, rows: Iterable[Sequence[object]]) -> None:
-        """Within a turn. The file is replaced at once, and a failure later on does not undo that."""
+        """Within a turn. The file is replaced at once, and a later failure does not undo that."""
         with replacing(self.path, b"") as draft:
             with draft.open("w", newline="", encoding="utf-8") as file:
                 csv.writer(file).writerows(rows)
@@ -80,7 +80,7 @@ class LogFile:
         return os.fstat(self._file.fileno()).st_size
 
     def _end_before(self, rows: bytes, width: int, file: BinaryIO) -> int:
-        """A killed writer may have left half a row. If this one repeats its work, so may it these."""
+        """A killed writer may have left half a row, or the rows that this one now repeats."""
         if (size := self._size()) == 0:
             return 0
         may_repeat = size == self._first_size

@@ -1,7 +1,7 @@
 """Shapes a call's arguments into the rounds that the core reads."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -167,12 +167,22 @@ def many(
     )
 
 
-def part_of(argument: Any, i: int) -> Any:
+def one_by_one(
+    choose: Callable[..., Any], size: int, contexts: Any, actions: Any, **others: Any
+) -> Iterator[Any]:
+    """Calls a `choose` for each round of a batch. An argument that is None is left out."""
+    for i in range(size):
+        own = {name: _part_of(part, i) for name, part in others.items() if part is not None}
+        arms = _part_of(actions, i) if isinstance(actions, Interval) else actions
+        yield choose(_part_of(contexts, i), arms, **own)
+
+
+def _part_of(argument: Any, i: int) -> Any:
     """What round i has of an argument of a batch: its own row, or what all rounds share."""
     if isinstance(argument, Margin | Interval):
         table = argument._table()
         return type(argument)(*table[i % len(table)].reshape(-1).tolist())
-    by_round = isinstance(argument, list) and (not argument or not np.isscalar(argument[0]))
+    by_round = isinstance(argument, list) and not np.isscalar(next(iter(argument), 0))
     return argument[i] if by_round or np.ndim(argument) == 2 else argument
 
 

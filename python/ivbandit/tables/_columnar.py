@@ -75,7 +75,7 @@ def open_dataset(path: Path, kind: str) -> Source:
 
 
 def _refuse_versioned(path: Path) -> None:
-    """Such a table keeps the files of its old versions, and only its own log says which are live."""
+    """Such a table keeps the files of its old versions, and only its log says which are live."""
     for folder in (path, *path.parents) if path.is_dir() else ():
         for pattern, kind in _VERSIONED.items():
             if next(folder.glob(pattern), None):

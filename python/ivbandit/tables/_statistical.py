@@ -62,7 +62,7 @@ def _labelled(name: str, values: list[Any], labels: dict[Any, str]) -> Cells:
 
 
 def _distinct(labels: dict[Any, str]) -> dict[Any, str]:
-    """A label gets its code in brackets if it could be taken for another, or for a number or a gap."""
+    """A label gets its code in brackets if it could be taken for another, a number or a gap."""
     alike = Counter(map(_labels.likeness, labels.values()))
 
     def is_clear(code: str, label: str) -> bool:

@@ -139,7 +139,7 @@ class TreatmentResiduals {
   }
 
   // The size of a residual as the first stage's blocks predict it, over its mean size. A hidden
-  // variable is revealed by the residual over that (Imbens and Newey, for a location and a scale).
+  // variable is revealed by the residual over that.
   Vector spread_of(const Vector& residual, const std::vector<Index>& ends) const {
     constexpr double kChance = 4;  // In deviations of a chi-square, beyond its mean.
     constexpr double kLeastSpread = 0.2;

@@ -70,7 +70,7 @@ struct Stored<Policy> {
   static void sections(Archive& archive, Policy& policy) {
     std::optional<Layout>& layout = policy.chooser_.layout;
     bool playing = policy.chooser_.playing;
-    archive.section("progress", 1, [&] {
+    archive.section("progress", 2, [&] {
       archive("layout", layout)("playing", playing).check(layout || !playing);
       archive.count("epoch", policy.epoch_).count("epoch_end", policy.epoch_end_);
       archive.if_present("seen", policy.chooser_.seen).if_present("trace", policy.trace_);

@@ -1,0 +1,71 @@
+"""The tables of a deployment, and the migration to them. docs/file-format.md describes them."""
+
+import hashlib
+import os
+
+from ivbandit.deployment._database import Database
+
+_APPLICATION = 0x49564244  # "IVBD"
+_VERSION = 2
+_DIGEST_BYTES = 16
+_TABLES = {
+    "state": "reward_window REAL, default_reward REAL, version INTEGER, draft TEXT, "
+    "learnt_through INTEGER, closed_through INTEGER, seed INTEGER, pruned_through INTEGER",
+    "parts": "version INTEGER, draft TEXT, part INTEGER, bytes BLOB, "
+    "PRIMARY KEY (version, draft, part)",
+    "decisions": "number INTEGER PRIMARY KEY, id TEXT, time REAL, version INTEGER, request TEXT, "
+    "draw BLOB, checksum INTEGER, digest BLOB NOT NULL UNIQUE",
+    "rewards": "number INTEGER PRIMARY KEY AUTOINCREMENT, decision INTEGER NOT NULL UNIQUE, "
+    "time REAL, reward REAL, taken INTEGER, checksum INTEGER",
+    "counts": "name TEXT PRIMARY KEY, count INTEGER",
+    "damaged": "decision INTEGER PRIMARY KEY",
+}
+
+
+def digest(id: str | bytes) -> bytes:
+    """Ids are indexed by this, since an index leaves stray copies of its keys in its pages."""
+    text = id.encode() if isinstance(id, str) else id
+    return hashlib.blake2b(text, digest_size=_DIGEST_BYTES).digest()
+
+
+def version_of(database: Database) -> int:
+    if database.run("PRAGMA application_id") != [(_APPLICATION,)]:
+        raise ValueError(f"{database.path} is not a deployment; make one with Deployment.create")
+    ((version,),) = database.run("PRAGMA user_version")
+    if version > _VERSION:
+        raise ValueError(f"{database.path} is from a newer ivbandit; upgrade ivbandit")
+    return int(version)
+
+
+def create(
+    database: Database, reward_window: float | None, default_reward: float | None, seed: int | None
+) -> None:
+    database.run(f"PRAGMA application_id = {_APPLICATION}")
+    database.run(f"PRAGMA user_version = {_VERSION}")
+    for name in _TABLES:
+        _add_table(database, name)
+    state = reward_window, default_reward, _stored(seed)
+    database.run("INSERT INTO state VALUES (?, ?, 0, '', 0, 0, ?, 0)", state)
+
+
+def migrate(database: Database) -> None:
+    """From version 1, within a transaction."""
+    for table, column in (("state", "seed"), ("state", "pruned_through"), ("rewards", "checksum")):
+        database.run(f"ALTER TABLE {table} ADD {column} INTEGER")
+    database.run("UPDATE state SET seed = ?, pruned_through = 0", (_stored(None),))
+    database.run("ALTER TABLE decisions RENAME TO old")
+    for name in ("decisions", "damaged"):
+        _add_table(database, name)
+    database.define("digest", digest)
+    database.run("INSERT INTO decisions SELECT *, NULL, digest(CAST(id AS BLOB)) FROM old")
+    database.run("DROP TABLE old")
+    database.run(f"PRAGMA user_version = {_VERSION}")
+
+
+def _add_table(database: Database, name: str) -> None:
+    database.run(f"CREATE TABLE {name} ({_TABLES[name]})")
+
+
+def _stored(seed: int | None) -> int:
+    """A random one for None. SQLite's integers have a sign."""
+    return int.from_bytes(os.urandom(8) if seed is None else seed.to_bytes(8), signed=True)
