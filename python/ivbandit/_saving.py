@@ -49,18 +49,28 @@ def replacing(path: PathLike, beginning: bytes, source: PathLike = "") -> Iterat
     It replaces only a file of its own kind, which has that beginning, and keeps its permissions.
     A new file has no permission that the source of its content lacks.
     """
+    draft = _draft_for(path, beginning, source)
+    try:
+        yield draft
+        _core.move_into_place(os.fsencode(draft), os.fsencode(Path(path).resolve()))
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def require_replaceable(path: PathLike | None, beginning: bytes) -> None:
+    """For a command that should fail before it has done any work, or written anything else."""
+    if path is not None and Path(path).exists():
+        _draft_for(path, beginning, "").unlink()
+
+
+def _draft_for(path: PathLike, beginning: bytes, source: PathLike) -> Path:
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         name = _core.start_draft(os.fsencode(target), beginning, os.fsencode(source))
     except FileExistsError:
         raise holds_other_data(path) from None
-    draft = Path(os.fsdecode(name))
-    try:
-        yield draft
-        _core.move_into_place(name, os.fsencode(target))
-    finally:
-        draft.unlink(missing_ok=True)
+    return Path(os.fsdecode(name))
 
 
 def holds_other_data(path: PathLike) -> FileExistsError:
@@ -68,10 +78,10 @@ def holds_other_data(path: PathLike) -> FileExistsError:
     return FileExistsError(errno.EEXIST, reason, os.fspath(path))
 
 
-def write_saved(path: PathLike, saved: bytes) -> None:
+def write_saved(path: PathLike, saved: bytes, source: PathLike = "") -> None:
     if not (folder := Path(path).resolve().parent).is_dir():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(folder))
-    with replacing(path, _core.SAVED_BEGINNING) as draft:
+    with replacing(path, _core.SAVED_BEGINNING, source) as draft:
         draft.write_bytes(saved)
 
 

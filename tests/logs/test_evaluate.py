@@ -146,6 +146,8 @@ def test_users_who_come_back_widen_the_interval_as_they_should(rng):
     found = logs.evaluate(log, **ROLES, cluster="user").ips
     error = log.groupby("user").reward.mean().sem()
     assert found.high - found.low == pytest.approx(2 * 1.972 * error, rel=0.01)
+    guests = logs.evaluate(log.assign(user=log.user.where(log.user < 100)), **ROLES, cluster="user")
+    assert (guests.rows, guests.ips.estimate) == (4000, pytest.approx(found.estimate))
 
 
 def test_a_title_or_another_format_changes_nothing(rng, tmp_path):

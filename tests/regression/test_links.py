@@ -142,3 +142,10 @@ def test_prices_that_spread_more_at_a_high_cost_bias_no_link(multiplies):
         units = rng.poisson(mean) if multiplies else 44 - 2 * price + 3 * demand + noise
         found += DualIV().fit(price, units, Z=cost).effect([7.5], [8.5]).tolist()
     assert np.mean(found) == pytest.approx(-40 * np.sinh(0.15) if multiplies else -2, rel=0.07)
+
+
+def test_a_logarithm_does_not_stand_in_for_a_confounder_that_changes_with_the_instrument(rng):
+    cost, (demand, whim, noise) = rng.uniform(-1, 1, 4000), rng.normal(size=(3, 4000))
+    price = 8 + cost + np.where(cost > 0, demand, whim)
+    model = DualIV().fit(price, 44 - 2 * price + 3 * demand + noise, Z=cost)
+    assert (model.link_, *model.effect([7.5], [8.5])) == ("identity", pytest.approx(-2, abs=0.4))

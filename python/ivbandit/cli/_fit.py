@@ -8,14 +8,15 @@ import sys
 import warnings
 from pathlib import Path
 
-from ivbandit import AssumptionWarning, logs
-from ivbandit._saving import load_policy, replacing
+from ivbandit import AssumptionWarning, _core, logs
+from ivbandit._saving import load_policy, replacing, require_replaceable, write_saved
 from ivbandit._text import spreadsheet_safe
 from ivbandit.cli import _cluster, _common, _updating
 from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
 from ivbandit.policies import Policy
 from ivbandit.tables._files import rereadable
 
+_TABLE_BEGINNING = b"treatment,segment,rows,"
 _POLICY = ("actions", "seed", "min_probability", "expire_after", "default_reward")
 _DESIGN = ("absorb", "formula", "cluster", "weights", "by", "adjust")
 
@@ -90,6 +91,8 @@ def execute(options: argparse.Namespace) -> None:
         raise ValueError(
             "a policy reads columns as they are, so --save takes no --formula or --weights"
         )
+    require_replaceable(options.save, _core.SAVED_BEGINNING)
+    require_replaceable(options.table, _TABLE_BEGINNING)
     set_by_user = [name for name in _POLICY if getattr(options, name) or name == "default_reward"]
     _common.warn_unless(bool(options.save), options, set_by_user, "without --save")
     _common.warn_unless(
@@ -150,7 +153,7 @@ def _save(policy: Policy, path: Path) -> None:
             old = load_policy(path)
         if old is not None and old.pending:
             kept = path.with_name(f"{path.name}.{old.rounds}")
-            old.save(kept)
+            write_saved(kept, path.read_bytes(), source=path)
             policy._core.skip_ids(old.rounds)
             _common.warn(
                 f"{path} had {old.pending:,} open decisions; it is kept as {kept}, "
@@ -161,7 +164,9 @@ def _save(policy: Policy, path: Path) -> None:
 
 def _write_table(fit: logs.Fit, path: Path) -> None:
     table = fit.to_table()
-    beginning = ",".join(table.column_names[:3]).encode()
-    with replacing(path, beginning) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+    with (
+        replacing(path, _TABLE_BEGINNING) as draft,
+        draft.open("w", newline="", encoding="utf-8") as file,
+    ):
         rows = (map(spreadsheet_safe, row.values()) for row in table.to_pylist())
         csv.writer(file).writerows([table.column_names, *rows])

@@ -13,6 +13,7 @@ from ivbandit import _locks
 from ivbandit.deployment import _presence
 
 _PATIENCE = 60  # Seconds to wait for another process's write.
+_READERS_MILLISECONDS = 2000  # Writers wait too, while emptying the log waits for readers.
 _MOST_REBUILT_BYTES = 1 << 26  # Rebuilding so many takes about half a second.
 
 
@@ -68,21 +69,24 @@ class Database:
         """Lets statements call a function, until the connection closes."""
         (self._connection or self._connect()).create_function(name, 1, function)
 
-    def erase_deleted(self) -> None:
+    def erase_deleted(self) -> bool:
         """Deleted rows are overwritten at once, but the write-ahead log has old copies of pages.
 
         SQLite may also leave a copy of a row in a page from which it moves it. That goes with the
-        page's last row, or when the file is rebuilt, for which all writers must wait.
+        page's last row, or when the file is rebuilt, for which all writers must wait. The result is
+        False if a long read keeps the log from being emptied.
         """
         pages, free, size = (
             self.run(f"PRAGMA {name}")[0][0]
             for name in ("page_count", "freelist_count", "page_size")
         )
         if (pages - free) * size <= _MOST_REBUILT_BYTES:
-            self.run("VACUUM")
-        ((busy, _, _),) = self.run("PRAGMA wal_checkpoint(TRUNCATE)")
-        if busy:
-            raise OSError(f"{self.path}: a long read keeps deleted data in its log; try again")
+            with contextlib.suppress(OSError):  # A full disk is a reason to prune.
+                self.run("VACUUM")
+        with contextlib.closing(Database(self.path, self._sync)) as own:
+            own.run(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
+            ((busy, _, _),) = own.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not busy
 
     def _connect(self) -> sqlite3.Connection:
         address = f"{self.path.as_uri()}?mode=rw"  # It creates no file.

@@ -1,6 +1,7 @@
 """Moves old decisions out of a journal. This loads PyArrow."""
 
 import time
+import warnings
 from array import array
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,5 +46,10 @@ def prune(journal: Journal, labels: Labels, age: float, archive: Path | None) ->
     for first in range(0, len(numbers), _AT_ONCE):
         some = slice(first, first + _AT_ONCE)
         removed += journal.remove(list(zip(numbers[some], map(bool, rewarded[some]), strict=True)))
-    journal.database.erase_deleted()
+    if not journal.database.erase_deleted():
+        warnings.warn(
+            "another program is reading the deployment, so what was pruned stays in its "
+            "write-ahead log; prune again once that has finished",
+            stacklevel=4,
+        )
     return removed

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import re
 import warnings
 from collections import Counter
@@ -20,14 +21,18 @@ from ivbandit.tables._options import names_of
 from ivbandit.tables._reader import open_source
 from ivbandit.tables._source import matches
 
-_FROM_R: dict[str, Any] = {
-    **{
-        name: getattr(np, name) for name in ("sqrt", "abs", "log1p", "sin", "cos", "floor", "round")
-    },
-    **{"asinh": np.arcsinh, "ceiling": np.ceil, "pmin": np.minimum, "pmax": np.maximum},
-    **{"mean": np.nanmean, "median": np.nanmedian, "ifelse": np.where, "pi": np.pi},
-    **{"TRUE": True, "FALSE": False},
+_AS_IN_NUMPY = ("sqrt", "abs", "log1p", "sin", "cos", "floor", "round", "pi")
+_FROM_R: dict[str, Any] = {name: getattr(np, name) for name in _AS_IN_NUMPY} | {
+    "asinh": np.arcsinh,
+    "ceiling": np.ceil,
+    "ifelse": np.where,
     "log": lambda x, base=np.e: np.log(x) / np.log(base),
+    "mean": np.nanmean,
+    "median": np.nanmedian,
+    "pmax": np.maximum,
+    "pmin": np.minimum,
+    "TRUE": True,
+    "FALSE": False,
 }
 _OF_WHOLE_COLUMNS = ("poly", "scale", "center", "standardize", "bs", "cr", "cs", "cc")
 
@@ -56,11 +61,7 @@ def expanded(
         role: _parsed(aliases.outcome(text) if role == "outcome" else aliases.terms(text), aliases)
         for role, text in parts.terms.items()
     }
-    groups = [
-        *(name for names in parts.absorbed for name in names),
-        *given.cluster,
-        *names_of(given.by),
-    ]
+    groups = [*itertools.chain(*parts.absorbed), *given.cluster, *names_of(given.by)]
     numeric = [name for name in (given.weights, given.unit_cost) if isinstance(name, str)]
     table = Table(log, reading, numeric=numeric, flexible=aliases.columns, groups=groups)
     rows = joined(list(table.batches(with_gaps=True)))
@@ -75,41 +76,37 @@ def expanded(
     matrices = {role: _evaluated(each, frame, context, aliases) for role, each in terms.items()}
     if matrices["outcome"].shape[1] != 1:
         raise ValueError(f"the outcome {parts.terms['outcome']} is not one column of numbers")
-    matrices["outcome"].columns = [outcome := parts.terms["outcome"].strip("`")]
+    matrices["outcome"].columns = [parts.terms["outcome"].strip("`")]
 
     read = aliases.read_by(" ".join(factors), lagged=False)
-    needed = {
-        name: rows.columns[name]
-        for name in [*aliases.columns, *numeric]
-        if name in read or name in numeric
-    }
+    needed = {name: rows.columns[name] for name in [*sorted(read), *numeric]}
     kept = _complete(table, needed | {name: rows.columns[group_key(name)] for name in groups})
-    rows = rows.take(kept)
+    rows, matrices = rows.take(kept), {role: each[kept] for role, each in matrices.items()}
     columns = _groups_of(rows, table, groups, parts.absorbed, given.by)
     columns |= {name: rows.columns[name] for name in numeric}
     for matrix in matrices.values():
-        columns |= {
-            name: pa.array(matrix[name].to_numpy(float)[kept], from_pandas=True) for name in matrix
-        }
+        columns |= {name: pa.array(matrix[name].to_numpy(), from_pandas=True) for name in matrix}
+    return pa.table(columns), _roles_of(matrices, parts.absorbed, given), table
+
+
+def _roles_of(matrices: dict[str, Any], absorbed: list[list[str]], given: Roles) -> Roles:
     # A category that only dropped rows have is none.
     names = {
-        role: [name for name in each if not ("[" in name and (each[name][kept] == 0).all())]
+        role: [name for name in each if not ("[" in name and (each[name] == 0).all())]
         for role, each in matrices.items()
     }
     controls = names.get("controls", [])
     instruments = [name for name in names.get("instruments", []) if name not in controls]
     if "instruments" in names and not instruments:
         raise ValueError("the formula has no instrument that is not a control too")
-    absorb = ["^".join(names) for names in parts.absorbed]
-    roles = dataclasses.replace(
+    return dataclasses.replace(
         given,
-        outcome=outcome,
+        outcome=matrices["outcome"].columns[0],
         treatment=names["treatment"],
         instruments=instruments,
         controls=controls,
-        absorb=absorb,
+        absorb=list(map("^".join, absorbed)),
     )
-    return pa.table(columns), roles, table
 
 
 def _parsed(text: str, aliases: Aliases) -> Any:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ivbandit._inputs import Floats
 from ivbandit.logs import _prices, _valuing
-from ivbandit.logs._batch import Batch, nearest
+from ivbandit.logs._batch import Batch, group_key, nearest
 from ivbandit.logs._evaluation import Evaluation
 from ivbandit.logs._fit import fit
 from ivbandit.logs._offers import OwnLog, listed_in, spelt
@@ -64,7 +64,9 @@ class Question:
         needed = [self.reward, *names_of(self.propensity), *names_of(weights), *own.numeric]
         needed += _prices.cost_columns(schema.unit_cost if schema else self.unit_cost)
         decisive = [self.action, *self.instruments, *chosen]
-        spare = set(more_columns) | set(shown if self.propensity else ())
+        spare = {*more_columns, *shown, *map(group_key, names_of(self.cluster))}
+        if not self.propensity:  # A kernel fit needs all of a row.
+            spare = set(more_columns).difference(shown)
         table = Table(
             self.log,
             self.reading,
@@ -74,7 +76,7 @@ class Question:
             groups=names_of(self.cluster),
             choices=dict.fromkeys([self.action, *chosen], schema.labels if schema else ()),
             texts=[*own.texts, *names_of(offered)],
-            optional=list(spare.difference(needed, decisive, () if self.propensity else shown)),
+            optional=list(spare.difference(needed, decisive)),
             open_ended=own.has_offers,
             where=own.settled if own.numeric else None,
         )
@@ -97,7 +99,12 @@ class Question:
         if self.baseline is not None:
             baseline = Target(self.baseline, schema, self.action, offered, table.sample())
         columns = _valuing.Logging(
-            self.reward, self.propensity, list(dict.fromkeys(shown)), self.cluster, weights
+            self.reward,
+            self.propensity,
+            list(dict.fromkeys(shown)),
+            self.cluster,
+            len(table.groups.get(self.cluster or "", ())),
+            weights,
         )
         found = _valuing.by_probabilities(table, schema, target, baseline, columns, anytime)
         return dataclasses.replace(found, warnings=table.warnings() + warnings + found.warnings)

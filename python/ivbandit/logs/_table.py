@@ -50,7 +50,7 @@ class Table:
     groups: columns of labels, which are only told apart.
     choices: the flexible columns that hold actions, each with the labels that are known to be some.
     texts: columns whose cells are left as they are.
-    optional: the flexible columns in which a missing value drops no row.
+    optional: the keys of columns in which a missing value drops no row.
     open_ended: whether a category that is not a known one becomes one more, and is no error.
     where: picks the rows that belong to the table at all.
     workers: who reads the parts of a folder.

@@ -8,7 +8,7 @@ import numpy as np
 from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
 from ivbandit.logs import _models, _weighting
-from ivbandit.logs._batch import Batch
+from ivbandit.logs._batch import Batch, group_key
 from ivbandit.logs._controls import Controls
 from ivbandit.logs._evaluation import Evaluation
 from ivbandit.logs._findings import Estimate
@@ -33,10 +33,15 @@ class Logging(NamedTuple):
     propensity: str
     context: list[str]
     cluster: str | None
+    clusters: int  # How many that column has.
     weights: str | None
 
     def keys(self, batch: Batch) -> Ints:
-        return batch.places() if self.cluster is None else batch.group(self.cluster)
+        """A row that has no cluster, such as a guest's, is one of its own."""
+        if self.cluster is None:
+            return batch.places()
+        codes = batch.columns[group_key(self.cluster)]
+        return np.where(np.isnan(codes), self.clusters + batch.places(), codes).astype(np.int64)
 
 
 def by_probabilities(
@@ -80,7 +85,7 @@ def by_probabilities(
             None if offered is None else _known_chances(offered),
             np.ascontiguousarray(choices.values),
             weights=batch.weights(columns.weights),
-            clusters=None if columns.cluster is None else batch.group(columns.cluster),
+            clusters=None if columns.cluster is None else columns.keys(batch),
         )
 
     model = _core.CrossFittedRewards(

@@ -66,10 +66,10 @@ class DecisionLog:
         self.entries.clear()
 
     def _append(self, entries: Entries) -> None:
-        first = entries[0]
-        if self.file.header() == self._first_header(first):
+        first, found = entries[0], self.file.header()
+        if found == self._first_header(first):
             self.file.rewrite(self._migrated(first))
-        found = self.file.header()
+            found = self.file.header()
         header = found or self._header(first, "context" in json.loads(first.note or "{}"))
         by_record = header != self._header(first, False)
         if header != self._header(first, by_record):

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "ivbandit/policies/policy.hpp"
+#include "ivbandit/policies/policy_of.hpp"
 
 namespace ivbandit {
 

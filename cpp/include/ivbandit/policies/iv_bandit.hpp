@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/policies/policy.hpp"
+#include "ivbandit/policies/policy_of.hpp"
 
 namespace ivbandit {
 

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "ivbandit/policies/policy.hpp"
+#include "ivbandit/policies/policy_of.hpp"
 
 namespace ivbandit {
 

@@ -55,11 +55,10 @@ class ControlFunction {
     slopes_ = (curves_of(V.topRows(n_).array() + nudge) - H_.topRows(n_)) / nudge;
     H_.rowwise() -=
         (inner_products(H_, first_stage.weights) / first_stage.weights.sum()).col(0).transpose();
-    const Matrix along = side_by_side(residuals.spreads().topRows(n_), rows.partners);
-    const Index partners = std::min(along.cols(), kMostProducts / std::max<Index>(V.cols(), 1));
-    products_.resize(n_, V.cols() * partners);
-    for (Index k = 0; k < products_.cols(); ++k)
-      products_.col(k) = V.col(k / partners).head(n_).cwiseProduct(along.col(k % partners));
+    V_ = V.topRows(n_);
+    explained_ = residuals.explained().topRows(n_);
+    products_.resize(n_, 0);
+    add_products(side_by_side(residuals.spreads().topRows(n_), rows.partners));
   }
 
   // `prior` has the groups of theta, and whatever else is known of it. `variances`, unless it is
@@ -93,6 +92,10 @@ class ControlFunction {
 
   // By how much, in deviance, the logarithm explains the rows better than the identity does. Both
   // get the same variances, so that only the shape of the mean counts.
+  //
+  // A logarithm also lets the effect of v grow with the mean, and so it mimics a hidden variable
+  // whose tie to v changes with the instruments. That would bias f. So where the identity with such
+  // a change does clearly better still, the logarithm's lead is measured against that.
   double lead_of_logarithm(const Model& prior) const {
     RewardSummary rewards;
     for (Index i = 0; i < n_; ++i) {
@@ -105,7 +108,12 @@ class ControlFunction {
     identity.scale = std::sqrt(rewards.squares / rewards.count);
     if (!rewards_differ(identity.centre, identity.scale)) return 0;
     const ControlledFit linked = fit(logarithm, prior);
-    return fit(identity, prior, linked.variances).misfit - linked.misfit;
+    const double lead = fit(identity, prior, linked.variances).misfit - linked.misfit;
+    if (lead < -kLeadAgainstDemand || V_.cols() == 0) return lead;
+    ControlFunction changing = *this;
+    changing.add_products(side_by_side(explained_, Matrix(explained_.array().square() - 1)));
+    const double against = changing.fit(identity, prior, linked.variances).misfit - linked.misfit;
+    return against < -kClearLead ? against : lead;
   }
 
  private:
@@ -150,6 +158,14 @@ class ControlFunction {
         H.col(kCurves * j + k) = kBend * (-(v - static_cast<double>(k - 4)).square() / 2).exp();
     }
     return H;
+  }
+
+  void add_products(const Matrix& along) {
+    const Index partners = std::min(along.cols(), kMostProducts / std::max<Index>(V_.cols(), 1));
+    Matrix more(n_, V_.cols() * partners);
+    for (Index k = 0; k < more.cols(); ++k)
+      more.col(k) = V_.col(k / partners).cwiseProduct(along.col(k % partners));
+    products_ = side_by_side(products_, more);
   }
 
   Index added(const Response& response) const {
@@ -336,7 +352,7 @@ class ControlFunction {
   Index n_;
   Matrix H_;       // For all rows of the first stage.
   Matrix slopes_;  // Of H in v.
-  Matrix products_, Q_;
+  Matrix V_, explained_, products_, Q_;
 };
 
 }  // namespace ivbandit::detail

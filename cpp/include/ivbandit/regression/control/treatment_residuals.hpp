@@ -47,6 +47,7 @@ class TreatmentResiduals {
       : rows_(rows),
         roots_(rows.weights.cwiseSqrt()),
         V_(roots_.size(), 0),
+        explained_(roots_.size(), 0),
         spreads_(roots_.size(), 0),
         basis_(Matrix::Constant(roots_.size(), 1, 1 / roots_.norm())) {
     if (rows.treatments.cols() == 0) return;
@@ -72,6 +73,8 @@ class TreatmentResiduals {
 
   // (n, any): one for each treatment that is not wholly explained, with variance 1.
   const Matrix& residuals() const { return V_; }
+  // (n, any): what the instruments explain of each of those treatments, with variance 1 or 0.
+  const Matrix& explained() const { return explained_; }
   // (n, any): the standardised spread of each residual whose spread varies.
   const Matrix& spreads() const { return spreads_; }
   // (n, m): the residuals are in error by  basis N(0, I).
@@ -172,6 +175,11 @@ class TreatmentResiduals {
            rows * std::log(roots_.cwiseProduct(residual.cwiseQuotient(spread)).norm());
   }
 
+  Vector standardised(const Vector& centred) const {
+    const double size = roots_.cwiseProduct(centred).norm();
+    return size > 0 ? Vector(centred * roots_.norm() / size) : centred;
+  }
+
   void add_column(const Vector& warped) {
     constexpr double kExplained = 1e-4;  // Of its deviation. Such a column is its own instrument.
     const Matrix centred = beyond_basis(warped, 1);
@@ -192,6 +200,7 @@ class TreatmentResiduals {
         1.0);
     const Matrix left = squares_of(roots_.asDiagonal() * beyond_basis(V_, basis_.cols()));
     V_ = beyond_basis(V_, ends[0]);
+    explained_ = V_;
     Matrix moved = zeros(V_.cols(), V_.cols());
     Picks kept = Picks().run(0, ends[1]);
     for (std::size_t b = 1; b < ends.size(); ++b) {
@@ -204,15 +213,15 @@ class TreatmentResiduals {
       if (b > 1 && !slopes.isZero(0)) kept.run(ends[b - 1], count);
     }
     moved_ = PivotedCholesky(moved, {V_.cols(), kCollinear}).rank();
+    explained_ -= V_;
     Vector first_spread;
     for (Index j = 0; j < V_.cols(); ++j) {
       const Vector spread = spread_of(V_.col(j), ends);
       V_.col(j) = V_.col(j).cwiseQuotient(spread);
       if (j == 0) first_spread = spread;
       const Vector varying = spread.array() - 1;
-      if (!varying.isZero(0))
-        spreads_ =
-            side_by_side(spreads_, varying * std::sqrt(rows) / roots_.cwiseProduct(varying).norm());
+      if (!varying.isZero(0)) spreads_ = side_by_side(spreads_, standardised(varying));
+      explained_.col(j) = standardised(explained_.col(j));
     }
     basis_ =
         (first_spread.cwiseInverse().asDiagonal() * basis_(Eigen::indexing::all, Span<Index>(kept)))
@@ -224,7 +233,7 @@ class TreatmentResiduals {
   const FirstStageRows& rows_;
   Vector roots_;
   Matrix V_;
-  Matrix spreads_;
+  Matrix explained_, spreads_;
   Matrix basis_;
   std::vector<Warp> warps_;
   Index moved_ = 0;

@@ -33,7 +33,9 @@ struct InstrumentSurvey {
     const TreatmentResiduals residuals(first_stage, execution);
     warps = residuals.warps();
     identifies = residuals.moves_every_treatment();
-    coarse = length(roles.instruments) <= kFewInstruments * treatments;
+    // A residual whose spread follows the instruments does not stand for the confounder alone.
+    coarse = length(roles.instruments) <= kFewInstruments * treatments &&
+             residuals.spreads().size() == 0;
     for (const Index k : roles.instruments) coarse = coarse && !is_continuous(rows.Z, k);
     for (const Index j : roles.treatments) coarse = coarse && is_continuous(rows.X, j);
   }
