@@ -24,16 +24,16 @@ elseif(NOT TARGET Eigen3::Eigen)
 endif()
 find_package(Threads REQUIRED)
 
-add_library(ivbandit INTERFACE)
-add_library(ivbandit::ivbandit ALIAS ivbandit)
-target_include_directories(ivbandit INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>")
-target_compile_features(ivbandit INTERFACE cxx_std_17)
-target_compile_options(ivbandit INTERFACE $<$<CXX_COMPILER_ID:MSVC>:/bigobj>
-  $<$<AND:$<PLATFORM_ID:Windows>,$<CXX_COMPILER_ID:GNU>>:-Wa,-mbig-obj>)
-target_link_libraries(ivbandit INTERFACE Eigen3::Eigen Threads::Threads)
+add_library(ivbandit_header_only INTERFACE)
+add_library(ivbandit::header_only ALIAS ivbandit_header_only)
+target_include_directories(ivbandit_header_only INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>")
+target_link_libraries(ivbandit_header_only INTERFACE Eigen3::Eigen)
 
-include(cpp/cmake/Service.cmake)
-ivbandit_add_service()
+include(cpp/cmake/Libraries.cmake)
+ivbandit_add_libraries(ivbandit_header_only "${PROJECT_SOURCE_DIR}/cpp/include")
+add_library(ivbandit::ivbandit ALIAS ivbandit_compiled_core)
+add_library(ivbandit::service ALIAS ivbandit_compiled_service)
 
 if(top_level)
   include(cpp/cmake/Install.cmake)

@@ -64,7 +64,7 @@ def install(*extras: str) -> None:
     print("Building ivbandit. The first build takes a few minutes.", flush=True)
     install_build_tools()
     extras = tuple(sorted({*extras, *installed[1:]}))
-    with ThreadPoolExecutor() as pool:  # The compiler uses one core, and pip takes another.
+    with ThreadPoolExecutor() as pool:  # Downloads need not wait for the compiler.
         dependencies = pool.submit(pip_install, *requirements(*extras))
         pip_install(*OWN_BUILD, ".")
         dependencies.result()
@@ -77,13 +77,10 @@ def install_build_tools() -> None:
 
 
 def test(arguments: Sequence[str]) -> None:
-    """The wheel and the C++ tests each take minutes on one core, so they are built side by side."""
-    install_build_tools()
+    install("test")
     install_catch2()
-    with ThreadPoolExecutor() as pool:
-        if not arguments:  # A choice of tests may not need them, and builds them if it does.
-            pool.submit(call, PYTHON, "-m", "cpp.building", folder=ROOT / "tests")
-        install("test")
+    if not arguments:  # A choice of tests may not need the C++ ones, and builds them if it does.
+        call(PYTHON, "-m", "cpp.building", folder=ROOT / "tests")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The tests' workers fill the cores.
     call(PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses=4", "--dist=loadgroup", *arguments)
 

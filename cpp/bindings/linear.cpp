@@ -1,6 +1,6 @@
 #include "estimate.hpp"
 #include "ivbandit/inference/flexible_controls.hpp"
-#include "ivbandit/saving/shares.hpp"
+#include "ivbandit/saving/linear_shares.hpp"
 
 namespace ivbandit::bindings {
 

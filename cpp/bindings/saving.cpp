@@ -1,5 +1,7 @@
 #include "ivbandit/saving/saving.hpp"
 #include "convert.hpp"
+#include "ivbandit/saving/container.hpp"
+#include "ivbandit/saving/disk.hpp"
 
 namespace ivbandit::bindings {
 

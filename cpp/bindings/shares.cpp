@@ -1,5 +1,4 @@
-#include "ivbandit/saving/shares.hpp"
-
+#include "ivbandit/saving/log_shares.hpp"
 #include "convert.hpp"
 #include "ivbandit/policies/backstage.hpp"
 #include "ivbandit/regression/dual_iv_growth.hpp"
@@ -10,9 +9,9 @@ void bind_shares(py::module_& module) {
   using detail::Backstage, detail::LogShare;
   bind_class<LogShare>(module, "LogShare")
       .def(py::init<>())
-      .def(py::pickle([](const LogShare& share) { return py::bytes(detail::sent(share)); },
+      .def(py::pickle([](const LogShare& share) { return py::bytes(detail::sent_log_share(share)); },
                       [](const py::bytes& bytes) {
-                        return detail::received(std::string_view(bytes), LogShare());
+                        return detail::received_log_share(std::string_view(bytes));
                       }))
       .def("suits_pilot", [](const LogShare& share) { return share.suits_pilot; })
       .def("merge", &LogShare::merge)

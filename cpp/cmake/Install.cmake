@@ -12,6 +12,6 @@ endif()
 install(DIRECTORY cpp/include/ivbandit DESTINATION ${root}/include)
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/ivbanditConfigVersion.cmake"
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES cpp/cmake/ivbanditConfig.cmake cpp/cmake/Service.cmake
+install(FILES cpp/cmake/ivbanditConfig.cmake cpp/cmake/Libraries.cmake
               "${PROJECT_BINARY_DIR}/ivbanditConfigVersion.cmake"
         DESTINATION ${root}/share/cmake/ivbandit)

@@ -2,18 +2,14 @@
 
 #include "fixtures.hpp"
 
-extern std::atomic<long> allocations;  // counting_new.cpp counts them.
+extern std::atomic<long> allocations;  // counting_allocations.cpp counts them.
 
 namespace {
 
-// Eigen calls malloc itself, and asserts while that is forbidden. Eigen 5 then forbids free too,
-// which a decision calls as it lets go of old features, so only Eigen 3 is held to this.
 template <typename Call>
 long allocations_in(const Call& call) {
   const long before = allocations;
-  Eigen::internal::set_is_malloc_allowed(EIGEN_VERSION_AT_LEAST(5, 0, 0));
   call();
-  Eigen::internal::set_is_malloc_allowed(true);
   return allocations - before;
 }
 
@@ -22,6 +18,9 @@ long allocations_in(const Call& call) {
 TEST_CASE("allocations are counted") {
   std::vector<double> grown;
   CHECK(allocations_in([&] { grown.resize(5); }) == 1);
+#if defined(IVBANDIT_WRAPS_MALLOC)
+  CHECK(allocations_in([] { return detail::zeros(3, 3); }) == 1);  // This is the library's code.
+#endif
 }
 
 TEST_CASE("a warm decision with a polynomial kernel allocates nothing") {

@@ -1,6 +1,6 @@
 """Builds C++ projects with the CMake and Ninja that are installed beside Python.
 
-`python -m cpp.building`, from the folder `tests`, builds the C++ tests. It needs no wheel.
+`python -m cpp.building`, from the folder `tests`, builds the C++ tests.
 """
 
 import functools
@@ -66,12 +66,21 @@ def build_tests(name, *definitions):
     return build(ROOT / "tests" / "cpp", folder, *found, *definitions)
 
 
+def wheels_library():
+    """The library that tools/dev.py compiled for the wheel, unless a source has changed since."""
+    library = ROOT / "build" / "wheel" / "libivbandit_compiled_core.a"
+    edited = max(path.stat().st_mtime for path in (ROOT / "cpp" / "include").rglob("*.*"))
+    return library if library.exists() and library.stat().st_mtime >= edited else None
+
+
 @functools.cache
 def native_tests():
     """IVBANDIT_SANITIZE=address,undefined or thread adds sanitizers."""
     sanitize = os.environ.get("IVBANDIT_SANITIZE", "")
     name = sanitize.replace(",", "-") or "plain"
-    return build_tests(name, f"-DIVBANDIT_SANITIZE={sanitize}") / "core_tests"
+    library = "" if sanitize else wheels_library() or ""
+    options = f"-DIVBANDIT_SANITIZE={sanitize}", f"-DIVBANDIT_LIBRARY={library}"
+    return build_tests(name, *options) / "core_tests"
 
 
 if __name__ == "__main__":

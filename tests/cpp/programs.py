@@ -1,6 +1,6 @@
 """The C++ examples, each in a namespace of its own.
 
-The headers take minutes to compile, so the examples share one compilation with the tests.
+They share one compilation and one link with the tests, which saves most of their time.
 """
 
 import re

@@ -28,7 +28,7 @@ PYTHON_LAYERS += [
 ]
 PYTHON_LAYERS += ["plotting", "report", "cli", "__main__"]
 CPP_LAYERS = ["base", "linalg", "data", "kernels", "evidence", "regression", "explore", "policies"]
-CPP_LAYERS += ["inference", "envs", "simulation", "saving", FRONT, "serving"]
+CPP_LAYERS += ["inference", "envs", "simulation", "saving", "units", FRONT, "serving"]
 # An explorer is a pure function of scores, so it may know nothing of models.
 CPP_RESTRICTIONS = {"explore": {"base", "data", "explore"}}
 

@@ -19,3 +19,15 @@
 #include "ivbandit/regression/kernel_glm.hpp"
 #include "ivbandit/saving/saving.hpp"
 #include "ivbandit/simulation/simulation.hpp"
+
+#if !defined(IVBANDIT_COMPILED)
+#include "ivbandit/units/arms.hpp"
+#include "ivbandit/units/estimators.hpp"
+#include "ivbandit/units/kernels.hpp"
+#include "ivbandit/units/learning.hpp"
+#include "ivbandit/units/linalg.hpp"
+#include "ivbandit/units/model.hpp"
+#include "ivbandit/units/policies.hpp"
+#include "ivbandit/units/saving.hpp"
+#include "ivbandit/units/simulation.hpp"
+#endif

@@ -2,24 +2,48 @@
 #pragma once
 
 #include <cmath>
-#include <sstream>
+#include <initializer_list>
+#include <ostream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
 
+// Borrows anything that a stream can print. Its type is erased, so that each of the hundreds of
+// messages does not compile a function of its own.
+class MessagePart {
+ public:
+  MessagePart(const char* text)
+      : value_(text), print_([](std::ostream& out, const void* value) {
+          out << static_cast<const char*>(value);
+        }) {}
+  template <typename T, typename = std::enable_if_t<!std::is_array_v<T> && !std::is_pointer_v<T>>>
+  MessagePart(const T& item)
+      : value_(&item), print_([](std::ostream& out, const void* value) {
+          out << *static_cast<const T*>(value);
+        }) {}
+
+  void print(std::ostream& out) const { print_(out, value_); }
+
+ private:
+  const void* value_;
+  void (*print_)(std::ostream&, const void*);
+};
+
+std::string joined(std::initializer_list<MessagePart> parts);
+[[noreturn]] void fail_with(std::initializer_list<MessagePart> parts);
+
 template <typename... Parts>
 std::string message(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
+  return joined({parts...});
 }
 
 template <typename... Parts>
 [[noreturn]] EIGEN_DONT_INLINE void fail(const Parts&... parts) {
-  throw std::invalid_argument(message(parts...));
+  fail_with({parts...});
 }
 
 template <typename... Parts>
@@ -44,26 +68,6 @@ void require_between(Number value, Number low, Number high, const char* name) {
 // Sums of squares of numbers up to this size cannot overflow.
 inline constexpr double kLargestValue = 1e100;
 
-[[noreturn]] inline void fail_on_entry(MatrixView table, Index i, const char* name,
-                                       double largest) {
-  const double value = table.values()[i];
-  const std::string place =
-      table.rows() == 1 || table.cols() == 1
-          ? message(" at position ", i)
-          : message(" at row ", i / table.cols(), ", column ", i % table.cols());
-  require(!std::isnan(value), name, " has a NaN", place, "; every value must be finite");
-  require(!std::isinf(value), name, " has an infinity", place, "; every value must be finite");
-  fail(name, " has ", value, place, "; sizes above ", largest, " overflow, so rescale it");
-}
-
-inline void require_finite(MatrixView table, const char* name, double largest = kLargestValue) {
-  constexpr Index kFewValues = 8;  // They would not fill the vector registers.
-  const Span<double> values = table.values();
-  // The sum bounds each size, keeps a NaN, and is several times quicker than a test of each.
-  if (values.size() > kFewValues && values.vector().cwiseAbs().sum() <= largest) return;
-  for (Index i = 0; i < values.size(); ++i) {
-    if (!(std::abs(values[i]) <= largest)) fail_on_entry(table, i, name, largest);
-  }
-}
+void require_finite(MatrixView table, const char* name, double largest = kLargestValue);
 
 }  // namespace ivbandit::detail

@@ -1,40 +1,15 @@
 // Random draws from the gamma and Poisson distributions.
 #pragma once
 
-#include <cmath>
-
 #include "ivbandit/base/random.hpp"
 
 namespace ivbandit::detail {
 
 // With mean and variance `shape`, by Marsaglia and Tsang's method.
-inline double draw_gamma(double shape, Random& random) {
-  const double boost = shape < 1 ? std::pow(1 - random.uniform(), 1 / shape) : 1;
-  const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
-  while (true) {
-    const double x = random.normal();
-    const double v = std::pow(1 + x / std::sqrt(9 * d), 3);
-    if (v > 0 && std::log(1 - random.uniform()) < x * x / 2 + d * (1 - v + std::log(v)))
-      return boost * d * v;
-  }
-}
+double draw_gamma(double shape, Random& random);
 
 // The arrivals of a unit-rate process before time `mean`. Long spans are crossed in Gamma leaps
 // that are short enough never to overshoot in practice: by more than seven deviations.
-inline double draw_poisson(double mean, Random& random) {
-  double count = 0;
-  while (mean > 100) {
-    const double leap = std::floor(mean - 8 * std::sqrt(mean));
-    count += leap;
-    mean -= draw_gamma(leap, random);
-  }
-  const double limit = std::exp(-mean);
-  double product = random.uniform();
-  while (product > limit) {
-    ++count;
-    product *= random.uniform();
-  }
-  return count;
-}
+double draw_poisson(double mean, Random& random);
 
 }  // namespace ivbandit::detail

@@ -2,14 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <exception>
 #include <functional>
-#include <future>
-#include <thread>
 #include <utility>
-#include <vector>
 
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"
@@ -43,49 +37,7 @@ inline constexpr Index kBlockRows = 256;
 
 using Task = std::function<void(Index, const Execution&)>;
 
-template <typename Result>
-void await(const std::future<Result>& result, const Execution& execution) {
-  while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
-    execution.checkpoint();
-}
-
-inline void run_on_threads(const Execution& execution, Index count, const Task& task) {
-  struct Abandoned : std::exception {};
-  std::atomic<Index> next{0};
-  std::atomic<bool> failed{false};
-  const auto work = [&](const Execution& outer) {
-    const Execution inner(1, [&] {
-      if (failed) throw Abandoned();
-      outer.checkpoint();
-    });
-    try {
-      for (Index i = next++; i < count; i = next++) {
-        inner.checkpoint();
-        task(i, inner);
-      }
-    } catch (const Abandoned&) {
-      return;  // The thread that failed first reports why.
-    } catch (...) {
-      failed = true;
-      throw;
-    }
-  };
-
-  std::vector<std::future<void>> helpers;  // Their destructors join.
-  try {
-    for (Index i = 1; i < std::min(execution.threads(), count); ++i) {
-      helpers.push_back(std::async(std::launch::async, [&] { work(Execution()); }));
-    }
-    work(execution);
-    for (auto& helper : helpers) {
-      await(helper, execution);
-      helper.get();
-    }
-  } catch (...) {
-    failed = true;
-    throw;
-  }
-}
+void run_on_threads(const Execution& execution, Index count, const Task& task);
 
 // Calls task(i, execution for that task) for i in [0, count), and rethrows the first failure.
 template <typename Body>
@@ -98,19 +50,6 @@ void parallel_for(const Execution& execution, Index count, const Body& task) {
     execution.checkpoint();
     task(i, execution);
   }
-}
-
-// step(arguments...), for a step that has no checkpoints and takes time cubic in `size`. A large
-// one runs on a thread of its own, which is left to finish unheard if the execution is stopped.
-template <typename Step, typename... Arguments>
-auto in_one_step(const Execution& execution, Index size, Step step, const Arguments&... arguments) {
-  constexpr Index kQuick = 400;
-  if (size <= kQuick) return step(arguments...);
-  std::packaged_task<decltype(step(arguments...))()> task([=] { return step(arguments...); });
-  auto result = task.get_future();
-  std::thread(std::move(task)).detach();
-  await(result, execution);
-  return result.get();
 }
 
 // Calls body(first, count) for consecutive pieces of [0, total), each at most `width` long.

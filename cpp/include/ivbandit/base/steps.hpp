@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -26,20 +25,7 @@ class Steps {
 
   // Takes the steps that fit in the budget, and at least one. Returns whether all are done. If it
   // throws, the work cannot be taken up again.
-  bool run(const Execution& execution, Index budget = std::numeric_limits<Index>::max()) {
-    execution_ = &execution;
-    for (Index spent = 0;;) {
-      std::move(planned_.rbegin(), planned_.rend(), std::back_inserter(waiting_));
-      planned_.clear();
-      if (waiting_.empty()) return true;
-      if (spent > 0 && spent + waiting_.back().cost > budget) return false;
-      const Step step = std::move(waiting_.back());
-      waiting_.pop_back();
-      if (step.cost > 0) execution.checkpoint();
-      spent += step.cost;
-      step.work();
-    }
-  }
+  bool run(const Execution& execution, Index budget = std::numeric_limits<Index>::max());
 
  private:
   struct Step {

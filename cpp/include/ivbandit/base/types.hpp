@@ -2,13 +2,12 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
 #include <cstring>
 #include <limits>
 #include <numeric>
 #include <vector>
+
+#include "ivbandit/base/linkage.hpp"
 
 namespace ivbandit {
 
@@ -97,11 +96,7 @@ Index length(const Container& items) {
 }
 
 // Several times quicker than Matrix::Zero, whose loop compilers do not turn into this call.
-inline Matrix zeros(Index rows, Index cols) {
-  Matrix result(rows, cols);
-  if (result.size() > 0) std::memset(result.data(), 0, result.size() * sizeof(double));
-  return result;
-}
+Matrix zeros(Index rows, Index cols);
 
 // Summed in order. Eigen's sum would depend on how the borrowed memory is aligned.
 inline double total(Span<double> values) {
@@ -109,46 +104,17 @@ inline double total(Span<double> values) {
 }
 
 // Infinity if no entry is positive.
-inline double least_positive(const Vector& values) {
-  double least = kInfinity;
-  for (const double value : values) least = value > 0 ? std::min(least, value) : least;
-  return least;
-}
+double least_positive(const Vector& values);
 
 // `count` of the rows, evenly spread, or all of them when there are no more than that.
-inline std::vector<Index> spread_rows(Index rows, Index count) {
-  // Golden-ratio jitter inside each stride keeps periodic data from aliasing.
-  constexpr double kGolden = 0.6180339887498949;
-  const Index kept = std::min(rows, count);
-  std::vector<Index> picks(kept);
-  for (Index i = 0; i < kept; ++i) {
-    const Index first = i * rows / kept;
-    const Index stride = (i + 1) * rows / kept - first;
-    const double turns = kGolden * static_cast<double>(i);
-    const double jitter = turns - static_cast<double>(static_cast<Index>(turns));
-    picks[i] = first + static_cast<Index>(jitter * static_cast<double>(stride));
-  }
-  return picks;
-}
+std::vector<Index> spread_rows(Index rows, Index count);
 
 // The rows, dealt out like cards into as few parts as have at most `most` each. So each part is
 // like the whole, however the rows were sorted.
-inline std::vector<std::vector<Index>> dealt_rows(Index rows, Index most) {
-  std::vector<std::vector<Index>> parts((rows + most - 1) / most);
-  const Index count = length(parts);
-  // Each deal starts elsewhere, so that rows which repeat with a period do not all meet.
-  for (Index i = 0; i < rows; ++i) {
-    const Index deal = i / count;
-    const auto start = static_cast<Index>(std::sqrt(2.0) * static_cast<double>(deal));
-    parts[(i + start) % count].push_back(i);
-  }
-  return parts;
-}
+std::vector<std::vector<Index>> dealt_rows(Index rows, Index most);
 
 // Those rows of X.
-inline Matrix spread_sample(MatrixView X, Index count) {
-  return X.matrix()(spread_rows(X.rows(), count), Eigen::indexing::all);
-}
+Matrix spread_sample(MatrixView X, Index count);
 
 }  // namespace detail
 }  // namespace ivbandit

@@ -30,17 +30,7 @@ class ArmRecords {
   }
 
   // For many rows of a log, of which these went to numbered arms.
-  void add_past(const RewardTally& all, const std::map<ArmKey, RewardSummary>& by_arm) {
-    rewards_ += all.summary.count;
-    for (const double value : all.values.first) values_.add(value);
-    for (const auto& [key, more] : by_arm) {
-      RewardSummary& own = arms_[key].rewards;
-      squares_ -= own.squares;
-      repeats_ += std::min(own.count, 1.0) + more.count - 1;
-      own.merge(more);
-      squares_ += own.squares;
-    }
-  }
+  void add_past(const RewardTally& all, const std::map<ArmKey, RewardSummary>& by_arm);
 
   void put_on_trial(ArmKey key) {
     // They would show a jackpot again that comes one time in thirty, and cost little if none does.
@@ -49,14 +39,7 @@ class ArmRecords {
   }
 
   // Discounts the rewards for the time since the last call.
-  void age(double half_life) {
-    const double factor = std::exp2(-static_cast<double>(std::exchange(unaged_, 0)) / half_life);
-    if (factor == 1) return;
-    rewards_ *= factor;
-    repeats_ *= factor;
-    squares_ *= factor;
-    for (auto& [key, record] : arms_) record.rewards.discount(factor);
-  }
+  void age(double half_life);
 
   const ArmRecord* find(ArmKey key) const {
     const auto found = arms_.find(key);
@@ -71,30 +54,14 @@ class ArmRecords {
   double variance() const { return repeats_ > 0 ? std::max(squares_, 0.0) / repeats_ : 0; }
 
   // An arm's variance over the pooled one, if it is the larger. It takes a few rewards to tell.
-  double noise_ratio(const ArmRecord& record) const {
-    constexpr double kPooledRewards = 3;
-    if (two_valued() || !(variance() > 0)) return 1;
-    const double degrees = std::max(record.rewards.count - 1, 0.0);
-    return std::max(
-        (record.rewards.squares / variance() + kPooledRewards) / (degrees + kPooledRewards), 1.0);
-  }
+  double noise_ratio(const ArmRecord& record) const;
 
  private:
   friend struct Stored<ArmRecords>;
 
   static constexpr Index kMostArms = 256;  // Beyond these, only numbered arms get a record.
 
-  void count(ArmRecord* record, double reward) {
-    rewards_ += 1;
-    values_.add(reward);
-    if (record == nullptr) return;
-    RewardSummary& own = record->rewards;
-    squares_ -= own.squares;
-    repeats_ += std::min(own.count, 1.0);
-    own.add(reward);
-    squares_ += own.squares;
-    record->trial_rewards = std::max(record->trial_rewards - 1, 0.0);
-  }
+  void count(ArmRecord* record, double reward);
 
   ArmRecord* find_or_add(ArmKey key) {
     if (is_numbered(key) || length(arms_) < kMostArms) return &arms_[key];

@@ -4,7 +4,6 @@
 // once the range has grown towards it, or once it has two more like it for company.
 #pragma once
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -25,24 +24,7 @@ struct BelievedRange : RewardRange {
   }
 
   // Extends the range by all of these rewards that it can believe, and returns the others.
-  std::vector<double> absorb(std::vector<double> rewards) {
-    std::sort(rewards.begin(), rewards.end());
-    if (length(rewards) >= kCompany) {
-      const double third_least = rewards[kCompany - 1];
-      const double third_most = rewards[rewards.size() - kCompany];
-      if (third_least < low || third_least <= third_most) extend(third_least);
-      if (third_most > high || third_least <= third_most) extend(third_most);
-    }
-    for (std::size_t before = 0; before != rewards.size();) {
-      before = rewards.size();
-      const auto believed = [&](double reward) {
-        if (reaches(reward)) extend(reward);
-        return reaches(reward);
-      };
-      rewards.erase(std::remove_if(rewards.begin(), rewards.end(), believed), rewards.end());
-    }
-    return rewards;
-  }
+  std::vector<double> absorb(std::vector<double> rewards);
 };
 
 class Fence {
@@ -67,14 +49,7 @@ class Fence {
   }
   void record(double reward) { range_.extend(reward); }
 
-  Verdict judge(const RewardedRound& round) {
-    if (first_rewards_ < kFirstRewards) return judge_early(round);
-    std::vector<double> rewards = held();
-    rewards.push_back(round.reward);
-    const Index still_held = length(range_.absorb(std::move(rewards)));
-    rounds_.add(round);
-    return still_held == rounds_.size() ? Verdict::kHold : Verdict::kRelease;
-  }
+  Verdict judge(const RewardedRound& round);
 
   // Calls learn(round) for each held round that is now believed, and hold(round) for the others.
   template <typename Learn, typename Hold>
@@ -92,20 +67,7 @@ class Fence {
 
   // A log's rows cannot wait for company, so its wild rewards become the nearest believed ones.
   // Whether that happened to any is returned. What was learnt before a log is never taken back.
-  bool screen_log(std::vector<double>& rewards) {
-    if (first_rewards_ < kFirstRewards) {
-      for (const double reward : held()) range_.extend(reward);
-      rounds_ = History(rounds_.layout());
-      first_rewards_ = kFirstRewards;
-    }
-    const std::vector<double> wild = range_.absorb(rewards);
-    if (length(rewards) < kFirstRewards || !has_spread()) {
-      for (const double reward : wild) range_.extend(reward);
-      return false;
-    }
-    for (double& reward : rewards) reward = std::clamp(reward, range_.low, range_.high);
-    return !wild.empty();
-  }
+  bool screen_log(std::vector<double>& rewards);
 
   void believe(const RewardRange& screened) {
     range_.extend(screened.low);
@@ -129,15 +91,7 @@ class Fence {
     return rewards;
   }
 
-  Verdict judge_early(const RewardedRound& round) {
-    rounds_.add(round);
-    if (++first_rewards_ < kFirstRewards) return Verdict::kLearn;
-    const std::vector<double> wild = range_.absorb(held());
-    if (!wild.empty() && may_restart_) return Verdict::kRestart;
-    for (const double reward : wild) range_.extend(reward);
-    rounds_ = History(rounds_.layout());
-    return Verdict::kLearn;
-  }
+  Verdict judge_early(const RewardedRound& round);
 
   BelievedRange range_;
   History rounds_;  // The first ones until they are judged, and then those that are held.

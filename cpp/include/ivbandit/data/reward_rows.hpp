@@ -3,7 +3,6 @@
 
 #include <map>
 #include <set>
-#include <utility>
 #include <vector>
 
 #include "ivbandit/data/reward_summary.hpp"
@@ -36,12 +35,7 @@ struct Sight {
 };
 
 // Row i of a log, as a round that offered just the arm taken and had no instrument.
-inline PlayedRound round_of(const Log& log, Index i) {
-  return {log.contexts.cols() > 0 ? log.contexts.row(i) : Span<double>(),
-          log.actions_taken.middle_rows(i, 1),
-          {},
-          {}};
-}
+PlayedRound round_of(const Log& log, Index i);
 
 // What each arm shows, by its key. A numbered arm takes no room for its columns.
 class Catalogue {
@@ -52,16 +46,7 @@ class Catalogue {
   bool has(ArmKey key) const { return arms_.count(key) > 0; }
   bool all_numbered() const { return arms_.empty() || is_numbered(arms_.begin()->first); }
 
-  ArmKey add(const Sight& sight, const PlayedRound& round, Index arm) {
-    const ArmKey key = sight.key(round, arm);
-    const auto [place, added] = arms_.try_emplace(key);
-    if (added && !is_numbered(key)) {
-      Tape shown;
-      sight.append_arm(round, arm, shown);
-      place->second.assign(shown.data(), shown.data() + shown.size());
-    }
-    return key;
-  }
+  ArmKey add(const Sight& sight, const PlayedRound& round, Index arm);
 
   void add_numbered(ArmKey key) {
     require_between<Index>(key, 0, columns_ - 1, "an arm's number");
@@ -72,19 +57,10 @@ class Catalogue {
     return is_numbered(key) ? one_hot_row(key, columns_) : Span<double>(arms_.at(key));
   }
 
-  RowMatrix rows(const std::vector<ArmKey>& keys) const {
-    RowMatrix result(length(keys), columns_);
-    for (Index i = 0; i < result.rows(); ++i) result.row(i) = (*this)[keys[i]].vector();
-    return result;
-  }
+  RowMatrix rows(const std::vector<ArmKey>& keys) const;
 
   // Up to `count` of the arms. Keys are hashes, so their order is as good as random.
-  RowMatrix sample(Index count) const {
-    std::vector<ArmKey> keys;
-    for (auto arm = arms_.begin(); arm != arms_.end() && length(keys) < count; ++arm)
-      keys.push_back(arm->first);
-    return rows(keys);
-  }
+  RowMatrix sample(Index count) const;
 
   void keep_only(const std::set<ArmKey>& keys) {
     for (auto arm = arms_.begin(); arm != arms_.end();)
@@ -111,17 +87,8 @@ class RewardRows {
   const RewardSummary& rewards(Index i) const { return rewards_[i]; }
 
   // What the rounds of these rows showed.
-  RowMatrix shown(const std::vector<Index>& rows) const {
-    RowMatrix result(length(rows), points_.columns() - 1);
-    for (Index i = 0; i < result.rows(); ++i) result.row(i) = shown(rows[i]).vector();
-    return result;
-  }
-
-  std::vector<ArmKey> keys(const std::vector<Index>& rows) const {
-    std::vector<ArmKey> result(rows.size());
-    std::transform(rows.begin(), rows.end(), result.begin(), [&](Index i) { return key(i); });
-    return result;
-  }
+  RowMatrix shown(const std::vector<Index>& rows) const;
+  std::vector<ArmKey> keys(const std::vector<Index>& rows) const;
 
   void add(Span<double> point, double reward, double weight) {
     const Index row = points_.intern(point);
@@ -144,14 +111,7 @@ class RewardRows {
     return result;
   }
 
-  void discount(double factor) {
-    std::vector<Index> kept;
-    for (Index i = 0; i < size(); ++i) {
-      rewards_[i].discount(factor);
-      if (rewards_[i].count >= kForgottenWeight) kept.push_back(i);
-    }
-    if (length(kept) < size()) *this = picked(kept);
-  }
+  void discount(double factor);
 
  private:
   friend struct Stored<RewardRows>;

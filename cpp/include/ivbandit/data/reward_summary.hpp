@@ -13,12 +13,7 @@ struct RewardSummary {
   double mean = 0;
   double squares = 0;  // Around the mean.
 
-  void add(double reward, double weight = 1) {
-    const double gap = reward - mean;
-    count += weight;
-    mean += gap / (count / weight);
-    squares += weight * gap * (reward - mean);
-  }
+  void add(double reward, double weight = 1);
 
   void merge(const RewardSummary& other) {
     if (other.count == 0) return;
@@ -66,22 +61,10 @@ struct RewardSigns {
   double success = 0;  // The first reward that was not 0,
   double others = 0;   // and how many were neither that nor 0.
 
-  void add(double reward, double weight = 1) {
-    if (success == 0) success = reward;
-    count += weight;
-    negative += reward < 0 ? weight : 0;
-    others += reward != 0 && reward != success ? weight : 0;
-    sum += weight * reward;
-  }
+  void add(double reward, double weight = 1);
 
   // With a sign of -1, it takes the others out again.
-  void merge(const RewardSigns& other, double sign = 1) {
-    if (success == 0) success = other.success;
-    count += sign * other.count;
-    negative += sign * other.negative;
-    others += sign * (other.others + (other.success != 0 && other.success != success ? 1 : 0));
-    sum += sign * other.sum;
-  }
+  void merge(const RewardSigns& other, double sign = 1);
 
   // Whether each is all or nothing, as a purchase is.
   bool are_successes() const { return others == 0 && negative == 0; }
@@ -99,19 +82,8 @@ struct RewardTally {
   DistinctValues values;
   RewardSigns signs;
 
-  void add(double reward, double weight = 1) {
-    summary.add(reward, weight);
-    range.extend(reward);
-    values.add(reward);
-    signs.add(reward);
-  }
-
-  void merge(const RewardTally& other) {
-    summary.merge(other.summary);
-    range = {std::min(range.low, other.range.low), std::max(range.high, other.range.high)};
-    for (const double value : other.values.first) values.add(value);
-    signs.merge(other.signs);
-  }
+  void add(double reward, double weight = 1);
+  void merge(const RewardTally& other);
 };
 
 // Rewards are as good as equal if their deviation is rounding, or if its square would underflow.

@@ -1,11 +1,9 @@
 // A few hashes by which a log can be recognised as one that a policy learnt from.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
-#include "ivbandit/base/checks.hpp"
-#include "ivbandit/base/hash.hpp"
+#include "ivbandit/base/random.hpp"
 
 namespace ivbandit::detail {
 
@@ -13,26 +11,11 @@ namespace ivbandit::detail {
 // ends a stretch of the last 32 changes, and the least of those stretches' hashes are kept.
 class RewardTrace {
  public:
-  void add(double reward) {
-    if (!advance(reward) || (length(least_) == kKept && stretch() >= least_.back())) return;
-    least_.reserve(kKept + 1);
-    least_.insert(std::lower_bound(least_.begin(), least_.end(), stretch()), stretch());
-    least_.resize(std::min(length(least_), kKept));
-  }
-
-  void merge(const RewardTrace& other) {
-    least_.insert(least_.end(), other.least_.begin(), other.least_.end());
-    std::sort(least_.begin(), least_.end());
-    least_.resize(std::min(length(least_), kKept));
-  }
+  void add(double reward);
+  void merge(const RewardTrace& other);
 
   // Whether some stretch of these rewards was added.
-  bool recognises(Span<double> rewards) const {
-    RewardTrace log;
-    return std::any_of(rewards.begin(), rewards.end(), [&](double reward) {
-      return log.advance(reward) && std::binary_search(least_.begin(), least_.end(), log.stretch());
-    });
-  }
+  bool recognises(Span<double> rewards) const;
 
  private:
   friend struct Stored<RewardTrace>;
@@ -40,18 +23,7 @@ class RewardTrace {
   static constexpr Index kKept = 64;
 
   // Whether the reward ends a stretch.
-  bool advance(double reward) {
-    constexpr Index kChanges = 32;  // At two bits a change, older ones have left the hash.
-    constexpr double kLargest = std::numeric_limits<float>::max();
-    // A file may have lost the last digits.
-    const double rounded = static_cast<float>(std::clamp(reward, -kLargest, kLargest));
-    ++repeats_;
-    if (rounded == last_) return false;
-    rolling_ = (rolling_ << 2U) + Hash().add(rounded).add(static_cast<double>(repeats_)).value();
-    last_ = rounded;
-    repeats_ = 0;
-    return ++changes_ >= kChanges;
-  }
+  bool advance(double reward);
 
   Index stretch() const { return static_cast<Index>(scramble(rolling_)); }
 

@@ -1,7 +1,6 @@
 // Which columns of a round play which part in a model of confounding.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -22,18 +21,7 @@ struct Roles {
 
   Roles() = default;
   Roles(const Layout& shape, Confounding confounding,
-        const std::optional<std::vector<Index>>& declared)
-      : layout(shape) {
-    const bool instrumented = layout.instrument > 0;
-    confounded_arms = instrumented && confounding == Confounding::kArm;
-    if (instrumented && declared) {
-      exogenous = *declared;
-    } else if (!instrumented || confounded_arms) {
-      exogenous.resize(layout.context);
-      std::iota(exogenous.begin(), exogenous.end(), Index{0});
-    }
-    confounded_context = !confounded_arms && length(exogenous) < layout.context;
-  }
+        const std::optional<std::vector<Index>>& declared);
 
   // The dual kernel reads [instrument, exogenous context].
   Index dual_columns() const { return layout.instrument + length(exogenous); }
@@ -47,13 +35,7 @@ struct Roles {
   static void write_controls(const PlayedRound& round, Index arm, MatrixOut& out, Index row) {
     write_pair(round.instrument(arm), round.context, out, row);
   }
-  void write_duals(const PlayedRound& round, Index arm, MatrixOut& out, Index row) const {
-    const Span<double> instrument = round.instrument(arm);
-    write_pair(instrument, {}, out, row);
-    for (Index j = 0; j < length(exogenous); ++j) {
-      out(row, instrument.size() + j) = round.context[exogenous[j]];
-    }
-  }
+  void write_duals(const PlayedRound& round, Index arm, MatrixOut& out, Index row) const;
 
  private:
   static void write_pair(Span<double> left, Span<double> right, MatrixOut& out, Index row) {

@@ -1,7 +1,6 @@
 // Rounds that were played, kept as raw inputs so that they outlast any change of features.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "ivbandit/data/rounds.hpp"
@@ -26,14 +25,7 @@ struct PlayedRound {
 };
 
 // [context, action] for every arm: (K, dc + da).
-inline Matrix inputs_of(const PlayedRound& round) {
-  Matrix X(round.arms(), round.context.size() + round.actions[0].size());
-  for (Index a = 0; a < X.rows(); ++a) {
-    X.row(a).head(round.context.size()) = round.context.vector();
-    X.row(a).tail(round.actions[a].size()) = round.actions[a].vector();
-  }
-  return X;
-}
+Matrix inputs_of(const PlayedRound& round);
 
 struct RewardedRound : PlayedRound {
   Index taken = 0;
@@ -52,37 +44,11 @@ class RoundStore {
   Index numbers_stored() const { return values_.size() + actions_.size() * layout_.action; }
 
   // `same_menu` says that the actions are known to be those of the last round.
-  void add(const PlayedRound& round, bool same_menu = false) {
-    const bool repeats =
-        same_menu || (size() > 0 && menu_at(entries_.back().menu) == round.actions);
-    const MenuPlace menu = repeats ? entries_.back().menu : store(round.actions);
-    Entry& entry = entries_.emplace_back();
-    entry.menu = menu;
-    entry.values = values_.append(round.context, round.probabilities, round.instruments.values());
-    entry.chosen = round.chosen;
-    entry.density = round.density;
-  }
+  void add(const PlayedRound& round, bool same_menu = false);
 
   // Valid until the store next changes.
-  PlayedRound operator[](Index i) const {
-    const Entry& entry = entries_[i];
-    const Index arms = entry.menu.arms;
-    const double* context = values_.data() + entry.values;
-    const double* probabilities = context + layout_.context;
-    return {{context, layout_.context},
-            menu_at(entry.menu),
-            {probabilities + arms, layout_.instrument_rows(arms), layout_.instrument},
-            {probabilities, arms},
-            entry.chosen,
-            entry.density};
-  }
-
-  void clear() {
-    entries_.clear();
-    values_.clear();
-    actions_.clear();
-    lists_.clear();
-  }
+  PlayedRound operator[](Index i) const;
+  void clear();
 
  private:
   struct MenuPlace {
@@ -105,23 +71,7 @@ class RoundStore {
     return {actions_.view(), Span<Index>(lists_).segment(place.first, place.arms)};
   }
 
-  MenuPlace store(const Menu& menu) {
-    // Finding a row again takes as much memory as this many numbers, and far more time.
-    constexpr Index kNarrow = 4;
-    if (menu.is_numbered()) return {menu.size(), 0, false, true};
-    if (actions_.size() == 0 || layout_.action <= kNarrow) {
-      for (Index arm = 0; arm < menu.size(); ++arm) actions_.append(menu[arm]);
-      return {menu.size(), actions_.size() - menu.size(), false};
-    }
-    const Index start = length(lists_);
-    for (Index arm = 0; arm < menu.size(); ++arm) lists_.push_back(actions_.intern(menu[arm]));
-    const auto jumps = [](Index row, Index next) { return next != row + 1; };
-    if (std::adjacent_find(lists_.begin() + start, lists_.end(), jumps) != lists_.end())
-      return {menu.size(), start, true};
-    const Index first = lists_[start];  // A run of rows needs no list.
-    lists_.resize(start);
-    return {menu.size(), first, false};
-  }
+  MenuPlace store(const Menu& menu);
 
   Layout layout_;
   std::vector<Entry> entries_;

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/base/hash.hpp"
+#include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
 
@@ -14,14 +14,10 @@ namespace ivbandit::detail {
 class Tape {
  public:
   Tape() = default;
-  Tape(const Tape& other) : storage_(other.storage_.head(other.size_)), size_(other.size_) {}
+  Tape(const Tape& other);
   Tape(Tape&& other) noexcept { *this = std::move(other); }
   Tape& operator=(const Tape& other) { return *this = Tape(other); }
-  Tape& operator=(Tape&& other) noexcept {
-    storage_.swap(other.storage_);
-    std::swap(size_, other.size_);
-    return *this;
-  }
+  Tape& operator=(Tape&& other) noexcept;
   ~Tape() = default;
 
   Index size() const { return size_; }
@@ -48,10 +44,7 @@ class Tape {
 
  private:
   // Pages cost nothing until they are touched, so long strides save copies and waste little.
-  void reserve(Index size) {
-    constexpr Index kSmall = 100'000;
-    storage_.conservativeResize(size * (size < kSmall ? 8 : 2));
-  }
+  void reserve(Index size);
 
   Vector storage_;
   Index size_ = 0;
@@ -80,19 +73,7 @@ class RowStore {
   }
 
   // The number of the first row that equals `row`, which is appended if there is none.
-  Index intern(Span<double> row) {
-    if (2 * (size_ + 1) > length(slots_)) widen_index();
-    for (; indexed_ < size_; ++indexed_) {
-      Index& slot = slot_of(view().row(indexed_));
-      if (slot == kFree) slot = indexed_;
-    }
-    Index& slot = slot_of(row);
-    if (slot == kFree) {
-      append(row);
-      slot = indexed_++;
-    }
-    return slot;
-  }
+  Index intern(Span<double> row);
 
   void clear() {
     values_.clear();
@@ -104,20 +85,8 @@ class RowStore {
   static constexpr Index kFree = -1;
 
   // The index is a hash table with open addressing. It is never more than half full.
-  void widen_index() {
-    std::size_t slots = 16;
-    while (static_cast<Index>(slots) < 4 * size_) slots *= 2;
-    slots_.assign(slots, kFree);
-    indexed_ = 0;
-  }
-
-  Index& slot_of(Span<double> row) {
-    for (std::uint64_t place = Hash().add_all(row).value();; ++place) {
-      Index& slot = slots_[place & (slots_.size() - 1)];
-      if (slot == kFree || std::equal(row.begin(), row.end(), view().row(slot).begin()))
-        return slot;
-    }
-  }
+  void widen_index();
+  Index& slot_of(Span<double> row);
 
   Index columns_;
   Index size_ = 0;

@@ -1,9 +1,6 @@
 // Worlds in which a hidden variable e misleads a plain regression. N is standard normal.
 #pragma once
 
-#include <array>
-#include <cmath>
-
 #include "ivbandit/envs/world.hpp"
 
 namespace ivbandit::detail {
@@ -27,32 +24,8 @@ class CubicInstance final : public Instance {
  public:
   using Settings = ContextSettings;
 
-  CubicInstance(const Settings& settings, std::uint64_t seed)
-      : settings_(settings),
-        random_(seed),
-        alpha_(drawn(4, 1, [&] { return random_.uniform(); })),
-        actions_(drawn(settings.n_arms, 2, [&] { return random_.uniform(-2, 2); })),
-        action_terms_((alpha_[2] * actions_.col(0) + alpha_[3] * actions_.col(1)).array() + 1) {}
-
-  void draw(Index n, Scenes& scenes) override {
-    const auto [arms, rho, noise] = settings_;
-    scenes.resize(n, arms, 2, 2);
-    scenes.actions = actions_;
-    for (Index i = 0; i < n; ++i) {
-      const double e = std::sqrt(0.1) * random_.normal();
-      double context_term = 0;
-      for (Index j = 0; j < 2; ++j) {
-        scenes.instruments(i, j) = random_.uniform();
-        scenes.contexts(i, j) = rho * scenes.instruments(i, j) + (1 - rho) * e;
-        context_term += alpha_[j] * scenes.contexts(i, j);
-      }
-      const double error = e + (noise > 0 ? noise * random_.normal() : 0);
-      for (Index a = 0; a < arms; ++a) {
-        const double base = action_terms_[a] + context_term;
-        scenes.set(i, a, base * base * base, error);
-      }
-    }
-  }
+  CubicInstance(const Settings& settings, std::uint64_t seed);
+  void draw(Index n, Scenes& scenes) override;
 
  private:
   Settings settings_;
@@ -69,31 +42,8 @@ class CrossingInstance final : public Instance {
  public:
   using Settings = ContextSettings;
 
-  CrossingInstance(const Settings& settings, std::uint64_t seed)
-      : settings_(settings),
-        random_(seed),
-        M_(drawn(2, 2, [&] { return random_.normal(); })),
-        actions_(drawn(settings.n_arms, 2, [&] { return random_.uniform(-1, 1); })) {}
-
-  void draw(Index n, Scenes& scenes) override {
-    const auto [arms, rho, noise] = settings_;
-    scenes.resize(n, arms, 2, 2);
-    scenes.actions = actions_;
-    for (Index i = 0; i < n; ++i) {
-      const double half_e = random_.normal() / 2;
-      Eigen::RowVector2d c;
-      for (Index j = 0; j < 2; ++j) {
-        scenes.instruments(i, j) = random_.uniform(-1, 1);
-        scenes.contexts(i, j) = c[j] = rho * scenes.instruments(i, j) + (1 - rho) * half_e;
-      }
-      const double error = half_e + (noise > 0 ? noise * random_.normal() : 0);
-      const Eigen::RowVector2d slopes = 2 * (c[0] * M_.row(0) + c[1] * M_.row(1));
-      for (Index a = 0; a < arms; ++a) {
-        const Eigen::RowVector2d action = actions_.row(a);
-        scenes.set(i, a, slopes.dot(action) + c.squaredNorm() - 0.3 * action.squaredNorm(), error);
-      }
-    }
-  }
+  CrossingInstance(const Settings& settings, std::uint64_t seed);
+  void draw(Index n, Scenes& scenes) override;
 
  private:
   Settings settings_;
@@ -113,34 +63,11 @@ class ConfoundedArmsInstance final : public Instance {
     void check() const { ContextSettings{n_arms, 0, noise}.check(); }
   };
 
-  ConfoundedArmsInstance(const Settings& settings, std::uint64_t seed)
-      : settings_(settings),
-        random_(seed),
-        beta_(normals().normalized()),
-        v_(normals().normalized()) {}
-
-  void draw(Index n, Scenes& scenes) override {
-    const auto [arms, noise] = settings_;
-    scenes.instruments_by_arm = true;
-    scenes.resize(n, arms, 0, 3);
-    scenes.actions.resize(n * arms, 3);
-    for (Index row = 0; row < n * arms; ++row) {
-      const Eigen::RowVector3d z = normals();
-      const double e = random_.normal();
-      const Eigen::RowVector3d x = z + e * v_;
-      scenes.instruments.row(row) = z;
-      scenes.actions.row(row) = x;
-      scenes.set(row / arms, row % arms, beta_.dot(x),
-                 2 * e + (noise > 0 ? noise * random_.normal() : 0));
-    }
-  }
+  ConfoundedArmsInstance(const Settings& settings, std::uint64_t seed);
+  void draw(Index n, Scenes& scenes) override;
 
  private:
-  Eigen::RowVector3d normals() {
-    Eigen::RowVector3d values;
-    for (double& value : values) value = random_.normal();
-    return values;
-  }
+  Eigen::RowVector3d normals();
 
   Settings settings_;
   Random random_;
@@ -170,20 +97,7 @@ class NonComplianceInstance final : public FixedInstance {
  public:
   using FixedInstance::FixedInstance;
 
-  void draw(Index n, Scenes& scenes) override {
-    constexpr std::array<double, 3> kEffects{0, 0.5, 0.2};
-    scenes.resize(n, 3, 1, 0);
-    scenes.actions.setIdentity(3, 3);
-    scenes.taken.resize(n, 3);
-    for (Index i = 0; i < n; ++i) {
-      const double c = scenes.contexts(i, 0) = random().normal();
-      const double e = random().normal();
-      for (Index a = 0; a < 3; ++a) {
-        const Index taken = scenes.taken(i, a) = e > 0.5 ? 2 : a;
-        scenes.set(i, a, kEffects.at(a) + c, kEffects.at(taken) - kEffects.at(a) + e);
-      }
-    }
-  }
+  void draw(Index n, Scenes& scenes) override;
 };
 
 // Offer nothing, A or B; whoever declines takes nothing. The keenest 15% accept A and the keenest
@@ -193,21 +107,7 @@ class OffersInstance final : public FixedInstance {
  public:
   using FixedInstance::FixedInstance;
 
-  void draw(Index n, Scenes& scenes) override {
-    constexpr std::array<double, 3> kEffects{0, 1, 0.6};
-    constexpr std::array<double, 3> kLeastKeenness{-kInfinity, 1.0364, -0.8416};
-    scenes.resize(n, 3, 0, 0);
-    scenes.actions.setIdentity(3, 3);
-    scenes.taken.resize(n, 3);
-    for (Index i = 0; i < n; ++i) {
-      const double e = random().normal();
-      const double error = (e + random().normal()) / 2;
-      for (Index a = 0; a < 3; ++a) {
-        const Index taken = scenes.taken(i, a) = e > kLeastKeenness.at(a) ? a : 0;
-        scenes.set(i, a, kEffects.at(a), kEffects.at(taken) - kEffects.at(a) + error);
-      }
-    }
-  }
+  void draw(Index n, Scenes& scenes) override;
 };
 
 // The confounder acts more on one arm, which breaks the model of a confounded context:
@@ -216,17 +116,7 @@ class UnequalNoiseInstance final : public FixedInstance {
  public:
   using FixedInstance::FixedInstance;
 
-  void draw(Index n, Scenes& scenes) override {
-    scenes.resize(n, 2, 1, 1);
-    scenes.actions = Eigen::Vector2d(0, 1);
-    for (Index i = 0; i < n; ++i) {
-      const double z = scenes.instruments(i, 0) = random().normal();
-      const double e = random().normal();
-      const double c = scenes.contexts(i, 0) = z + e;
-      scenes.set(i, 0, c, e);
-      scenes.set(i, 1, 2 * c, 2 * e);
-    }
-  }
+  void draw(Index n, Scenes& scenes) override;
 };
 
 // Revenue is price x units, for 15 prices from 2 to 9:
@@ -243,32 +133,8 @@ class PricingInstance final : public Instance {
   PricingInstance(const Settings& settings, std::uint64_t seed)
       : settings_(settings), random_(seed), past_(child_seed(seed, 0)) {}
 
-  void draw(Index n, Scenes& scenes) override {
-    constexpr Index kPrices = 15;
-    scenes.resize(n, kPrices, 1, 0);
-    scenes.actions = Vector::LinSpaced(kPrices, 2, 9);
-    scenes.value = scenes.actions.transpose();
-    for (Index i = 0; i < n; ++i) {
-      const double season = scenes.contexts(i, 0) = random_.uniform();
-      const double e = random_.normal();
-      const double error = 4 * e + random_.normal();
-      for (Index a = 0; a < kPrices; ++a)
-        scenes.set(i, a, units(season, scenes.actions(a, 0)), error);
-    }
-  }
-
-  PastRounds log() override {
-    const Index n = settings_.log_rows;
-    PastRounds log{RowMatrix(n, 1), RowMatrix(n, 1), Vector(n), RowMatrix(n, 1)};
-    for (Index i = 0; i < n; ++i) {
-      const double season = log.contexts(i, 0) = past_.uniform();
-      const double cost = log.instruments(i, 0) = past_.uniform(-1, 1);
-      const double e = past_.normal();
-      const double price = log.actions(i, 0) = 5 + 2 * cost + e + 0.3 * past_.normal();
-      log.rewards[i] = units(season, price) + 4 * e + past_.normal();
-    }
-    return log;
-  }
+  void draw(Index n, Scenes& scenes) override;
+  PastRounds log() override;
 
  private:
   static double units(double season, double price) {

@@ -2,9 +2,6 @@
 // normal, and arms are one-hot.
 #pragma once
 
-#include <array>
-#include <cmath>
-
 #include "ivbandit/envs/world.hpp"
 
 namespace ivbandit::detail {
@@ -26,17 +23,7 @@ class LotteryInstance final : public Instance {
   LotteryInstance(const Settings& settings, std::uint64_t seed)
       : settings_(settings), random_(seed) {}
 
-  void draw(Index n, Scenes& scenes) override {
-    constexpr std::array<double, 3> kSteady{1, 0.9, 0.8};
-    const auto [chance, noise] = settings_;
-    scenes.resize(n, 4, 0, 0);
-    scenes.actions.setIdentity(4, 4);
-    for (Index i = 0; i < n; ++i) {
-      const double error = random_.normal();
-      for (Index a = 0; a < 3; ++a) scenes.set(i, a, kSteady.at(a), 0.3 * error);
-      scenes.set(i, 3, 2, (random_.uniform() < chance ? 2 / chance : 0) - 2 + noise * error);
-    }
-  }
+  void draw(Index n, Scenes& scenes) override;
 
  private:
   Settings settings_;
@@ -56,16 +43,7 @@ class SmallRegionInstance final : public Instance {
   SmallRegionInstance(const Settings& settings, std::uint64_t seed)
       : share_(settings.share), random_(seed), start_(random_.uniform(0, 1 - share_)) {}
 
-  void draw(Index n, Scenes& scenes) override {
-    scenes.resize(n, 2, 1, 0);
-    scenes.actions.setIdentity(2, 2);
-    for (Index i = 0; i < n; ++i) {
-      const double c = scenes.contexts(i, 0) = random_.uniform();
-      const double error = random_.normal() / 2;
-      scenes.set(i, 0, c, error);
-      scenes.set(i, 1, c + (c >= start_ && c < start_ + share_ ? 3 : -0.5), error);
-    }
-  }
+  void draw(Index n, Scenes& scenes) override;
 
  private:
   double share_;
@@ -88,24 +66,7 @@ class LinesInstance final : public Instance {
   LinesInstance(const Settings& settings, std::uint64_t seed)
       : settings_(settings), random_(seed) {}
 
-  void draw(Index n, Scenes& scenes) override {
-    constexpr Index kSpoiltRound = 50;
-    scenes.resize(n, 3, settings_.messy ? 4 : 1, 0);
-    scenes.actions.setIdentity(3, 3);
-    for (Index i = 0; i < n; ++i) {
-      const double x = scenes.contexts(i, 0) = random_.normal();
-      const double error = random_.normal() + (++round_ == kSpoiltRound ? settings_.mistake : 0);
-      const double numerator = random_.normal();
-      const double cauchy = numerator / (std::abs(random_.normal()) + 1e-12);
-      if (settings_.messy) {
-        scenes.contexts.row(i) << (round_ % 1000 == kSpoiltRound ? 999'999 : std::exp(x)),
-            1.7e9 + 60 * static_cast<double>(round_), 1, cauchy;
-      }
-      scenes.set(i, 0, x / 2, error);
-      scenes.set(i, 1, -x / 2, error);
-      scenes.set(i, 2, 0.2, error);
-    }
-  }
+  void draw(Index n, Scenes& scenes) override;
 
  private:
   Settings settings_;

@@ -3,9 +3,7 @@
 
 #include <memory>
 #include <utility>
-#include <vector>
 
-#include "ivbandit/base/random.hpp"
 #include "ivbandit/data/rounds.hpp"
 
 namespace ivbandit {
@@ -26,36 +24,17 @@ struct Scenes {
   RowMatrix interval;
   RowMatrix unit_cost;  // (n, 1), or empty. A policy is shown this Margin in place of `value`.
 
-  void resize(Index n, Index arms, Index context_columns, Index instrument_columns) {
-    contexts.resize(n, context_columns);
-    instruments.resize(instruments_by_arm ? n * arms : n, instrument_columns);
-    means.resize(n, arms);
-    rewards.resize(n, arms);
-  }
+  void resize(Index n, Index arms, Index context_columns, Index instrument_columns);
 
   // Readies these scenes for another instance, which sets only the optional parts that it uses.
-  void forget_options() {
-    instruments_by_arm = false;
-    value.resize(0, 0);
-    taken.resize(0, 0);
-    interval.resize(0, 0);
-    unit_cost.resize(0, 0);
-  }
+  void forget_options();
 
   void set(Index round, Index arm, double mean, double noise) {
     means(round, arm) = mean;
     rewards(round, arm) = mean + noise;
   }
 
-  Rounds rounds() const {
-    Rounds shown{means.rows(), means.cols(),       contexts, actions,
-                 instruments,  instruments_by_arm, value,    {}};
-    shown.interval = interval;
-    shown.unit_cost = unit_cost;
-    if (interval.size() > 0) shown.actions = {};
-    if (unit_cost.size() > 0) shown.value = {};
-    return shown;
-  }
+  Rounds rounds() const;
 };
 
 // One instance of a world, with its parameters drawn.
@@ -113,12 +92,7 @@ class WorldOf final : public World {
 namespace detail {
 
 // Of `arms` actions that are evenly spread over an interval.
-inline Index nearest_arm(const Interval& interval, Index arms, double action) {
-  require(action >= interval.low && action <= interval.high, "the policy chose ", action,
-          ", which is outside the interval");
-  const double share = (action - interval.low) / (interval.high - interval.low);
-  return std::lround(share * static_cast<double>(arms - 1));
-}
+Index nearest_arm(const Interval& interval, Index arms, double action);
 
 // Filled row by row, so that the values do not depend on Eigen's order of evaluation.
 template <typename Draw>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -26,13 +25,7 @@ inline constexpr auto kFamilies =
     list_families(std::make_index_sequence<std::variant_size_v<Families>>());
 
 // In the order of the list. Python and saved files call a family by its name.
-inline std::vector<std::string> family_names() {
-  std::vector<std::string> names;
-  names.reserve(kFamilies.size());
-  for (const Families& family : kFamilies)
-    std::visit([&](auto rules) { names.emplace_back(rules.kName); }, family);
-  return names;
-}
+std::vector<std::string> family_names();
 
 }  // namespace detail
 
@@ -42,13 +35,7 @@ enum class FamilyKind : std::uint8_t { kBernoulli, kGaussian, kPoisson, kGamma }
 class Family {
  public:
   // The dispersion g is the variance for Gaussian, and 1 / shape for Gamma.
-  explicit Family(FamilyKind kind = FamilyKind::kBernoulli, double dispersion = 1)
-      : dispersion_(dispersion) {
-    const auto place = static_cast<std::size_t>(kind);
-    detail::require(place < detail::kFamilies.size(), "there is no family number ", place);
-    detail::require_between(dispersion, 1e-100, 1e100, "dispersion");
-    rules_ = detail::kFamilies[place];
-  }
+  explicit Family(FamilyKind kind = FamilyKind::kBernoulli, double dispersion = 1);
 
   FamilyKind kind() const { return static_cast<FamilyKind>(rules_.index()); }
   double dispersion() const { return dispersion_; }
@@ -61,28 +48,16 @@ class Family {
   }
 
   // mu(z), mu'(z), and the z of a given mean.
-  double mean(double z) const {
-    return with_rules([&](auto rules) { return rules.mean(z); });
-  }
-  double slope(double z) const {
-    return with_rules([&](auto rules) { return rules.slope(z); });
-  }
-  double score(double mean) const {
-    return with_rules([&](auto rules) { return rules.score(mean); });
-  }
+  double mean(double z) const;
+  double slope(double z) const;
+  double score(double mean) const;
 
   // The negative log-likelihood, up to a constant, of `count` rewards that add up to `sum`,
-  double loss(double z, double count, double sum) const {
-    return with_rules([&](auto rules) { return rules.loss(z, count, sum); }) / dispersion_;
-  }
+  double loss(double z, double count, double sum) const;
   // minus its derivative in z,
-  double residual(double z, double count, double sum) const {
-    return with_rules([&](auto rules) { return rules.residual(z, count, sum); }) / dispersion_;
-  }
+  double residual(double z, double count, double sum) const;
   // and its second derivative.
-  double weight(double z, double count, double sum) const {
-    return with_rules([&](auto rules) { return rules.weight(z, count, sum); }) / dispersion_;
-  }
+  double weight(double z, double count, double sum) const;
   // The weight that one reward is expected to have.
   double expected_weight(double z) const { return weight(z, 1, mean(z)); }
   // That of a reward.
@@ -91,9 +66,7 @@ class Family {
     return weight > 0 ? slope(z) * slope(z) / weight : 0;
   }
 
-  void require_support(double y) const {
-    with_rules([&](auto rules) { rules.require_support(y); });
-  }
+  void require_support(double y) const;
 
  private:
   detail::Families rules_;

@@ -1,8 +1,8 @@
 // The likelihood of rewards from an exponential family, as a function of the coefficients.
 #pragma once
 
+#include "ivbandit/base/execution.hpp"
 #include "ivbandit/evidence/family.hpp"
-#include "ivbandit/linalg/products.hpp"
 
 namespace ivbandit::detail {
 
@@ -14,28 +14,19 @@ struct Likelihood {
   Vector sums;      // s
   double offset = 0;
 
-  Vector scores(const Vector& theta) const { return product(features, theta).array() + offset; }
+  Vector scores(const Vector& theta) const;
 
   double loss(const Vector& theta) const { return loss_of_scores(scores(theta)); }
-  double loss_of_scores(const Vector& z) const {
-    return by_row(z, [](auto rules, auto... row) { return rules.loss(row...); }).sum();
-  }
+  double loss_of_scores(const Vector& z) const;
 
   // Its quadratic form at the point whose scores are z. This is minus the gradient, Phi' r,
-  Vector downhill(const Vector& z) const {
-    const auto residual = [](auto rules, auto... row) { return rules.residual(row...); };
-    return inner_products(features, by_row(z, residual));
-  }
+  Vector downhill(const Vector& z) const;
 
   // and this adds the lower triangle of the curvature, Phi' W Phi.
-  void add_curvature(const Vector& z, MatrixOut V, const Execution& execution = {}) const {
-    add_lower_products(weights(z).cwiseSqrt().asDiagonal() * features, V, execution);
-  }
+  void add_curvature(const Vector& z, MatrixOut V, const Execution& execution = {}) const;
 
   // The diagonal of W.
-  Vector weights(const Vector& z) const {
-    return by_row(z, [](auto rules, auto... row) { return rules.weight(row...); });
-  }
+  Vector weights(const Vector& z) const;
 
  private:
   template <typename Term>

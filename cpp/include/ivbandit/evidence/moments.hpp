@@ -4,7 +4,7 @@
 #include "ivbandit/base/per_thread.hpp"
 #include "ivbandit/kernels/carry.hpp"
 #include "ivbandit/linalg/picks.hpp"
-#include "ivbandit/linalg/substitution.hpp"
+#include "ivbandit/linalg/scratch.hpp"
 
 namespace ivbandit::detail {
 
@@ -14,93 +14,28 @@ namespace ivbandit::detail {
 class Moments {
  public:
   Moments() = default;
-  Moments(Index size, Index leading) : mean_(Vector::Zero(size)), scatter_(zeros(size, leading)) {}
+  Moments(Index size, Index leading);
 
   // rows: (n + 1, size), with the data in the first n. All of it is overwritten.
   // weights: (n), or empty for ones. It is fastest when n + 1 is a multiple of 16.
-  void add(MatrixOut rows, Span<double> weights = {}, const Execution& execution = {}) {
-    const Index n = rows.rows() - 1;
-    const double added = weights.empty() ? static_cast<double>(n) : total(weights);
-    if (added == 0) return;
-    const Vector roots = weights.vector().cwiseSqrt();
-    const double between = std::sqrt(weight_ * added / (weight_ + added));
-    weight_ += added;
-    const double per_added = 1 / added;
-    const double share = added / weight_;
-    for (Index j = 0; j < rows.cols(); ++j) {
-      auto column = rows.col(j).head(n).array();
-      // Measured from one of its own values, a constant column has exactly no scatter.
-      const double anchor = column[0];
-      double mean = anchor;
-      if (weights.empty()) {
-        mean += simd::loops().sum_from(anchor, column.data(), n) * per_added;
-        simd::loops().doubles.shift_and_scale(mean, 1, n, column.data());
-      } else {
-        mean += ((column - anchor) * weights.vector().array()).sum() / added;
-        column = (column - mean) * roots.array();
-      }
-      rows(n, j) = between * (mean - mean_[j]);
-      mean_[j] += (mean - mean_[j]) * share;
-    }
-    add_lower_products(rows, scatter_, execution);
-  }
+  void add(MatrixOut rows, Span<double> weights = {}, const Execution& execution = {});
 
   // Merging moments that were discounted by -1 takes their rows out again.
-  void merge(const Moments& other) {
-    if (other.weight_ == 0) return;
-    require(other.size() == size() && other.leading() == leading(),
-            "the sums are of other columns");
-    const double share = other.weight_ / (weight_ + other.weight_);
-    const Vector gap = other.mean_ - mean_;
-    scatter_ += other.scatter_;
-    add_outer(gap, gap.head(leading()), scatter_, weight_ * share);
-    mean_ += share * gap;
-    weight_ += other.weight_;
-  }
+  void merge(const Moments& other);
 
   // The moments of these entries of the rows. Needs leading == size.
-  Moments picked(const Picks& entries) const {
-    Moments result;
-    result.weight_ = weight_;
-    result.mean_ = mean_(Span<Index>(entries));
-    result.scatter_ = detail::picked(symmetric_scatter(), entries);
-    return result;
-  }
+  Moments picked(const Picks& entries) const;
 
   // The moments of map(v). Its first `leading` outputs must read leading entries only.
-  Moments mapped(const AffineMap& map, Index leading, const Execution& execution = {}) const {
-    Matrix S = scatter_;
-    mirror_lower(S.topRows(S.cols()));
-    const Matrix leading_slopes = map.slopes.topLeftCorner(leading, S.cols()).transpose();
-    Moments result;
-    result.weight_ = weight_;
-    result.mean_ = product(map.slopes, mean_) + map.shift;
-    result.scatter_ = product(map.slopes, product(S, leading_slopes, execution), execution);
-    return result;
-  }
+  Moments mapped(const AffineMap& map, Index leading, const Execution& execution = {}) const;
 
   // As if entries [first, first + r) of every row had been multiplied by L^-1.  L: (r, r) lower
   // triangular. They must all be among the leading entries, or none.
-  void whiten(Index first, const Matrix& L, const Execution& execution) {
-    mirror_lower(scatter_.topRows(leading()));
-    solve_lower(L, mean_.segment(first, L.rows()));
-    parallel_blocks(execution, leading(), kPanelWidth, [&](Index left, Index count) {
-      solve_lower(L, scatter_.block(first, left, L.rows(), count));
-    });
-    if (first < leading()) whiten_rows(L, scatter_.middleCols(first, L.rows()), execution);
-  }
+  void whiten(Index first, const Matrix& L, const Execution& execution);
 
   // Makes every row so far count `factor` times as much.
-  void discount(double factor) {
-    weight_ *= factor;
-    scatter_ *= factor;
-  }
-
-  void clear() {
-    weight_ = 0;
-    mean_.setZero();
-    scatter_.setZero();
-  }
+  void discount(double factor);
+  void clear();
 
   Index size() const { return mean_.size(); }
   Index leading() const { return scatter_.cols(); }
@@ -109,11 +44,7 @@ class Moments {
   const Matrix& scatter() const { return scatter_; }
 
   // S in full. Needs leading == size.
-  Matrix symmetric_scatter() const {
-    Matrix S = scatter_;
-    mirror_lower(S);
-    return S;
-  }
+  Matrix symmetric_scatter() const;
 
  private:
   friend struct Stored<Moments>;

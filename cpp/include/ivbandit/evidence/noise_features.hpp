@@ -5,7 +5,8 @@
 
 #include "ivbandit/data/history.hpp"
 #include "ivbandit/data/roles.hpp"
-#include "ivbandit/kernels/default_kernel.hpp"
+#include "ivbandit/kernels/features.hpp"
+#include "ivbandit/linalg/scratch.hpp"
 
 namespace ivbandit::detail {
 
@@ -16,26 +17,7 @@ struct NoiseFeatures {
 
   // Their scales come from the rounds in the history. A flexible f needs more dual features.
   static NoiseFeatures choose(const Roles& roles, const History& history,
-                              const std::optional<Kernel>& dual_kernel, bool flexible) {
-    // Dual features cost time in every round, and many of them bring the bias back.
-    constexpr Index kDualRank = 128;
-    constexpr PolynomialBudget kDuals{3, 40};
-    constexpr PolynomialBudget kFlexibleDuals{5, 40};
-    NoiseFeatures result{roles, nullptr, nullptr};
-    if (roles.confounded_context || roles.confounded_arms) {
-      const RowMatrix points = history.offered_rows(
-          0, kScaleRows, roles.dual_columns(), [&](auto&&... row) { roles.write_duals(row...); });
-      result.duals =
-          shared(dual_kernel ? kernel_features(*dual_kernel, points, kDualRank)
-                             : polynomial_features(points, flexible ? kFlexibleDuals : kDuals));
-    }
-    if (roles.confounded_context) {
-      result.controls = shared(polynomial_features(
-          history.offered_rows(0, kScaleRows, roles.control_columns(), Roles::write_controls),
-          kSmallQuadratic));
-    }
-    return result;
-  }
+                              const std::optional<Kernel>& dual_kernel, bool flexible);
 
   // Writes h, and psi if `out` has room, for n rounds at their chosen arms. round_at(i) gives each.
   template <typename RoundAt>

@@ -50,23 +50,12 @@ struct Response {
   bool learns_noise() const { return is_linear() || power; }
 
   // Makes the score of the mean reward 0. Half a reward each way keeps that finite under a link.
-  void centre_on(const RewardSummary& rewards) {
-    const bool has_units = power || family.is(FamilyKind::kGamma);
-    const bool as_it_is = is_linear() || (has_units && rewards.mean > 0);
-    centre = family.score(as_it_is ? rewards.mean
-                                   : (std::max(rewards.count * rewards.mean / unit, 0.0) + 0.5) /
-                                         (rewards.count + 1));
-  }
+  void centre_on(const RewardSummary& rewards);
 
   double mean(double score) const { return unit * family.mean(centre + scale * score); }
   double score(double mean) const { return (family.score(mean / unit) - centre) / scale; }
   double slope(double score) const { return unit * scale * family.slope(centre + scale * score); }
-  double variance(double score) const {
-    constexpr double kLeastVariance = 1e-30;  // A saturated score would have none.
-    if (is_linear()) return scale * scale;
-    if (!power) return unit * unit * std::max(family.variance(centre + score), kLeastVariance);
-    return std::pow(mean(0), 2) * relative_variance(LogLink::mean(score), *power);
-  }
+  double variance(double score) const;
 
   // As the family's, for z = centre + score.
   double residual(double z, double count, double sum) const {
@@ -92,30 +81,10 @@ class PowerChoice {
   explicit PowerChoice(const Response& response) : response_(response) {}
 
   // `count` rewards at this score, whose squared residuals add up to `squares`.
-  void add(double score, double count, double squares) {
-    const double root = Response::relative_variance(LogLink::mean(score), 1 / kStepsAUnit);
-    rows_ += count;
-    logarithms_ += count * std::log(root);
-    squares /= std::pow(response_.mean(0), 2);
-    for (double& sum : squares_) {
-      sum += squares;
-      squares /= root;
-    }
-  }
+  void add(double score, double count, double squares);
 
   // The present one stays unless another is clearly better.
-  double best() const {
-    constexpr double kClearly = 4;  // In deviance, where one free number gains 1 by chance.
-    const auto present = static_cast<Index>(*response_.power * kStepsAUnit);
-    Index found = present;
-    double least = deviance(present) - kClearly;
-    for (Index step = 0; step < length(squares_); ++step) {
-      if (!(deviance(step) < least)) continue;
-      least = deviance(step);
-      found = step;
-    }
-    return static_cast<double>(found) / kStepsAUnit;
-  }
+  double best() const;
 
   // What the noise is multiplied by on moving to that power.
   double noise_factor(double power) const {

@@ -1,7 +1,6 @@
 // Turns rewarded rounds into rows of every feature that a model of confounding may use.
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "ivbandit/evidence/noise_features.hpp"
@@ -42,10 +41,6 @@ struct RoundFeatures {
   }
 };
 
-inline Index arms_in_play(const PlayedRound& round) {
-  return (round.probabilities.vector().array() > 0).count();
-}
-
 // It holds working memory only.
 class RoundRows {
  public:
@@ -67,68 +62,15 @@ class RoundRows {
 
   // One row for each round. `blocks` is that of the features, with or without the expected ones.
   void write(const RoundFeatures& features, Span<RewardedRound> rounds, const Blocks& blocks,
-             MatrixOut out) {
-    const auto write_primal = [&](Index first, const auto& arm_of) {
-      MatrixOut points = points_.matrix(rounds.size(), features.noise.roles.layout.inputs());
-      for (Index i = 0; i < rounds.size(); ++i)
-        Roles::write_input(rounds[i], arm_of(rounds[i]), points, i);
-      features.primal->transform(points, out.middleCols(first, blocks.taken));
-    };
-    features.noise.write([&](Index i) -> const PlayedRound& { return rounds[i]; },
-                         out.leftCols(blocks.first_expected()), points_);
-    if (blocks.expected > 0)
-      write_expected(features, rounds, out.middleCols(blocks.first_expected(), blocks.expected));
-    if (blocks.chosen > 0)
-      write_primal(blocks.first_chosen(), [](const RewardedRound& round) { return round.chosen; });
-    write_primal(blocks.first_taken(), [](const RewardedRound& round) { return round.taken; });
-    for (Index i = 0; i < rounds.size(); ++i) out(i, blocks.size() - 1) = rounds[i].reward;
-  }
+             MatrixOut out);
 
   // [psi, phi] of every arm on offer, round by round.
-  void write_offered(const RoundFeatures& features, Span<RewardedRound> rounds, MatrixOut out) {
-    const Roles& roles = features.noise.roles;
-    MatrixOut inputs = points_.matrix(out.rows(), roles.layout.inputs());
-    MatrixOut duals = more_points_.matrix(out.rows(), roles.dual_columns());
-    Index row = 0;
-    for (const RewardedRound& round : rounds) {
-      for (Index a = 0; a < round.arms(); ++a, ++row) {
-        Roles::write_input(round, a, inputs, row);
-        roles.write_duals(round, a, duals, row);
-      }
-    }
-    features.noise.duals->transform(duals, out.leftCols(features.noise.duals->size()));
-    features.primal->transform(inputs, out.rightCols(features.primal->size()));
-  }
+  void write_offered(const RoundFeatures& features, Span<RewardedRound> rounds, MatrixOut out);
 
  private:
   // The s-th arm in play of every round stands in the s-th run of rows, so that loops vectorise
   // across rounds. A round with fewer is padded with its chosen arm, at probability 0.
-  void write_expected(const RoundFeatures& features, Span<RewardedRound> rounds, MatrixOut out) {
-    const Features& primal = *features.primal;
-    const Index n = out.rows();
-    Index runs = 0;
-    for (const RewardedRound& round : rounds) runs = std::max(runs, arms_in_play(round));
-    MatrixOut points = points_.matrix(runs * n, features.noise.roles.layout.inputs());
-    auto shares = more_points_.vector(runs * n);
-    for (Index i = 0; i < n; ++i) {
-      const RewardedRound& round = rounds[i];
-      for (Index row = i, a = 0; row < runs * n; row += n, ++a) {
-        while (a < round.arms() && !(round.probabilities[a] > 0)) ++a;
-        const bool padding = a >= round.arms();
-        Roles::write_input(round, padding ? round.chosen : a, points, row);
-        shares[row] = padding ? 0 : round.probabilities[a];
-      }
-    }
-    auto F = arm_rows_.matrix(runs * n, primal.size());
-    primal.map().transform(points, F);
-    for (Index j = 0; j < F.cols(); ++j) {
-      out.col(j).setZero();
-      for (Index top = 0; top < F.rows(); top += n) {
-        out.col(j).array() += shares.segment(top, n).array() * primal.unit()[j] *
-                              (F.col(j).segment(top, n).array() - primal.centre()[j]);
-      }
-    }
-  }
+  void write_expected(const RoundFeatures& features, Span<RewardedRound> rounds, MatrixOut out);
 
   Scratch points_, more_points_, arm_rows_;
   std::vector<RewardedRound> block_;

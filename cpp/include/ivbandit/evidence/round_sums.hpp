@@ -23,35 +23,8 @@ class RoundSums {
   }
 
   // Adds the history's rounds from `from` on, which ages those before.
-  void add(const History& history, Index from, const Execution& execution = {}) {
-    constexpr Index kWorthMerging = 48;  // Fewer rounds save less than the merge below costs.
-    const Blocks blocks = features_.blocks();
-    if (retention_ < 1) discount(weight_at_age(history.size() - from));
-    certain_.clear();
-    others_.clear();
-    const bool apart = blocks.expected > 0 && history.size() - from >= kWorthMerging;
-    for (Index i = from; i < history.size(); ++i) {
-      const RewardedRound round = history[i];
-      (apart && round.probabilities[round.chosen] == 1 ? certain_ : others_).push_back(i);
-    }
-    add_rounds(history, others_, blocks, played_, execution);
-    if (certain_.empty()) return;
-    // Where the choice was certain, the expected features repeat those of the arm chosen.
-    const Blocks narrow = blocks.without_expected();
-    Moments sums(narrow.size(), narrow.size());
-    add_rounds(history, certain_, narrow, sums, execution);
-    played_.merge(
-        sums.picked(Picks()
-                        .run(0, blocks.first_chosen())
-                        .run(narrow.first_chosen(), narrow.size() - narrow.first_chosen())));
-  }
-
-  void merge(const RoundSums& other) {
-    require(features_ == other.features_, "evidence over different features cannot be merged");
-    played_.merge(other.played_);
-    offered_.merge(other.offered_);
-    rounds_ += other.rounds_;
-  }
+  void add(const History& history, Index from, const Execution& execution = {});
+  void merge(const RoundSums& other);
 
   // Makes every round so far count `factor` times as much.
   void discount(double factor) {
@@ -62,27 +35,7 @@ class RoundSums {
 
   // The same evidence over other features of f. The features of the noise must be the same. Before
   // the first case of non-compliance, the arm chosen was the arm taken.
-  RoundSums carried_to(RoundFeatures next, const Execution& execution = {}) const {
-    const AffineMap primal = carry_map(*features_.primal, *next.primal);
-    const Blocks from = features_.blocks();
-    const Blocks to = next.blocks();
-    AffineMap played = AffineMap::zero(to.size(), from.size());
-    played.set(0, 0, AffineMap::identity(to.first_expected()));
-    if (to.expected > 0) played.set(to.first_expected(), from.first_expected(), primal);
-    if (to.chosen > 0) played.set(to.first_chosen(), from.first_chosen(), primal);
-    played.set(to.first_taken(), from.first_taken(), primal);
-    played.set(to.size() - 1, from.size() - 1, AffineMap::identity(1));
-
-    RoundSums result = *this;
-    result.features_ = std::move(next);
-    result.played_ = played_.mapped(played, to.size(), execution);
-    if (has_confounded_arms()) {
-      AffineMap offered = AffineMap::zero(to.duals + to.taken, offered_.size());
-      offered.set(0, 0, AffineMap::identity(to.duals)).set(to.duals, to.duals, primal);
-      result.offered_ = offered_.mapped(offered, to.duals, execution);
-    }
-    return result;
-  }
+  RoundSums carried_to(RoundFeatures next, const Execution& execution = {}) const;
 
   const RoundFeatures& features() const { return features_; }
   // The number of rounds, discounted by age.
@@ -98,31 +51,8 @@ class RoundSums {
   friend struct Stored<RoundSums>;
 
   void add_rounds(const History& history, Span<Index> which, const Blocks& blocks, Moments& sums,
-                  const Execution& execution) {
-    writer_.in_blocks(history, which, [&](Span<RewardedRound> rounds, Span<Index> places) {
-      execution.checkpoint();
-      auto rows = rows_.matrix(rounds.size() + 1, blocks.size());
-      writer_.write(features_, rounds, blocks, rows.topRows(rounds.size()));
-      if (retention_ == 1 && !has_confounded_arms()) {
-        rounds_ += static_cast<double>(rounds.size());
-        return sums.add(rows);
-      }
-      weights_.clear();
-      for (const Index i : places) weights_.push_back(weight_at_age(history.size() - 1 - i));
-      rounds_ += total(weights_);
-      if (has_confounded_arms()) add_offered(rounds);
-      sums.add(rows, weights_);
-    });
-  }
-
-  void add_offered(Span<RewardedRound> rounds) {
-    arm_weights_.clear();
-    for (Index i = 0; i < rounds.size(); ++i)
-      arm_weights_.insert(arm_weights_.end(), rounds[i].arms(), weights_[i]);
-    auto rows = arm_rows_.matrix(length(arm_weights_) + 1, offered_.size());
-    writer_.write_offered(features_, rounds, rows.topRows(length(arm_weights_)));
-    offered_.add(rows, arm_weights_);
-  }
+                  const Execution& execution);
+  void add_offered(Span<RewardedRound> rounds);
 
   double weight_at_age(Index age) const {
     return retention_ == 1 ? 1 : std::pow(retention_, static_cast<double>(age));

@@ -1,8 +1,6 @@
 // Every kind of evidence reaches a fit as a Source: a quadratic form in the coefficients.
 #pragma once
 
-#include <algorithm>
-
 #include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
@@ -23,12 +21,7 @@ struct Variance {
   static constexpr double kLeast = 1e-9;
   static constexpr double kMost = 1e18;
 
-  void update(double squares, double degrees_of_freedom) {
-    constexpr double kNeverZero = 1e-12;
-    if (known) return;
-    const double count = std::max(degrees_of_freedom, 0.0) + strength + kNeverZero;
-    value = std::clamp((std::max(squares, 0.0) + strength * usual) / count, kLeast, kMost);
-  }
+  void update(double squares, double degrees_of_freedom);
 };
 
 // Consecutive coefficients with the prior N(0, variance I).

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "ivbandit/data/reward_summary.hpp"
 #include "ivbandit/data/row_store.hpp"
 #include "ivbandit/evidence/likelihood.hpp"
 #include "ivbandit/evidence/source.hpp"
@@ -29,13 +28,7 @@ class Tallies {
   // Whether no point has been summarised. Once one has, the features may only gain landmarks.
   bool complete() const { return summary_.size() == 0; }
 
-  void add(Span<double> x, double count, double sum) {
-    const Index row = points_.intern(x);
-    counts_.resize(size());
-    sums_.resize(size());
-    counts_[row] += count;
-    sums_[row] += sum;
-  }
+  void add(Span<double> x, double count, double sum);
 
   // Any summaries must be over the same features and offset.
   void merge(const Tallies& other) {
@@ -45,26 +38,10 @@ class Tallies {
   }
 
   // Makes every reward so far count `factor` times as much.
-  void discount(double factor) {
-    summary_ *= factor;
-    summary_slope_ *= factor;
-    std::vector<Index> kept;
-    for (Index i = 0; i < size(); ++i) {
-      sums_[i] *= factor;
-      counts_[i] *= factor;
-      if (counts_[i] >= kForgottenWeight) kept.push_back(i);
-    }
-    if (length(kept) < size()) keep(kept);
-  }
+  void discount(double factor);
 
   // [constant, features] of the first `count` points.
-  Matrix design(const Features& features, double constant, Index count) const {
-    Matrix result(count, 1 + features.size());
-    result.col(0).setConstant(constant);
-    features.transform(Matrix(points().middle_rows(0, count).matrix()),
-                       result.rightCols(features.size()));
-    return result;
-  }
+  Matrix design(const Features& features, double constant, Index count) const;
 
   // Of the first points, whose design this is.
   Likelihood likelihood(const Family& family, Matrix design, double offset) const {
@@ -74,48 +51,17 @@ class Tallies {
   }
 
   // Summarises the first points, whose likelihood this is, at theta.
-  void summarise(const Likelihood& first, const Vector& theta) {
-    const Vector z = first.scores(theta);
-    Matrix curvature = zeros(theta.size(), theta.size());
-    first.add_curvature(z, curvature);
-    mirror_lower(curvature);
-    add_to_summary(curvature, product(curvature, theta) + first.downhill(z));
-    std::vector<Index> kept(size() - z.size());
-    std::iota(kept.begin(), kept.end(), z.size());
-    keep(kept);
-  }
+  void summarise(const Likelihood& first, const Vector& theta);
 
   // What the summarised points say of this many coefficients. Landmarks that came later are as
   // good as 0 at those points, which the earlier landmarks covered.
-  Source summary(Index coefficients) const {
-    Matrix normal = zeros(coefficients + 1, coefficients + 1);
-    normal.topLeftCorner(summary_.rows(), summary_.rows()) = summary_;
-    normal.col(coefficients).head(summary_.rows()) = summary_slope_;
-    return Source::exact(std::move(normal));
-  }
+  Source summary(Index coefficients) const;
 
  private:
   friend struct Stored<Tallies>;
 
-  void add_to_summary(const Matrix& curvature, const Vector& slope) {
-    const Index size = std::max(slope.size(), summary_slope_.size());
-    summary_.conservativeResizeLike(zeros(size, size));
-    summary_slope_.conservativeResizeLike(Vector::Zero(size));
-    summary_.topLeftCorner(slope.size(), slope.size()) += curvature;
-    summary_slope_.head(slope.size()) += slope;
-  }
-
-  void keep(const std::vector<Index>& rows) {
-    RowStore points(points_.columns());
-    for (Index i = 0; i < length(rows); ++i) {
-      points.append(this->points().row(rows[i]));
-      counts_[i] = counts_[rows[i]];
-      sums_[i] = sums_[rows[i]];
-    }
-    points_ = std::move(points);
-    counts_.resize(size());
-    sums_.resize(size());
-  }
+  void add_to_summary(const Matrix& curvature, const Vector& slope);
+  void keep(const std::vector<Index>& rows);
 
   RowStore points_;
   std::vector<double> counts_, sums_;

@@ -6,6 +6,7 @@
 #include "ivbandit/data/prices.hpp"
 #include "ivbandit/inference/descriptive.hpp"
 #include "ivbandit/inference/mean_response.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
 
 namespace ivbandit::detail {
 

@@ -7,6 +7,8 @@
 #include "ivbandit/base/random.hpp"
 #include "ivbandit/inference/absorbed_effects.hpp"
 #include "ivbandit/inference/score_sums.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/substitution.hpp"
 
 namespace ivbandit::detail {
 

@@ -6,6 +6,8 @@
 
 #include "ivbandit/base/chi_square.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/pivoted_cholesky.hpp"
+#include "ivbandit/linalg/products.hpp"
 #include "ivbandit/linalg/ridge.hpp"
 
 namespace ivbandit::detail {

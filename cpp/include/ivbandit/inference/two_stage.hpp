@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ivbandit/evidence/moments.hpp"
+#include "ivbandit/linalg/products.hpp"
 #include "ivbandit/linalg/ridge.hpp"
 
 namespace ivbandit::detail {

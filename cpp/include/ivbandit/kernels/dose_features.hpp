@@ -1,10 +1,6 @@
 // Features of a dose: one number that a policy sets, such as a price.
 #pragma once
 
-#include <algorithm>
-#include <vector>
-
-#include "ivbandit/data/prices.hpp"
 #include "ivbandit/data/reward_summary.hpp"
 #include "ivbandit/kernels/adaptive_features.hpp"
 
@@ -16,41 +12,14 @@ struct DoseRange : RewardRange {
   bool contains(double dose) const { return dose >= low && dose <= high; }
 
   // Longer by this share at each end.
-  DoseRange widened(double share) const {
-    constexpr double kLeastWidth = 1e-6;  // Of its size. A narrower range is a single dose.
-    const double size = std::max(std::abs(low), std::abs(high));
-    if (high - low <= kLeastWidth * size) {
-      const double half = size > 0 ? size / 2 : 1;
-      return {{low - half, high + half}};
-    }
-    if (low <= 0) return {{low - share * (high - low), high + share * (high - low)}};
-    const double factor = std::pow(high / low, share);
-    return {{low / factor, high * factor}};
-  }
+  DoseRange widened(double share) const;
 
   // That of a log, without its wildest values, and with room to be unsure just beyond the rest.
-  static DoseRange of(Span<double> doses) {
-    constexpr Index kRowsATail = 200;
-    constexpr double kRoom = 0.15;
-    std::vector<double> sorted(doses.begin(), doses.end());
-    std::sort(sorted.begin(), sorted.end());
-    const Index tail = doses.size() / kRowsATail;
-    return DoseRange{{sorted[tail], sorted[doses.size() - 1 - tail]}}.widened(kRoom);
-  }
+  static DoseRange of(Span<double> doses);
 };
 
 // They cover the range evenly, wherever a policy has played. A positive dose is also read by its
 // logarithm, so that under the log link a constant elasticity is a straight line.
-inline AdaptiveFeatures dose_features(const DoseRange& range, const Execution& execution) {
-  constexpr Index kLandmarks = 32;  // Enough to place a kink within a few per cent of the range.
-  const Cells cells{range.low, range.high, kLandmarks - 1};
-  RowMatrix grid(kLandmarks, 1);
-  for (Index k = 0; k < kLandmarks; ++k) grid(k, 0) = cells.edge(k);
-  RobustColumns columns;
-  columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, false));
-  if (range.low > 0)
-    columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, true));
-  return {std::move(columns), grid, {}, kLandmarks, kLandmarks, execution};
-}
+AdaptiveFeatures dose_features(const DoseRange& range, const Execution& execution);
 
 }  // namespace ivbandit::detail

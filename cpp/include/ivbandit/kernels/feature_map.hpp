@@ -23,13 +23,7 @@ class FeatureMap {
  public:
   FeatureMap() = default;
 
-  explicit FeatureMap(ExactExpansion expansion) : exact_(std::move(expansion.parts)) {
-    require(std::isfinite(expansion.dimension),
-            "RBF and Matern kernels have no exact features; use a low rank");
-    require(expansion.dimension <= limits::kFeatures, "the kernel has ", expansion.dimension,
-            " exact features and the limit is ", limits::kFeatures,
-            "; use a low rank, a lower degree or fewer columns");
-  }
+  explicit FeatureMap(ExactExpansion expansion);
 
   explicit FeatureMap(Landmarks landmarks) : landmarks_(std::move(landmarks)) {}
 
@@ -44,21 +38,11 @@ class FeatureMap {
 
   // At most `rank` features, on landmarks from X; fewer when those reproduce the kernel already.
   static FeatureMap low_rank(const Kernel& kernel, MatrixView X, Index rank,
-                             const Execution& execution = {}, double tolerance = kReproduced) {
-    require_between<Index>(rank, 1, limits::kFeatures, "rank");
-    check_points(kernel, X, "X");
-    const Matrix points = spread_sample(X, landmark_candidates(rank));
-    return FeatureMap(choose_landmarks(kernel, points, {rank, tolerance}, execution));
-  }
+                             const Execution& execution = {}, double tolerance = kReproduced);
 
   // Exact features if there are at most `exact` of them, else at most `rank` from landmarks.
   static FeatureMap within(const Kernel& kernel, MatrixView X, Index exact, Index rank,
-                           const Execution& execution = {}, double tolerance = kReproduced) {
-    ExactExpansion expansion = expand_exactly(kernel, X);
-    return expansion.dimension <= static_cast<double>(std::min(exact, limits::kFeatures))
-               ? FeatureMap(std::move(expansion))
-               : low_rank(kernel, X, rank, execution, tolerance);
-  }
+                           const Execution& execution = {}, double tolerance = kReproduced);
 
   Index size() const {
     Index total = landmarks_ ? landmarks_->size() : 0;
@@ -67,41 +51,17 @@ class FeatureMap {
   }
 
   // Unchecked.  X: (n, d).  out: (n, size).
-  void transform(const MatrixIn& X, MatrixOut out) const {
-    Index first = 0;
-    for (const auto& part : exact_) {
-      part.transform(X, out.middleCols(first, part.size()));
-      first += part.size();
-    }
-    if (landmarks_) landmarks_->transform(X, out.rightCols(landmarks_->size()));
-  }
-
-  Matrix operator()(const MatrixIn& X, const Execution& execution = {}) const {
-    Matrix result(X.rows(), size());
-    parallel_blocks(execution, X.rows(), kBlockRows, [&](Index top, Index rows) {
-      transform(X.middleRows(top, rows), result.middleRows(top, rows));
-    });
-    return result;
-  }
+  void transform(const MatrixIn& X, MatrixOut out) const;
+  Matrix operator()(const MatrixIn& X, const Execution& execution = {}) const;
 
   // What the features F of X leave of k(x, x): (n). It is 0 unless they depend on data.
-  Vector residuals(const MatrixIn& X, const MatrixIn& F) const {
-    Vector result = landmarks_ ? landmarks_->residuals(X, F.rightCols(landmarks_->size()))
-                               : Vector::Zero(X.rows());
-    for (const auto& part : exact_) part.add_residuals(X, result);
-    return result;
-  }
+  Vector residuals(const MatrixIn& X, const MatrixIn& F) const;
 
   // What they explain of it. Beside landmarks, exact features belong to another kernel.
-  Vector explained(const MatrixIn& F) const {
-    return F.rightCols(landmarks_ ? landmarks_->size() : size()).rowwise().squaredNorm();
-  }
+  Vector explained(const MatrixIn& F) const;
 
   // Whether other data would have given another map.
-  bool depends_on_data() const {
-    return landmarks_ || std::any_of(exact_.begin(), exact_.end(),
-                                     [](const auto& part) { return part.has_categories(); });
-  }
+  bool depends_on_data() const;
 
   const std::vector<ExactFeatures>& exact_parts() const { return exact_; }
   const std::optional<Landmarks>& landmarks() const { return landmarks_; }
@@ -112,7 +72,7 @@ class FeatureMap {
   }
 
   // Makes the landmarks' features k(U, x) themselves, and returns the L that whitened them.
-  Matrix take_triangle() { return landmarks_ ? std::exchange(landmarks_->triangle, {}) : Matrix(); }
+  Matrix take_triangle();
 
   // Null unless the map is one set of monomials and nothing else.
   const MonomialFeatures* plain_monomials() const {
@@ -120,16 +80,7 @@ class FeatureMap {
   }
 
   // Multiplies each part of the map by the factor that stands at its first feature.
-  void rescale_parts(const Vector& factors) {
-    Index first = 0;
-    for (auto& part : exact_) {
-      part.rescale(factors[first]);
-      first += part.size();
-    }
-    if (!landmarks_) return;
-    landmarks_->kernel = (factors[first] * factors[first]) * landmarks_->kernel;
-    landmarks_->triangle *= factors[first];
-  }
+  void rescale_parts(const Vector& factors);
 
  private:
   friend struct Stored<FeatureMap>;
@@ -143,29 +94,10 @@ class KernelFunction {
  public:
   KernelFunction() = default;
 
-  KernelFunction(FeatureMap features, Vector coefficients, double intercept = 0)
-      : features_(std::move(features)),
-        coefficients_(std::move(coefficients)),
-        intercept_(intercept) {
-    // beta . L^-1 k = (L^-T beta) . k, so a prediction needs no triangular solve.
-    const Matrix L = features_.take_triangle();
-    solve_lower_transposed(L, coefficients_.tail(L.rows()));
-  }
+  KernelFunction(FeatureMap features, Vector coefficients, double intercept = 0);
 
   // Unchecked.  X: (n, d).  Result: (n).
-  Vector operator()(MatrixView X, const Execution& execution = {}) const {
-    Vector result = Vector::Constant(X.rows(), intercept_);
-    parallel_blocks(execution, X.rows(), 4 * kBlockRows, [&](Index first, Index count) {
-      const Matrix points = X.middle_rows(first, count).matrix();
-      Scratch scratch;
-      for_blocks(count, kBlockRows, [&](Index top, Index rows) {
-        auto block = scratch.matrix(rows, coefficients_.size());
-        features_.transform(points.middleRows(top, rows), block);
-        add_columns(block, coefficients_, result.segment(first + top, rows));
-      });
-    });
-    return result;
-  }
+  Vector operator()(MatrixView X, const Execution& execution = {}) const;
 
   const FeatureMap& features() const { return features_; }
   const Vector& coefficients() const { return coefficients_; }
@@ -188,15 +120,7 @@ inline double dimension(const Kernel& kernel, MatrixView X) {
 }
 
 // The features of X under the exact or low-rank map that `basis` gives.  Result: (n, features).
-inline RowMatrix features(const Kernel& kernel, MatrixView X, MatrixView basis,
-                          std::optional<Index> rank = {}, const Execution& execution = {}) {
-  detail::require(X.cols() == basis.cols(), "X has ", X.cols(), " columns but the basis has ",
-                  basis.cols());
-  detail::check_points(kernel, X, "X");
-  const detail::FeatureMap map = rank
-                                     ? detail::FeatureMap::low_rank(kernel, basis, *rank, execution)
-                                     : detail::FeatureMap::exact(kernel, basis);
-  return map(Matrix(X.matrix()), execution);
-}
+RowMatrix features(const Kernel& kernel, MatrixView X, MatrixView basis,
+                   std::optional<Index> rank = {}, const Execution& execution = {});
 
 }  // namespace ivbandit

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -20,24 +19,7 @@ class Features {
 
   // In standard units, (phi - centre) unit, in which the variances of a group's features sum to 1
   // over these points.
-  Features(FeatureMap map, std::vector<Index> groups, const MatrixIn& points)
-      : map_(std::move(map)), groups_(std::move(groups)), unit_(map_.size()) {
-    constexpr double kRounding = 1e-24;  // A group that varies less than this is constant.
-    constexpr double kUnderflow = 1e-280;
-    const Matrix F = map_(points);
-    centre_ = F.colwise().mean();
-    usual_residual_ = map_.residuals(points, F).mean();
-    const Vector variances =
-        (F.rowwise() - centre_.transpose()).colwise().squaredNorm() / static_cast<double>(F.rows());
-    Index first = 0;
-    for (const Index size : groups_) {
-      const double variance = variances.segment(first, size).sum();
-      const double square = centre_.segment(first, size).squaredNorm();
-      const double total = variance > kRounding * square ? variance : square;
-      unit_.segment(first, size).setConstant(total > kUnderflow ? 1 / std::sqrt(total) : 1);
-      first += size;
-    }
-  }
+  Features(FeatureMap map, std::vector<Index> groups, const MatrixIn& points);
 
   Index size() const { return map_.size(); }
   const FeatureMap& map() const { return map_; }
@@ -66,16 +48,8 @@ class Features {
   }
 
   // X: (n, d).  out: (n, size).
-  void transform(const MatrixIn& X, MatrixOut out) const {
-    map_.transform(X, out);
-    standardise(out);
-  }
-
-  Matrix operator()(const MatrixIn& X) const {
-    Matrix F = map_(X);
-    standardise(F);
-    return F;
-  }
+  void transform(const MatrixIn& X, MatrixOut out) const;
+  Matrix operator()(const MatrixIn& X) const;
 
  private:
   friend struct Stored<Features>;
@@ -89,9 +63,7 @@ class Features {
 
 using FeaturesPtr = std::shared_ptr<const Features>;
 
-inline FeaturesPtr shared(Features features) {
-  return std::make_shared<const Features>(std::move(features));
-}
+FeaturesPtr shared(Features features);
 inline Index size_of(const FeaturesPtr& features) { return features ? features->size() : 0; }
 inline bool same_features(const FeaturesPtr& a, const FeaturesPtr& b) {
   return a == b || (a && b && a->fingerprint() == b->fingerprint());
@@ -101,15 +73,7 @@ inline bool same_features(const FeaturesPtr& a, const FeaturesPtr& b) {
 inline constexpr Index kScaleRows = 1024;
 
 // Standardised features of a kernel, in one group.
-inline Features kernel_features(const Kernel& kernel, MatrixView points, Index rank,
-                                const Execution& execution = {}) {
-  // Exact features are cheaper than landmarks and lose nothing, so more of them are allowed.
-  constexpr Index kExactPerLandmark = 4;
-  constexpr double kLeastResidual = 1e-8;  // Sums of squares could not resolve a finer feature.
-  FeatureMap map =
-      FeatureMap::within(kernel, points, kExactPerLandmark * rank, rank, execution, kLeastResidual);
-  const Index size = map.size();
-  return {std::move(map), {size}, spread_sample(points, kScaleRows)};
-}
+Features kernel_features(const Kernel& kernel, MatrixView points, Index rank,
+                         const Execution& execution = {});
 
 }  // namespace ivbandit::detail

@@ -1,8 +1,6 @@
 // A kernel is plain data: a sum of scaled products of elementary factors.
 #pragma once
 
-#include <algorithm>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -31,11 +29,7 @@ struct Factor {
   Index column(Index j) const { return columns.empty() ? j : columns[j]; }
   double lengthscale(Index j) const { return lengthscales[lengthscales.size() == 1 ? 0 : j]; }
 
-  void check_lengthscales(Index all) const {
-    require(length(lengthscales) <= 1 || length(lengthscales) == width(all), "the kernel has ",
-            lengthscales.size(), " length scales but acts on ", width(all),
-            " columns; give one, or one a column");
-  }
+  void check_lengthscales(Index all) const;
 };
 
 struct Term {
@@ -65,29 +59,13 @@ class Kernel {
   }
 
   // exp(-s), (1 + s) exp(-s) or (1 + s + s^2/3) exp(-s), where s = sqrt(2 nu) r.
-  static Kernel matern(double nu = 2.5, std::vector<double> lengthscales = {1.0}) {
-    detail::require(nu == 0.5 || nu == 1.5 || nu == 2.5, "nu must be 0.5, 1.5 or 2.5, got ", nu);
-    return stationary(detail::Shape::kMatern, nu, std::move(lengthscales));
-  }
+  static Kernel matern(double nu = 2.5, std::vector<double> lengthscales = {1.0});
 
   // 1 where two points are equal, else 0.
   static Kernel delta() { return Kernel(detail::Factor{}); }
 
   // The same kernel, reading only these columns of its input.
-  Kernel on(const std::vector<Index>& columns) const {
-    detail::require(!columns.empty(), "a kernel needs at least one column to act on");
-    const Index smallest = *std::min_element(columns.begin(), columns.end());
-    detail::require(smallest >= 0, "columns are numbered from 0, got ", smallest);
-    check(detail::length(columns));
-    Kernel result = *this;
-    for (auto& term : result.terms_) {
-      for (auto& factor : term.factors) {
-        for (Index& column : factor.columns) column = columns[column];
-        if (factor.columns.empty()) factor.columns = columns;
-      }
-    }
-    return result;
-  }
+  Kernel on(const std::vector<Index>& columns) const;
 
   friend Kernel operator+(Kernel a, const Kernel& b) {
     check_terms(a.terms_.size() + b.terms_.size());
@@ -116,72 +94,29 @@ class Kernel {
   }
 
   // Throws unless the kernel can read points with this many columns.
-  void check(Index columns) const {
-    each_factor([&](const detail::Factor& factor) {
-      for (const Index column : factor.columns) {
-        detail::require(column < columns, "the kernel reads column ", column, " but its input has ",
-                        columns, " columns, numbered from 0");
-      }
-      factor.check_lengthscales(columns);
-    });
-  }
-
-  bool uses(detail::Shape shape) const {
-    bool found = false;
-    each_factor([&](const detail::Factor& factor) { found = found || factor.shape == shape; });
-    return found;
-  }
+  void check(Index columns) const;
+  bool uses(detail::Shape shape) const;
 
   // True without RBF and Matern factors. A delta factor has one feature for each category seen.
   bool finite_rank() const { return !uses(detail::Shape::kRbf) && !uses(detail::Shape::kMatern); }
 
   // The smallest nu among the Matern factors; infinity without any.
-  double roughest_nu() const {
-    double nu = kInfinity;
-    each_factor([&](const detail::Factor& factor) { nu = std::min(nu, factor.nu); });
-    return nu;
-  }
+  double roughest_nu() const;
 
   // Inputs up to this size keep every feature, and sums of their products, finite.
-  double largest_input() const {
-    Index highest = 1;
-    for (const auto& term : terms_) {
-      Index degree = 0;
-      for (const auto& factor : term.factors) degree += factor.degree;
-      highest = std::max(highest, degree);
-    }
-    return std::pow(detail::kLargestValue, 1 / static_cast<double>(highest));
-  }
+  double largest_input() const;
 
   const std::vector<detail::Term>& terms() const { return terms_; }
 
-  void add_to(detail::Hash& hash) const {
-    for (const auto& term : terms_)
-      hash.add(term.scale).add(static_cast<double>(term.factors.size()));
-    each_factor([&](const detail::Factor& factor) {
-      hash.add(static_cast<double>(factor.shape)).add(static_cast<double>(factor.degree));
-      hash.add(factor.offset).add(factor.nu).add_all(factor.lengthscales).add_all(factor.columns);
-    });
-  }
+  void add_to(detail::Hash& hash) const;
 
  private:
   friend struct detail::Stored<Kernel>;
 
   explicit Kernel(const detail::Factor& factor) : terms_{detail::Term{1, {factor}}} {}
 
-  static Kernel stationary(detail::Shape shape, double nu, std::vector<double> lengthscales) {
-    detail::require(!lengthscales.empty(), "lengthscale must hold at least one number");
-    for (const double value : lengthscales) {
-      detail::require_between(value, detail::kShortestLengthscale,
-                              std::numeric_limits<double>::max(), "lengthscale");
-    }
-    return Kernel({shape, 0, 0, nu, std::move(lengthscales), {}});
-  }
-
-  static void check_terms(std::size_t terms) {
-    detail::require(terms <= limits::kKernelTerms, "multiplied out, the kernel has ", terms,
-                    " terms; the limit is ", limits::kKernelTerms);
-  }
+  static Kernel stationary(detail::Shape shape, double nu, std::vector<double> lengthscales);
+  static void check_terms(std::size_t terms);
 
   template <typename Visit>
   void each_factor(const Visit& visit) const {

@@ -1,10 +1,7 @@
 // Low-rank (Nystrom) features of any kernel:  phi(x) = L^-1 k(U, x),  where k(U, U) = L L'.
 #pragma once
 
-#include <utility>
-
 #include "ivbandit/kernels/gram.hpp"
-#include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/pivoted_cholesky.hpp"
 
 namespace ivbandit::detail {
@@ -17,31 +14,17 @@ struct Landmarks {
   Index size() const { return points.rows(); }
 
   // X: (n, d).  out: (n, size).
-  void transform(const MatrixIn& X, MatrixOut out) const {
-    fill_gram(kernel, X, points, out);
-    if (triangle.size() > 0) whiten_rows(triangle, out);
-  }
+  void transform(const MatrixIn& X, MatrixOut out) const;
 
   // What the features F of X leave of k(x, x): (n).
-  Vector residuals(const MatrixIn& X, const MatrixIn& F) const {
-    return (gram_diagonal(kernel, X) - F.rowwise().squaredNorm()).cwiseMax(0);
-  }
+  Vector residuals(const MatrixIn& X, const MatrixIn& F) const;
 
   // How much L^-1 magnifies the rounding in sums of squares of k(U, x).
-  double magnification(const Execution& execution) const {
-    return inverse_root(triangle, execution).squaredNorm() *
-           gram_diagonal(kernel, points).maxCoeff();
-  }
+  double magnification(const Execution& execution) const;
 
   // Makes x: (1, d) a landmark, given its features and its residual. That appends one feature,
   // which is sqrt(residual) at x, and changes none of the others.
-  void admit(const MatrixIn& x, const VectorIn& features, double residual) {
-    const Index rank = size();
-    points = stacked(points, x);
-    triangle.conservativeResize(rank + 1, rank + 1);
-    triangle.col(rank).setZero();
-    triangle.row(rank) << features.transpose(), std::sqrt(residual);
-  }
+  void admit(const MatrixIn& x, const VectorIn& features, double residual);
 
   void add_to(Hash& hash) const {
     kernel.add_to(hash);

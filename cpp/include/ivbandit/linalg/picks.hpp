@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ivbandit/linalg/pivoted_cholesky.hpp"
+#include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
 
@@ -26,30 +26,12 @@ class Picks : public std::vector<Index> {
 };
 
 // S[rows, columns], with zeros for Picks::kNone.
-inline Matrix picked(const Matrix& S, const Picks& rows, const Picks& columns) {
-  Matrix result = zeros(length(rows), length(columns));
-  for (Index i = 0, run = 1; i < result.rows(); i += run, run = 1) {
-    if (rows[i] == Picks::kNone) continue;
-    while (i + run < result.rows() && rows[i + run] == rows[i] + run) ++run;
-    for (Index j = 0; j < result.cols(); ++j) {
-      if (columns[j] != Picks::kNone) std::copy_n(&S(rows[i], columns[j]), run, &result(i, j));
-    }
-  }
-  return result;
-}
+Matrix picked(const Matrix& S, const Picks& rows, const Picks& columns);
 
 inline Matrix picked(const Matrix& S, const Picks& both) { return picked(S, both, both); }
 
 // The part of the sums of squares S[of, of] that the variables `by` explain:
 //   S[of, by] (S[by, by] + ridge I)^+ S[by, of]
-inline Matrix explained(const Matrix& S, const Picks& of, const Picks& by, double ridge = 0) {
-  Matrix second = picked(S, by);
-  second.diagonal().array() += ridge;
-  const PivotedCholesky cholesky(std::move(second), {length(by), kCollinear});
-  const Matrix whitened = cholesky.whiten(picked(S, of, by));
-  Matrix result = zeros(length(of), length(of));
-  add_product_transposed(whitened, whitened, result);
-  return result;
-}
+Matrix explained(const Matrix& S, const Picks& of, const Picks& by, double ridge = 0);
 
 }  // namespace ivbandit::detail

@@ -69,12 +69,7 @@ inline void add_columns(const MatrixIn& A, const VectorIn& x, VectorOut out, dou
 }
 
 // For long vectors.
-inline double dot(const VectorIn& u, const VectorIn& v) {
-  double sum = 0;
-  simd::loops().doubles.add_dots({u.data(), u.size(), 1, 0}, {v.data(), v.size(), 1, 0},
-                                 {&sum, 1, 1, 0}, 1, false);
-  return sum;
-}
+double dot(const VectorIn& u, const VectorIn& v);
 
 // out += scale u v'.
 inline void add_outer(const VectorIn& u, const VectorIn& v, MatrixOut out, double scale = 1) {
@@ -87,80 +82,28 @@ inline void write_squared_lengths(const MatrixIn& A, const MatrixIn& R, VectorOu
 }
 
 // Clearing gigabytes takes seconds, so this has checkpoints.
-inline Matrix zeros(Index rows, Index cols, const Execution& execution) {
-  if (cols <= kPanelWidth) return zeros(rows, cols);
-  Matrix result(rows, cols);
-  parallel_blocks(execution, cols, kPanelWidth,
-                  [&](Index first, Index count) { result.middleCols(first, count).setZero(); });
-  return result;
-}
+Matrix zeros(Index rows, Index cols, const Execution& execution);
 
 // A' B
-inline Matrix inner_products(const MatrixIn& A, const MatrixIn& B,
-                             const Execution& execution = {}) {
-  Matrix result = zeros(A.cols(), B.cols());
-  parallel_blocks(execution, B.cols(), kPanelWidth, [&](Index first, Index count) {
-    add_inner_products(A, B.middleCols(first, count), result.middleCols(first, count));
-  });
-  return result;
-}
+Matrix inner_products(const MatrixIn& A, const MatrixIn& B, const Execution& execution = {});
 
 // A B
-inline Matrix product(const MatrixIn& A, const MatrixIn& B, const Execution& execution = {}) {
-  Matrix result = zeros(A.rows(), B.cols());
-  parallel_blocks(execution, A.rows(), kPanelWidth, [&](Index first, Index count) {
-    add_product(A.middleRows(first, count), B, result.middleRows(first, count));
-  });
-  return result;
-}
+Matrix product(const MatrixIn& A, const MatrixIn& B, const Execution& execution = {});
 
 // S += the first q columns of A' B, on and below the diagonal. What lies above it may change.
 // A, B: (n, p).  S: (p, q), q <= p.
-inline void add_lower_products(const MatrixIn& A, const MatrixIn& B, MatrixOut S,
-                               const Execution& execution) {
-  parallel_blocks(execution, S.cols(), 2 * kPanelWidth, [&](Index first, Index count) {
-    MatrixOut panel = S.block(first, first, A.cols() - first, count);
-    add_inner_products_of(simd::reading(A.rightCols(panel.rows())),
-                          simd::reading(B.middleCols(first, count)), simd::writing(panel), true);
-  });
-}
+void add_lower_products(const MatrixIn& A, const MatrixIn& B, MatrixOut S,
+                        const Execution& execution);
 
 // The same for A' A.
-inline void add_lower_products(const MatrixIn& A, MatrixOut S, const Execution& execution = {}) {
-  add_lower_products(A, A, S, execution);
-}
-
-inline Matrix side_by_side(const MatrixIn& left, const MatrixIn& right) {
-  Matrix both(left.rows(), left.cols() + right.cols());
-  both.leftCols(left.cols()) = left;
-  both.rightCols(right.cols()) = right;
-  return both;
-}
-
-inline Matrix stacked(const MatrixIn& top, const MatrixIn& bottom) {
-  Matrix both(top.rows() + bottom.rows(), top.cols());
-  both.topRows(top.rows()) = top;
-  both.bottomRows(bottom.rows()) = bottom;
-  return both;
-}
+void add_lower_products(const MatrixIn& A, MatrixOut S, const Execution& execution = {});
+Matrix side_by_side(const MatrixIn& left, const MatrixIn& right);
+Matrix stacked(const MatrixIn& top, const MatrixIn& bottom);
 
 // Copies the lower triangle of a square matrix over its upper one.
-inline void mirror_lower(MatrixOut S, const Execution& execution = {}) {
-  constexpr Index kBand = 32;  // Rows at a time, so that their cache lines are used whole.
-  for_blocks(S.cols(), kBand, [&](Index first, Index count) {
-    execution.checkpoint();
-    for (Index j = first + 1; j < S.cols(); ++j) {
-      for (Index i = first; i < std::min(first + count, j); ++i) S(i, j) = S(j, i);
-    }
-  });
-}
+void mirror_lower(MatrixOut S, const Execution& execution = {});
 
 // A' A, in full.
-inline Matrix squares_of(const MatrixIn& A, const Execution& execution = {}) {
-  Matrix S = zeros(A.cols(), A.cols());
-  add_lower_products(A, S, execution);
-  mirror_lower(S);
-  return S;
-}
+Matrix squares_of(const MatrixIn& A, const Execution& execution = {});
 
 }  // namespace ivbandit::detail

@@ -31,17 +31,7 @@ void write_loadings(const Root& R, const T* x, T* loadings) {
 }
 
 // A x.
-inline Vector covariance_times(const PackedRoot<float>& R, const Vector& x) {
-  Eigen::VectorXf result(x.size());
-  Eigen::VectorXf loadings(x.size());
-  PackedRoot<float>::narrow(x.data(), x.size(), result.data());
-  write_loadings(R, result.data(), loadings.data());
-  result.setZero();
-  each_panel(R, [&](Index first, simd::Block<const float> panel) {
-    simd::loops().floats.add_columns(panel, loadings.data() + first, 1, 1, result.data());
-  });
-  return result.cast<double>();
-}
+Vector covariance_times(const PackedRoot<float>& R, const Vector& x);
 
 // A <- A - w u u' / (1 + w x' u)  with  u = A x,  by Carlson's method. With f = R' x, and
 // s_j = sqrt(1 + w (f_0^2 + ... + f_j^2)),  column j becomes

@@ -18,30 +18,12 @@ void whiten_by_halves(simd::Block<const T> L, simd::Block<T> X) {
 }
 
 // X <- X L^-T, which solves L x = row for every row.  X: (n, r).
-inline void whiten_rows(const MatrixIn& L, MatrixOut X, const Execution& execution = {}) {
-  if (X.size() == 0) return;
-  parallel_blocks(execution, X.rows(), kPanelWidth, [&](Index first, Index count) {
-    MatrixOut rows = X.middleRows(first, count);
-    whiten_by_halves(simd::reading(L), simd::writing(rows));
-  });
-}
+void whiten_rows(const MatrixIn& L, MatrixOut X, const Execution& execution = {});
 
 // X <- L^-1 X.  X: (r, q).
-inline void solve_lower(const MatrixIn& L, MatrixOut X) {
-  if (X.size() == 0) return;
-  if (X.cols() == 1) return L.triangularView<Eigen::Lower>().solveInPlace(X.col(0));
-  Matrix rows = X.transpose();
-  whiten_rows(L, rows);
-  X = rows.transpose();
-}
+void solve_lower(const MatrixIn& L, MatrixOut X);
 
 // X <- L^-T X. With its variables in reverse order, L' is lower triangular too.
-inline void solve_lower_transposed(const MatrixIn& L, MatrixOut X) {
-  if (X.size() == 0) return;
-  if (X.cols() == 1) return L.transpose().triangularView<Eigen::Upper>().solveInPlace(X.col(0));
-  Matrix rows = X.transpose().rowwise().reverse();
-  whiten_rows(Matrix(L.transpose().reverse()), rows);
-  X = rows.rowwise().reverse().transpose();
-}
+void solve_lower_transposed(const MatrixIn& L, MatrixOut X);
 
 }  // namespace ivbandit::detail

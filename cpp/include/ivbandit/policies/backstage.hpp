@@ -34,13 +34,7 @@ struct Backstage {
   }
 
   // Makes the epoch due. Of a share that does not suit the pilot, it takes only the trace.
-  static void add_share(Policy& pilot, const LogShare& share, const Execution& execution) {
-    pilot.trace_.merge(share.trace);
-    if (!share.suits_pilot || share.rows() == 0) return;
-    std::get<GuardedLearner>(pilot.learner_).add_share(share, execution);
-    pilot.chooser_.seen.merge(share.rewards.signs);
-    pilot.epoch_end_ = pilot.clock();
-  }
+  static void add_share(Policy& pilot, const LogShare& share, const Execution& execution);
 
   // For any policy, also one that has no standard errors to give.
   static Snapshot freeze(const Policy& policy) {
@@ -50,12 +44,7 @@ struct Backstage {
   static bool has_started(const Policy& policy) { return policy.chooser_.playing; }
 
   // Shows the policy a round, as a decision does. The first fixes the widths of its inputs.
-  static void show(Policy& policy, const Rounds& shown) {
-    const Rounds& round = policy.checked(shown, policy.scorers_.offer);
-    if (!has_started(policy)) policy.start(Layout::of(round));
-    if (reads_offers(policy.learner_))
-      std::visit([&](auto& learner) { learner.offer(round); }, policy.learner_);
-  }
+  static void show(Policy& policy, const Rounds& shown);
 
   static Proposal propose(const Policy& policy, const Rounds& round, std::uint64_t seed) {
     return policy.chooser_.propose(policy.beliefs(), &policy.learner_, round, seed);
@@ -67,15 +56,7 @@ struct Backstage {
   // Throws if the policy could not learn this outcome of a decision among so many arms, which is 0
   // for an interval. It reads only what never changes after the start.
   static void check_outcome(const Policy& policy, Index arms, Index chosen, double reward,
-                            std::optional<Index> taken) {
-    RewardedRound round{{}, taken.value_or(chosen), reward};
-    round.actions = MatrixView(nullptr, std::max(arms, chosen + 1), 0);
-    round.chosen = chosen;
-    round.density = arms == 0 ? 1 : 0;
-    require_finite(Span<double>(&reward, 1), "reward", policy.chooser_.needs.largest.reward);
-    Ledger::check_taken(round, taken.has_value());
-    policy.check_reward(round);
-  }
+                            std::optional<Index> taken);
 
   // Calls visit(id, round) for each reward of a batch that observe_batch would take.
   template <typename Visit>
@@ -89,21 +70,7 @@ struct Backstage {
 
   // Learns from a proposal's reward, and ends an epoch if one is due.
   static void learn(Policy& policy, const Rounds& shown, const Proposal& made, double reward,
-                    std::optional<Index> taken, const Execution& execution) {
-    Offer offer;
-    const Rounds& rounds = policy.checked(shown, offer);
-    require(rounds.size == 1 && length(made.probabilities) == rounds.arms && made.draw.arm >= 0 &&
-                made.draw.arm < rounds.arms && (made.draw.density > 0) != rounds.interval.empty(),
-            "the decision does not belong to its round");
-    require_finite(Span<double>(made.probabilities), "the probabilities", 2);
-    check_outcome(policy, rounds.interval.empty() ? rounds.arms : 0, made.draw.arm, reward, taken);
-    if (policy.epoch_due()) policy.end_epoch(execution);
-    show(policy, shown);
-    RewardedRound round{made.draw.played(rounds, 0, made.probabilities), 0, reward};
-    round.taken = taken.value_or(round.chosen);
-    policy.ledger_.adopt(round, [&](const RewardedRound& each) { policy.learn(each, execution); });
-    policy.after_observing(execution);
-  }
+                    std::optional<Index> taken, const Execution& execution);
 };
 
 }  // namespace ivbandit::detail

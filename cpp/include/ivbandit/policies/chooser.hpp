@@ -21,12 +21,8 @@ namespace ivbandit::detail {
 
 using AnyLearner = std::variant<NoLearner, PublishedLearner, Learner, GuardedLearner>;
 
-inline Beliefs beliefs_of(const AnyLearner& learner) {
-  return std::visit([](const auto& each) { return each.beliefs(); }, learner);
-}
-inline bool reads_offers(const AnyLearner& learner) {
-  return std::visit([](const auto& each) { return each.reads_offers(); }, learner);
-}
+Beliefs beliefs_of(const AnyLearner& learner);
+bool reads_offers(const AnyLearner& learner);
 
 // Working memory for scoring either kind of model.
 struct Scorers {
@@ -44,7 +40,7 @@ struct Scorers {
 class Workspace {
  public:
   // It is taken for the length of a call, because a checkpoint may run code that calls again.
-  Workspace() : scorers_(kept() ? std::move(kept()) : std::make_unique<Scorers>()) {}
+  Workspace();
   Workspace(const Workspace&) = delete;
   Workspace(Workspace&&) = delete;
   Workspace& operator=(const Workspace&) = delete;
@@ -74,63 +70,15 @@ struct Chooser {
 
   // The rounds as plain arms, which last as long as `offer` is left alone. `learner` may be null if
   // it neither reads offers nor has a layout to check.
-  const Rounds& checked(const Rounds& shown, const AnyLearner* learner, Offer& offer) const {
-    const Rounds& rounds = offer.of(shown, needs.largest, seen);
-    require(min_probability * static_cast<double>(rounds.arms) <= 1, "min_probability is ",
-            min_probability, ", which is more than ", rounds.arms, " arms can each have");
-    const Layout given = Layout::of(rounds);
-    if (layout) layout->require_inputs(given);
-    if (playing) layout->require_instruments(given, rounds.arms);
-    if (learner == nullptr) return rounds;
-    std::visit(
-        [&](const auto& each) {
-          each.check_ready();
-          if (!playing) each.check_layout(given, rounds.arms);
-        },
-        *learner);
-    return rounds;
-  }
+  const Rounds& checked(const Rounds& shown, const AnyLearner* learner, Offer& offer) const;
 
   // For checked rounds, the first of which has this id.  out: (n, K), row-major.
   void assign(const Beliefs& beliefs, const Rounds& rounds, Index first_id, double* out,
-              Scorers& scorers, const Execution& execution) const {
-    // Of a density, so that a log of these decisions can value any other policy.
-    constexpr double kUniformShare = 0.01;
-    const Index K = rounds.arms;
-    const auto assign_by = [&](const auto* posterior) {
-      if (posterior->empty()) return share_equally(rounds, out);
-      scorers.of(posterior).each_forecast(
-          *posterior, rounds, first_id, execution, [&](auto& forecast, Index first) {
-            const ArmRecords* records = is_dose(posterior) ? nullptr : beliefs.records;
-            show_records(records, forecast, scorers.offered);
-            std::visit([&](const auto& explore) { explore(forecast, out + first * K); },
-                       explorer_of(posterior));
-            if (records == nullptr || !Safeguard::applies(forecast)) return;
-            scorers.worths.resize(forecast.rounds.size * K);
-            forecast.write_worths(scorers.worths.data());
-            kSafeguard(forecast, scorers.worths.data(), out + first * K);
-          });
-    };
-    std::visit(assign_by, beliefs.choices);
-    for (Index i = 0; i < rounds.size && !rounds.interval.empty(); ++i)
-      mix_uniform(rounds.cells_of(i), kUniformShare, out + i * K);
-    for (Index i = 0; i < rounds.size && min_probability > 0; ++i)
-      raise_to_floor(rounds, i, out + i * K);
-  }
+              Scorers& scorers, const Execution& execution) const;
 
   // The same, showing each round to the learner first for as long as it asks for that.
   void assign(AnyLearner& learner, const Rounds& rounds, Index first_id, double* out,
-              Scorers& scorers, const Execution& execution) const {
-    Index done = 0;
-    for (; done < rounds.size && reads_offers(learner); ++done) {
-      const Rounds round = rounds.segment(done, 1);
-      std::visit([&](auto& each) { each.offer(round); }, learner);
-      assign(beliefs_of(learner), round, first_id + done, out + done * rounds.arms, scorers,
-             execution);
-    }
-    assign(beliefs_of(learner), done == 0 ? rounds : rounds.segment(done, rounds.size - done),
-           first_id + done, out + done * rounds.arms, scorers, execution);
-  }
+              Scorers& scorers, const Execution& execution) const;
 
   // Checks the rounds and changes nothing. `learner` is as for check.
   void preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
@@ -141,74 +89,24 @@ struct Chooser {
 
   // Decides one round by a random stream that only this seed has.
   Proposal propose(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
-                   std::uint64_t seed) const {
-    require(shown.size == 1, "a decision takes one round, got ", shown.size);
-    Workspace workspace;
-    Random random(seed);
-    Proposal result;
-    const auto id = static_cast<Index>(random.bits() % limits::kRounds);
-    const Rounds& round =
-        preview(beliefs, learner, shown, id, result.probabilities, workspace.scorers(), {});
-    result.draw = Draw::of(round, 0, result.probabilities, random);
-    return result;
-  }
+                   std::uint64_t seed) const;
 
   // As Vocabulary's, but it refuses records where plain arrays have fixed the columns.
-  Encoded encode(Span<Fields> contexts, Span<Item> items) const {
-    require(!layout || contexts.empty() || vocabulary.context,
-            "this policy first saw a context without names, so it cannot take a record");
-    require(!layout || items.empty() || vocabulary.items,
-            "this policy first saw numbered arms or rows of numbers, so it cannot take items");
-    return vocabulary.encode(contexts, items);
-  }
+  Encoded encode(Span<Fields> contexts, Span<Item> items) const;
 
   // On the scale of the link. The errors stay empty unless they are asked for.
   Predictions scores(const Beliefs& beliefs, const Rounds& rounds, bool with_errors,
-                     const Execution& execution) const {
-    require(rounds.interval.empty(), "predictions are for a list of actions, not for an interval");
-    check_rounds(rounds, needs.largest);
-    if (layout) layout->require_inputs(Layout::of(rounds));
-    Predictions result{RowMatrix(rounds.size, rounds.arms),
-                       RowMatrix(with_errors ? rounds.size : 0, rounds.arms)};
-    double* errors = with_errors ? result.std.data() : nullptr;
-    const auto write = [&](const auto* posterior) {
-      Workspace().scorers().of(posterior).write_scores(*posterior, rounds, result.mean.data(),
-                                                       errors, execution);
-    };
-    std::visit(write, beliefs.effects);
-    return result;
-  }
+                     const Execution& execution) const;
 
   // Mean rewards, and their standard errors by the delta method.
   Predictions predict(const Beliefs& beliefs, const Rounds& rounds, bool with_errors,
-                      const Execution& execution) const {
-    Predictions result = scores(beliefs, rounds, with_errors, execution);
-    const double unit = beliefs.unit();
-    beliefs.family().with_rules([&](auto rules) {
-      for (Index k = 0; k < result.mean.size(); ++k) {
-        double& score = result.mean.data()[k];
-        if (with_errors) result.std.data()[k] *= unit * rules.slope(score);
-        score = std::clamp(unit * rules.mean(score), beliefs.means.low, beliefs.means.high);
-      }
-    });
-    return result;
-  }
+                      const Execution& execution) const;
 
  private:
   // Returns the rounds as they were checked.
   const Rounds& preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
                         Index first_id, std::vector<double>& out, Scorers& scorers,
-                        const Execution& execution) const {
-    const Rounds& rounds = checked(shown, learner, scorers.offer);
-    out.resize(rounds.size * rounds.arms);
-    if (learner == nullptr || !reads_offers(*learner)) {
-      assign(beliefs, rounds, first_id, out.data(), scorers, execution);
-    } else {
-      AnyLearner copy = *learner;
-      assign(copy, rounds, first_id, out.data(), scorers, execution);
-    }
-    return rounds;
-  }
+                        const Execution& execution) const;
 
   const Explorer& explorer_of(const Posterior* /*posterior*/) const { return explorer; }
   const ArmExplorer& explorer_of(const ArmPosterior* posterior) const {
@@ -225,37 +123,11 @@ struct Chooser {
   }
 
   static void show_records(const ArmRecords* records, Forecast& forecast,
-                           std::vector<OfferedArm>& offered) {
-    forecast.all_records = records;
-    if (records == nullptr) return;
-    const Rounds& rounds = forecast.rounds;
-    offered.clear();
-    for (Index i = 0; i < (rounds.share_actions() ? 1 : rounds.size); ++i) {
-      const Menu menu = rounds.menu(i);
-      for (Index a = 0; a < rounds.arms; ++a) {
-        const ArmKey key = menu.key(a);
-        offered.push_back({key, records->find(key)});
-      }
-    }
-    forecast.records = offered;
-  }
-
-  static void share_equally(const Rounds& rounds, double* out) {
-    for (Index i = 0; i < rounds.size; ++i) {
-      const double share = 1 / static_cast<double>(rounds.arms_available(i));
-      for (Index a = 0; a < rounds.arms; ++a) *out++ = rounds.is_available(i, a) ? share : 0;
-      if (!rounds.interval.empty()) mix_uniform(rounds.cells_of(i), 1, out - rounds.arms);
-    }
-  }
+                           std::vector<OfferedArm>& offered);
+  static void share_equally(const Rounds& rounds, double* out);
 
   // Mixes in just enough uniform play.
-  void raise_to_floor(const Rounds& rounds, Index i, double* probabilities) const {
-    const double rest =
-        std::max(1 - min_probability * static_cast<double>(rounds.arms_available(i)), 0.0);
-    for (Index a = 0; a < rounds.arms; ++a) {
-      if (rounds.is_available(i, a)) probabilities[a] = min_probability + rest * probabilities[a];
-    }
-  }
+  void raise_to_floor(const Rounds& rounds, Index i, double* probabilities) const;
 };
 
 }  // namespace ivbandit::detail

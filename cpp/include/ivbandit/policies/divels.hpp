@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 
 #include "ivbandit/policies/policy_of.hpp"
 
@@ -22,7 +21,7 @@ struct DIVELSOptions : PolicyOptions {
 // Each epoch fits dual IV to the rows of the last, and plays by inverse gap weighting.
 class DIVELS final : public detail::PolicyOf<DIVELS, DIVELSOptions> {
  public:
-  explicit DIVELS(DIVELSOptions options = {}) : PolicyOf(std::move(options)) {}
+  explicit DIVELS(DIVELSOptions options = {});
 
   double gamma(Index arms) const {
     return posterior().empty() ? 1 : std::sqrt(static_cast<double>(arms) * posterior().precision);
@@ -31,14 +30,7 @@ class DIVELS final : public detail::PolicyOf<DIVELS, DIVELSOptions> {
  private:
   friend PolicyOf;
 
-  static detail::Recipe recipe(const DIVELSOptions& options) {
-    detail::InverseGapWeighting explorer;
-    explorer.relative_to_values = false;
-    return {
-        detail::PublishedLearner({options.kernel, options.dual_kernel, options.eta, options.eta1,
-                                  options.eta2, options.delta, options.smoothness}),
-        explorer, options.schedule};
-  }
+  static detail::Recipe recipe(const DIVELSOptions& options);
 };
 
 }  // namespace ivbandit

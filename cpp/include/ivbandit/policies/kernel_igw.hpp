@@ -2,9 +2,8 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 
-#include "ivbandit/policies/iv_bandit.hpp"
+#include "ivbandit/policies/policy_of.hpp"
 
 namespace ivbandit {
 
@@ -18,18 +17,12 @@ struct KernelIGWOptions : PolicyOptions {
 // It tunes itself as IVBandit does, and ignores instruments.
 class KernelIGW final : public detail::PolicyOf<KernelIGW, KernelIGWOptions> {
  public:
-  explicit KernelIGW(KernelIGWOptions options = {}) : PolicyOf(std::move(options)) {}
+  explicit KernelIGW(KernelIGWOptions options = {});
 
  private:
   friend PolicyOf;
 
-  static detail::Recipe recipe(const KernelIGWOptions& options) {
-    detail::ConfoundingSettings evidence;
-    evidence.uses_instruments = false;
-    return {detail::Learner(detail::checked_for_refits(
-                {options.kernel, options.rank, options.half_life, evidence})),
-            detail::InverseGapWeighting(), detail::refit_schedule(options.half_life)};
-  }
+  static detail::Recipe recipe(const KernelIGWOptions& options);
 };
 
 }  // namespace ivbandit

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 
 #include "ivbandit/policies/online_policy.hpp"
+#include "ivbandit/policies/policy_of.hpp"
 
 namespace ivbandit {
 
@@ -23,31 +23,16 @@ struct KernelTSOptions : KernelUCBOptions {
   KernelTSOptions() { width = 1; }
 };
 
-namespace detail {
-
-inline LearnerSettings ridge_regression(const KernelUCBOptions& options) {
-  require_non_negative(options.width, "width");
-  const bool given = options.kernel.has_value();
-  return {options.kernel, options.rank, options.half_life,
-          LikelihoodSettings{Family(FamilyKind::kGaussian), 0, !given},
-          ridge_prior(options.ridge, given ? 0 : kUsualIntercept)};
-}
-
-}  // namespace detail
-
 // Plays the highest  prediction + width sqrt(phi' (Phi' Phi + ridge I)^-1 phi).
 // With a kernel of finite rank this is LinUCB.
 class KernelUCB final : public detail::PolicyOf<KernelUCB, KernelUCBOptions, detail::OnlinePolicy> {
  public:
-  explicit KernelUCB(KernelUCBOptions options = {}) : PolicyOf(std::move(options)) {}
+  explicit KernelUCB(KernelUCBOptions options = {});
 
  private:
   friend PolicyOf;
 
-  static detail::Recipe recipe(const KernelUCBOptions& options) {
-    return {detail::Learner(checked(detail::ridge_regression(options))),
-            detail::Optimism{options.width}};
-  }
+  static detail::Recipe recipe(const KernelUCBOptions& options);
 };
 
 // Thompson sampling on the same model, with the posterior's deviations multiplied by `width`.
@@ -55,15 +40,12 @@ class KernelTS final : public detail::PolicyOf<KernelTS, KernelTSOptions, detail
  public:
   static constexpr Index kSamples = detail::Thompson::kDraws;
 
-  explicit KernelTS(KernelTSOptions options = {}) : PolicyOf(std::move(options)) {}
+  explicit KernelTS(KernelTSOptions options = {});
 
  private:
   friend PolicyOf;
 
-  static detail::Recipe recipe(const KernelTSOptions& options) {
-    return {detail::Learner(checked(detail::ridge_regression(options))),
-            detail::Thompson{options.width, detail::child_seed(options.seed, 1)}};
-  }
+  static detail::Recipe recipe(const KernelTSOptions& options);
 };
 
 }  // namespace ivbandit

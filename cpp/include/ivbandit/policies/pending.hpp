@@ -1,10 +1,8 @@
 // Decisions that wait for their reward.
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "ivbandit/data/round_store.hpp"
@@ -21,13 +19,7 @@ class Pending {
   Index issued() const { return issued_; }
   Index expired() const { return expired_; }
 
-  void add(const PlayedRound& round, bool same_menu = false) {
-    rounds_.add(round, same_menu);
-    Ticket& ticket = tickets_.emplace_back();
-    ticket.id = issued_++;
-    ticket.open = true;
-    ++open_count_;
-  }
+  void add(const PlayedRound& round, bool same_menu = false);
 
   // Passes over ids, which no reward will then be taken for.
   void skip(Index count) { issued_ += count; }
@@ -39,28 +31,13 @@ class Pending {
   }
 
   // Where an open decision is kept. Slots stay valid until tidy().
-  Index slot_of(Index id) const {
-    require(id >= 0 && id < issued_, "unknown decision id ", id, ": this policy has made ", issued_,
-            " decisions, numbered from 0");
-    require(is_open(id), "decision id ", id, " has already had its reward",
-            id <= last_expired_ ? ", or has expired" : "");
-    return place_of(id);
-  }
+  Index slot_of(Index id) const;
 
   // The id of the oldest open decision from this id on, or else that of the next decision.
-  Index first_open(Index from = 0) const {
-    for (Index slot = std::max(oldest_, place_of(from)); slot < length(tickets_); ++slot) {
-      if (tickets_[slot].open) return tickets_[slot].id;
-    }
-    return issued_;
-  }
+  Index first_open(Index from = 0) const;
 
   // A caller's text, such as the names of the arms, which is kept while the decision is open.
-  void annotate(Index id, const std::string& text) {
-    const Index slot = slot_of(id);
-    if (!last_note_ || *last_note_ != text) last_note_ = std::make_shared<const std::string>(text);
-    tickets_[slot].note = last_note_;
-  }
+  void annotate(Index id, const std::string& text);
   std::string note(Index id) const {
     const auto& text = tickets_[slot_of(id)].note;
     return text ? *text : "";
@@ -74,12 +51,7 @@ class Pending {
   }
 
   // Closes the open decisions from this id on, which nobody will answer.
-  void withdraw(Index from) {
-    for (Index slot = place_of(from); slot < length(tickets_); ++slot) {
-      if (tickets_[slot].open) close(slot);
-    }
-    tidy();
-  }
+  void withdraw(Index from);
 
   // Drops the oldest decisions until at most `kept` are open, and none is followed by `age` others.
   template <typename OnExpiry>
@@ -96,21 +68,7 @@ class Pending {
   }
 
   // Reclaims closed slots once they are the majority, which is constant time on average.
-  void tidy() {
-    if (2 * open_count_ >= length(tickets_)) return;
-    Index kept = 0;
-    Menu last;
-    for (Index slot = 0; kept < open_count_; ++slot) {
-      if (!tickets_[slot].open) continue;
-      const PlayedRound round = rounds_[slot];
-      spare_.add(round, round.actions.is(std::exchange(last, round.actions)));
-      tickets_[kept++] = tickets_[slot];
-    }
-    tickets_.resize(kept);
-    if (kept > 0) std::swap(rounds_, spare_);
-    (kept > 0 ? spare_ : rounds_).clear();
-    oldest_ = 0;
-  }
+  void tidy();
 
  private:
   friend struct Stored<Pending>;
@@ -122,13 +80,7 @@ class Pending {
   };
 
   // The first slot whose id is not below this one.
-  Index place_of(Index id) const {
-    const Index slot = length(tickets_) - (issued_ - id);  // Right, unless some were tidied away.
-    if (slot >= 0 && slot < length(tickets_) && tickets_[slot].id == id) return slot;
-    return std::partition_point(tickets_.begin(), tickets_.end(),
-                                [&](const Ticket& ticket) { return ticket.id < id; }) -
-           tickets_.begin();
-  }
+  Index place_of(Index id) const;
 
   RoundStore rounds_;
   RoundStore spare_;

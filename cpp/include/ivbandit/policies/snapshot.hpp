@@ -2,10 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <utility>
 #include <vector>
 
-#include "ivbandit/policies/recommendation.hpp"
+#include "ivbandit/policies/chooser.hpp"
 
 namespace ivbandit {
 namespace detail {
@@ -17,25 +16,14 @@ struct Backstage;
 class Snapshot {
  public:
   // As the policy's methods of these names.
-  Vector predict(MatrixView context, MatrixView actions) const {
-    return predict_batch(Rounds::one(context, actions)).transpose();
-  }
-  RowMatrix predict_batch(const Rounds& rounds, const Execution& execution = {}) const {
-    return chooser_.predict(*beliefs_, rounds, false, execution).mean;
-  }
-  Predictions predict_with_std(const Rounds& rounds, const Execution& execution = {}) const {
-    return chooser_.predict(*beliefs_, rounds, true, execution);
-  }
+  Vector predict(MatrixView context, MatrixView actions) const;
+  RowMatrix predict_batch(const Rounds& rounds, const Execution& execution = {}) const;
+  Predictions predict_with_std(const Rounds& rounds, const Execution& execution = {}) const;
 
   // The probabilities that the policy's next decisions would have had: (n, K), row-major.
   void probabilities(const Rounds& rounds, std::vector<double>& out,
-                     const Execution& execution = {}) const {
-    chooser_.preview(*beliefs_, learner_.get(), rounds, next_id_, out, execution);
-  }
-
-  Recommendation best(const Rounds& round) const {
-    return detail::recommend(chooser_, *beliefs_, round);
-  }
+                     const Execution& execution = {}) const;
+  Recommendation best(const Rounds& round) const;
 
   Index action_columns() const { return chooser_.action_columns(); }
 
@@ -44,13 +32,7 @@ class Snapshot {
   friend struct detail::Backstage;
 
   // The learner comes along only where its part in a choice goes beyond its posterior.
-  Snapshot(const detail::Chooser& chooser, const detail::AnyLearner& learner, Index next_id)
-      : chooser_(chooser),
-        beliefs_(detail::beliefs_of(learner)),
-        learner_(detail::reads_offers(learner) || !chooser.layout
-                     ? std::make_shared<const detail::AnyLearner>(learner)
-                     : nullptr),
-        next_id_(next_id) {}
+  Snapshot(const detail::Chooser& chooser, const detail::AnyLearner& learner, Index next_id);
 
   detail::Chooser chooser_;
   detail::FrozenBeliefs beliefs_;

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <utility>
 
 #include "ivbandit/evidence/family.hpp"
 #include "ivbandit/evidence/noise_features.hpp"
-#include "ivbandit/linalg/rank_one.hpp"
 #include "ivbandit/regression/likelihood_set.hpp"
 
 namespace ivbandit::detail {
@@ -69,38 +67,14 @@ struct Posterior {
   Index nuisance() const { return nuisance_centre.size(); }
 
   // Of [level, beta] alone.
-  Posterior without_nuisance() const {
-    const Index p = mean.size() - nuisance();
-    Posterior result = *this;
-    result.mean = mean.tail(p);
-    result.root = root.bottomRightCorner(p, p);
-    result.noise = {};
-    result.nuisance_centre = Vector();
-    return result;
-  }
+  Posterior without_nuisance() const;
 
   // One observation of weight w at features g, where loadings = root' g. It moves the mean by
   // `step` times  u = root root' g.
-  void observe(const VectorIn& loadings, double step, double weight, Scratch& scratch) {
-    revision.u.resize(mean.size());
-    observe_in_root(loadings.data(), weight, root, revision.u.data(), scratch);
-    mean += step * revision.u;
-    ++revision.updates;
-    revision.step = step;
-    revision.growth = 1 + weight * loadings.squaredNorm();
-    revision.shrink = weight / revision.growth;
-  }
+  void observe(const VectorIn& loadings, double step, double weight, Scratch& scratch);
 
   // Takes features that have one more landmark, whose coefficient is as yet unknown.
-  void extend(FeaturesPtr wider) {
-    const Index p = mean.size();
-    features = std::move(wider);
-    mean.conservativeResizeLike(Vector::Zero(p + 1));
-    root.conservativeResizeLike(zeros(p + 1, p + 1));
-    root(p, p) = std::sqrt(per_residual);
-    prior_variances.conservativeResizeLike(Vector::Constant(features->size(), per_residual));
-    revision = {};
-  }
+  void extend(FeaturesPtr wider);
 };
 
 }  // namespace ivbandit::detail

@@ -66,17 +66,7 @@ class Archive {
   }
 
   // Features are stored once, in a section of their own, however many objects share them.
-  Archive& operator()(const char* name, FeaturesPtr& field) {
-    std::optional<Index> place;
-    if (!loading_ && field) {
-      place = std::find(features_.begin(), features_.end(), field) - features_.begin();
-      if (*place == length(features_)) features_.push_back(field);
-    }
-    (*this)(name, place);
-    check(!place || (*place >= 0 && *place < length(features_)));
-    if (loading_) field = place ? features_[*place] : nullptr;
-    return *this;
-  }
+  Archive& operator()(const char* name, FeaturesPtr& field);
   std::vector<FeaturesPtr>& shared_features() { return features_; }
 
   // For a counter or a size, so that arithmetic on it cannot overflow.
@@ -121,21 +111,8 @@ class Archive {
  private:
   using Kind = Value::Kind;
 
-  Document::const_iterator find_section(const char* name) const {
-    return std::find_if(document_.begin(), document_.end(),
-                        [&](const Section& section) { return section.name == name; });
-  }
-
-  Value open_section(const char* name, Index version) {
-    const auto found = document_.begin() + (find_section(name) - document_.cbegin());
-    require_whole(found != document_.end() && found->version > 0);
-    require(found->version <= version, "the file's section '", name, "' has version ",
-            found->version, ", newer than version ", version,
-            " that this ivbandit reads; upgrade ivbandit");
-    Value fields = std::move(found->fields);
-    document_.erase(found);
-    return fields;
-  }
+  Document::const_iterator find_section(const char* name) const;
+  Value open_section(const char* name, Index version);
 
   template <typename Body>
   void within(Value& fields, const Body& body) {
@@ -201,18 +178,9 @@ class Archive {
     if (loading_) numbers = value.as(Kind::kReals).reals;
     if (!loading_) value = numbers;
   }
-  void transfer(Value& value, Vector& numbers) {
-    if (loading_) numbers = Span<double>(value.as(Kind::kReals).reals).vector();
-    if (!loading_) value = std::vector<double>(numbers.begin(), numbers.end());
-  }
-  void transfer(Value& value, RowMatrix& table) {
-    if (loading_) table = value.matrix().matrix();
-    if (!loading_) value = MatrixView(table);
-  }
-  void transfer(Value& value, Matrix& table) {
-    if (loading_) table = value.matrix().matrix();
-    if (!loading_) value = MatrixView(RowMatrix(table));
-  }
+  void transfer(Value& value, Vector& numbers);
+  void transfer(Value& value, RowMatrix& table);
+  void transfer(Value& value, Matrix& table);
   void transfer(Value& value, RowStore& rows) {
     if (loading_) rows = RowStore(value.matrix());
     if (!loading_) value = rows.view();

@@ -206,7 +206,7 @@ inline std::filesystem::path start_draft(const std::filesystem::path& target,
                                          const std::filesystem::path& source) {
   require_replaceable(target, beginning);
   std::filesystem::path draft = target;
-  draft += message(".", std::hex, std::random_device()(), ".tmp");
+  draft += message(".", std::random_device()(), ".tmp");
   if (const std::error_code error = create_file(draft, target, source))
     fail_on(target, "cannot write", error);
   return draft;

@@ -2,22 +2,19 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "ivbandit/base/checks.hpp"
+#include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
 
 // The checksum catches accidents. Checks like this keep a forged file from steering reads and
 // writes.
-inline void require_whole(bool consistent) {
-  require(consistent, "the file is corrupted: its parts do not fit together");
-}
+void require_whole(bool consistent);
 
 // Every number takes one little-endian word.
 inline constexpr std::size_t kWordBytes = 8;
@@ -65,23 +62,12 @@ class ByteReader {
   }
 
   // The rows and the columns of a matrix.
-  std::pair<Index, Index> shape() {
-    constexpr Index kLongestSide = 2'000'000'000;  // So that the product of two cannot overflow.
-    const Index rows = word();
-    const Index columns = word();
-    require_whole(std::min(rows, columns) >= 0 && std::max(rows, columns) < kLongestSide);
-    return {rows, columns};
-  }
+  std::pair<Index, Index> shape();
 
   std::string_view text() { return take(word<std::uint64_t>()); }
 
  private:
-  std::string_view take(std::uint64_t size) {
-    require_whole(size <= unread_.size());
-    const std::string_view taken = unread_.substr(0, size);
-    unread_.remove_prefix(size);
-    return taken;
-  }
+  std::string_view take(std::uint64_t size);
 
   Index bounded(Index count) const {
     require_whole(count >= 0 && static_cast<std::size_t>(count) <= unread_.size() / kWordBytes);
@@ -143,59 +129,9 @@ struct Value {
     return *this;
   }
   // Removes the field.
-  Value take(std::string_view name) {
-    Value taken = std::move((*this)[name]);
-    items.erase(items.begin() + place_of(name));
-    names.erase(names.begin() + place_of(name));
-    return taken;
-  }
-
-  void encode(std::string& out) const {
-    if (kind == Kind::kMatrix && encode_runs(out)) return;
-    put_word(static_cast<Index>(kind), out);
-    if (kind == Kind::kText) return put_text(text, out);
-    if (is_counted()) put_word(length(integers) + length(reals) + length(items), out);
-    for (const Index number : integers) put_word(number, out);
-    for (const double number : reals) put_word(number, out);
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (kind == Kind::kRecord) put_text(names[i], out);
-      items[i].encode(out);
-    }
-  }
-
-  static Value decode(ByteReader& in, int depth = 0) {
-    constexpr int kDeepest = 32;  // Far more than any file has, and far less than the stack holds.
-    const Index number = in.word();
-    if (number == kMatrixOfRuns) return decode_runs(in);
-    require_whole(number >= 0 && number <= static_cast<Index>(Kind::kRecord) && depth < kDeepest);
-    Value value(static_cast<Kind>(number));
-    const Index count = value.is_counted() ? in.count() : 1;
-    switch (value.kind) {
-      case Kind::kInteger:
-      case Kind::kIntegers:
-        value.integers = in.words<Index>(count);
-        break;
-      case Kind::kReal:
-      case Kind::kReals:
-        value.reals = in.words<double>(count);
-        break;
-      case Kind::kText:
-        value.text = in.text();
-        break;
-      case Kind::kMatrix: {
-        const auto [rows, columns] = in.shape();
-        value.integers = {rows, columns};
-        value.reals = in.words<double>(rows * columns);
-        break;
-      }
-      default:
-        for (Index i = 0; i < count; ++i) {
-          if (value.kind == Kind::kRecord) value.names.emplace_back(in.text());
-          value.items.push_back(decode(in, depth + 1));
-        }
-    }
-    return value;
-  }
+  Value take(std::string_view name);
+  void encode(std::string& out) const;
+  static Value decode(ByteReader& in, int depth = 0);
 
  private:
   // One-hot columns and triangles are mostly zeros, so a file may give a matrix as runs: the number
@@ -205,37 +141,8 @@ struct Value {
       67'108'864;  // So that a few bytes cannot ask for all memory.
 
   // It writes nothing, and returns false, unless runs are the shorter.
-  bool encode_runs(std::string& out) const {
-    const auto is_zero = [](double entry) { return entry == 0 && !std::signbit(entry); };
-    if (length(reals) > kMostInRuns) return false;
-    std::string runs;
-    for (auto at = reals.begin(); at != reals.end();) {
-      const auto first = std::find_if_not(at, reals.end(), is_zero);
-      const auto last = std::find_if(first, reals.end(), is_zero);
-      put_word(Index{first - at}, runs);
-      put_word(Index{last - first}, runs);
-      for (at = first; at != last; ++at) put_word(*at, runs);
-    }
-    if (runs.size() >= kWordBytes * reals.size()) return false;
-    for (const Index number : {kMatrixOfRuns, integers[0], integers[1]}) put_word(number, out);
-    out += runs;
-    return true;
-  }
-
-  static Value decode_runs(ByteReader& in) {
-    const auto [rows, columns] = in.shape();
-    require_whole(rows * columns <= kMostInRuns);
-    Value value(Kind::kMatrix);
-    value.integers = {rows, columns};
-    while (length(value.reals) < rows * columns) {
-      const Index zeros = in.word();
-      const std::vector<double> entries = in.words<double>(in.count());
-      require_whole(zeros >= 0 && zeros <= rows * columns - length(value.reals) - length(entries));
-      value.reals.resize(value.reals.size() + zeros);
-      value.reals.insert(value.reals.end(), entries.begin(), entries.end());
-    }
-    return value;
-  }
+  bool encode_runs(std::string& out) const;
+  static Value decode_runs(ByteReader& in);
 
   bool is_counted() const { return kind >= Kind::kIntegers && kind != Kind::kMatrix; }
   Index place_of(std::string_view name) const {

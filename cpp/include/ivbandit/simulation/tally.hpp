@@ -2,28 +2,16 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
-#include <utility>
 #include <vector>
 
-#include "ivbandit/base/checks.hpp"
+#include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
 
 class Tally {
  public:
   // The last checkpoint is the horizon.
-  explicit Tally(std::vector<Index> checkpoints) : checkpoints_(std::move(checkpoints)) {
-    require(!checkpoints_.empty() && checkpoints_.front() > 0 &&
-                std::adjacent_find(checkpoints_.begin(), checkpoints_.end(),
-                                   std::greater_equal<>()) == checkpoints_.end(),
-            "checkpoints must be positive and increasing");
-    regrets_.reserve(checkpoints_.size());
-    errors_.reserve(checkpoints_.size());
-    earnings_.reserve(checkpoints_.size());
-    window_ = window_of(0);
-  }
+  explicit Tally(std::vector<Index> checkpoints);
 
   Index played() const { return played_; }
   Index rounds_left() const { return checkpoints_.back() - played_; }
@@ -44,22 +32,7 @@ class Tally {
 
   // Counts a round. means: (K), f. values: (K), or empty for ones. `estimate` is the policy's f for
   // the arm chosen, before it saw the reward; it is read only if wants_error().
-  void add(Span<double> means, Span<double> values, Index arm, double estimate, double reward) {
-    const auto regret = [&](const auto& worth) { return worth.maxCoeff() - worth[arm]; };
-    regret_ += values.empty() ? regret(means.vector())
-                              : regret(values.vector().cwiseProduct(means.vector()));
-    earned_ += values.empty() ? reward : values[arm] * reward;
-    if (wants_error()) {
-      squared_errors_ += (estimate - means[arm]) * (estimate - means[arm]);
-      ++measured_;
-    }
-    if (++played_ < checkpoints_[regrets_.size()]) return;
-    regrets_.push_back(regret_);
-    earnings_.push_back(earned_);
-    errors_.push_back(std::sqrt(squared_errors_ / measured_));
-    squared_errors_ = measured_ = 0;
-    window_ = window_of(length(regrets_));
-  }
+  void add(Span<double> means, Span<double> values, Index arm, double estimate, double reward);
 
   const std::vector<double>& regret() const { return regrets_; }
   const std::vector<double>& error() const { return errors_; }
@@ -67,12 +40,7 @@ class Tally {
 
  private:
   // The first round of the window before checkpoint k.
-  Index window_of(Index k) const {
-    if (k == length(checkpoints_)) return std::numeric_limits<Index>::max();
-    const Index previous = k == 0 ? 0 : checkpoints_[k - 1];
-    const Index rounds = std::clamp<Index>((checkpoints_[k] - previous) / 4, 8, 256);
-    return std::max(checkpoints_[k] - rounds, previous);
-  }
+  Index window_of(Index k) const;
 
   std::vector<Index> checkpoints_;
   Index played_ = 0;

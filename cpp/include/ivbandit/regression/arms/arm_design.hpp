@@ -2,11 +2,10 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <set>
-#include <utility>
 #include <vector>
 
+#include "ivbandit/regression/arms/arm_posterior.hpp"
 #include "ivbandit/regression/arms/arm_sums.hpp"
 
 namespace ivbandit::detail {
@@ -16,23 +15,7 @@ struct WorkingRows {
   Vector weights, targets, within;
 
   // Under a link that holds near these scores only.
-  WorkingRows(const RewardRows& rows, const Response& units, const Vector& scores)
-      : weights(scores.size()), targets(scores.size()), within(scores.size()) {
-    constexpr double kLeastWeight = 1e-6;  // A saturated score has none, and would run away.
-    for (Index i = 0; i < scores.size(); ++i) {
-      const auto [count, mean, squares] = rows.rewards(i);
-      if (units.is_linear()) {
-        weights[i] = count;
-        targets[i] = (mean - units.centre) / units.scale;
-        within[i] = squares / units.scale / units.scale;
-        continue;
-      }
-      const double z = units.centre + scores[i];
-      weights[i] = std::max(units.weight(z, count, count * mean), kLeastWeight * count);
-      targets[i] = scores[i] + units.residual(z, count, count * mean) / weights[i];
-      within[i] = squares / units.variance(scores[i]);
-    }
-  }
+  WorkingRows(const RewardRows& rows, const Response& units, const Vector& scores);
 };
 
 class ArmDesign {
@@ -40,33 +23,7 @@ class ArmDesign {
   // Of the first `count` rows, and ready once the steps that it plans have been taken. All that its
   // methods are given must outlive those steps.
   ArmDesign(const RewardRows& rows, Index count, const Catalogue& catalogue,
-            ArmFeaturesPtr features, const std::set<ArmKey>& with_own_parts, Steps& steps)
-      : rows_(rows),
-        count_(count),
-        features_(std::move(features)),
-        steps_(steps),
-        by_level_(features_->levels().size()) {
-    for (Index i = 0; i < count; ++i) {
-      Part& part = with_own_parts.count(rows.key(i)) > 0 ? own_[rows.key(i)] : pooled_;
-      if (part.empty() || length(part.back().rows) == kRowsABlock) part.emplace_back();
-      part.back().rows.push_back(i);
-      for (Index l = 0; l < length(by_level_); ++l) {
-        if (rows.shown(i)[features_->levels()[l]] != 0) by_level_[l].push_back(i);
-      }
-    }
-    const Index cost = features_->context.cost();
-    for (auto& [key, part] : own_) {
-      for (Block& block : part)
-        steps.then(length(block.rows) * cost,
-                   [&] { block.design = features_->context(rows.shown(block.rows)); });
-    }
-    for (Block& block : pooled_) {
-      steps.then(length(block.rows) * (cost + features_->action.cost()), [&] {
-        block.design = features_->paired(features_->context(rows.shown(block.rows)),
-                                         features_->action(catalogue.rows(rows.keys(block.rows))));
-      });
-    }
-  }
+            ArmFeaturesPtr features, const std::set<ArmKey>& with_own_parts, Steps& steps);
   ArmDesign(const ArmDesign&) = delete;
   ArmDesign& operator=(const ArmDesign&) = delete;
 
@@ -77,24 +34,8 @@ class ArmDesign {
   const std::vector<Index>& rows_of_level(Index level) const { return by_level_[level]; }
 
   // The scores, but for the levels. The posterior must have these features and own parts.
-  Vector smooth_scores(const ArmPosterior& posterior) const {
-    Vector result(count_);
-    const auto write = [&](const Part& part, const Vector& coefficients) {
-      for (const Block& block : part)
-        result(block.rows) = product(block.design, coefficients).col(0);
-    };
-    write(pooled_, posterior.shared);
-    for (const auto& [key, part] : own_) write(part, posterior.own_parts.at(key).mean);
-    return result;
-  }
-
-  Vector level_scores(const ArmPosterior& posterior) const {
-    Vector result = Vector::Zero(count_);
-    for (Index l = 0; l < length(by_level_); ++l) {
-      for (const Index i : by_level_[l]) result[i] += effect(posterior, l, i);
-    }
-    return result;
-  }
+  Vector smooth_scores(const ArmPosterior& posterior) const;
+  Vector level_scores(const ArmPosterior& posterior) const;
 
   // That of a level in row i.
   double effect(const ArmPosterior& posterior, Index level, Index i) const {
@@ -104,56 +45,12 @@ class ArmDesign {
 
   // sums = older, and these rows with their weights. They need set_targets, and these rows say
   // nothing of the levels.
-  void plan_sums(const WorkingRows& working, const ArmSums& older, ArmSums& sums) const {
-    sums = {features_, {}, older.features ? older.pooled : ArmSums::none(features_).pooled};
-    for (const auto& arm : older.own)
-      steps_.then(Steps::kTouch * arm.second.squares.size(), [&] { sums.own.insert(arm); });
-    steps_.then([&] {
-      plan_part(pooled_, features_->pairs(), working, sums.pooled);
-      for (const auto& [key, part] : own_)
-        plan_part(part, features_->size(), working, sums.own[key]);
-    });
-  }
-
+  void plan_sums(const WorkingRows& working, const ArmSums& older, ArmSums& sums) const;
   void set_targets(const Vector& weights, const Vector& targets, const ArmSums& older,
-                   ArmSums& sums) const {
-    const Vector weighted = weights.cwiseProduct(targets);
-    const auto set = [&](const Part& part, const PartSums* before, Matrix& squares) {
-      const Index p = squares.rows() - 1;
-      squares.col(p).setZero();
-      if (before != nullptr) squares.col(p) = before->squares.col(p);
-      for (const Block& block : part) {
-        const Vector ours = weighted(block.rows);
-        add_inner_products(block.design, ours, squares.col(p).head(p));
-        squares(p, p) += ours.dot(Vector(targets(block.rows)));
-      }
-      squares.row(p).head(p) = squares.col(p).head(p);
-    };
-    set(pooled_, older.features ? &older.pooled : nullptr, sums.pooled.squares);
-    for (const auto& [key, part] : own_) {
-      const auto before = older.own.find(key);
-      set(part, before == older.own.end() ? nullptr : &before->second, sums.own.at(key).squares);
-    }
-  }
+                   ArmSums& sums) const;
 
   // sums = older, and all that these rows say at this posterior.
-  void plan_summary(const ArmPosterior& posterior, const ArmSums& older, ArmSums& sums) const {
-    const Vector levels = level_scores(posterior);
-    const Vector scores = smooth_scores(posterior) + levels;
-    const auto working = std::make_shared<const WorkingRows>(rows_, posterior, scores);
-    plan_sums(*working, older, sums);
-    steps_.then(cost_of_pass(), [this, levels, scores, working, &posterior, &older, &sums] {
-      set_targets(working->weights, working->targets - levels, older, sums);
-      for (Index l = 0; l < length(by_level_); ++l) {
-        for (const Index i : by_level_[l]) {
-          PartSums& to = own_.count(rows_.key(i)) > 0 ? sums.own.at(rows_.key(i)) : sums.pooled;
-          to.level_weights[l] += working->weights[i];
-          to.level_sums[l] +=
-              working->weights[i] * (working->targets[i] - scores[i] + effect(posterior, l, i));
-        }
-      }
-    });
-  }
+  void plan_summary(const ArmPosterior& posterior, const ArmSums& older, ArmSums& sums) const;
 
  private:
   static constexpr Index kRowsABlock = 384;  // Whole tiles of products, for every instruction set.
@@ -164,27 +61,7 @@ class ArmDesign {
   };
   using Part = std::vector<Block>;
 
-  void plan_part(const Part& part, Index p, const WorkingRows& working, PartSums& to) const {
-    for (const Block& block : part) {
-      const Index n = length(block.rows);
-      steps_.then((n / 2 + Steps::kTouch) * p * p + Steps::kTouch * n * p, [this, p, &part, &block,
-                                                                            &working, &to] {
-        if (to.squares.size() == 0) to = PartSums::none(p, length(by_level_));
-        const Vector roots = working.weights(block.rows).cwiseSqrt();
-        auto squares = to.squares.topLeftCorner(p, p);
-        if ((roots.array() == 1).all()) {
-          add_lower_products(block.design, squares, steps_.execution());
-        } else {
-          add_lower_products(roots.asDiagonal() * block.design, squares, steps_.execution());
-        }
-        for (const Index i : block.rows) {
-          to.rows += rows_.rewards(i).count;
-          to.within += working.within[i];
-        }
-        if (&block == &part.back()) mirror_lower(squares);
-      });
-    }
-  }
+  void plan_part(const Part& part, Index p, const WorkingRows& working, PartSums& to) const;
 
   const RewardRows& rows_;
   Index count_;

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <set>
-#include <utility>
 
 #include "ivbandit/data/reward_rows.hpp"
 #include "ivbandit/evidence/response.hpp"
@@ -17,9 +16,7 @@ struct LevelEffects {
   Vector means;
   Vector variances;
 
-  static LevelEffects unknown(Index levels, double variance) {
-    return {Vector::Zero(levels), Vector::Constant(levels, variance)};
-  }
+  static LevelEffects unknown(Index levels, double variance);
 };
 
 // An arm's v_a and its effects of the levels, given that theta is what the last fit found.
@@ -78,27 +75,14 @@ struct ArmPosterior : Response {
 
   // The usual prior variance of each group. A score has about the variance 1, in deviations of the
   // rewards or as a logarithm, but for logits.
-  Vector usual_variances() const {
-    const bool wider = link() == Link::kLogit && !sight.dose();
-    return features->usual_variances() * (wider ? kArmTuning.logit_unit : 1);
-  }
+  Vector usual_variances() const;
 
   // That of an arm that has had no reward.
-  OwnPart prior_part(const VectorIn& psi) const {
-    return {features->lowered(fitted_shared, psi),
-            PackedRoot<float>(Matrix(own_variances.cwiseSqrt().asDiagonal())),
-            LevelEffects::unknown(length(features->levels()), own_level_variance), noise};
-  }
+  OwnPart prior_part(const VectorIn& psi) const;
 
   // The variance of an arm's rewards. It is the pooled one until the arm's own residuals outweigh
   // that. Residuals of clicks say little but how often they came, so those keep the pooled one.
-  double noise_of(const OwnPart& part) const {
-    if (two_valued) return noise;
-    const double strength = kArmTuning.arm_noise_strength;
-    const double least = learns_noise() ? kArmTuning.least_noise_ratio : 1;
-    return std::max((part.squares + strength * noise) / (part.residual_rows + strength),
-                    least * noise);
-  }
+  double noise_of(const OwnPart& part) const;
 };
 
 }  // namespace ivbandit::detail

@@ -1,7 +1,9 @@
 // Sums of dual IV, and the rows behind them, as the first stage sees them.
 #pragma once
 
+#include "ivbandit/linalg/products.hpp"
 #include "ivbandit/regression/iv/feature_solver.hpp"
+#include "ivbandit/regression/iv/whitening.hpp"
 
 namespace ivbandit::detail {
 
@@ -18,13 +20,7 @@ class FirstStageView {
   };
 
   FirstStageView(const FeatureSolver& sums, const Sample& kept, double lambda_dual, bool free_level,
-                 const Execution& execution)
-      : sums_(sums),
-        kept_(kept),
-        execution_(execution),
-        whitening_(sums.moments(), sums.dual().size(), lambda_dual, execution, free_level),
-        cross_(whitening_.cross(sums.moments(), execution)),
-        mean_(sums.moments().mean().tail(cross_.rows())) {}
+                 const Execution& execution);
 
   const FeatureSolver& sums() const { return sums_; }
   const Matrix& cross() const { return cross_; }  // E[v q']

@@ -7,7 +7,6 @@
 
 #include <map>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "ivbandit/regression/additive_regression.hpp"
@@ -25,20 +24,7 @@ struct InstrumentSurvey {
   // Whether a few values of the instruments must reveal a curve in a continuous treatment.
   bool coarse = false;
 
-  InstrumentSurvey(const Sample& rows, const Execution& execution) : roles(rows) {
-    constexpr Index kFewInstruments = 3;  // For each treatment.
-    const Index treatments = length(roles.treatments);
-    if (treatments == 0 || treatments > kMostTreatments) return;
-    const FirstStageRows first_stage = roles.first_stage(rows);
-    const TreatmentResiduals residuals(first_stage, execution);
-    warps = residuals.warps();
-    identifies = residuals.moves_every_treatment();
-    // A residual whose spread follows the instruments does not stand for the confounder alone.
-    coarse = length(roles.instruments) <= kFewInstruments * treatments &&
-             residuals.spreads().size() == 0;
-    for (const Index k : roles.instruments) coarse = coarse && !is_continuous(rows.Z, k);
-    for (const Index j : roles.treatments) coarse = coarse && is_continuous(rows.X, j);
-  }
+  InstrumentSurvey(const Sample& rows, const Execution& execution);
 };
 
 class InputMap {
@@ -56,53 +42,21 @@ class InputMap {
 
   InputMap() = default;
 
-  InputMap(const Sample& rows, const InstrumentSurvey& survey, const Execution& execution) {
-    constexpr Index kManyControls = 4;  // The kernel's length scales sort out fewer.
-    const ColumnRoles& roles = survey.roles;
-    for (Index k = 0; k < length(survey.warps); ++k) {
-      if (survey.warps[k].width > 0) warps_[roles.treatments[k]] = survey.warps[k];
-    }
-    if (survey.warps.empty() || length(roles.controls) < kManyControls) return;
-    controls_ = roles.controls;
-    const Matrix treatments = warped(rows.X)(Eigen::indexing::all, roles.treatments);
-    summary_.emplace(controls_of(rows.X), side_by_side(rows.y.vector(), treatments),
-                     rows.weight_vector(), execution);
-    if (summary_->is_linear()) summary_.reset();
-  }
+  InputMap(const Sample& rows, const InstrumentSurvey& survey, const Execution& execution);
 
   Index added_columns() const { return summary_ ? summary_->targets() : 0; }
 
-  Mapped operator()(const Sample& sample) const {
-    Mapped result{sample, {}, {}};
-    if (summary_ || !warps_.empty()) result.X = warped(sample.X);
-    if (!summary_) return result;
-    Matrix added(sample.size(), added_columns());
-    for_blocks(sample.size(), 4 * kBlockRows, [&](Index first, Index count) {
-      added.middleRows(first, count) =
-          summary_->nonlinear_part(controls_of(sample.X.middle_rows(first, count)));
-    });
-    result.X = side_by_side(*result.X, added);
-    if (!sample.Z.empty()) result.Z = side_by_side(sample.Z.matrix(), added);
-    return result;
-  }
+  Mapped operator()(const Sample& sample) const;
   Mapped operator()(MatrixView X) const { return (*this)(Sample{X, {}, {}, {}}); }
 
   // The added columns bring f(X) the errors  loadings N(0, I).
-  Matrix loadings(MatrixView X) const {
-    return summary_ ? summary_->loadings(controls_of(X)) : Matrix(X.rows(), 0);
-  }
+  Matrix loadings(MatrixView X) const;
 
  private:
   friend struct Stored<InputMap>;
 
-  RowMatrix controls_of(MatrixView X) const { return X.matrix()(Eigen::indexing::all, controls_); }
-
-  RowMatrix warped(MatrixView X) const {
-    RowMatrix result = X.matrix();
-    for (const auto& [column, warp] : warps_)
-      result.col(column) = result.col(column).unaryExpr(warp);
-    return result;
-  }
+  RowMatrix controls_of(MatrixView X) const;
+  RowMatrix warped(MatrixView X) const;
 
   std::map<Index, Warp> warps_;
   std::vector<Index> controls_;

@@ -1,9 +1,7 @@
 // A first stage that keeps only what the instruments really explain.
 #pragma once
 
-#include <Eigen/Eigenvalues>
-
-#include "ivbandit/linalg/pivoted_cholesky.hpp"
+#include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
 
@@ -13,18 +11,6 @@ namespace ivbandit::detail {
 // to nothing (James and Stein). `chance` is what M irrelevant instruments seldom exceed.
 //
 // slopes: (M, V), of V columns on M whitened instruments.  residual: (V, V), the covariance left.
-inline Matrix shrunk_first_stage(const Matrix& slopes, const Matrix& residual, double rows) {
-  const auto M = static_cast<double>(slopes.rows());
-  const double chance = M + 2 * std::sqrt(2 * M);
-  const Matrix B =
-      PivotedCholesky(squares_of(slopes) + residual, {slopes.cols(), kCollinear}).whiten(slopes);
-  if (B.size() == 0) return zeros(slopes.rows(), slopes.cols());
-  const Eigen::SelfAdjointEigenSolver<Matrix> axes(squares_of(B));
-  const Vector factors = axes.eigenvalues().unaryExpr([&](double r) {
-    return rows * r > chance * (1 - r) ? (1 - chance * (1 - r) / (rows * r)) / r : 0;
-  });
-  const Matrix directions = product(B, axes.eigenvectors());
-  return product(directions * factors.asDiagonal(), inner_products(directions, slopes));
-}
+Matrix shrunk_first_stage(const Matrix& slopes, const Matrix& residual, double rows);
 
 }  // namespace ivbandit::detail

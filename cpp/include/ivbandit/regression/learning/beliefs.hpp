@@ -20,26 +20,14 @@ struct Beliefs {
   // Where the mean reward must lie, which a model without a link does not know.
   RewardRange means = {-kInfinity, kInfinity};
 
-  const Family& family() const {
-    return std::visit([](const auto* posterior) -> const Family& { return posterior->family; },
-                      effects);
-  }
-  double unit() const {
-    return std::visit([](const auto* posterior) { return posterior->unit; }, effects);
-  }
+  const Family& family() const;
+  double unit() const;
 };
 
 // A copy of some beliefs that owns its parts. Copies of it share them.
 class FrozenBeliefs {
  public:
-  explicit FrozenBeliefs(const Beliefs& live) {
-    const auto frozen = [&](const auto* posterior) { return Beliefs::Model(kept(posterior)); };
-    beliefs_.choices = std::visit(frozen, live.choices);
-    beliefs_.effects =
-        live.effects == live.choices ? beliefs_.choices : std::visit(frozen, live.effects);
-    beliefs_.means = live.means;
-    if (live.records != nullptr) beliefs_.records = kept(live.records);
-  }
+  explicit FrozenBeliefs(const Beliefs& live);
 
   const Beliefs& operator*() const { return beliefs_; }
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 
 #include "ivbandit/regression/learning/likelihood_evidence.hpp"
 #include "ivbandit/regression/learning/log_evidence.hpp"
 #include "ivbandit/regression/learning/round_evidence.hpp"
+#include "ivbandit/regression/learning/round_sources.hpp"
 
 namespace ivbandit::detail {
 
@@ -62,23 +62,14 @@ struct Evidence {
   }
 
   // Moves all sums to these features. Nothing changes if it throws.
-  void rebase(const FeaturesPtr& features, const Execution& execution) {
-    std::optional<LogEvidence> moved;
-    if (log && log->design().primal != features) moved.emplace(*log).rebase(features, execution);
-    if (rounds) rounds->rebase(features, execution);
-    if (moved) log = std::move(moved);
-  }
+  void rebase(const FeaturesPtr& features, const Execution& execution);
 
   // Up to `count` inputs each: of arms on offer, of arms played, and from the log.
-  Matrix offered(Index count) const {
-    return rounds ? rounds->offered(count) : likelihood->offered();
-  }
+  Matrix offered(Index count) const;
   Matrix played(Index count) const {
     return rounds ? rounds->played(count) : spread_sample(likelihood->tallies().points(), count);
   }
-  Matrix logged(Index count, Index columns) const {
-    return log ? spread_sample(log->kept().view().X, count) : Matrix(0, columns);
-  }
+  Matrix logged(Index count, Index columns) const;
 
   // Empty if there is too little to tune on, or if the log, which tunes itself, is the larger.
   std::optional<TuningProblem> tuning_problem(const Posterior& posterior) const {
@@ -88,24 +79,7 @@ struct Evidence {
 
   // The live rounds must have caught up. `corrected` is as in nuisance_priors.
   Problem problem(const Features& features, const Prior& prior, bool corrected,
-                  const Execution& execution, Regressor regressor = Regressor::kTaken) {
-    const RoundSums* sums = rounds && rounds->sums() ? &*rounds->sums() : nullptr;
-    Problem result{{}, {}, units(sums, execution)};
-    Model& model = result.model;
-    if (sums != nullptr) model.groups = nuisance_priors(*sums, corrected);
-    result.theta = {model.size(), features.size()};
-    model.groups.push_back({1, prior.level});
-    if (prior.amplitude) model.groups.push_back({features.size(), *prior.amplitude});
-    if (!prior.amplitude) add_groups(features.groups(), model.groups);
-    if (!result.solvable()) return result;
-
-    if (sums != nullptr)
-      RoundSources(*sums, result.theta, result.units).add_to(model.sources, regressor);
-    if (likelihood) likelihood->add_to(model, features, prior.constant);
-    if (log) model.sources.push_back(log->source(result.theta, result.units, execution));
-    if (log && regressor == Regressor::kChosen) model.sources.back().normal *= trust_of_offers();
-    return result;
-  }
+                  const Execution& execution, Regressor regressor = Regressor::kTaken);
 
  private:
   // A log tells of f. If a share s of offers is declined, it misses what offers earn by about s
@@ -116,28 +90,7 @@ struct Evidence {
   }
 
   // The pooled mean and deviation of the rewards. A likelihood has units of its own.
-  RewardUnits units(const RoundSums* sums, const Execution& execution) {
-    if (likelihood) return {0, 1, static_cast<double>(rows())};
-    RewardUnits result;
-    double squares = 0;
-    const auto pool = [&](double count, double mean, double variance) {
-      result.rows += count;
-      squares += count * variance;
-      result.centre += (mean - result.centre) * (count / result.rows);
-    };
-    if (log) {
-      const Information& logged = log->information(execution);
-      pool(logged.rows, logged.mean.tail<1>()[0], logged.variance);
-    }
-    if (sums != nullptr) {
-      const Moments& played = sums->played();
-      const Index y = played.size() - 1;
-      pool(sums->rounds(), played.mean()[y], played.scatter()(y, y) / played.weight());
-    }
-    const double deviation = std::sqrt(squares / result.rows);
-    if (rewards_differ(result.centre, deviation)) result.deviation = deviation;
-    return result;
-  }
+  RewardUnits units(const RoundSums* sums, const Execution& execution);
 };
 
 }  // namespace ivbandit::detail

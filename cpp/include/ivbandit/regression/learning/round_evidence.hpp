@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ivbandit/evidence/round_sums.hpp"
-#include "ivbandit/evidence/two_coins.hpp"
 #include "ivbandit/regression/lengthscales.hpp"
+#include "ivbandit/regression/tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -26,20 +26,8 @@ struct ConfoundingSettings {
     return roles;
   }
 
-  void check_context(const Layout& layout) const {
-    for (const Index column : exogenous.value_or(std::vector<Index>())) {
-      require(column >= 0 && column < layout.context, "exogenous names column ", column,
-              " but the context has ", layout.context, " columns, numbered from 0");
-    }
-  }
-
-  void check_instruments(const Layout& layout, Index arms) const {
-    if (!uses_instruments || layout.instrument == 0) return;
-    require(arms == 1 || layout.instruments_by_arm == by_arm(),
-            by_arm() ? "with confounded arms, each arm needs its own row of instruments"
-                     : "got an instrument for each arm, which needs confounding set to arm");
-    if (dual_kernel) dual_kernel->check(roles_for(layout).dual_columns());
-  }
+  void check_context(const Layout& layout) const;
+  void check_instruments(const Layout& layout, Index arms) const;
 };
 
 class RoundEvidence {
@@ -53,17 +41,7 @@ class RoundEvidence {
   }
 
   // If the history is full, catch_up must come first.
-  void add(RewardedRound round) {
-    if (!settings_.uses_instruments) round.chosen = round.taken;
-    if (roles_.confounded_context) {
-      const double uniform = unit_interval(scramble(rewards_));
-      round.probabilities = second_coin(round.probabilities, round.chosen, uniform, probabilities_);
-    }
-    history_.add(round);
-    noncompliance_ = noncompliance_ || round.taken != round.chosen;
-    ++rewards_;
-    ++unsummed_;
-  }
+  void add(RewardedRound round);
 
   // Adds the latest rounds to the sums.
   void catch_up() {
@@ -72,48 +50,15 @@ class RoundEvidence {
   }
 
   // Whether the sums must be made anew even if the features of f stay as they are.
-  bool outdated() const {
-    if (!sums_) return rewards_ > 0;
-    const bool unsettled = summed_at_ < kTuning.settled_rows && history_.complete();
-    return noncompliance_ != sums_->features().noncompliance ||
-           (unsettled && rewards_ >= 2 * summed_at_);
-  }
+  bool outdated() const;
 
   // Whether the features leave out much more of the kernel than they used to, on the newest arms or
   // on all since the last refit.
-  bool sees_novelty(const Features& features) const {
-    const auto novel_in = [&](Index latest) {
-      const Matrix X = offered(kTuning.offered_rows, latest);
-      const Matrix F = features.map()(X);
-      const double left = features.map().residuals(X, F).mean();
-      const double whole = left + features.map().explained(F).mean();
-      return left >
-             kTuning.novel_multiple * features.usual_residual() + kTuning.novel_share * whole;
-    };
-    return rewards_ > 0 && features.map().depends_on_data() &&
-           (novel_in(kTuning.newest_rounds) ||
-            (unsummed_ > kTuning.offered_rows && novel_in(unsummed_)));
-  }
+  bool sees_novelty(const Features& features) const;
 
   // Makes the sums anew over these features of f. Rounds that are still in the history are summed
   // exactly, and what the others taught is carried over. Nothing changes if it throws.
-  void rebase(const FeaturesPtr& primal, const Execution& execution) {
-    if (rewards_ == 0) return;
-    const bool flexible = primal->map().landmarks().has_value();
-    const RoundFeatures features{
-        primal,
-        history_.complete()
-            ? NoiseFeatures::choose(roles_, history_, settings_.dual_kernel, flexible)
-            : sums_->features().noise,
-        noncompliance_};
-    RoundSums sums(features, retention_);
-    sums.add(history_, 0, execution);
-    if (const auto older = sums_beyond_history(execution))
-      sums.merge(older->carried_to(features, execution));
-    sums_ = std::move(sums);
-    summed_at_ = rewards_;
-    unsummed_ = 0;
-  }
+  void rebase(const FeaturesPtr& primal, const Execution& execution);
 
   // The history must be complete, so that nothing is lost.
   void discard_sums() { sums_.reset(); }
@@ -125,35 +70,12 @@ class RoundEvidence {
   }
 
   // and of the arms chosen.
-  Matrix played(Index count) const {
-    const std::vector<Index> picks = spread_rows(history_.size(), count);
-    Matrix X(length(picks), roles_.layout.inputs());
-    MatrixOut out(X);
-    for (Index i = 0; i < X.rows(); ++i)
-      Roles::write_input(history_[picks[i]], history_[picks[i]].chosen, out, i);
-    return X;
-  }
+  Matrix played(Index count) const;
 
   // Length scales should suit E[y | c, z, arm chosen]. That is the function that decisions rest on,
   // and it is at least as rough as f. The ridge is set later, by evidence that is valid under
   // confounding.
-  std::optional<TuningProblem> tuning_problem() const {
-    constexpr Index kRowsAnInstrument = 4;  // With fewer, the instruments would explain all of y.
-    if (rewards_ < kTuning.least_rounds_to_tune) return {};
-    const std::vector<Index> picks = spread_rows(history_.size(), kTuning.rows);
-    const Index n = length(picks);
-    const bool controlled = (roles_.confounded_context || roles_.confounded_arms) &&
-                            kRowsAnInstrument * roles_.layout.instrument < n;
-    Matrix instruments(n, controlled ? roles_.layout.instrument : 0);
-    Vector y(n);
-    for (Index i = 0; i < n; ++i) {
-      const RewardedRound round = history_[picks[i]];
-      if (controlled) instruments.row(i) = round.instrument(round.chosen).vector();
-      y[i] = round.reward;
-    }
-    const RowSpace space(Vector::Ones(n), instruments.rowwise() - instruments.row(0));
-    return TuningProblem{played(kTuning.rows), {space, space.standardised(y)}};
-  }
+  std::optional<TuningProblem> tuning_problem() const;
 
   // The control function is tested each time that the rewards have doubled.
   bool control_test_due() const {
@@ -169,12 +91,7 @@ class RoundEvidence {
 
   bool noncompliance() const { return noncompliance_; }
   // Of the rounds in the history.
-  double declined_share() const {
-    double declined = 0;
-    for (Index i = 0; i < history_.size(); ++i)
-      declined += history_[i].taken != history_[i].chosen ? 1 : 0;
-    return declined / static_cast<double>(history_.size());
-  }
+  double declined_share() const;
 
   const ConfoundingSettings& settings() const { return settings_; }
   const Roles& roles() const { return roles_; }
@@ -186,19 +103,7 @@ class RoundEvidence {
   friend struct Stored<RoundEvidence>;
 
   // The sums of all rounds, less those of the rounds in the history.
-  std::optional<RoundSums> sums_beyond_history(const Execution& execution) const {
-    // A smaller share has been forgotten under a half-life, and would drown in the subtraction.
-    constexpr double kForgotten = 1e-6;
-    if (history_.complete()) return {};
-    RoundSums older = *sums_;
-    older.add(history_, history_.size() - unsummed_, execution);
-    RoundSums kept(older.features(), retention_);
-    kept.add(history_, 0, execution);
-    if (kept.rounds() > (1 - kForgotten) * older.rounds()) return {};
-    kept.discount(-1);
-    older.merge(kept);
-    return older;
-  }
+  std::optional<RoundSums> sums_beyond_history(const Execution& execution) const;
 
   ConfoundingSettings settings_;
   double retention_;

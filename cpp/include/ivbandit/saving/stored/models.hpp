@@ -10,14 +10,6 @@
 namespace ivbandit::detail {
 
 template <>
-struct Stored<Moments> {
-  static void transfer(Archive& archive, Moments& moments) {
-    archive("weight", moments.weight_)("mean", moments.mean_)("scatter", moments.scatter_);
-    archive.check(moments.scatter_.rows() == moments.size() && moments.leading() <= moments.size());
-  }
-};
-
-template <>
 struct Stored<ControlTerms> {
   static void transfer(Archive& archive, ControlTerms& terms) {
     archive("weights", terms.weights)("offsets", terms.offsets);

@@ -4,6 +4,7 @@
 #include "ivbandit/data/history.hpp"
 #include "ivbandit/data/reward_summary.hpp"
 #include "ivbandit/data/sample.hpp"
+#include "ivbandit/evidence/moments.hpp"
 #include "ivbandit/saving/archive.hpp"
 
 namespace ivbandit::detail {
@@ -151,6 +152,14 @@ struct Stored<History> {
                   length(half.rewards) == half.rounds.size());
     for (Index i = 0; i < half.rounds.size(); ++i)
       archive.check(half.taken[i] >= 0 && half.taken[i] < half.rounds[i].arms());
+  }
+};
+
+template <>
+struct Stored<Moments> {
+  static void transfer(Archive& archive, Moments& moments) {
+    archive("weight", moments.weight_)("mean", moments.mean_)("scatter", moments.scatter_);
+    archive.check(moments.scatter_.rows() == moments.size() && moments.leading() <= moments.size());
   }
 };
 

@@ -8,6 +8,7 @@
 
 #include "ivbandit/base/limits.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/products.hpp"
 #include "ivbandit/saving/document.hpp"
 #include "ivbandit/saving/version_1/layout.hpp"
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "ivbandit/data/prices.hpp"
+#include "ivbandit/kernels/dose_features.hpp"
+
+namespace ivbandit::detail {
+
+IVBANDIT_INLINE DoseRange DoseRange::widened(double share) const {
+  constexpr double kLeastWidth = 1e-6;  // Of its size. A narrower range is a single dose.
+  const double size = std::max(std::abs(low), std::abs(high));
+  if (high - low <= kLeastWidth * size) {
+    const double half = size > 0 ? size / 2 : 1;
+    return {{low - half, high + half}};
+  }
+  if (low <= 0) return {{low - share * (high - low), high + share * (high - low)}};
+  const double factor = std::pow(high / low, share);
+  return {{low / factor, high * factor}};
+}
+
+IVBANDIT_INLINE DoseRange DoseRange::of(Span<double> doses) {
+  constexpr Index kRowsATail = 200;
+  constexpr double kRoom = 0.15;
+  std::vector<double> sorted(doses.begin(), doses.end());
+  std::sort(sorted.begin(), sorted.end());
+  const Index tail = doses.size() / kRowsATail;
+  return DoseRange{{sorted[tail], sorted[doses.size() - 1 - tail]}}.widened(kRoom);
+}
+
+IVBANDIT_INLINE AdaptiveFeatures dose_features(const DoseRange& range, const Execution& execution) {
+  constexpr Index kLandmarks = 32;  // Enough to place a kink within a few per cent of the range.
+  const Cells cells{range.low, range.high, kLandmarks - 1};
+  RowMatrix grid(kLandmarks, 1);
+  for (Index k = 0; k < kLandmarks; ++k) grid(k, 0) = cells.edge(k);
+  RobustColumns columns;
+  columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, false));
+  if (range.low > 0)
+    columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, true));
+  return {std::move(columns), grid, {}, kLandmarks, kLandmarks, execution};
+}
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <utility>
+
+#include "ivbandit/policies/uniform.hpp"
+
+namespace ivbandit {
+
+IVBANDIT_INLINE Uniform::Uniform(PolicyOptions options) : PolicyOf(std::move(options)) {}
+
+IVBANDIT_INLINE detail::Recipe Uniform::recipe(const PolicyOptions& /*options*/) { return {}; }
+
+}  // namespace ivbandit

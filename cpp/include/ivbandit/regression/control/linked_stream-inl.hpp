@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/regression/control/linked_stream.hpp"
+#include "ivbandit/regression/tuning.hpp"
+
+namespace ivbandit::detail {
+
+IVBANDIT_INLINE void LinkedStream::add(const Sample& sample, const Execution& execution) {
+  if (waiting_.size() + sample.size() < KeptRows::kCap) {
+    for (Index i = 0; i < sample.size(); ++i) waiting_.add(sample, i);
+    return;
+  }
+  SampleStore store(sample.X.cols(), sample.Z.cols());
+  Matrix information = information_;
+  regression_.add(joined(waiting_.view(), sample, store), information, execution);
+  information_ = std::move(information);
+  waiting_.clear();
+}
+
+IVBANDIT_INLINE void LinkedStream::add_growth(const LinkedStream& grown, const LinkedStream& pilot,
+                                              const Execution& execution) {
+  require(pilot.waiting_.size() == 0, "the pilot must have come in one piece");
+  add(grown.waiting_.view(), execution);
+  information_ += grown.information_ - pilot.information_;
+}
+
+IVBANDIT_INLINE std::pair<KernelFunction, ErrorModel> LinkedStream::solve(
+    std::optional<double> ridge, const Execution& execution) const {
+  constexpr Index kLeastRows = 64;  // Fewer could not fit a first stage, and go on waiting.
+  const Features& features = *regression_.features;
+  const Index D = features.size();
+  LinkedRegression regression = regression_;
+  if (ridge && D > 0) regression.ridge = *ridge * std::pow(features.unit()[0], 2);
+  Matrix information = information_;
+  if (waiting_.size() >= kLeastRows) regression.add(waiting_.view(), information, execution);
+  Model model = regression.model(information);
+  const ModelFit found = model.maximise_evidence(kTuning.second_stage_steps, execution);
+  Vector to_raw(1 + D);
+  to_raw << 1, features.unit();
+  const Vector beta = to_raw.cwiseProduct(found.mean).tail(D);
+  return {{features.map(), beta, found.mean(0, 0) - beta.dot(features.centre())},
+          {features.map(), features.centre(),
+           to_raw.asDiagonal() * times_own_transpose(found.root) * to_raw.asDiagonal(),
+           model.groups.back().variance.value * features.residual_unit()}};
+}
+
+}  // namespace ivbandit::detail

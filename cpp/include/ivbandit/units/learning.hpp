@@ -1,0 +1,20 @@
+// The bodies of `regression/learning`.
+#pragma once
+
+#include "ivbandit/regression/learning/beliefs-inl.hpp"
+#include "ivbandit/regression/learning/certificate-inl.hpp"
+#include "ivbandit/regression/learning/evidence-inl.hpp"
+#include "ivbandit/regression/learning/feature_choice-inl.hpp"
+#include "ivbandit/regression/learning/guarded_learner-inl.hpp"
+#include "ivbandit/regression/learning/learner-inl.hpp"
+#include "ivbandit/regression/learning/likelihood_certificate-inl.hpp"
+#include "ivbandit/regression/learning/likelihood_evidence-inl.hpp"
+#include "ivbandit/regression/learning/linked_learner-inl.hpp"
+#include "ivbandit/regression/learning/log_evidence-inl.hpp"
+#include "ivbandit/regression/learning/log_share-inl.hpp"
+#include "ivbandit/regression/learning/model_pair-inl.hpp"
+#include "ivbandit/regression/learning/overidentification-inl.hpp"
+#include "ivbandit/regression/learning/published_learner-inl.hpp"
+#include "ivbandit/regression/learning/rank_one_updates-inl.hpp"
+#include "ivbandit/regression/learning/round_evidence-inl.hpp"
+#include "ivbandit/regression/learning/round_sources-inl.hpp"

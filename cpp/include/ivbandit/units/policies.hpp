@@ -1,0 +1,23 @@
+// The bodies of `explore` and `policies`.
+#pragma once
+
+#include "ivbandit/explore/igw-inl.hpp"
+#include "ivbandit/explore/least_shortfall-inl.hpp"
+#include "ivbandit/explore/plausibility-inl.hpp"
+#include "ivbandit/explore/safeguard-inl.hpp"
+#include "ivbandit/explore/soft_optimism-inl.hpp"
+#include "ivbandit/policies/assumption_watch-inl.hpp"
+#include "ivbandit/policies/backstage-inl.hpp"
+#include "ivbandit/policies/chooser-inl.hpp"
+#include "ivbandit/policies/divels-inl.hpp"
+#include "ivbandit/policies/gkb_ucb-inl.hpp"
+#include "ivbandit/policies/iv_bandit-inl.hpp"
+#include "ivbandit/policies/kernel_igw-inl.hpp"
+#include "ivbandit/policies/kernel_ridge-inl.hpp"
+#include "ivbandit/policies/ledger-inl.hpp"
+#include "ivbandit/policies/online_policy-inl.hpp"
+#include "ivbandit/policies/pending-inl.hpp"
+#include "ivbandit/policies/policy-inl.hpp"
+#include "ivbandit/policies/schedule-inl.hpp"
+#include "ivbandit/policies/snapshot-inl.hpp"
+#include "ivbandit/policies/uniform-inl.hpp"
