@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 
-file(STRINGS python/ivbandit/__init__.py version_line REGEX "^__version__ = ")
+file(STRINGS python/ivbandit/_version.py version_line REGEX "^__version__ = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(ivbandit VERSION ${version} LANGUAGES CXX)
 

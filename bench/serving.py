@@ -45,7 +45,7 @@ def deployments(folder: Path) -> str:
         bare.execute("PRAGMA journal_mode = WAL")
         bare.execute("CREATE TABLE rows (id TEXT UNIQUE, request TEXT)")
         for size in JOURNALS:
-            with ivb.Deployment(path) as live, live._journal.database.transaction(), bare:
+            with ivb.Deployment(path) as live, live._journal.transaction(), bare:
                 bare.execute("BEGIN")
                 decide(live, size - held)
                 insert(bare, size - held)

@@ -5,18 +5,6 @@ namespace ivbandit::bindings {
 
 using detail::Backstage;
 
-// What a decision log writes of a reward.
-inline py::object log_entry(Policy& policy, Index id, const detail::RewardedRound& round) {
-  std::vector<double> doses;  // The actions, if each is one number.
-  for (Index a = 0; a < round.arms() && round.actions[0].size() == 1; ++a)
-    doses.push_back(round.actions[a][0]);
-  return named("id"_a = id, "arm"_a = round.chosen, "taken"_a = round.taken, "doses"_a = doses,
-               "density"_a = round.density, "probabilities"_a = to_array(round.probabilities),
-               "reward"_a = round.reward, "context"_a = to_array(round.context),
-               "instrument"_a = to_array(round.instrument(round.chosen)),
-               "note"_a = Backstage::pending(policy).note(id));
-}
-
 // A proposal travels as one row of numbers: [arm, density, within, probabilities].
 inline constexpr Index kDrawNumbers = 6;
 
@@ -33,6 +21,17 @@ inline detail::Proposal unpacked(Span<double> row) {
   detail::require_between<double>(row[0], 0, limits::kArms, "the decision's arm");
   return {{static_cast<Index>(row[0]), row[1], {row[2], row[3], row[4], row[5]}},
           {row.begin() + kDrawNumbers, row.end()}};
+}
+
+// What a decision log writes of a reward.
+inline py::object log_entry(Policy& policy, Index id, const detail::RewardedRound& round) {
+  std::vector<double> doses;  // The actions, if each is one number.
+  for (Index a = 0; a < round.arms() && round.actions[0].size() == 1; ++a)
+    doses.push_back(round.actions[a][0]);
+  return named("id"_a = id, "draw"_a = packed(detail::Proposal::of(round)), "taken"_a = round.taken,
+               "doses"_a = doses, "reward"_a = round.reward, "context"_a = to_array(round.context),
+               "instrument"_a = to_array(round.instrument(round.chosen)),
+               "note"_a = Backstage::pending(policy).note(id));
 }
 
 inline void bind_books(py::class_<Policy>& policies) {

@@ -53,6 +53,13 @@ void bind_inference(py::module_& module) {
     const detail::Population rows = population_of(given);
     return detail::design_effect(span(scores).vector(), rows.weights, rows.clusters, share);
   });
+  module.def("dependence", [](py::handle stages, const py::tuple& given,
+                              const std::vector<double>& cautions, Index count) {
+    const detail::Population rows = population_of(given);
+    const auto [design_effect, level_variance] =
+        detail::dependence_of(table(stages), rows.weights, rows.clusters, cautions, count);
+    return std::pair(design_effect, level_variance);
+  });
   module.def("advise_price", [](DualIV& model, py::handle X, py::handle units, py::handle costs,
                                 const py::tuple& given, double low, double high, Index threads) {
     const detail::Population rows = population_of(given);

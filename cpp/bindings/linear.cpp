@@ -36,7 +36,7 @@ inline py::object named_effect(const detail::LinearEffect& effect) {
                "cautious_f"_a = effect.strength.cautious_f, "weak"_a = effect.weak,
                "method"_a = kMethods.at(static_cast<std::size_t>(effect.method)),
                "recommended"_a = named_estimate(effect.recommended),
-               "cautious_error"_a = effect.cautious_error,
+               "cautious_error"_a = effect.cautious_error, "caution"_a = effect.caution(),
                "degrees_of_freedom"_a = effect.degrees_of_freedom);
 }
 
@@ -73,11 +73,11 @@ inline std::vector<Levels> levels_of(const py::list& factors) {
 }
 
 inline void bind_preparation(py::module_& module) {
-  module.def("rows_with_company", [](const py::list& factors, Index rows) {
+  module.def("non_singleton_rows", [](const py::list& factors, Index rows) {
     const std::vector<Levels> levels = levels_of(factors);
     for (const Levels each : levels)
       detail::require(each.size() == rows, "expected a level for each row");
-    return to_array<std::uint8_t>(detail::rows_with_company(levels, rows));
+    return to_array<std::uint8_t>(detail::non_singleton_rows(levels, rows));
   });
   // It changes the table, and returns the degrees of freedom that were absorbed.
   module.def("absorb", [](py::handle values, const py::list& factors, py::handle weights,
@@ -124,6 +124,7 @@ void bind_linear(py::module_& module) {
                       &received_moments))
       .def("merge", &LinearMoments::merge)
       .def("rows", &LinearMoments::rows)
+      .def("on_instrument", &LinearMoments::on_instrument)
       .def("add", [add](LinearMoments& sums, py::handle values, py::handle weights,
                         const py::list& clusters,
                         Index threads) { add(sums, values, weights, clusters, threads); });

@@ -5,6 +5,7 @@ from typing import Any
 
 from ivbandit import envs, epochs, kernels, theory
 from ivbandit._saving import load
+from ivbandit._version import __version__ as __version__
 from ivbandit.explore import IGWSampler
 from ivbandit.policies import (
     DIVELS,
@@ -27,8 +28,6 @@ from ivbandit.policies import (
 )
 from ivbandit.regression import DualIV, KernelGLM
 from ivbandit.simulation import SimulationResult, simulate
-
-__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

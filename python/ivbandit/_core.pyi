@@ -115,6 +115,7 @@ class _LinearEffect:
     std_error: float
     recommended: _Estimate
     cautious_error: float
+    caution: float
     degrees_of_freedom: float
     method: str
     weak: bool
@@ -173,6 +174,7 @@ class LinearMoments(_LinearPass):
         self, controls: int, instruments: int, treatments: int, absorbed: int, /
     ) -> None: ...
     def merge(self, other: LinearMoments, /) -> None: ...
+    def on_instrument(self, column: int, /) -> LinearMoments: ...
     def rows(self) -> int: ...
 
 class LinearIV(_LinearPass):
@@ -182,7 +184,7 @@ class LinearIV(_LinearPass):
     def stages(self, values: Floats, /) -> Floats: ...
     def diagnose(self) -> _LinearDiagnosis: ...
 
-def rows_with_company(factors: list[Ints], rows: int, /) -> Ints: ...
+def non_singleton_rows(factors: list[Ints], rows: int, /) -> Ints: ...
 def absorb(
     values: Floats,
     factors: list[Ints],
@@ -232,6 +234,9 @@ class _PriceAdvice:
 def expect_demand(model: DualIV, /) -> None: ...
 def doubt_level(model: DualIV, X: Floats, variance: float, threads: int, /) -> None: ...
 def design_effect(scores: Floats, rows: _Population, share: float, /) -> float: ...
+def dependence(
+    stages: Floats, rows: _Population, cautions: list[float], count: int, /
+) -> tuple[float, float]: ...
 def advise_price(
     model: DualIV,
     X: Floats,
@@ -348,11 +353,9 @@ def locate_actions(rounds: _Rounds, actions: Floats, /) -> _Located: ...
 
 class _LoggedDecision:
     id: int
-    arm: int
+    draw: Floats
     taken: int
     doses: list[float]
-    density: float
-    probabilities: Floats
     reward: float
     context: Floats
     instrument: Floats

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 
 import ivbandit as ivb
 from ivbandit import logs
-from ivbandit.deployment import _journal
+from ivbandit.deployment._sqlite import _journal
 from policies.catalogue import POLICIES
 
 ROLES = {"action": "action", "reward": "reward", "propensity": "propensity"}

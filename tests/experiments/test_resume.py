@@ -59,7 +59,7 @@ def test_only_what_is_missing_is_played(tmp_path, played, caplog, change, new_ru
 
 def test_another_version_starts_anew(tmp_path, played, monkeypatch):
     experiments.run(small.experiment(), store=tmp_path / "runs")
-    monkeypatch.setattr(ivb, "__version__", "99")
+    monkeypatch.setattr("ivbandit._version.__version__", "99")
     experiments.run(small.experiment(), store=tmp_path / "runs")
     assert len(played) == 2 * 42
 

@@ -16,17 +16,8 @@ PRIVATE = "private modules"
 FRONT = "front"
 
 PYTHON_LAYERS = [PRIVATE, "kernels", "regression", "theory", "explore", "epochs", "policies"]
-PYTHON_LAYERS += [
-    "envs",
-    "simulation",
-    FRONT,
-    "workers",
-    "tables",
-    "logs",
-    "deployment",
-    "experiments",
-]
-PYTHON_LAYERS += ["plotting", "report", "cli", "__main__"]
+PYTHON_LAYERS += ["envs", "simulation", "workers", "tables", "findings", "experiments", "plotting"]
+PYTHON_LAYERS += ["report", "logs", "deployment", "cli", "__main__", FRONT]
 CPP_LAYERS = ["base", "linalg", "data", "kernels", "evidence", "regression", "explore", "policies"]
 CPP_LAYERS += ["inference", "envs", "simulation", "saving", "units", FRONT, "serving"]
 # An explorer is a pure function of scores, so it may know nothing of models.
@@ -34,10 +25,9 @@ CPP_RESTRICTIONS = {"explore": {"base", "data", "explore"}}
 
 # These import by name as they run.
 COMPUTED_IMPORTS = {
-    "ivbandit",  # It lets users write ivbandit.logs and ivbandit.Deployment without an import.
+    "ivbandit",  # No module imports it, so what it loads when first asked closes no circle.
     "ivbandit.experiments._identity",  # It follows the imports of users' code.
     "ivbandit.experiments._user_code",  # It imports the module that a TOML file names.
-    "ivbandit.logs._result",  # Fit.write_report is a public shorthand for the layer `report`.
 }
 
 
@@ -137,24 +127,31 @@ def tree_of(folder, files):
     return folder
 
 
-UPWARDS = "ivbandit.logs.a may not use ivbandit.plotting"
+UPWARDS = "ivbandit.tables.a may not use ivbandit.plotting"
 
 
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"cli/a.py": "from ivbandit import plotting, __version__"}, []),
-        ({"logs/a.py": "import ivbandit.plotting"}, [UPWARDS]),
-        ({"logs/a.py": "def f():\n from ivbandit import plotting"}, [UPWARDS]),
-        ({"logs/a.py": "if TYPE_CHECKING:\n from ..plotting import regret"}, [UPWARDS]),
-        ({"logs/a.py": "import ivbandit as ivb\nivb.plotting.regret"}, [UPWARDS]),
+        ({"cli/a.py": "from ivbandit import plotting"}, []),
+        ({"cli/a.py": "from ivbandit import load"}, ["ivbandit.cli.a may not use ivbandit"]),
+        ({"tables/a.py": "import ivbandit.plotting"}, [UPWARDS]),
+        ({"tables/a.py": "def f():\n from ivbandit import plotting"}, [UPWARDS]),
+        ({"tables/a.py": "if TYPE_CHECKING:\n from ..plotting import regret"}, [UPWARDS]),
         (
-            {"logs/a.py": "importlib.import_module('ivbandit.plotting')"},
-            ["ivbandit.logs.a imports by a computed name"],
+            {"tables/a.py": "import ivbandit as ivb\nivb.plotting.regret"},
+            ["ivbandit.tables.a may not use ivbandit", UPWARDS],
         ),
         (
-            {"logs/__init__.py": "from .a import f", "logs/a.py": "from ivbandit.logs import g"},
-            ["cycle among ivbandit.logs, ivbandit.logs.a"],
+            {"tables/a.py": "importlib.import_module('ivbandit.plotting')"},
+            ["ivbandit.tables.a imports by a computed name"],
+        ),
+        (
+            {
+                "tables/__init__.py": "from .a import f",
+                "tables/a.py": "from ivbandit.tables import g",
+            },
+            ["cycle among ivbandit.tables, ivbandit.tables.a"],
         ),
         ({"novel/a.py": ""}, ["ivbandit.novel.a is in no listed layer"]),
     ],

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-import ivbandit
+from ivbandit import _core
 from ivbandit._names import unknown
 from ivbandit._text import printable
+from ivbandit._version import __version__
 from ivbandit.cli import _common, _decide, _deploy, _evaluate, _fit, _learn, _observe, _run, _status
 
 __all__ = ["main"]
@@ -51,8 +52,10 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the command, and returns its exit status."""
-    parser = _Parser(prog="ivbandit", description=ivbandit.__doc__)
-    parser.add_argument("--version", action="version", version=ivbandit.__version__)
+    parser = _Parser(
+        prog="ivbandit", description="Kernel bandits that stay right under hidden confounding."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
     parser.add_argument(
         "--cmake-dir", action="store_true", help="print the folder for find_package(ivbandit)"
     )
@@ -83,9 +86,8 @@ def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
 
 
 def _cmake_dir() -> Path:
-    # An editable install spreads the package over two folders.
-    folders = [Path(root, "share", "cmake", "ivbandit") for root in ivbandit.__path__]
-    return next(filter(Path.is_dir, folders), folders[0])
+    # It is installed beside the extension, also where the Python files stay in a checkout.
+    return Path(_core.__file__).parent / "share" / "cmake" / "ivbandit"
 
 
 def _reason(error: Exception) -> str:

@@ -41,7 +41,7 @@ def execute(options: argparse.Namespace) -> None:
     if is_database(options.policy):
         _common.warn_unless(False, options, ["log"], "for a deployment, which is its own log")
         with Deployment(options.policy) as live, contextlib.ExitStack() as stack:
-            stack.enter_context(live._journal.database.transaction())
+            stack.enter_context(live._journal.transaction())
             columns = _decided(live, options)
             # A journal takes nothing back, so the decisions are shown before they are committed.
             _write(columns, options.out, lambda: None, stack.close)

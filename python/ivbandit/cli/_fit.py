@@ -8,9 +8,10 @@ import sys
 import warnings
 from pathlib import Path
 
-from ivbandit import AssumptionWarning, _core, logs
+from ivbandit import _core, logs
 from ivbandit._saving import load_policy, replacing, require_replaceable, write_saved
 from ivbandit._text import spreadsheet_safe
+from ivbandit._warnings import AssumptionWarning
 from ivbandit.cli import _cluster, _common, _updating
 from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
 from ivbandit.policies import Policy

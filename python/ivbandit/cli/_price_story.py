@@ -4,8 +4,7 @@ import argparse
 from functools import partial
 
 from ivbandit._text import aligned
-from ivbandit.cli import _figures
-from ivbandit.experiments import _price_story
+from ivbandit.cli import _figures, _price_beliefs
 
 _SETTING = """
 From a confounded log to a price
@@ -16,9 +15,9 @@ A supplier's quote also moved the price, and customers never saw it: that is an 
 
 
 def tell(seed: int, options: argparse.Namespace) -> None:
-    from ivbandit.plotting._price_story import price_story  # matplotlib is slow to import.
+    from ivbandit.cli._price_picture import price_story  # matplotlib is slow to import.
 
-    story = _price_story.play(seed)
+    story = _price_beliefs.play(seed)
     rows = [["", "charges", "earns an hour", "of the best"]]
     for name, belief in story.beliefs.items():
         share = belief.earned / story.truth.earned

@@ -17,13 +17,14 @@ from numpy.typing import ArrayLike
 from ivbandit import _inputs
 from ivbandit._names import suggests_keywords, unknown
 from ivbandit._saving import PathLike
-from ivbandit.deployment import _entries, _journal, _learning
-from ivbandit.deployment._database import Database
-from ivbandit.deployment._entries import Past, Row, decision_of
+from ivbandit.deployment import _entries, _learning
+from ivbandit.deployment._entries import Past, Row
 from ivbandit.deployment._journal import Journal
 from ivbandit.deployment._learning import policy_in
+from ivbandit.deployment._sqlite import _journal as _sqlite
 from ivbandit.deployment._status import COUNTS, Status
 from ivbandit.policies import Decision, Interval, IntervalDecision, Policy, _requests
+from ivbandit.policies._played import Played
 from ivbandit.policies._predictor import Actions, Context, Value
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Deployment:
     @suggests_keywords
     def __init__(self, path: PathLike, *, sync: bool = True) -> None:
         self._path, self._sync = Path(path).resolve(strict=True), _inputs.flag(sync, "sync")
-        self._journal = self._connected()
+        self._journal: Journal = _sqlite.opened(self._path, self._sync)
         self._current = self._loaded()
 
     @classmethod
@@ -121,7 +122,7 @@ class Deployment:
                 stacklevel=3,
             )
         seed = None if seed is None else _inputs.seed(seed)
-        _journal.create(Path(path).absolute(), policy._to_bytes(), window, default, seed)
+        _sqlite.create(Path(path).absolute(), policy._to_bytes(), window, default, seed)
         return cls(path, sync=sync)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -138,7 +139,7 @@ class Deployment:
 
     def close(self) -> None:
         """Lets go of the file until the next call. Nothing is lost if this is never called."""
-        self._journal.database.close()
+        self._journal.close()
 
     @property
     def policy(self) -> Policy:
@@ -180,7 +181,8 @@ class Deployment:
         while True:
             version, policy = self._current
             labels, round = policy._one(context, actions, instrument, value, available, cost)
-            request = _requests.as_text(_requests.describe(policy._labels, labels, round))
+            asked = _requests.describe(policy._labels, labels, round)
+            request = _requests.as_text(asked)
             if len(request) > _MOST_REQUEST_BYTES:
                 raise ValueError(
                     f"the context and the offer take {len(request):,} bytes, and the limit is "
@@ -193,11 +195,11 @@ class Deployment:
             if self._journal.add_decision(
                 key, time.time(), version, request, draw.astype("<f8").tobytes()
             ):
-                return decision_of(id, draw, labels)
+                return Played(asked, draw, labels).decision(id)
             if entry := self._journal.find(key):
                 if not (earlier := Past.of(self._journal, entry, policy._labels)):
                     raise ValueError(f"the record of decision {id!r} is damaged; use a new id")
-                return decision_of(id, earlier.draw, earlier.labels)
+                return earlier.decision(id)
             self._current = self._loaded()
 
     @suggests_keywords
@@ -233,8 +235,7 @@ class Deployment:
             The number of rewards that were learnt. If two processes learn at once, one publishes,
             and the other returns 0.
         """
-        journal = self._connected()  # Its own, so that this process's decisions do not wait.
-        with contextlib.closing(journal.database):
+        with contextlib.closing(self._journal.reopened()) as journal:
             return _learning.learn(journal)
 
     def log(self) -> "pa.Table":
@@ -291,7 +292,7 @@ class Deployment:
 
         journal, (version, policy) = self._journal, self._loaded()
         earned, lift, cautions = _lift.over_uniform(journal, policy._labels)
-        with journal.database.transaction(writes=False):
+        with journal.transaction(writes=False):
             counts = Counter(journal.counts())
             decisions, rewards, waiting = journal.volumes(journal.closed_at(time.time()))
         return Status(
@@ -306,16 +307,13 @@ class Deployment:
             warnings=cautions,
         )
 
-    def _connected(self) -> Journal:
-        return Journal(Database(self._path, self._sync))
-
     def _loaded(self) -> _Current:
         published = self._journal.published()
         return _Current(published.version, policy_in(published))
 
     def _start(self, version: int, round: Any) -> None:
         """The first decision fixes the widths of the inputs, for every worker."""
-        with self._journal.database.transaction():
+        with self._journal.transaction():
             base = self._journal.published()
             if base.version == version:
                 policy = policy_in(base)
@@ -358,7 +356,7 @@ class Deployment:
     def _choose_all(self, asked: "Asked", ids: Sequence[str] | None) -> list[Any]:
         own_ids = itertools.repeat(None) if ids is None else iter(ids)
         try:
-            with self._journal.database.transaction():
+            with self._journal.transaction():
                 return asked.one_by_one(
                     lambda *given, **others: self.choose(*given, id=next(own_ids), **others)
                 )
@@ -368,7 +366,7 @@ class Deployment:
     def _observe_all(
         self, outcomes: Sequence[tuple[str, float, Any]], skip_unknown: bool
     ) -> list[str]:
-        with self._journal.database.transaction():
+        with self._journal.transaction():
             found = [self._credit(_key_of(id), reward, taken) for id, reward, taken in outcomes]
             if "unknown" in found and not skip_unknown:
                 raise ValueError(f"unknown decision id {outcomes[found.index('unknown')][0]!r}")

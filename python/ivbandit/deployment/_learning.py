@@ -25,6 +25,7 @@ def learn(journal: Journal) -> int:
     for entry in journal.entries(base.learnt_through, through, by_reward=by_reward):
         if past := Past.of(journal, entry, policy._labels):
             reward = journal.default_reward if entry.reward is None else entry.reward
+            assert reward is not None  # Without a default, it goes by the rewards.
             counts[_teach(policy, past, reward)] += 1
     new = Published(base.version + 1, policy._to_bytes(), through)
     policy_in(new)  # One that workers could not load would stop them all.

@@ -16,7 +16,8 @@ from ivbandit._inputs import Floats
 from ivbandit.deployment import _entries
 from ivbandit.deployment._entries import Past, Row
 from ivbandit.deployment._journal import Journal
-from ivbandit.logs import Estimate, _weighting
+from ivbandit.findings._parts import Estimate
+from ivbandit.logs import _weighting
 from ivbandit.logs._sample import SAMPLE_ROWS
 from ivbandit.policies import Interval, Margin, Uniform, _requests
 from ivbandit.policies._labels import Labels
@@ -140,5 +141,5 @@ def _over_cells(pasts: list[Past]) -> tuple[Floats, Floats]:
     target, _, rounds = Uniform()._probabilities(
         np.empty((len(pasts), 0)), Interval(*ends.T), value=Margin(costs) if len(costs) else None
     )
-    middles = _core.locate_actions(rounds, np.array([past.draw[2] for past in pasts])).middles
+    middles = _core.locate_actions(rounds, np.array([past.action for past in pasts])).middles
     return target, middles - costs[:, None] if len(costs) else np.ones(target.shape)

@@ -9,7 +9,6 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from ivbandit import _core
 from ivbandit._saving import holds_other_data
 from ivbandit.deployment._entries import Past, Row
 from ivbandit.deployment._journal import Journal
@@ -69,14 +68,14 @@ def table_of(rows: Iterable[Row]) -> pa.Table:
 def write(rows: Iterable[Row], path: Path, journal: Journal) -> None:
     """It replaces an earlier export only if the journal still has every decision of that."""
     if _writing.kind_of(path) and _writing.has_content(path):
-        held = map(_microseconds, journal.times())
+        held = (_microseconds(each.time) for each in journal.entries(0, journal.last_decision()))
         try:
             is_covered = all(time in held for time in _times_in(path))  # Both are in order.
         except pa.ArrowException:
             is_covered = False
         if not is_covered:
             raise holds_other_data(path)
-    _writing.write(_reader(rows), path, _TELLING_COLUMNS, journal.database.path)
+    _writing.write(_reader(rows), path, _TELLING_COLUMNS, journal.location)
 
 
 def _times_in(path: Path) -> Iterator[int]:
@@ -114,24 +113,18 @@ def _reader(rows: Iterable[Row]) -> pa.RecordBatchReader:
 
 
 def _cells(past: Past, reward: float | None, settled: bool) -> tuple[Any, ...]:
-    entry, numbers = past.entry, past.draw.tolist()
-    if past.is_drawn:
-        action = taken = repr(numbers[2])
-        propensity, offered = numbers[1], _requests.as_text(numbers[4 : _core.DRAW_NUMBERS])
-    else:
-        names, chances = past.names(), numbers[_core.DRAW_NUMBERS :]
-        action, taken = names[past.arm], names[past.arm if entry.taken is None else entry.taken]
-        propensity, offered = chances[past.arm], _requests.offered(names, chances, past.request)
+    entry = past.entry
+    action, propensity, taken, offered = past.logged(entry.taken)
     earned = None if reward is None else past.earned(reward)
     return (
         entry.id,
         _microseconds(entry.time),
-        action,
+        str(action),
         propensity,
         reward,
         settled,
         earned,
-        taken,
+        str(taken),
         offered,
         entry.request,
         entry.version,

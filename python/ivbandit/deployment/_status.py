@@ -2,12 +2,10 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ivbandit._text import aligned
-
-if TYPE_CHECKING:
-    from ivbandit.logs import Estimate
+from ivbandit.findings._parts import Estimate, finite
 
 COUNTS = ("late", "repeated", "unknown", "learnt", "refused", "damaged", "pruned")
 _TITLES = {
@@ -72,8 +70,8 @@ class Status:
     unfamiliar: int
     pruned: int
     version: int
-    earned: "Estimate | None"
-    lift: "Estimate | None"
+    earned: Estimate | None
+    lift: Estimate | None
     warnings: list[str]
 
     def summary(self) -> str:
@@ -93,7 +91,5 @@ class Status:
         Returns:
             A dictionary of the attributes, in which a number that is not finite becomes None.
         """
-        from ivbandit.logs._findings import finite
-
         found: dict[str, Any] = finite(dataclasses.asdict(self))
         return found

@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import ivbandit
 from ivbandit._names import unknown
 from ivbandit.experiments._identity import INSTALLED
 
 _LOADING = threading.RLock()  # A worker may unpickle two parts at once.
-_NOT_THE_USERS = (*INSTALLED, *ivbandit.__path__)
+_NOT_THE_USERS = (*INSTALLED, str(Path(__file__).parents[1]))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """From a log of past decisions to effects, a verdict, and a policy that goes on learning."""
 
+from ivbandit.findings._evaluation import Evaluation
+from ivbandit.findings._parts import Effect, Estimate, Nudge, PriceAdvice, Segment, Segments, Test
 from ivbandit.logs._evaluate import evaluate
-from ivbandit.logs._evaluation import Evaluation
-from ivbandit.logs._findings import Effect, Estimate, Nudge, PriceAdvice, Segment, Segments, Test
 from ivbandit.logs._fit import fit
 from ivbandit.logs._result import Fit
 from ivbandit.logs._running import decide, observe

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ivbandit import _core, _inputs
+from ivbandit.findings._parts import Effect, PriceAdvice, estimate_of
 from ivbandit.logs import _models, _prices
 from ivbandit.logs._controls import Controls
-from ivbandit.logs._findings import Effect, PriceAdvice, estimate_of
 from ivbandit.logs._linear import Dependence
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._study import with_weight

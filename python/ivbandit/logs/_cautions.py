@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from ivbandit._inputs import Floats
+from ivbandit.findings._parts import SIGNIFICANCE, WEAK_F, Effect, Nudge, Segments, Test
 from ivbandit.logs import _linear
-from ivbandit.logs._findings import SIGNIFICANCE, WEAK_F, Effect, Test
 from ivbandit.logs._study import Study
 
 _FEW_CLUSTERS = 30
@@ -119,3 +119,17 @@ def of_instruments(
         "use adjust='flexible'"
         for name, bias in biases.items()
     ]
+
+
+def of_gains(segments: Segments | None, nudge: Nudge | None) -> list[str]:
+    warnings = [
+        f"no fit in the segment {label!r}: {segment.problem}"
+        for label, segment in (segments.levels.items() if segments else ())
+        if segment.problem
+    ]
+    if nudge and nudge.effect_on_take_up.high < 0:
+        warnings.append(
+            f"{nudge.nudged} lowers take-up. If it marks those who were not nudged, the nudge's "
+            "effects have the opposite signs"
+        )
+    return warnings

@@ -1,45 +1,32 @@
 """The mean outcome at each level of a treatment."""
 
-import dataclasses
-from typing import Any
-
 import numpy as np
 
+from ivbandit.findings._parts import Curve, Effect, Estimate
 from ivbandit.logs import _models
 from ivbandit.logs._batch import Batch
 from ivbandit.logs._controls import Controls
-from ivbandit.logs._findings import Curve, Effect, Estimate
+from ivbandit.logs._design import Design, Estimated
 from ivbandit.logs._linear import Dependence
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._study import Study, with_weight
 from ivbandit.logs._table import Table
-from ivbandit.tables import ReadOptions
-from ivbandit.tables._options import names_of
 
 _MOST_LEVELS = 21
 _SAMPLE_ROWS = 2000
 
 
-def with_effects_as_controls(
-    log: Any, reading: ReadOptions | None, roles: Roles, table: Table
-) -> tuple[Table, Roles]:
-    """A kernel fit absorbs nothing, so it reads those columns as categories."""
-    if not roles.absorb:
-        return table, roles
-    reading = reading or ReadOptions()
-    reading = dataclasses.replace(
-        reading, categorical=[*names_of(reading.categorical), *roles.absorb]
-    )
-    roles = dataclasses.replace(roles, controls=[*roles.controls, *roles.absorb], absorb=[])
-    try:
-        return roles.open(log, reading), roles
-    except ValueError as error:
-        raise ValueError(
-            f"a nonlinear curve or a price reads absorbed effects as controls: {error}"
-        ) from None
+def responses(
+    design: Design, estimated: Estimated, effects: dict[str, Effect], kernel: str
+) -> dict[str, Curve]:
+    curves = {}
+    if kernel != "linear":
+        curves = _of_kernel_fits(*design.for_kernels(), estimated.dependence)
+    others = [name for name in design.roles.treatment if name not in curves]
+    return curves | _of_slopes(estimated.study, effects, others)
 
 
-def of_kernel_fits(table: Table, roles: Roles, dependence: Dependence) -> dict[str, Curve]:
+def _of_kernel_fits(table: Table, roles: Roles, dependence: Dependence) -> dict[str, Curve]:
     controls = Controls.of(table, roles)
     models = _models.iv_and_naive(table, roles, controls, dependence)
     sample, curves = with_weight(roles.weights, table.sample(_SAMPLE_ROWS)), {}
@@ -62,7 +49,7 @@ def of_kernel_fits(table: Table, roles: Roles, dependence: Dependence) -> dict[s
     return curves
 
 
-def of_slopes(study: Study, effects: dict[str, Effect], names: list[str]) -> dict[str, Curve]:
+def _of_slopes(study: Study, effects: dict[str, Effect], names: list[str]) -> dict[str, Curve]:
     """Lines through the mean outcome, or steps from the first category."""
     if not names:
         return {}

@@ -9,8 +9,8 @@ from typing import Any
 from ivbandit import _inputs
 from ivbandit._names import suggests_keywords
 from ivbandit._saving import PathLike, load_policy
+from ivbandit.findings._evaluation import Evaluation
 from ivbandit.logs import _prices
-from ivbandit.logs._evaluation import Evaluation
 from ivbandit.logs._question import Actions, Question
 from ivbandit.logs._target import Candidate, Column, NeedsColumn
 from ivbandit.policies import Policy, Uniform

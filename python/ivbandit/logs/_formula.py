@@ -45,6 +45,11 @@ def expanded(
     `given` has the roles that a formula does not speak of. As in R, the terms are worked out on all
     rows, and only then are those dropped that lack a value.
     """
+    if given.outcome or given.treatment or given.instruments or given.controls or given.absorb:
+        raise ValueError(
+            "a formula names the outcome, the treatments, the instruments, the controls and "
+            "what is absorbed; leave those out"
+        )
     try:
         import formulaic
         import pandas as pd

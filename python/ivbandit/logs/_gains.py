@@ -1,15 +1,10 @@
 """Who gains: effects by segment, and what a nudge does."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import numpy as np
 
 from ivbandit import _core
+from ivbandit.findings._parts import Estimate, Nudge, Segment, Segments, effect_of, estimate_of
 from ivbandit.logs import _linear
-from ivbandit.logs._batch import Batch
-from ivbandit.logs._findings import Estimate, Nudge, Segment, Segments, effect_of, estimate_of
-from ivbandit.logs._roles import Roles
 from ivbandit.logs._study import Study
 
 _MOST_SEGMENTS = 100
@@ -65,20 +60,12 @@ def _p_value(diagnoses: "list[_core._LinearDiagnosis]", j: int, sizes: list[int]
     )
 
 
-def nudge(study: Study) -> Nudge | None:
-    """None unless there is one treatment and one instrument, and each is 0 or 1."""
-    roles, shape = study.roles, study.shape
-    if len(roles.instruments) != 1 or shape.instruments != 1:
+def nudge(study: Study, found: _linear.Found) -> Nudge | None:
+    if not found.on_instrument:
         return None
-    (offered,), (taken,) = roles.instruments, roles.treatment
-    if any(study.summary.pairs.get(name) != {0, 1} for name in (offered, taken)):
-        return None
-    totals = np.sum(list(study.read(partial(_take_up, roles))), axis=0)
-    without, with_nudge = (totals[:, 1] / totals.sum(axis=1)).tolist()
-    on_take_up, on_outcome = (
-        estimate_of(_linear.on_instrument(study.go_through, shape, column).recommended)
-        for column in (-2, -1)
-    )
+    (offered,), (taken,) = study.roles.instruments, study.roles.treatment
+    without, with_nudge = study.summary.take_up()
+    on_take_up, on_outcome = (estimate_of(each.recommended) for each in found.on_instrument)
     categories, level = study.table.categories, 1
     if offered in categories and on_take_up.estimate < 0:  # Words do not say which is the nudge.
         without, with_nudge, level = with_nudge, without, 0
@@ -90,13 +77,3 @@ def nudge(study: Study) -> Nudge | None:
         for name, code in ((offered, level), (taken, 1))
     )
     return Nudge(without, with_nudge, on_take_up, on_outcome, nudged, taking)
-
-
-def _take_up(roles: Roles, batches: Iterator[Batch]) -> np.ndarray:
-    """(2, 2): the weight of the rows, by whether they were nudged and whether they took it up."""
-    totals = np.zeros((2, 2))
-    for batch in batches:
-        cells = 2 * batch.columns[roles.instruments[0]] + batch.columns[roles.treatment[0]]
-        weights = batch.columns[roles.weights] if roles.weights else None
-        totals += np.bincount(cells.astype(np.int64), weights, minlength=4).reshape(2, 2)
-    return totals

@@ -14,7 +14,6 @@ from ivbandit.logs._table import Table
 
 SAMPLE_ROWS = 10_000  # Enough to see a curve that would bias a slope.
 _MOST_FLEXIBLE_INSTRUMENTS = 8  # More are seldom numbers, and each would add a control.
-_LEVEL, _NORMAL_WIDTH = 0.95, 1.96
 
 
 class Shape(NamedTuple):
@@ -43,6 +42,8 @@ class Rows(NamedTuple):
 
 # A pass gives what a function makes of the rows of each part of a table, in order.
 Pass = Callable[[Callable[[Iterable[Rows]], Any]], Iterator[Any]]
+# What makes blank sums, and the columns that they read if not all.
+_Sums = tuple[Callable[[], Any], list[int] | None]
 
 
 def pass_over(rows: Rows) -> Pass:
@@ -60,13 +61,14 @@ class Found(NamedTuple):
     diagnosis: "_core._LinearDiagnosis"
     sample: Rows
     stages: Floats  # Of the sample.
+    on_instrument: "list[_core._LinearEffect]"  # A nudge's, on take-up and on the outcome.
 
 
 class Dependence(NamedTuple):
-    """What clusters and uneven weights cost a fit that takes its rows to be independent."""
+    """As the core's struct of that name."""
 
-    design_effect: float = 1  # So many rows say as much of a slope as one independent row.
-    level_variance: float = 0  # What the mean outcome's variance has beyond that.
+    design_effect: float
+    level_variance: float
 
 
 class Unidentified(ValueError):
@@ -113,17 +115,35 @@ def prepared(batch: Batch, roles: Roles, shape: Shape, flexible: bool) -> tuple[
     return rows, shape._replace(absorbed=absorbed)
 
 
-def found(linear: _core.LinearIV, count: int, sample: Rows) -> Found:
-    return Found(count, linear.design(), linear.diagnose(), sample, linear.stages(sample.values))
+def first_pass(go_through: Pass, shape: Shape) -> _core.LinearMoments:
+    (moments,) = _sums(go_through, [(partial(_core.LinearMoments, *shape), None)])
+    assert isinstance(moments, _core.LinearMoments)
+    return moments
 
 
-def solved(
-    go_through: Pass, shape: Shape, outcome: str, treatments: Sequence[str]
-) -> tuple[_core.LinearIV, int]:
-    """The sums of two passes, and the number of rows."""
-    moments = _merged(go_through(partial(_summed, partial(_core.LinearMoments, *shape))))
-    linear = _core.LinearIV(moments)
-    design = linear.design()
+def second_pass(
+    go_through: Pass, shape: Shape, moments: _core.LinearMoments, sample: Rows, is_nudge: bool
+) -> Found:
+    """For a nudge, it also regresses the treatment and the outcome on the instrument."""
+    fits: list[_Sums] = [(partial(_core.LinearIV, moments), None)]
+    for column in (shape.controls + 1, shape.controls + 2) if is_nudge else ():
+        picks = [*range(shape.controls + 1), shape.controls, column]
+        fits.append((partial(_core.LinearIV, moments.on_instrument(column)), picks))
+    linear, *others = _sums(go_through, fits)
+    return Found(
+        moments.rows(),
+        linear.design(),
+        linear.diagnose(),
+        sample,
+        linear.stages(sample.values),
+        [each.diagnose().effects[0] for each in others],
+    )
+
+
+def require_identified(
+    moments: _core.LinearMoments, outcome: str, treatments: Sequence[str]
+) -> None:
+    design = _core.LinearIV(moments).design()
     if design.unidentified:
         name = treatments[design.unidentified[0]]
         raise Unidentified(
@@ -134,36 +154,24 @@ def solved(
         raise Unidentified(
             f"the outcome {outcome!r} never varies, once the controls are allowed for"
         )
-    return _merged(go_through(partial(_summed, partial(_core.LinearIV, moments)))), moments.rows()
 
 
-def on_instrument(go_through: Pass, shape: Shape, column: int) -> "_core._LinearEffect":
-    """Plain regression of one column of the rows on the lone instrument."""
-    picks = [*range(shape.controls + 1), shape.controls, column]
-    linear, _ = solved(lambda read: go_through(partial(_of_columns, picks, read)), shape, "", [""])
-    return linear.diagnose().effects[0]
-
-
-def _of_columns(
-    picks: list[int], read: Callable[[Iterable[Rows]], Any], pieces: Iterable[Rows]
-) -> Any:
-    return read(
-        rows._replace(values=np.ascontiguousarray(rows.values[:, picks])) for rows in pieces
-    )
-
-
-def _summed(blank: Callable[[], Any], pieces: Iterable[Rows]) -> Any:
-    sums, threads = blank(), _inputs.threads(None)
-    for rows in pieces:
-        sums.add(rows.values, rows.weights, rows.clusters, threads)
-    return sums
-
-
-def _merged(parts: Iterator[Any]) -> Any:
-    total = next(parts)
+def _sums(go_through: Pass, wanted: list[_Sums]) -> list[Any]:
+    parts = go_through(partial(_sums_of_part, wanted))
+    totals: list[Any] = next(parts)
     for part in parts:
-        total.merge(part)
-    return total
+        for total, more in zip(totals, part, strict=True):
+            total.merge(more)
+    return totals
+
+
+def _sums_of_part(wanted: list[_Sums], pieces: Iterable[Rows]) -> list[Any]:
+    sums, threads = [blank() for blank, _ in wanted], _inputs.threads(None)
+    for rows in pieces:
+        for each, (_, picks) in zip(sums, wanted, strict=True):
+            values = rows.values if picks is None else rows.values.take(picks, axis=1)
+            each.add(values, rows.weights, rows.clusters, threads)
+    return sums
 
 
 def curve_biases(found: Found) -> list[float]:
@@ -179,24 +187,6 @@ def curve_biases(found: Found) -> list[float]:
 
 
 def dependence(found: Found) -> Dependence:
-    sample, effects = found.sample, found.diagnosis.effects
-    if sample.weights is None and not sample.clusters:
-        return Dependence()
-    rows, share = Population(sample.weights, sample.clusters), len(sample.values) / found.rows
-    residuals = np.ascontiguousarray(found.stages[:, -1])
-    # The linear fit's own intervals show what few or uneven clusters add.
-    widths = [
-        _core.student_critical_value(_LEVEL, int(each.degrees_of_freedom))
-        * each.cautious_error
-        / each.std_error
-        for each in effects
-        if 0 < each.std_error <= each.cautious_error < np.inf
-    ]
-    caution = (max(widths, default=_NORMAL_WIDTH) / _NORMAL_WIDTH) ** 2
-    fitted = found.stages.T[: len(effects)]
-    slopes = max(
-        1, *(caution * _core.design_effect(each * residuals, rows, share) for each in fitted)
-    )
-    level = caution * _core.design_effect(residuals, rows, share)
-    variance = np.average(residuals**2, weights=sample.weights) / found.rows
-    return Dependence(slopes, max(level - slopes, 0) * variance)
+    rows = Population(found.sample.weights, found.sample.clusters)
+    cautions = [each.caution for each in found.diagnosis.effects]
+    return Dependence(*_core.dependence(found.stages, rows, cautions, found.rows))

@@ -12,10 +12,10 @@ import numpy as np
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit._warnings import AssumptionWarning
+from ivbandit.findings._parts import Estimate, estimate_of
 from ivbandit.logs import _sample, _shuffle
 from ivbandit.logs._batch import Batch, Population
 from ivbandit.logs._controls import Controls
-from ivbandit.logs._findings import Estimate, estimate_of
 from ivbandit.logs._linear import Dependence
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._table import Table

@@ -10,10 +10,10 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from ivbandit._inputs import Floats
-from ivbandit.logs import _prices, _valuing
+from ivbandit.findings._evaluation import Evaluation
+from ivbandit.logs import _assembly, _prices, _valuing
 from ivbandit.logs._batch import Batch, group_key, nearest
-from ivbandit.logs._evaluation import Evaluation
-from ivbandit.logs._fit import fit
+from ivbandit.logs._design import Design
 from ivbandit.logs._offers import OwnLog, listed_in, spelt
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._schema import Schema, arms_of, number_labels
@@ -22,6 +22,7 @@ from ivbandit.logs._target import Candidate, Column, Target
 from ivbandit.policies import Interval, Policy, Uniform
 from ivbandit.tables import ReadOptions, _numbers
 from ivbandit.tables._options import Names, names_of
+from ivbandit.workers import Workers
 
 Actions = ArrayLike | Interval | None
 
@@ -156,17 +157,17 @@ class Question:
     def _by_instruments(
         self, table: Table, schema: Schema, target: Target, warnings: list[str]
     ) -> Evaluation:
-        found = fit(
-            self.log,
-            outcome=self.reward,
-            treatment=self.action,
-            instruments=self.instruments,
-            controls=list(schema.context),
-            cluster=self.cluster,
+        roles = Roles(
+            self.reward,
+            [self.action],
+            self.instruments,
+            list(schema.context),
+            cluster=names_of(self.cluster),
             weights=self.weights,
-            curves=False,
-            reading=self.reading,
         )
+        design = Design.of(self.log, self.reading, roles, None, "auto", Workers())
+        estimated = design.estimate()
+        found = _assembly.linear_fit(design, estimated, "linear", plotted=False)
         if (
             self.action in table.categories
             or len(np.unique(table.sample().columns[self.action])) <= _FEW_ACTIONS
@@ -177,15 +178,7 @@ class Question:
                 "responds as they do, and the intervals assume that"
             )
         base = Evaluation(found.rows, found.warnings + warnings)
-        roles = Roles(
-            self.reward,
-            [self.action],
-            self.instruments,
-            list(schema.context),
-            cluster=names_of(self.cluster),
-            weights=self.weights,
-        )
-        return _valuing.by_instruments(base, table, schema, target, roles, found._dependence)
+        return _valuing.by_instruments(base, table, schema, target, roles, estimated.dependence)
 
 
 def _schema_of_offers(own: OwnLog, policy: Policy | None, context: list[str]) -> Schema:

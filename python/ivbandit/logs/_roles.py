@@ -32,8 +32,12 @@ class Roles:
         return Population(batch.weights(self.weights), [batch.group(name) for name in self.cluster])
 
     def open(self, log: Any, reading: ReadOptions | None, workers: Workers | None = None) -> Table:
-        if not self.treatment:
+        if not self.outcome:
+            raise ValueError("name the outcome and the treatment, or give a formula")
+        if not (count := len(self.treatment)):
             raise ValueError("name at least one treatment")
+        if self.unit_cost is not None and count > 1:
+            raise ValueError(f"a unit cost needs one treatment, the price, got {count}")
         if len(self.cluster) > 2:
             raise ValueError(f"errors can be clustered in one or two ways, got {len(self.cluster)}")
         others = [*self.treatment, *self.instruments, *self.controls]

@@ -22,6 +22,19 @@ class Summary:
         self._weights, self._weight, self.weightless = roles.weights, 0.0, 0
         self._sums = dict.fromkeys(names, 0.0)
         self.pairs: dict[str, set[float]] = {name: set() for name in names}
+        # The instrument and the treatment of what may be a nudge, and their weighted product.
+        self._nudge = [*roles.instruments, *roles.treatment] * (len(roles.instruments) == 1)
+        self._both = 0.0
+
+    @property
+    def is_nudge(self) -> bool:
+        """Whether there is one treatment and one instrument, and each is 0 or 1."""
+        return [self.pairs.get(name) for name in self._nudge] == [{0, 1}] * 2
+
+    def take_up(self) -> tuple[float, float]:
+        """The share who took the treatment without the nudge, and with it."""
+        nudged, taking = (self._sums[name] for name in self._nudge)
+        return float((taking - self._both) / (self._weight - nudged)), self._both / nudged
 
     def add(self, batch: Batch) -> None:
         weights = batch.columns[self._weights] if self._weights else None
@@ -34,9 +47,13 @@ class Summary:
                 self.pairs[name] |= ends
                 if len(self.pairs[name]) > 2 or not np.isin(values, list(ends)).all():
                     del self.pairs[name]
+        if len(self._nudge) == 2 and self.pairs.keys() >= set(self._nudge):
+            both = np.multiply(*(batch.columns[name] for name in self._nudge))
+            self._both += float((both if weights is None else weights * both).sum())
 
     def merge(self, later: "Summary") -> None:
         self._weight += later._weight
+        self._both += later._both
         self.weightless += later.weightless
         self._sums = {name: total + later._sums[name] for name, total in self._sums.items()}
         both = {
@@ -61,16 +78,34 @@ class Study:
         self.held: Batch | None = None
         self._prepared: _linear.Rows | None = None
         if roles.absorb or roles.by or flexible:
-            batch = joined([batch for part in self.read(list) for batch in part])
-            self.held = self._with_company(batch)
+            batch = joined([batch for part in self._read(list) for batch in part])
+            self.held = self._without_singletons(batch)
             self.dropped["alone in a level of an absorbed effect"] = len(batch) - len(self.held)
+            self.summary = Summary(roles)
+            self.summary.add(self.held)
             self._prepared, self.shape = _linear.prepared(self.held, roles, self.shape, flexible)
 
-    def read(self, read: Callable[[Iterator[Batch]], Any]) -> Iterator[Any]:
+    @property
+    def is_nudge(self) -> bool:
+        """It is known after the first pass."""
+        return self.summary.is_nudge and self.shape.instruments == 1
+
+    def estimate(self, part: Batch | None = None) -> _linear.Found:
+        """Of all the rows, or of a part of those that are held."""
+        rows, shape, roles = self._prepared, self.shape, self.roles
+        if part is not None:
+            rows, shape = _linear.prepared(
+                self._without_singletons(part), roles, self._plain_shape, self.flexible
+            )
+        go_through = self._streamed if rows is None else _linear.pass_over(rows)
+        moments = _linear.first_pass(go_through, shape)
+        _linear.require_identified(moments, roles.outcome, self.table.labels(roles.treatment))
+        sample = self._streamed_sample() if rows is None else _linear.sample_of(rows)
+        is_nudge = part is None and self.is_nudge
+        return _linear.second_pass(go_through, shape, moments, sample, is_nudge)
+
+    def _read(self, read: Callable[[Iterator[Batch]], Any]) -> Iterator[Any]:
         """As `Table.read`, for the rows that are used."""
-        if self.held is not None:
-            yield read(iter([self.held]))
-            return
         for result, summary in self.table.read(
             partial(_read_weighted, self.roles, not self._passed, read)
         ):
@@ -82,30 +117,16 @@ class Study:
         self.dropped["with a weight of 0"] = self.summary.weightless
         self._passed = True
 
-    def go_through(self, read: Callable[[Iterable[_linear.Rows]], Any]) -> Iterator[Any]:
-        if self._prepared is not None:
-            return _linear.pass_over(self._prepared)(read)
-        return self.read(partial(_read_rows, self.roles, read))
+    def _streamed(self, read: Callable[[Iterable[_linear.Rows]], Any]) -> Iterator[Any]:
+        return self._read(partial(_read_rows, self.roles, read))
 
-    def estimate(self, part: Batch | None = None) -> _linear.Found:
-        """Of all the rows, or of a part of those that are held."""
-        names = self.roles.outcome, self.table.labels(self.roles.treatment)
-        rows, shape = self._prepared, self.shape
-        if part is not None:
-            rows, shape = _linear.prepared(
-                self._with_company(part), self.roles, self._plain_shape, self.flexible
-            )
-        if rows is not None:
-            return _linear.found(
-                *_linear.solved(_linear.pass_over(rows), shape, *names), _linear.sample_of(rows)
-            )
-        linear, count = _linear.solved(self.go_through, shape, *names)
+    def _streamed_sample(self) -> _linear.Rows:
         sample = with_weight(self.roles.weights, self.table.sample(_linear.SAMPLE_ROWS))
-        return _linear.found(linear, count, _linear.rows_of(sample, self.roles))
+        return _linear.rows_of(sample, self.roles)
 
-    def _with_company(self, batch: Batch) -> Batch:
+    def _without_singletons(self, batch: Batch) -> Batch:
         factors = [batch.group(name) for name in self.roles.absorb]
-        kept = _core.rows_with_company(factors, len(batch)).astype(bool)
+        kept = _core.non_singleton_rows(factors, len(batch)).astype(bool)
         if not kept.any():
             raise ValueError("every row is alone in a level of an absorbed effect, so none is left")
         return batch if kept.all() else batch.take(kept)

@@ -7,11 +7,11 @@ import numpy as np
 
 from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
+from ivbandit.findings._evaluation import Evaluation
+from ivbandit.findings._parts import Estimate
 from ivbandit.logs import _models, _weighting
 from ivbandit.logs._batch import Batch, group_key
 from ivbandit.logs._controls import Controls
-from ivbandit.logs._evaluation import Evaluation
-from ivbandit.logs._findings import Estimate
 from ivbandit.logs._linear import Dependence
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._schema import Schema

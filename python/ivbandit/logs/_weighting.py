@@ -9,8 +9,8 @@ import numpy as np
 
 from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
-from ivbandit.logs._evaluation import Evaluation
-from ivbandit.logs._findings import estimate_of
+from ivbandit.findings._evaluation import Evaluation
+from ivbandit.findings._parts import estimate_of
 
 _MOST_RECORD_COLUMNS = 128
 _MUCH_UNTRIED = 0.01

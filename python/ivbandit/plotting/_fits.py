@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ivbandit._names import suggests_keywords
-from ivbandit.logs import Estimate, Fit
+from ivbandit.findings._fit import FitFindings
+from ivbandit.findings._parts import Estimate
 from ivbandit.plotting import _style
 from ivbandit.plotting._canvas import Canvas, Panels, canvas, check_result
 
@@ -16,7 +17,7 @@ _SHIFT = 0.08  # Two points at one level stand this far to each side.
 
 
 @suggests_keywords
-def response(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figure:
+def response(fit: FitFindings, *, ax: Panels = None, width: float | None = None) -> Figure:
     """Draws the mean outcome at each level of a treatment, by instruments and by plain regression.
 
     Each treatment has a panel. The bands and bars are 95% intervals.
@@ -36,7 +37,7 @@ def response(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figu
         >>> fit = ivb.logs.fit(log, outcome="units", treatment="price", instruments="cost")
         >>> ivb.plotting.response(fit).savefig("response.png")
     """
-    check_result(fit, Fit, "ivbandit.logs.fit")
+    check_result(fit, FitFindings, "ivbandit.logs.fit")
     if not fit.curves:
         raise ValueError("this fit has no response curves; fit it without curves=False")
     with canvas(len(fit.curves), ax, width) as page:
@@ -55,7 +56,7 @@ def response(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figu
 
 
 @suggests_keywords
-def segments(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figure:
+def segments(fit: FitFindings, *, ax: Panels = None, width: float | None = None) -> Figure:
     """Draws a treatment's effect in each segment, beside its effect over all rows.
 
     Each treatment has a panel. A dotted line stands for a 95% interval that has no end, or for
@@ -79,7 +80,7 @@ def segments(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figu
         ... )
         >>> ivb.plotting.segments(fit).savefig("segments.png")
     """
-    check_result(fit, Fit, "ivbandit.logs.fit")
+    check_result(fit, FitFindings, "ivbandit.logs.fit")
     if fit.segments is None:
         raise ValueError("this fit has no segments; give it by=")
     levels = fit.segments.levels
@@ -99,7 +100,7 @@ def segments(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figu
 
 
 @suggests_keywords
-def profit(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figure:
+def profit(fit: FitFindings, *, ax: Panels = None, width: float | None = None) -> Figure:
     """Draws what a row would earn at each price, with the recommended price and those of the log.
 
     The figure has one panel. The bands are 95% intervals for the profit and for the best price.
@@ -121,7 +122,7 @@ def profit(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figure
         ... )
         >>> ivb.plotting.profit(fit, width=3.3).savefig("profit.pdf")
     """
-    check_result(fit, Fit, "ivbandit.logs.fit")
+    check_result(fit, FitFindings, "ivbandit.logs.fit")
     if (advice := fit.advice) is None:
         raise ValueError("this fit has no profit curve; give it a unit_cost")
     with canvas(1, ax, width) as page:
@@ -141,7 +142,7 @@ def profit(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figure
 
 
 @suggests_keywords
-def first_stage(fit: Fit, *, ax: Panels = None, width: float | None = None) -> Figure:
+def first_stage(fit: FitFindings, *, ax: Panels = None, width: float | None = None) -> Figure:
     """Draws each treatment against what the instruments predict of it.
 
     Each treatment has a panel, whose title gives the first-stage F statistic. The controls are
@@ -162,7 +163,7 @@ def first_stage(fit: Fit, *, ax: Panels = None, width: float | None = None) -> F
         >>> fit = ivb.logs.fit(log, outcome="units", treatment="price", instruments="cost")
         >>> ivb.plotting.first_stage(fit).savefig("first-stage.png")
     """
-    check_result(fit, Fit, "ivbandit.logs.fit")
+    check_result(fit, FitFindings, "ivbandit.logs.fit")
     with canvas(len(fit.effects), ax, width) as page:
         predicted, found = np.hsplit(fit._first_stage, 2)
         for axes, (name, effect), x, y in zip(

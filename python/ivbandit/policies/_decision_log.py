@@ -11,8 +11,8 @@ from typing import Any
 from ivbandit import _core
 from ivbandit._saving import PathLike, sync
 from ivbandit._text import spreadsheet_safe
-from ivbandit.policies import _requests
 from ivbandit.policies._log_file import LogFile
+from ivbandit.policies._played import Played
 
 FIRST_COLUMNS = ("id", "action", "propensity", "reward")
 LAST_COLUMNS = ("arm", "taken", "offered", "request", "settled_below")
@@ -81,8 +81,8 @@ class DecisionLog:
 
     def _migrated(self, entry: "_core._LoggedDecision") -> Iterator[list[Any]]:
         """The rows of the first layout, which gave an action without a label by its position."""
-        labels = _requests.labels_of(self._labels, json.loads(entry.note or "{}"))
-        names = _requests.arm_names(labels, entry.doses, len(entry.probabilities))
+        played = self._played(entry)
+        labels, names = played.labels, played.names()
         arms = {
             spreadsheet_safe(name) if labels else str(arm): arm for arm, name in enumerate(names)
         }
@@ -91,7 +91,7 @@ class DecisionLog:
             reader = csv.reader(file)
             width = len(next(reader))
             for id, action, *rest in (row for row in reader if len(row) >= width):
-                if entry.density or (action not in arms and not labels):
+                if played.is_drawn or (action not in arms and not labels):
                     raise ValueError(f"{self.path} has other actions than this policy offers")
                 name = spreadsheet_safe(names[arms[action]]) if action in arms else action
                 yield [id, name, *rest, arms.get(action), *[None] * (len(LAST_COLUMNS) - 1)]
@@ -114,21 +114,18 @@ class DecisionLog:
         names = list(map(column_for, self._columns)) or numbered
         return list(map(spreadsheet_safe, [*FIRST_COLUMNS, *names, *instruments, *LAST_COLUMNS]))
 
+    def _played(self, entry: "_core._LoggedDecision") -> Played:
+        """The ledger keeps the actions as numbers, and its note has the rest of the request."""
+        request = {"actions": [[dose] for dose in entry.doses]} | json.loads(entry.note or "{}")
+        return Played(request, entry.draw, self._labels)
+
     def _row(self, entry: "_core._LoggedDecision", by_record: bool) -> list[Any]:
-        request = json.loads(entry.note or "{}")
-        labels, chances = _requests.labels_of(self._labels, request), entry.probabilities.tolist()
-        names = _requests.arm_names(labels, entry.doses, len(chances))
-        action: float | str
-        last: list[Any]
-        if entry.density:
-            action, propensity = entry.doses[0], entry.density
-            last = ["", action, _requests.as_text(entry.doses[2:])]
-        else:
-            action, propensity = names[entry.arm], chances[entry.arm]
-            last = [entry.arm, names[entry.taken], _requests.offered(names, chances, request)]
+        played = self._played(entry)
+        action, propensity, taken, offered = played.logged(entry.taken)
         context = [] if by_record else entry.context.tolist()
         cells: list[Any] = [entry.id, action, propensity, entry.reward, *self._decoded(context)]
-        cells += [*entry.instrument.tolist(), *last, entry.note]
+        cells += [*entry.instrument.tolist(), "" if played.is_drawn else played.arm]
+        cells += [taken, offered, entry.note]
         return list(map(spreadsheet_safe, cells))
 
     def _decoded(self, context: list[float]) -> Iterator[float | str]:

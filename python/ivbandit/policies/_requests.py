@@ -93,9 +93,3 @@ def arm_names(labels: Labels, doses: Sequence[float], arms: int) -> Sequence[str
         return labels
     names = list(map(name_of_number, doses))
     return names if len(set(names)) == arms else list(map(str, range(arms)))
-
-
-def offered(names: Sequence[str], probabilities: Sequence[float], request: Request) -> str:
-    """The probability of each arm that was available."""
-    arms = zip(names, probabilities, request.get("available") or [True] * len(names), strict=True)
-    return as_text({name: chance for name, chance, available in arms if available})

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from ivbandit import plotting
 from ivbandit._saving import PathLike, replacing
-from ivbandit.logs import Fit
+from ivbandit.findings._fit import FitFindings
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -36,7 +36,7 @@ img {{ max-width: 100%; }}
 _BEGINNING = _PAGE.partition("{title}")[0].encode()
 
 
-def write(fit: Fit, path: PathLike) -> None:
+def write(fit: FitFindings, path: PathLike) -> None:
     parts = [
         f"<p>{fit.rows:,} rows, with {escape(fit.errors)} errors.</p>",
         f'<p class="verdict">{escape(fit.verdict)}</p>',
@@ -83,7 +83,7 @@ def write(fit: Fit, path: PathLike) -> None:
         draft.write_bytes(page.encode())
 
 
-def _audit_rows(fit: Fit) -> list[list[str]]:
+def _audit_rows(fit: FitFindings) -> list[list[str]]:
     rows = [["Data", fit.source]]
     for role, given in fit.roles.items():
         if given not in (None, []):

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from typing import Any, TypeVar
 
-import ivbandit
-from ivbandit import _core
+from ivbandit import _core, _version
 
 _SECONDS_WITHOUT_WORKERS = 20  # Dask replaces a dead worker sooner, if it ever does.
 _MOST_WAITING = 64  # Results wait for their turn in memory.
@@ -20,7 +19,7 @@ _Result = TypeVar("_Result")
 
 def build() -> str:
     """Results are bit-equal only within one version and instruction set."""
-    return f"{ivbandit.__version__}+{_core.variant}"
+    return f"{_version.__version__}+{_core.variant}"
 
 
 def require_build(callers: str) -> None:

@@ -11,12 +11,13 @@ IVBANDIT_INLINE PlayedRound round_of(const Log& log, Index i) {
           {}};
 }
 
-IVBANDIT_INLINE ArmKey Catalogue::add(const Sight& sight, const PlayedRound& round, Index arm) {
-  const ArmKey key = sight.key(round, arm);
+IVBANDIT_INLINE ArmKey Catalogue::add(const InputLayout& inputs, const PlayedRound& round,
+                                      Index arm) {
+  const ArmKey key = inputs.key(round, arm);
   const auto [place, added] = arms_.try_emplace(key);
   if (added && !is_numbered(key)) {
     Tape shown;
-    sight.append_arm(round, arm, shown);
+    inputs.append_arm(round, arm, shown);
     place->second.assign(shown.data(), shown.data() + shown.size());
   }
   return key;

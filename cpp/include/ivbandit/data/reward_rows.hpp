@@ -12,7 +12,7 @@ namespace ivbandit::detail {
 
 // Which instruments join the regression. What a round shows is [context, its instrument], and what
 // an arm shows is [action, its instrument].
-struct Sight {
+struct InputLayout {
   Layout layout;
   bool reads_instruments = false;
 
@@ -46,7 +46,7 @@ class Catalogue {
   bool has(ArmKey key) const { return arms_.count(key) > 0; }
   bool all_numbered() const { return arms_.empty() || is_numbered(arms_.begin()->first); }
 
-  ArmKey add(const Sight& sight, const PlayedRound& round, Index arm);
+  ArmKey add(const InputLayout& inputs, const PlayedRound& round, Index arm);
 
   void add_numbered(ArmKey key) {
     require_between<Index>(key, 0, columns_ - 1, "an arm's number");

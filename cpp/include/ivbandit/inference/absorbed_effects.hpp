@@ -22,7 +22,8 @@ inline Index count_codes(Levels levels) {
 
 // Whether each row is kept. A row that is alone in a level fits itself, and says nothing; without
 // it another may be alone.
-inline std::vector<std::uint8_t> rows_with_company(const std::vector<Levels>& factors, Index rows) {
+inline std::vector<std::uint8_t> non_singleton_rows(const std::vector<Levels>& factors,
+                                                    Index rows) {
   // A level that has one row left knows it by the sum of its rows' numbers.
   struct Tally {
     Index rows = 0, sum = 0;

@@ -34,6 +34,36 @@ inline double design_effect(const Vector& scores, Span<double> weights,
   return independent > 0 ? (terms.squaredNorm() + pairs / share) / independent : 1;
 }
 
+// What clusters and uneven weights cost a fit that takes its rows to be independent.
+struct Dependence {
+  double design_effect = 1;   // So many rows say as much of a slope as one independent row.
+  double level_variance = 0;  // What the mean outcome's variance has beyond that.
+};
+
+// From a sample of a linear fit to so many rows.  stages: as LinearIV gives them.  cautions: that
+// of each effect.
+inline Dependence dependence_of(MatrixView stages, Span<double> weights,
+                                const std::vector<Levels>& clusters, Span<double> cautions,
+                                Index rows) {
+  if (weights.empty() && clusters.empty()) return {};
+  require(!cautions.empty() && stages.cols() == 2 * cautions.size() + 1 &&
+              (weights.empty() || weights.size() == stages.rows()),
+          "the parts of the log differ in size");
+  const Matrix columns = stages.matrix();
+  const Vector residuals = columns.col(columns.cols() - 1);
+  const double caution = *std::max_element(cautions.begin(), cautions.end());
+  const double share = static_cast<double>(stages.rows()) / static_cast<double>(rows);
+  const auto effect_of = [&](const Vector& scores) {
+    return caution * design_effect(scores, weights, clusters, share);
+  };
+  double slopes = 1;
+  for (Index j = 0; j < cautions.size(); ++j)
+    slopes = std::max(slopes, effect_of(columns.col(j).cwiseProduct(residuals)));
+  const Vector w = weights.empty() ? Vector(Vector::Ones(stages.rows())) : Vector(weights.vector());
+  const double variance = w.dot(residuals.cwiseAbs2()) / w.sum() / static_cast<double>(rows);
+  return {slopes, std::max(effect_of(residuals) - slopes, 0.0) * variance};
+}
+
 // What a fit to a log is told beyond its rows.
 struct LogModel {
   // The outcome is the units sold at a price. That sways the link which the first rows pick.

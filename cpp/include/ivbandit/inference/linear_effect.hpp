@@ -22,6 +22,15 @@ struct LinearEffect {
   Estimate recommended;
   double cautious_error = 0;  // That of the recommended estimate, unless the instruments are weak.
   double degrees_of_freedom = 1;
+
+  // The square of how much wider the cautious interval is than the usual one. Few or uneven
+  // clusters raise it.
+  double caution() const {
+    if (!(0 < std_error && std_error <= cautious_error && cautious_error < kInfinity)) return 1;
+    const double critical =
+        student_critical_value(kConfidenceLevel, static_cast<Index>(degrees_of_freedom));
+    return std::pow(critical * cautious_error / Estimate::normal(0, std_error * std_error).high, 2);
+  }
 };
 
 // The limits keep the coverage above 92% where the confounding is nearly as strong as can be.

@@ -67,6 +67,17 @@ class LinearMoments {
 
   Index rows() const { return rows_; }
 
+  // Those of the plain regression of one column on the lone instrument, whose rows are
+  // [controls, instrument, instrument, that column].
+  LinearMoments on_instrument(Index column) const {
+    require(shape_.instruments == 1 && shape_.treatments == 1, "expected one instrument");
+    require_between(column, shape_.controls + 1, shape_.columns() - 1, "the column");
+    LinearMoments result = *this;
+    result.moments_ =
+        moments_.picked(Picks().run(0, shape_.controls + 1).run(shape_.controls, 1).run(column, 1));
+    return result;
+  }
+
   void check(const LinearRows& rows) const {
     constexpr double kLargestEntry = 1e60;  // Sums of products of four entries stay finite.
     constexpr double kLargestWeight = 1e20;

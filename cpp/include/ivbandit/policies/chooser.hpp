@@ -114,7 +114,7 @@ struct Chooser {
   }
   // A dose needs no floors of its own, as its neighbours speak for it.
   static bool is_dose(const Posterior* /*posterior*/) { return false; }
-  static bool is_dose(const ArmPosterior* posterior) { return posterior->sight.dose(); }
+  static bool is_dose(const ArmPosterior* posterior) { return posterior->inputs.dose(); }
 
   static void mix_uniform(const Cells& cells, double share, double* probabilities) {
     const double density = share / (cells.high - cells.low);

@@ -45,6 +45,14 @@ struct Draw {
 struct Proposal {
   Draw draw;
   std::vector<double> probabilities;
+
+  // The inverse of Draw::played, but that the probabilities of an interval's cells are gone.
+  static Proposal of(const PlayedRound& round) {
+    if (round.density == 0)
+      return {{round.chosen}, {round.probabilities.begin(), round.probabilities.end()}};
+    const Menu& drawn = round.actions;
+    return {{0, round.density, {drawn[0][0], drawn[1][0], drawn[2][0], drawn[3][0]}}, {}};
+  }
 };
 
 }  // namespace ivbandit::detail

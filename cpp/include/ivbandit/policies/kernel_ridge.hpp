@@ -38,8 +38,6 @@ class KernelUCB final : public detail::PolicyOf<KernelUCB, KernelUCBOptions, det
 // Thompson sampling on the same model, with the posterior's deviations multiplied by `width`.
 class KernelTS final : public detail::PolicyOf<KernelTS, KernelTSOptions, detail::OnlinePolicy> {
  public:
-  static constexpr Index kSamples = detail::Thompson::kDraws;
-
   explicit KernelTS(KernelTSOptions options = {});
 
  private:

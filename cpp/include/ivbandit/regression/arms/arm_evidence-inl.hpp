@@ -9,7 +9,7 @@ IVBANDIT_INLINE void ArmEvidence::add(const PlayedRound& round, Index arm, doubl
                                       bool live) {
   if (live) newest_weight_ *= std::exp2(1 / half_life_);
   if (catalogue_.size() > 2 * most_rows() + limits::kNumberedArms) tidy_catalogue();
-  for (Index a = 0; a < round.arms() && sight_.dose(); ++a) doses_.extend(round.actions[a][0]);
+  for (Index a = 0; a < round.arms() && inputs_.dose(); ++a) doses_.extend(round.actions[a][0]);
   kept_.add(point_of(round, arm), reward, newest_weight_);
   count(reward, newest_weight_);
 }
@@ -17,13 +17,13 @@ IVBANDIT_INLINE void ArmEvidence::add(const PlayedRound& round, Index arm, doubl
 IVBANDIT_INLINE void ArmEvidence::note_offers(const PlayedRound& round) {
   constexpr Index kFirstOffers = 256;
   if (offers_seen_ == 0) {
-    for (const Index a : spread_rows(round.arms(), kFirstOffers)) catalogue_.add(sight_, round, a);
+    for (const Index a : spread_rows(round.arms(), kFirstOffers)) catalogue_.add(inputs_, round, a);
   }
-  catalogue_.add(sight_, round, offers_seen_++ % round.arms());
+  catalogue_.add(inputs_, round, offers_seen_++ % round.arms());
 }
 
 IVBANDIT_INLINE void ArmEvidence::cover_doses(const Log& log) {
-  if (!sight_.dose()) return;
+  if (!inputs_.dose()) return;
   const DoseRange logged = DoseRange::of(log.actions_taken.values());
   doses_.extend(logged.low);
   doses_.extend(logged.high);
@@ -31,9 +31,9 @@ IVBANDIT_INLINE void ArmEvidence::cover_doses(const Log& log) {
 
 IVBANDIT_INLINE void ArmEvidence::announce(const Log& log) {
   const Index n = log.rewards.size();
-  RewardRows rows(sight_.round_columns());
+  RewardRows rows(inputs_.round_columns());
   for (const Index i : spread_rows(n, kArmTuning.sample_rows)) {
-    if (!sight_.dose() || doses_.contains(log.actions_taken(i, 0)))
+    if (!inputs_.dose() || doses_.contains(log.actions_taken(i, 0)))
       rows.add(point_of(round_of(log, i), 0), log.rewards[i], 1);
   }
   add_anchors(rows, rows.size(), static_cast<double>(n));
@@ -126,16 +126,16 @@ IVBANDIT_INLINE Index ArmEvidence::most_rows() const {
   constexpr double kLeastRows = 256;
   const Index affordable =
       std::min(kArmTuning.most_rows,
-               kArmTuning.most_numbers / (1 + sight_.round_columns() +
-                                          (catalogue_.all_numbered() ? 0 : sight_.arm_columns())));
+               kArmTuning.most_numbers / (1 + inputs_.round_columns() +
+                                          (catalogue_.all_numbered() ? 0 : inputs_.arm_columns())));
   return static_cast<Index>(
       std::max(std::min(static_cast<double>(affordable), kHalfLives * half_life_), kLeastRows));
 }
 
 IVBANDIT_INLINE Span<double> ArmEvidence::point_of(const PlayedRound& round, Index arm) {
-  const auto key = static_cast<double>(catalogue_.add(sight_, round, arm));
+  const auto key = static_cast<double>(catalogue_.add(inputs_, round, arm));
   point_.clear();
-  sight_.append_round(round, point_);
+  inputs_.append_round(round, point_);
   point_.append(Span<double>(&key, 1));
   return {point_.data(), point_.size()};
 }

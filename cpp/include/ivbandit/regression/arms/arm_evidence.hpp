@@ -14,12 +14,12 @@ namespace ivbandit::detail {
 
 class ArmEvidence {
  public:
-  ArmEvidence(const Sight& sight, double half_life)
-      : sight_(sight),
+  ArmEvidence(const InputLayout& inputs, double half_life)
+      : inputs_(inputs),
         half_life_(half_life),
-        catalogue_(sight.arm_columns()),
-        kept_(sight.round_columns()),
-        anchors_(sight.round_columns()) {}
+        catalogue_(inputs.arm_columns()),
+        kept_(inputs.round_columns()),
+        anchors_(inputs.round_columns()) {}
 
   // Ageing waits for catch_up, and until then each new reward counts for that much more. The rows
   // of a log do not age one another.
@@ -71,7 +71,7 @@ class ArmEvidence {
     const auto one_play = [&](Index i) {
       return expected(anchors_.shown(i), catalogue_[anchors_.key(i)]);
     };
-    RewardRows rows(sight_.round_columns());
+    RewardRows rows(inputs_.round_columns());
     for (Index i = 0; i < anchors_.size() && older_.rows() > 0; ++i) {
       RewardSummary rewards = one_play(i);
       rewards.discount(older_.rows() / static_cast<double>(anchors_.size()));
@@ -93,7 +93,7 @@ class ArmEvidence {
                    Span<double>(rewards).vector(),
                    {}};
     kept_ = std::move(rows);
-    anchors_ = RewardRows(sight_.round_columns());
+    anchors_ = RewardRows(inputs_.round_columns());
     set_sums({}, {});
     return log;
   }
@@ -104,7 +104,7 @@ class ArmEvidence {
   // Up to `count` rows that stand for all, in an order that is as good as random.
   RewardRows sample(Index count) const;
 
-  const Sight& sight() const { return sight_; }
+  const InputLayout& inputs() const { return inputs_; }
   double half_life() const { return half_life_; }
   const Catalogue& catalogue() const { return catalogue_; }
   const RewardRows& kept() const { return kept_; }
@@ -144,7 +144,7 @@ class ArmEvidence {
   void add_anchors(const RewardRows& rows, Index first_rows, double weight);
   void tidy_catalogue();
 
-  Sight sight_;
+  InputLayout inputs_;
   double half_life_;
   Catalogue catalogue_;
   RewardRows kept_;

@@ -11,7 +11,7 @@ namespace ivbandit::detail {
 IVBANDIT_INLINE OwnArms::OwnArms(const ArmEvidence& evidence) {
   constexpr double kRecurringShare = 0.25;  // Of the rewards, which went to arms played before.
   // A log speaks of all arms jointly, and doses lie on one curve.
-  if (evidence.has_log() || evidence.sight().dose()) return;
+  if (evidence.has_log() || evidence.inputs().dose()) return;
   std::vector<std::pair<double, ArmKey>> by_weight;
   double repeats = 0;
   for (const auto& [key, weight] : evidence.weights_by_arm()) {
@@ -19,7 +19,7 @@ IVBANDIT_INLINE OwnArms::OwnArms(const ArmEvidence& evidence) {
     repeats += std::max(weight - 1, 0.0);
   }
   if (evidence.catalogue().all_numbered()) {
-    most = evidence.sight().layout.action;
+    most = evidence.inputs().layout.action;
   } else if (repeats >= kRecurringShare * evidence.summary().count) {
     most = std::min(kArmTuning.most_featured_arms, 2 * evidence.catalogue().size());
   }
@@ -46,7 +46,7 @@ IVBANDIT_INLINE Capacity::Capacity(const ArmEvidence& evidence, Index own_parts,
   const double sharing = own_parts > 0 ? std::min(arms / kManyArms, 1.0) : 1;
   pairs = std::max(within_rank(kLeastPairs + sharing * kPairsALandmark * grown),
                    static_cast<Index>(kLeastPairs));
-  if (evidence.sight().dose()) landmarks = std::min(landmarks, kMostBesideDose);
+  if (evidence.inputs().dose()) landmarks = std::min(landmarks, kMostBesideDose);
 }
 
 // Along which columns the posterior's scores are steep, over these rows: those of the context, and
@@ -126,7 +126,7 @@ IVBANDIT_INLINE ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence,
                       capacity.landmarks,
                       capacity.of_a_kind,
                       execution};
-  if (evidence.sight().dose()) {
+  if (evidence.inputs().dose()) {
     features.doses = evidence.doses().widened(0);
     features.action = dose_features(features.doses, execution);
   } else if (evidence.describes_arms()) {
@@ -138,7 +138,7 @@ IVBANDIT_INLINE ArmFeaturesPtr choose_arm_features(const ArmEvidence& evidence,
   }
   // A dose has room for each feature alone, and for so many products.
   constexpr Index kDoseProducts = 96;
-  features.choose_pairs(multiples, evidence.sight().dose()
+  features.choose_pairs(multiples, evidence.inputs().dose()
                                        ? features.size() + features.action.size() + kDoseProducts
                                        : capacity.pairs);
   return std::make_shared<const ArmFeatures>(std::move(features));
@@ -151,7 +151,7 @@ IVBANDIT_INLINE bool sees_novelty(const ArmEvidence& evidence, const ArmFeatures
   const Index count = std::min(kLatestRows, kept.size());
   const Picks latest = Picks().run(kept.size() - count, count);
   if (features.context.misses(kept.shown(latest))) return true;
-  if (evidence.sight().dose()) {
+  if (evidence.inputs().dose()) {
     const DoseRange roomy = features.doses.widened(kDoseSlack);
     return !roomy.contains(evidence.doses().low) || !roomy.contains(evidence.doses().high);
   }

@@ -98,11 +98,11 @@ IVBANDIT_INLINE PastRounds ArmLearner::as_log(const Execution& execution) {
 
 IVBANDIT_INLINE RewardSummary ArmLearner::expected(Span<double> shown, Span<double> arm) {
   if (posterior().empty()) return {1, posterior().mean(0), 0};
-  const Sight& sight = posterior().sight;
-  const Index context = sight.layout.context;
-  const Index action = sight.layout.action;
-  const Span<double> instrument = sight.by_arm() ? arm.segment(action, arm.size() - action)
-                                                 : shown.segment(context, shown.size() - context);
+  const InputLayout& inputs = posterior().inputs;
+  const Index context = inputs.layout.context;
+  const Index action = inputs.layout.action;
+  const Span<double> instrument = inputs.by_arm() ? arm.segment(action, arm.size() - action)
+                                                  : shown.segment(context, shown.size() - context);
   reading_.read(posterior(),
                 {shown.segment(0, context), MatrixView(arm.segment(0, action)), instrument, {}});
   const double score = reading_[0].score;
@@ -119,7 +119,7 @@ IVBANDIT_INLINE void ArmLearner::learn(const PlayedRound& round, Index arm, doub
 
 IVBANDIT_INLINE void ArmLearner::release_held() {
   const std::vector<double> held = std::exchange(held_, {});
-  const Layout& layout = evidence_.sight().layout;
+  const Layout& layout = evidence_.inputs().layout;
   const Index last = held_columns() - 1;
   for_blocks(length(held), held_columns(), [&](Index first, Index count) {
     const Span<double> row = Span<double>(held).segment(first, count);
@@ -186,26 +186,26 @@ IVBANDIT_INLINE void ArmLearner::start_room(const Execution& execution) {
 }
 
 IVBANDIT_INLINE void ArmLearner::work(Index slices, const Execution& execution) {
-  std::unique_ptr<ArmChore> chore = std::move(in_place_.chore);
-  Index done = chore ? slices_ : 0;
-  if (!chore) {
-    chore = std::make_unique<ArmChore>();
+  std::unique_ptr<RefitTask> task = std::move(in_place_.task);
+  Index done = task ? slices_ : 0;
+  if (!task) {
+    task = std::make_unique<RefitTask>();
     // The features of the first sums will last, so they must be fresh.
     const bool stale =
         evidence_.live_rewards() > fitted_at_ && (evidence_.complete() || wants_fit());
-    if (!makes_room_ || stale) chore->plan_refit(evidence_, fitted_, rank_);
-    if (makes_room_) chore->plan_room(evidence_, fitted_);
+    if (!makes_room_ || stale) task->plan_refit(evidence_, fitted_, rank_);
+    if (makes_room_) task->plan_room(evidence_, fitted_);
   }
   for (; done < slices; ++done) {
-    if (chore->steps().run(execution, kArmTuning.slice)) return end(*chore);
+    if (task->steps().run(execution, kArmTuning.slice)) return end(*task);
   }
   slices_ = slices;
-  in_place_.chore = std::move(chore);
+  in_place_.task = std::move(task);
 }
 
-IVBANDIT_INLINE void ArmLearner::end(ArmChore& chore) {
-  chore.hand_over(fitted_, evidence_);
-  if (chore.refits()) mark_fitted();
+IVBANDIT_INLINE void ArmLearner::end(RefitTask& task) {
+  task.hand_over(fitted_, evidence_);
+  if (task.refits()) mark_fitted();
   slices_ = 0;
   release_held();
 }
@@ -227,10 +227,10 @@ IVBANDIT_INLINE void ArmLearner::fit(const Execution& execution, bool even_if_eq
 
 IVBANDIT_INLINE void ArmLearner::fit_once(bool is_draft, const Execution& execution,
                                           const Log* log) {
-  ArmChore chore;
-  chore.plan_refit(evidence_, fitted_, rank_, is_draft, log);
-  chore.steps().run(execution);
-  chore.hand_over(fitted_, evidence_);
+  RefitTask task;
+  task.plan_refit(evidence_, fitted_, rank_, is_draft, log);
+  task.steps().run(execution);
+  task.hand_over(fitted_, evidence_);
 }
 
 }  // namespace ivbandit::detail

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "ivbandit/regression/arms/arm_chore.hpp"
 #include "ivbandit/regression/arms/arm_reading.hpp"
+#include "ivbandit/regression/arms/refit_task.hpp"
 
 namespace ivbandit::detail {
 
@@ -18,13 +18,13 @@ struct ArmSettings {
 
 // Every reward updates the posterior at once. Refits choose features and variances anew.
 //
-// A long chore is done a slice at a time, one for each reward that comes meanwhile. Those rewards
+// A long task is done a slice at a time, one for each reward that comes meanwhile. Those rewards
 // are held back until it is done, so it depends on nothing that is not saved.
 class ArmLearner {
  public:
-  ArmLearner(const ArmSettings& settings, const Sight& sight)
-      : rank_(settings.rank), evidence_(sight, settings.half_life) {
-    fitted_.posterior.sight = sight;
+  ArmLearner(const ArmSettings& settings, const InputLayout& inputs)
+      : rank_(settings.rank), evidence_(inputs, settings.half_life) {
+    fitted_.posterior.inputs = inputs;
     if (settings.response) fitted_.posterior.response() = *settings.response;
     if (!settings.response) fitted_.link_choice.emplace();
   }
@@ -43,7 +43,7 @@ class ArmLearner {
     learn(round, arm, reward);
   }
 
-  // Leaves no chore half done, and no reward held back.
+  // Leaves no task half done, and no reward held back.
   void finish(const Execution& execution) {
     if (is_busy()) work(limits::kRounds, execution);
   }
@@ -80,12 +80,12 @@ class ArmLearner {
   void learn(const PlayedRound& round, Index arm, double reward);
 
   Span<double> instrument_of(const PlayedRound& round, Index arm) const {
-    return evidence_.sight().reads_instruments ? round.instrument(arm) : Span<double>();
+    return evidence_.inputs().reads_instruments ? round.instrument(arm) : Span<double>();
   }
 
   // A held row is [context, action, any instrument, reward].
   Index held_columns() const {
-    return evidence_.sight().round_columns() + evidence_.sight().arm_columns() + 1;
+    return evidence_.inputs().round_columns() + evidence_.inputs().arm_columns() + 1;
   }
 
   void hold(const PlayedRound& round, Index arm, double reward) {
@@ -121,10 +121,10 @@ class ArmLearner {
     work(1, execution);
   }
 
-  // Takes the chore as far as so many slices go. If it is stopped, or was not at hand, it starts
+  // Takes the task as far as so many slices go. If it is stopped, or was not at hand, it starts
   // again, and comes to the same.
   void work(Index slices, const Execution& execution);
-  void end(ArmChore& chore);
+  void end(RefitTask& task);
 
   void mark_fitted() {
     fitted_at_ = evidence_.live_rewards();
@@ -144,11 +144,11 @@ class ArmLearner {
   Index fitted_at_ = 0;  // The live rewards that there were at the last fit.
   bool has_unfitted_ = false;
 
-  // Of the chore that is under way, if one is.
+  // Of the task that is under way, if one is.
   Index slices_ = 0;
   bool makes_room_ = false;
   std::vector<double> held_;
-  ChoreInPlace in_place_;
+  TaskInPlace in_place_;
 
   Transient<ArmReading> reading_;
 };

@@ -10,7 +10,7 @@ IVBANDIT_INLINE LevelEffects LevelEffects::unknown(Index levels, double variance
 }
 
 IVBANDIT_INLINE Vector ArmPosterior::usual_variances() const {
-  const bool wider = link() == Link::kLogit && !sight.dose();
+  const bool wider = link() == Link::kLogit && !inputs.dose();
   return features->usual_variances() * (wider ? kArmTuning.logit_unit : 1);
 }
 

@@ -34,7 +34,7 @@ struct OwnPart {
 // Scores and variances are in the response's own unit.
 struct ArmPosterior : Response {
   ArmFeaturesPtr features;  // Null while nothing is known. A score is then 0, give or take 1.
-  Sight sight;
+  InputLayout inputs;
 
   // theta: at the last fit, now, and its covariance. Between fits it follows the rewards only where
   // arms have features, since each numbered arm can follow them by its own part.

@@ -236,7 +236,7 @@ IVBANDIT_INLINE void ArmReading::write_phi(Span<double> shown) {
 IVBANDIT_INLINE void ArmReading::read_context(const PlayedRound& round) {
   const ArmFeatures& features = *posterior_->features;
   shown_.clear();
-  posterior_->sight.append_round(round, shown_);
+  posterior_->inputs.append_round(round, shown_);
   write_phi({shown_.data(), shown_.size()});
   levels_.clear();
   for (Index l = 0; l < length(features.levels()); ++l) {
@@ -245,16 +245,16 @@ IVBANDIT_INLINE void ArmReading::read_context(const PlayedRound& round) {
 }
 
 IVBANDIT_INLINE void ArmReading::read_actions(const PlayedRound& round) {
-  const Sight& sight = posterior_->sight;
+  const InputLayout& inputs = posterior_->inputs;
   const bool comparable = features_ == posterior_->features && length(keys_) == round.arms();
   if (!comparable) features_ = posterior_->features;
   keys_.resize(round.arms());
   actions_left_out_.resize(round.arms());
   for (Index a = 0; a < round.arms(); ++a) {
-    const ArmKey key = sight.key(round, a);
+    const ArmKey key = inputs.key(round, a);
     if (std::exchange(keys_[a], key) == key && comparable) continue;
     shown_.clear();
-    if (features_->reads_actions()) sight.append_arm(round, a, shown_);
+    if (features_->reads_actions()) inputs.append_arm(round, a, shown_);
     actions_left_out_[a] =
         features_->action.write({shown_.data(), shown_.size()}, psi(a).data(), scratch_);
   }

@@ -41,7 +41,7 @@ IVBANDIT_INLINE void ArmRefit::plan_features() {
       design_.reset();
     });
   }
-  const Index columns = evidence_.sight().round_columns();
+  const Index columns = evidence_.inputs().round_columns();
   steps_.then(2 * n * AdaptiveFeatures::cost_of(capacity_.landmarks, columns), [this] {
     features_ = choose_arm_features(evidence_, sample_, scores_, posterior_,
                                     last_.variances.multiples, capacity_, steps_.execution());
@@ -140,7 +140,7 @@ IVBANDIT_INLINE bool ArmRefit::wants_features() const {
 IVBANDIT_INLINE ArmPosterior ArmRefit::blank_posterior(Link link) const {
   const RewardSummary& rewards = evidence_.summary();
   ArmPosterior next;
-  next.sight = posterior_.sight;
+  next.inputs = posterior_.inputs;
   next.response() = posterior_;
   next.two_valued = evidence_.two_valued();
   next.rewards = rewards.count;

@@ -9,7 +9,7 @@ IVBANDIT_INLINE Link LinkChoice::best(Link present, const ArmEvidence& evidence,
                                       const ArmFeatures& features, const FeaturedLog* log,
                                       const Execution& execution) {
   constexpr Index kLeastRewards = 64;
-  const bool dose = evidence.sight().dose();
+  const bool dose = evidence.inputs().dose();
   const Link narrowest = narrowest_link(evidence.signs());
   if (narrowest == Link::kLogit && (dose || evidence.describes_arms())) return narrowest;
   if (narrowest != Link::kLog || !dose) return Link::kIdentity;

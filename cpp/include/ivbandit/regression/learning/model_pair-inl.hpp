@@ -10,7 +10,7 @@ IVBANDIT_INLINE ModelPair::ModelPair(PairSettings settings)
     : settings_(std::move(settings)),
       kernel_model_(settings_.kernel_model),
       runs_kernel_model_(!settings_.starts_with_arm_model) {
-  if (settings_.starts_with_arm_model) arm_model_.emplace(settings_.arm_model, Sight());
+  if (settings_.starts_with_arm_model) arm_model_.emplace(settings_.arm_model, InputLayout());
   if (settings_.may_link) linked_.emplace(settings_.family, settings_.arm_model.half_life);
 }
 
@@ -33,7 +33,7 @@ IVBANDIT_INLINE void ModelPair::start(const Layout& layout) {
   if (instrumented && settings_.target == Target::kStructural) {
     arm_model_.reset();
   } else if (roles.confounded_arms || (arm_model_ && !has_arm_rewards())) {
-    arm_model_.emplace(settings_.arm_model, Sight{layout, instrumented});
+    arm_model_.emplace(settings_.arm_model, InputLayout{layout, instrumented});
   }
 }
 
@@ -106,7 +106,7 @@ IVBANDIT_INLINE bool ModelPair::suits_control_function(const Log& log) const {
   const auto& given = std::get<ConfoundingSettings>(settings_.kernel_model.evidence);
   if (given.exogenous && length(*given.exogenous) < log.contexts.cols()) return false;
   if (arm_model_->evidence().has_log()) return true;
-  if (sight_after(log).dose() && !given.by_arm() && !given.dual_kernel &&
+  if (inputs_after(log).dose() && !given.by_arm() && !given.dual_kernel &&
       is_continuous(log.actions_taken, 0))
     return true;
   const RowMatrix sample = spread_sample(log.contexts, kArmTuning.sample_rows);
@@ -116,10 +116,10 @@ IVBANDIT_INLINE bool ModelPair::suits_control_function(const Log& log) const {
 IVBANDIT_INLINE void ModelPair::add_to_arm_model(Log log, bool trusted,
                                                  const Execution& execution) {
   kernel_model_.check_log(log);
-  const Sight sight = sight_after(log);
-  if (!has_arm_rewards()) arm_model_.emplace(settings_.arm_model, sight);
+  const InputLayout inputs = inputs_after(log);
+  if (!has_arm_rewards()) arm_model_.emplace(settings_.arm_model, inputs);
   if (trusted) log.instruments = {};
-  if (!trusted || sight.dose()) return arm_model_->add_log(log, execution);
+  if (!trusted || inputs.dose()) return arm_model_->add_log(log, execution);
   for (Index i = 0; i < log.rewards.size(); ++i) {
     if (i % kBlockRows == 0) execution.checkpoint();
     arm_model_->add_past(round_of(log, i), log.rewards[i], execution);
@@ -139,7 +139,7 @@ IVBANDIT_INLINE void ModelPair::start_kernel_model(const Execution& execution) {
 
 IVBANDIT_INLINE void ModelPair::test_arms_alike(const Execution& execution) {
   if (kernel_model_.broken_assumption(execution) != nullptr) {
-    ArmLearner started(settings_.arm_model, Sight{layout_, true});
+    ArmLearner started(settings_.arm_model, InputLayout{layout_, true});
     const History& history = kernel_model_.history();
     for (Index i = 0; i < history.size(); ++i)
       started.add_past(history[i], history[i].reward, execution);

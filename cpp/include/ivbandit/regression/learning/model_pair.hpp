@@ -90,9 +90,9 @@ class ModelPair {
   }
 
   // The arm model's own, or the one that it would get from this log.
-  Sight sight_after(const Log& log) const {
-    return has_arm_rewards() || layout_.action > 0 ? arm_model_->evidence().sight()
-                                                   : Sight{Layout::of(log)};
+  InputLayout inputs_after(const Log& log) const {
+    return has_arm_rewards() || layout_.action > 0 ? arm_model_->evidence().inputs()
+                                                   : InputLayout{Layout::of(log)};
   }
 
   // Whether all of the log's context is exogenous, and it has either a continuous dose or more

@@ -91,7 +91,7 @@ struct Stored<ArmEvidence> {
                   (evidence.rewards_ > 0) == (anchored || evidence.kept_.size() > 0) &&
                   (!anchored || features != nullptr) &&
                   evidence.logged_rewards_ <= evidence.rewards_);
-    archive.check(evidence.doses_.empty() == (evidence.rewards_ == 0 || !evidence.sight_.dose()));
+    archive.check(evidence.doses_.empty() == (evidence.rewards_ == 0 || !evidence.inputs_.dose()));
     const Index levels = anchored ? length(features->levels()) : 0;
     if (logged) {
       archive("logged_sums", evidence.logged_.pooled);
@@ -137,7 +137,7 @@ struct Stored<AdaptiveFeatures::LeftOut> {
   }
 };
 
-// Its sight is set already.
+// Its input layout is set already.
 template <>
 struct Stored<ArmPosterior> {
   static void transfer(Archive& archive, ArmPosterior& posterior) {
@@ -159,8 +159,9 @@ struct Stored<ArmPosterior> {
     const Index P = features->pairs();
     const Index levels = length(features->levels());
     Stored<AdaptiveFeatures>::check_reads(archive, features->context,
-                                          posterior.sight.round_columns());
-    Stored<AdaptiveFeatures>::check_reads(archive, features->action, posterior.sight.arm_columns());
+                                          posterior.inputs.round_columns());
+    Stored<AdaptiveFeatures>::check_reads(archive, features->action,
+                                          posterior.inputs.arm_columns());
     archive.check_shape(posterior.covariance, P, P);
     archive.check(posterior.fitted_shared.size() == P && posterior.shared.size() == P &&
                   posterior.levels.means.size() == levels &&
@@ -171,7 +172,7 @@ struct Stored<ArmPosterior> {
   }
 };
 
-// It has been built from its settings and its sight.
+// It has been built from its settings and its input layout.
 template <>
 struct Stored<ArmLearner> {
   static void transfer(Archive& archive, ArmLearner& learner) {
@@ -188,7 +189,7 @@ struct Stored<ArmLearner> {
       archive("rewards", waiting.rewards)("instruments", waiting.instruments);
     });
     if (const Index rows = waiting.rewards.size(); rows > 0) {
-      const Layout& layout = fitted.posterior.sight.layout;
+      const Layout& layout = fitted.posterior.inputs.layout;
       archive.check_shape(waiting.contexts, rows, layout.context);
       archive.check_shape(waiting.actions, rows, layout.action);
       archive.check(waiting.instruments.rows() == rows);
@@ -197,11 +198,11 @@ struct Stored<ArmLearner> {
     archive("has_unfitted", learner.has_unfitted_);
     archive.check(fitted.variances.multiples.size() == ArmGroups::kCount &&
                   learner.fitted_at_ <= learner.evidence_.live_rewards());
-    transfer_chore(archive, learner);
+    transfer_task(archive, learner);
   }
 
   // Its work so far is not saved, as it can be done again.
-  static void transfer_chore(Archive& archive, ArmLearner& learner) {
+  static void transfer_task(Archive& archive, ArmLearner& learner) {
     const bool busy = learner.slices_ > 0;
     archive.if_present("slices", learner.slices_, busy).if_present("held", learner.held_, busy);
     archive.if_present("makes_room", learner.makes_room_, busy);

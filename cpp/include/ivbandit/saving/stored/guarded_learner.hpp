@@ -66,12 +66,12 @@ struct Stored<ModelPair> {
         Stored<LinkedLearner>::transfer(archive, *pair.linked_, layout.inputs());
       });
     if (!runs_arm_model) return arm_model.reset();
-    Sight sight = archive.loading() ? Sight{layout} : arm_model->evidence().sight();
-    archive("reads_instruments", sight.reads_instruments)("dose", sight.layout.dose);
-    archive.check(!sight.layout.dose || layout.action == 1);
-    if (archive.loading()) pair.layout_.dose = sight.layout.dose;
-    archive.check(pair.runs_kernel_model_ || !sight.reads_instruments);
-    if (archive.loading()) arm_model.emplace(pair.settings_.arm_model, sight);
+    InputLayout inputs = archive.loading() ? InputLayout{layout} : arm_model->evidence().inputs();
+    archive("reads_instruments", inputs.reads_instruments)("dose", inputs.layout.dose);
+    archive.check(!inputs.layout.dose || layout.action == 1);
+    if (archive.loading()) pair.layout_.dose = inputs.layout.dose;
+    archive.check(pair.runs_kernel_model_ || !inputs.reads_instruments);
+    if (archive.loading()) arm_model.emplace(pair.settings_.arm_model, inputs);
     archive("arm_model", *arm_model);
     archive.check(layout.action > 0 || (arm_model->posterior().empty() && !pair.has_arm_rewards()));
   }

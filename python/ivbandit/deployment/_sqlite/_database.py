@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ivbandit import _locks
-from ivbandit.deployment import _presence
+from ivbandit.deployment._sqlite import _presence
 
 _PATIENCE = 60  # Seconds to wait for another process's write.
 _READERS_MILLISECONDS = 2000  # Writers wait too, while emptying the log waits for readers.
@@ -19,7 +19,7 @@ _MOST_REBUILT_BYTES = 1 << 26  # Rebuilding so many takes about half a second.
 
 class Database:
     def __init__(self, path: Path, sync: bool) -> None:
-        self.path, self._sync, self._lock = path, sync, _locks.new_lock()
+        self.path, self.sync, self._lock = path, sync, _locks.new_lock()
         self._presence: _presence.Key | None = None
         self._connection: sqlite3.Connection | None = None
         _databases.add(self)
@@ -83,7 +83,7 @@ class Database:
         if (pages - free) * size <= _MOST_REBUILT_BYTES:
             with contextlib.suppress(OSError):  # A full disk is a reason to prune.
                 self.run("VACUUM")
-        with contextlib.closing(Database(self.path, self._sync)) as own:
+        with contextlib.closing(Database(self.path, self.sync)) as own:
             own.run(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
             ((busy, _, _),) = own.run("PRAGMA wal_checkpoint(TRUNCATE)")
         return not busy
@@ -97,9 +97,9 @@ class Database:
         self._connection.text_factory = functools.partial(str, errors="replace")
         try:
             self.run("PRAGMA secure_delete = ON")
-            self.run(f"PRAGMA synchronous = {'FULL' if self._sync else 'NORMAL'}")
+            self.run(f"PRAGMA synchronous = {'FULL' if self.sync else 'NORMAL'}")
             # On macOS, fsync alone is not enough.
-            self.run(f"PRAGMA fullfsync = {int(self._sync)}")
+            self.run(f"PRAGMA fullfsync = {int(self.sync)}")
             self.run("PRAGMA schema_version")  # A first read opens the log.
             self._presence = _presence.announce(self.path)
         except BaseException:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ivbandit._text import aligned
-from ivbandit.logs._findings import Estimate, finite
+from ivbandit.findings._parts import Estimate, finite
 
 _TITLES = {
     "ips": "IPS",

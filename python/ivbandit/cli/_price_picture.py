@@ -1,23 +1,21 @@
 """The picture of the main job: a confounded log, and the prices that are drawn from it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ivbandit.cli._price_beliefs import Belief, PriceStory
 from ivbandit.plotting import _style
 from ivbandit.plotting._canvas import canvas
-
-if TYPE_CHECKING:
-    from ivbandit.experiments._price_story import Belief, PriceStory
 
 _DOTS = 1500  # More rows would merge into a blot.
 _SHOWN = 0.99  # The picture ends at this quantile of the logged prices and units.
 _WORDS_HEIGHT = 0.04  # As a share of the panel. No curve is that low near its best price.
 
 
-def price_story(story: "PriceStory", width: float | None = None) -> Figure:
+def price_story(story: PriceStory, width: float | None = None) -> Figure:
     styles: list[dict[str, Any]] = [
         _style.line_style(1),
         _style.line_style(0),
@@ -44,9 +42,7 @@ def price_story(story: "PriceStory", width: float | None = None) -> Figure:
     return page.figure
 
 
-def _mark(
-    axes: Axes, belief: "Belief", truth: "Belief", colour: str, marker: str, align: str
-) -> None:
+def _mark(axes: Axes, belief: Belief, truth: Belief, colour: str, marker: str, align: str) -> None:
     """A method's price, on the true curve, with a line up to the profit that it expected."""
     expected = np.interp(belief.price, belief.prices, belief.profits)
     axes.vlines(belief.price, belief.earned, expected, color=colour, lw=0.8)

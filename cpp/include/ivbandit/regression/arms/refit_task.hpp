@@ -10,7 +10,7 @@
 namespace ivbandit::detail {
 
 // What it is given must stay as it is until it is handed over.
-class ArmChore {
+class RefitTask {
  public:
   void plan_refit(const ArmEvidence& evidence, const FittedArms& last, Index rank,
                   bool is_draft = false, const Log* log = nullptr) {
@@ -44,15 +44,15 @@ class ArmChore {
   ArmSums sums_;
 };
 
-// A chore refers to the members of one learner, so it does not follow a copy or a move of that.
-struct ChoreInPlace {
-  std::unique_ptr<ArmChore> chore;
+// A task refers to the members of one learner, so it does not follow a copy or a move of that.
+struct TaskInPlace {
+  std::unique_ptr<RefitTask> task;
 
-  ChoreInPlace() = default;
-  ChoreInPlace(const ChoreInPlace& /*other*/) noexcept {}
+  TaskInPlace() = default;
+  TaskInPlace(const TaskInPlace& /*other*/) noexcept {}
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it reads nothing of the other.
-  ChoreInPlace& operator=(const ChoreInPlace& /*other*/) noexcept {
-    chore.reset();
+  TaskInPlace& operator=(const TaskInPlace& /*other*/) noexcept {
+    task.reset();
     return *this;
   }
 };

@@ -3,7 +3,7 @@
 import hashlib
 import os
 
-from ivbandit.deployment._database import Database
+from ivbandit.deployment._sqlite._database import Database
 
 _APPLICATION = 0x49564244  # "IVBD"
 _VERSION = 2

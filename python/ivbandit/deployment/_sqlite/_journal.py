@@ -1,0 +1,227 @@
+"""The statements behind each call of a `Journal`."""
+
+import contextlib
+import errno
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from ivbandit import _core
+from ivbandit._saving import sync, sync_name
+from ivbandit.deployment._journal import Entry, Published, checksum_of
+from ivbandit.deployment._sqlite import _layout
+from ivbandit.deployment._sqlite._database import Database
+
+_PART_BYTES = 1 << 18  # A policy is written in parts, so that a decision never waits for all of it.
+_PAGE_ROWS = 64  # A row can take a megabyte.
+_LAST = "max(pruned_through, coalesce((SELECT max(number) FROM decisions), 0))"
+_ENTRIES = (
+    "SELECT d.number, d.id, d.time, d.version, d.request, d.draw, r.number, r.reward, r.taken, "
+    "d.checksum, r.checksum FROM decisions d LEFT JOIN rewards r ON r.decision = d.number"
+)
+
+
+def opened(path: Path, sync: bool) -> "SQLiteJournal":
+    return SQLiteJournal(Database(path, sync))
+
+
+def create(
+    path: Path,
+    policy: bytes,
+    reward_window: float | None,
+    default_reward: float | None,
+    seed: int | None,
+) -> None:
+    """The file appears whole or not at all, and never replaces another."""
+    if path.exists() or Path(f"{path}-wal").exists():
+        raise FileExistsError(errno.EEXIST, "a deployment never replaces a file", str(path))
+    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
+    draft.touch()
+    try:
+        with contextlib.closing(Database(draft, sync=True)) as database:
+            with database.transaction():
+                _layout.create(database, reward_window, default_reward, seed)
+                SQLiteJournal(database).publish(Published(1, policy, 0), {})
+            database.run("PRAGMA journal_mode = WAL")
+        sync(draft)
+        os.link(draft, path)
+        sync_name(path)
+    finally:
+        draft.unlink()
+
+
+class SQLiteJournal:
+    def __init__(self, database: Database) -> None:
+        self.database, self._run = database, database.run
+        if _layout.version_of(database) == 1:
+            self._migrate()
+        ((self.reward_window, self.default_reward, seed),) = self._run(
+            "SELECT reward_window, default_reward, seed FROM state"
+        )
+        self.seed: int = seed % 2**64
+        self.location = str(database.path)
+
+    def reopened(self) -> Self:
+        return type(self)(Database(self.database.path, self.database.sync))
+
+    def close(self) -> None:
+        self.database.close()
+
+    def transaction(self, *, writes: bool = True) -> contextlib.AbstractContextManager[None]:
+        return self.database.transaction(writes=writes)
+
+    def erase_removed(self) -> bool:
+        return self.database.erase_deleted()
+
+    def _migrate(self) -> None:
+        """The policy is saved again, since in version 1 it held the text of its categories."""
+        with self.database.transaction():
+            if _layout.version_of(self.database) > 1:  # Another process was first.
+                return
+            _layout.migrate(self.database)
+            old = self.published()
+            policy = _core.to_bytes(_core.from_bytes(old.policy))
+            self.publish(old._replace(version=old.version + 1, policy=policy), {})
+        self._run("VACUUM")  # Its free pages may hold what was pruned.
+
+    def published(self) -> Published:
+        with self.database.transaction(writes=False):
+            ((version, draft, through),) = self._run(
+                "SELECT version, draft, learnt_through FROM state"
+            )
+            parts = self._run(
+                "SELECT bytes FROM parts WHERE version = ? AND draft = ? ORDER BY part",
+                (version, draft),
+            )
+        return Published(version, b"".join(part for (part,) in parts), through)
+
+    def publish(self, new: Published, counts: dict[str, int]) -> bool:
+        draft = os.urandom(8).hex()
+        for part, start in enumerate(range(0, len(new.policy), _PART_BYTES)):
+            self._run(
+                "INSERT INTO parts VALUES (?, ?, ?, ?)",
+                (new.version, draft, part, new.policy[start : start + _PART_BYTES]),
+            )
+        with self.database.transaction():
+            won = self.database.changes(
+                "UPDATE state SET version = ?, draft = ?, learnt_through = ? WHERE version = ?",
+                (new.version, draft, new.learnt_through, new.version - 1),
+            )
+            for name, count in counts.items() if won else ():
+                self.count(name, count)
+        while self.database.changes(
+            "DELETE FROM parts WHERE rowid IN (SELECT p.rowid FROM parts p, state s "
+            "WHERE p.version <= s.version AND p.draft != s.draft LIMIT 1)"
+        ):
+            pass
+        return won
+
+    def add_decision(self, id: str, time: float, version: int, request: str, draw: bytes) -> bool:
+        return self.database.changes(
+            f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, ?, ?, version, ?, ?, ?, ? "
+            "FROM state WHERE version = ?",
+            (
+                id,
+                time,
+                request,
+                draw,
+                checksum_of(id, time, request, draw),
+                _layout.digest(id),
+                version,
+            ),
+        )
+
+    def add_reward(self, decision: int, time: float, reward: float, taken: int | None) -> bool:
+        return self.database.changes(
+            "INSERT OR IGNORE INTO rewards SELECT NULL, d.number, ?, ?, ?, ? "
+            "FROM state, decisions d WHERE d.number = ? AND d.number > closed_through",
+            (time, reward, taken, checksum_of(decision, reward, taken), decision),
+        )
+
+    def find(self, id: str) -> Entry | None:
+        found = self._run(f"{_ENTRIES} WHERE d.digest = ?", (_layout.digest(id),))
+        return next(map(Entry._make, found), None)
+
+    def count(self, name: str, more: int = 1) -> None:
+        self._run(
+            "INSERT INTO counts VALUES (?, ?) "
+            "ON CONFLICT (name) DO UPDATE SET count = count + excluded.count",
+            (name, more),
+        )
+
+    def mark_damaged(self, decision: int) -> None:
+        self._run("INSERT OR IGNORE INTO damaged VALUES (?)", (decision,))
+
+    def counts(self) -> dict[str, int]:
+        damaged = "SELECT 'damaged', count(*) FROM damaged"
+        return dict(self._run(f"SELECT name, count FROM counts UNION ALL {damaged}"))
+
+    def last_decision(self) -> int:
+        return int(self._run(f"SELECT {_LAST} FROM state")[0][0])
+
+    def last_reward(self) -> int:
+        return int(self._run("SELECT coalesce(max(number), 0) FROM rewards")[0][0])
+
+    def closed_at(self, now: float) -> int:
+        ((closed,),) = self._run("SELECT closed_through FROM state")
+        return (
+            int(closed)
+            if self.reward_window is None
+            else self.aged(now, self.reward_window, closed)
+        )
+
+    def aged(self, now: float, age: float, after: int = 0) -> int:
+        """`after` is known to be so old."""
+        young = (
+            "SELECT number FROM decisions WHERE number > ?1 AND time > ?2 AND time <= ?3 "
+            "ORDER BY number LIMIT 1"
+        )
+        old = self._run(
+            "SELECT number FROM decisions WHERE number > ?1 AND time <= ?2 "
+            f"AND number < coalesce(({young}), 1e19) ORDER BY number DESC LIMIT 1",
+            (after, now - age, now),
+        )
+        return int(old[0][0]) if old else after
+
+    def close_through(self, decision: int) -> None:
+        self._run(
+            "UPDATE state SET closed_through = ? WHERE closed_through < ?", (decision, decision)
+        )
+
+    def entries(self, after: int, through: int, *, by_reward: bool = False) -> Iterator[Entry]:
+        key = "r.number" if by_reward else "d.number"
+        query = f"{_ENTRIES} WHERE {key} > ? AND {key} <= ? ORDER BY {key} LIMIT {_PAGE_ROWS}"
+        while page := list(map(Entry._make, self._run(query, (after, through)))):
+            yield from page
+            after = page[-1].reward_number or 0 if by_reward else page[-1].number
+
+    def remove(self, decisions: Sequence[tuple[int, bool]]) -> int:
+        removed = 0
+        with self.database.transaction():
+            for number, rewarded in decisions:
+                if rewarded:
+                    gone = self.database.changes(
+                        "DELETE FROM rewards WHERE decision = ?", (number,)
+                    )
+                    self.count("pruned_rewards", gone)
+                removed += self.database.changes(
+                    "DELETE FROM decisions WHERE number = ?1 "
+                    "AND NOT EXISTS (SELECT 1 FROM rewards WHERE decision = ?1)",
+                    (number,),
+                )
+            self.count("pruned", removed)
+            # No number is given out twice.
+            self._run(
+                "UPDATE state SET pruned_through = max(pruned_through, ?)", (decisions[-1][0],)
+            )
+        return removed
+
+    def volumes(self, closed: int) -> tuple[int, int, int]:
+        ((decisions, rewards, young, answered),) = self._run(
+            "SELECT (SELECT count(*) FROM decisions), (SELECT count(*) FROM rewards), "
+            "(SELECT count(*) FROM decisions WHERE number > ?), "
+            "(SELECT count(*) FROM rewards WHERE decision > ?)",
+            (closed, closed),
+        )
+        return decisions, rewards, young - answered
