@@ -10,6 +10,10 @@ if(NOT MSVC)
   target_compile_options(ivbandit_compiled_core PUBLIC -O2 -ftree-vectorize -fno-math-errno)
 endif()
 
+# What nearly every unit starts with is parsed once. An edit to a policy leaves it as it is.
+target_precompile_headers(ivbandit_compiled_core PUBLIC <ivbandit/regression/learning/guarded_learner.hpp>)
+target_precompile_headers(_core PRIVATE cpp/bindings/convert.hpp)
+
 # Each translation unit pays for pybind11 again, so there are few. Only the first knows the policies.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set(groups_policies policies backstage shortcuts)

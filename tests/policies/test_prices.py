@@ -68,6 +68,16 @@ def test_bounds_far_beyond_the_log_do_not_draw_the_price_after_them(seed):
     assert policy.best(None, Interval(6, 50), value=MARGIN).action == pytest.approx(9, abs=1)
 
 
+def test_a_hunch_that_multiplies_large_sales_keeps_the_logarithm(rng):
+    """The elasticity is -3, so the best price is 1.5 times the cost."""
+    cost, hunch = rng.uniform(4.5, 7.5, 3000), rng.normal(size=3000)
+    price = cost + 5 + hunch
+    units = rng.poisson(100 * np.exp(0.3 * hunch) * (price / 10) ** -3)
+    policy = ivb.IVBandit().warm_start(None, price, units, instruments=cost)
+    best = policy.best(None, ivb.Interval(6, 16), value=ivb.Margin(6))
+    assert best.action == pytest.approx(9, abs=0.5)
+
+
 def test_declined_offers_are_no_log_to_be_contradicted():
     rng, policy = np.random.default_rng(1), IVBandit(labels=["nothing", "plan"])
     for _ in range(150):

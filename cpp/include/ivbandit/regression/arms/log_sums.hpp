@@ -19,7 +19,8 @@ class FeaturedLog {
                     const Vector& multiples) const;
 
   double lead_of_logarithm() const {
-    return control_.lead_of_logarithm(prior(features_.usual_variances()));
+    return control_.lead_of_logarithm(prior(features_.usual_variances()),
+                                      ControlFunction::Rival::kControlFunction);
   }
 
  private:

@@ -54,7 +54,7 @@ IVBANDIT_INLINE ControlledFit ControlFunction::fit(const Response& response, Mod
   }
 }
 
-IVBANDIT_INLINE double ControlFunction::lead_of_logarithm(const Model& prior) const {
+IVBANDIT_INLINE double ControlFunction::lead_of_logarithm(const Model& prior, Rival rival) const {
   RewardSummary rewards;
   for (Index i = 0; i < n_; ++i) {
     if (rows_.weights[i] > 0) rewards.add(rows_.y[i], rows_.weights[i]);
@@ -67,7 +67,7 @@ IVBANDIT_INLINE double ControlFunction::lead_of_logarithm(const Model& prior) co
   if (!rewards_differ(identity.centre, identity.scale)) return 0;
   const ControlledFit linked = fit(logarithm, prior);
   const double lead = fit(identity, prior, linked.variances).misfit - linked.misfit;
-  if (lead < -kLeadAgainstDemand || V_.cols() == 0) return lead;
+  if (rival != Rival::kMoments || lead < -kLeadAgainstDemand || V_.cols() == 0) return lead;
   ControlFunction changing = *this;
   changing.add_products(side_by_side(explained_, Matrix(explained_.array().square() - 1)));
   const double against = changing.fit(identity, prior, linked.variances).misfit - linked.misfit;

@@ -53,9 +53,11 @@ class ControlFunction {
   // get the same variances, so that only the shape of the mean counts.
   //
   // A logarithm also lets the effect of v grow with the mean, and so it mimics a hidden variable
-  // whose tie to v changes with the instruments. That would bias f. So where the identity with such
-  // a change does clearly better still, the logarithm's lead is measured against that.
-  double lead_of_logarithm(const Model& prior) const;
+  // whose tie to v changes with the instruments. That would bias f. Moments allow for such a
+  // change. So if they are the rival, and the identity with that change does clearly better still,
+  // the logarithm's lead is measured against that.
+  enum class Rival : std::uint8_t { kControlFunction, kMoments };
+  double lead_of_logarithm(const Model& prior, Rival rival) const;
 
  private:
   static constexpr Index kCurves = 7;

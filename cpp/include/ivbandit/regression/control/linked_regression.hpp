@@ -69,7 +69,7 @@ struct LinkedRegression {
   double lead_of_logarithm(const LinkedRows& rows, const Execution& execution) const {
     const ControlledRows controlled = in_features(rows, execution);
     return ControlFunction(controlled, rows.first_stage, execution)
-        .lead_of_logarithm(model(no_information()));
+        .lead_of_logarithm(model(no_information()), ControlFunction::Rival::kMoments);
   }
 };
 
