@@ -1,9 +1,8 @@
 // Prints the name of each hot loop, and its floating-point operations a second at a usual size.
 #include <chrono>
 #include <cstdio>
-#include <ivbandit/kernels/gram.hpp>
-#include <ivbandit/linalg/cholesky.hpp>
-#include <ivbandit/linalg/rank_one.hpp>
+#include <ivbandit/units/kernels.hpp>
+#include <ivbandit/units/linalg.hpp>
 
 using namespace ivbandit;
 using namespace ivbandit::detail;

@@ -153,6 +153,20 @@ def test_an_old_store_keeps_its_runs_and_takes_more(folder, tmp_path):
     assert sorted(found) == expected
 
 
+def test_a_trained_policy_of_version_1_plays_as_well_as_it_did(tmp_path, rng):
+    """Arm k pays k / 2. After 1,000 rounds, version 1 lost at most 0.00025 a round in three runs."""
+    (path := tmp_path / "old.ivb").write_bytes(unpacked(HERE / "version-1/numbered-arms.ivb.xz"))
+    regrets = []
+    for _ in range(2):  # The second half is played from a file of today's version.
+        policy = ivb.load(path)
+        for _ in range(20):
+            made = policy.choose_batch(rng.normal(size=(50, 1)), 5)
+            policy.observe_batch(made.ids, made.arms / 2 + rng.normal(0, 0.3, 50))
+            regrets += list(2 - made.arms / 2)
+        policy.save(path)
+    assert np.mean(regrets) <= 0.001
+
+
 def test_an_old_policy_keeps_its_schema(folder, load):
     policy = load("schema")
     assert_knows(scenarios.table_knowledge(policy), read(folder / "schema.json"))

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from ivbandit import AssumptionWarning, DualIV
 from ivbandit.kernels import Linear
+from reference import control_function
 
 AT = np.linspace(3, 7, 9)
 
@@ -37,6 +38,19 @@ def test_purchases_match_a_logit_with_the_residual_in_it(rng):
     assert_allclose(found, expit(beta[0] + beta[1] * AT[:, None] + beta[2] * v).mean(1), atol=0.01)
     assert (np.abs(found - purchase_rate()) < 3 * errors).all()
     assert errors.max() < 0.02
+
+
+@pytest.mark.parametrize(("family", "link"), [("bernoulli", "logit"), ("poisson", "log")])
+def test_the_control_function_follows_its_equations(rng, family, link):
+    price, y, z = purchases(rng, 1000)
+    if link == "log":
+        y = rng.poisson(np.exp(4 - 0.3 * price + 0.4 * (price - 5 - 0.7 * z)))
+    model = DualIV(Linear(0), lambda_primal=1 / len(y), family=family).fit(price, y, Z=z)
+    found, errors = model.predict(AT, return_std=True)
+    expected, expected_errors = control_function.structural_function(price, y, z, 1, link, AT)
+    # The core stops once its last step is a fraction of a standard error.
+    assert (np.abs(found - expected) < 0.15 * expected_errors).all()
+    assert_allclose(errors, expected_errors, rtol=0.04)
 
 
 def test_rows_under_a_link_stream_and_are_saved(rng):

@@ -17,7 +17,8 @@ struct ArmRecord {
 class ArmRecords {
  public:
   // So many rewards came before the records were kept.
-  explicit ArmRecords(Index unrecorded = 0) : rewards_(static_cast<double>(unrecorded)) {}
+  explicit ArmRecords(Index unrecorded = 0)
+      : rewards_(static_cast<double>(unrecorded)), partial_(unrecorded > 0) {}
 
   void add(ArmKey key, double reward) {
     ++unaged_;
@@ -47,9 +48,11 @@ class ArmRecords {
   }
 
   double rewards() const { return rewards_; }
+  // Whether an arm may have had many rewards that its record does not show.
+  bool partial() const { return partial_; }
   bool two_valued() const { return values_.at_most_two(); }
   // Whether the same few arms come again and again, so that one without a record is news.
-  bool arms_recur() const { return repeats_ > 0 && length(arms_) < kMostArms; }
+  bool arms_recur() const { return !partial_ && repeats_ > 0 && length(arms_) < kMostArms; }
   // Of a reward around its arm's mean, pooled over the arms.
   double variance() const { return repeats_ > 0 ? std::max(squares_, 0.0) / repeats_ : 0; }
 
@@ -72,6 +75,7 @@ class ArmRecords {
   std::map<ArmKey, ArmRecord> arms_;
   DistinctValues values_;
   double rewards_;
+  bool partial_;
   double repeats_ = 0;  // The rewards of arms that had one already,
   double squares_ = 0;  // and the squares of all around their arms' means.
   Index unaged_ = 0;

@@ -30,7 +30,8 @@ struct Safeguard {
 
  private:
   static bool is_insured(const Forecast& forecast, const OfferedArm& arm) {
-    return is_numbered(arm.key) && !forecast.all_records->two_valued();
+    const ArmRecords& all = *forecast.all_records;
+    return is_numbered(arm.key) && !all.two_valued() && !all.partial();
   }
 
   double floor_of(const Forecast& forecast, const OfferedArm& arm, double behind,

@@ -28,7 +28,8 @@ struct Stored<ArmRecords> {
   static void transfer(Archive& archive, ArmRecords& records) {
     archive("arms", records.arms_)("values", records.values_.first)("rewards", records.rewards_);
     archive("repeats", records.repeats_)("squares", records.squares_);
-    archive.count("unaged", records.unaged_);
+    archive.count("unaged", records.unaged_)
+        .if_present("partial", records.partial_, records.partial_);
   }
 };
 
@@ -97,7 +98,7 @@ struct Stored<GuardedLearner> {
     if (whole) {
       archive.section("models", 1,
                       [&] { Stored<ModelPair>::transfer(archive, learner.models_, layout); });
-      archive.section("guards", 1, [&] {
+      archive.section("guards", 2, [&] {
         if (learner.fence_) archive("fence", *learner.fence_);
         archive("records", learner.records_)("published_records", learner.published_);
         archive("met_wild_reward", learner.met_wild_reward_);
