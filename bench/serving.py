@@ -1,4 +1,4 @@
-"""A deployment beside bare SQLite inserts, the C++ service on one thread and on two, and compiling."""
+"""A deployment beside bare SQLite inserts, the C++ service on one and two threads, compiling."""
 
 import contextlib
 import sqlite3

@@ -1,7 +1,7 @@
-#include "ivbandit/saving/log_shares.hpp"
 #include "convert.hpp"
 #include "ivbandit/policies/backstage.hpp"
 #include "ivbandit/regression/dual_iv_growth.hpp"
+#include "ivbandit/saving/log_shares.hpp"
 
 namespace ivbandit::bindings {
 
@@ -9,10 +9,11 @@ void bind_shares(py::module_& module) {
   using detail::Backstage, detail::LogShare;
   bind_class<LogShare>(module, "LogShare")
       .def(py::init<>())
-      .def(py::pickle([](const LogShare& share) { return py::bytes(detail::sent_log_share(share)); },
-                      [](const py::bytes& bytes) {
-                        return detail::received_log_share(std::string_view(bytes));
-                      }))
+      .def(
+          py::pickle([](const LogShare& share) { return py::bytes(detail::sent_log_share(share)); },
+                     [](const py::bytes& bytes) {
+                       return detail::received_log_share(std::string_view(bytes));
+                     }))
       .def("suits_pilot", [](const LogShare& share) { return share.suits_pilot; })
       .def("merge", &LogShare::merge)
       .def("trace",

@@ -154,7 +154,7 @@ def test_an_old_store_keeps_its_runs_and_takes_more(folder, tmp_path):
 
 
 def test_a_trained_policy_of_version_1_plays_as_well_as_it_did(tmp_path, rng):
-    """Arm k pays k / 2. After 1,000 rounds, version 1 lost at most 0.00025 a round in three runs."""
+    """Arm k pays k / 2. After 1,000 rounds, version 1 lost at most 0.00025 a round in 3 runs."""
     (path := tmp_path / "old.ivb").write_bytes(unpacked(HERE / "version-1/numbered-arms.ivb.xz"))
     regrets = []
     for _ in range(2):  # The second half is played from a file of today's version.

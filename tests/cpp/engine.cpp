@@ -1,6 +1,7 @@
 #include <map>
 
 #include "fixtures.hpp"
+#include "ivbandit/linalg/rank_one.hpp"
 
 namespace {
 

@@ -1,4 +1,8 @@
 #include "fixtures.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/rank_one.hpp"
+#include "ivbandit/linalg/ridge.hpp"
+#include "ivbandit/linalg/substitution.hpp"
 
 TEST_CASE("pivoted Cholesky finds the rank whatever the scales") {
   Matrix root = normals(230, 150, 2);

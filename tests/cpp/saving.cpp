@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "fixtures.hpp"
+#include "ivbandit/saving/disk.hpp"
 
 namespace {
 

@@ -207,6 +207,23 @@ def test_a_long_log_whose_residual_reveals_all_noise_stays_right(rng):
     assert_allclose(policy.predict_batch(at, at), np.outer(at, at), atol=0.05)
 
 
+@pytest.mark.parametrize("pieces", [1, 20])
+def test_every_row_of_a_long_log_counts_under_a_link(rng, pieces):
+    """Eight times the rows must give about 8^-1/2 = 0.35 times the standard error."""
+    z, hidden = rng.normal(size=(2, 128_000))
+    price = z + hidden / 2
+    bought = 1.0 * (rng.random(len(z)) < expit(hidden - price))
+    found = []
+    for rows in (16_000, 128_000):
+        policy = IVBandit(Linear(), family="bernoulli")
+        for part in np.array_split(np.arange(rows), pieces):
+            policy = copy.deepcopy(policy).warm_start(None, price[part], bought[part], z[part])
+        found.append(policy.predict(None, [-1.0, 1.0], return_std=True))
+    (_, short), (means, long) = found
+    assert_allclose(long / short, 8**-0.5, rtol=0.15)
+    assert_allclose(means, expit(hidden - [[-1], [1]]).mean(axis=1), atol=0.01)
+
+
 def test_a_confounded_log_may_come_a_row_at_a_time(rng):
     _, price, units, z = log_of(rng, 2000)
     policy = IVBandit().warm_start(None, price[:80], units[:80], z[:80])

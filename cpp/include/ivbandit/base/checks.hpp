@@ -22,9 +22,9 @@ class MessagePart {
         }) {}
   template <typename T, typename = std::enable_if_t<!std::is_array_v<T> && !std::is_pointer_v<T>>>
   MessagePart(const T& item)
-      : value_(&item), print_([](std::ostream& out, const void* value) {
-          out << *static_cast<const T*>(value);
-        }) {}
+      : value_(&item),
+        print_([](std::ostream& out, const void* value) { out << *static_cast<const T*>(value); }) {
+  }
 
   void print(std::ostream& out) const { print_(out, value_); }
 

@@ -7,6 +7,7 @@
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE void LinkedStream::add(const Sample& sample, const Execution& execution) {
+  waiting_.view().require_same_columns(sample);
   if (waiting_.size() + sample.size() < KeptRows::kCap) {
     for (Index i = 0; i < sample.size(); ++i) waiting_.add(sample, i);
     return;
@@ -25,16 +26,21 @@ IVBANDIT_INLINE void LinkedStream::add_growth(const LinkedStream& grown, const L
   information_ += grown.information_ - pilot.information_;
 }
 
+IVBANDIT_INLINE Matrix LinkedStream::information_under(const LinkedRegression& regression,
+                                                       const Execution& execution) const {
+  constexpr Index kLeastRows = 64;  // Fewer could not fit a first stage, and go on waiting.
+  Matrix result = information_;
+  if (waiting_.size() >= kLeastRows) regression.add(waiting_.view(), result, execution);
+  return result;
+}
+
 IVBANDIT_INLINE std::pair<KernelFunction, ErrorModel> LinkedStream::solve(
     std::optional<double> ridge, const Execution& execution) const {
-  constexpr Index kLeastRows = 64;  // Fewer could not fit a first stage, and go on waiting.
   const Features& features = *regression_.features;
   const Index D = features.size();
   LinkedRegression regression = regression_;
   if (ridge && D > 0) regression.ridge = *ridge * std::pow(features.unit()[0], 2);
-  Matrix information = information_;
-  if (waiting_.size() >= kLeastRows) regression.add(waiting_.view(), information, execution);
-  Model model = regression.model(information);
+  Model model = regression.model(information_under(regression, execution));
   const ModelFit found = model.maximise_evidence(kTuning.second_stage_steps, execution);
   Vector to_raw(1 + D);
   to_raw << 1, features.unit();

@@ -27,12 +27,19 @@ class LinkedStream {
   // Adds what `grown` has had beyond `pilot`, of which it began as a copy.
   void add_growth(const LinkedStream& grown, const LinkedStream& pilot, const Execution& execution);
 
+  // Of all rows, those that wait included.
+  Matrix information(const Execution& execution) const {
+    return information_under(regression_, execution);
+  }
+
   // The score, and its errors. `ridge` is the precision of the raw features' coefficients.
   std::pair<KernelFunction, ErrorModel> solve(std::optional<double> ridge,
                                               const Execution& execution) const;
 
  private:
   friend struct Stored<LinkedStream>;
+
+  Matrix information_under(const LinkedRegression& regression, const Execution& execution) const;
 
   LinkedRegression regression_;
   Matrix information_;

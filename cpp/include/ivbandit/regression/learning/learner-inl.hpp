@@ -75,9 +75,7 @@ IVBANDIT_INLINE void Learner::add_log(const Log& log, const Execution& execution
 
 IVBANDIT_INLINE Moments Learner::sums_of(const Log& log, const Execution& execution) const {
   require(evidence_.log && !evidence_.log->kept().complete(), "the policy has had no pilot");
-  const RowMatrix X = log.inputs();
-  const RowMatrix Z = exogenous_of(log, X);
-  return evidence_.log->sums_of({X, log.rewards, Z, {}}, execution);
+  return evidence_.log->sums_of(rows_of(log).view(), execution);
 }
 
 IVBANDIT_INLINE void Learner::fit_offers(const Execution& execution) {
@@ -298,22 +296,23 @@ IVBANDIT_INLINE void Learner::add_trusted_log(const Log& log, const Execution& e
   fit(features(), false, execution);
 }
 
-IVBANDIT_INLINE RowMatrix Learner::exogenous_of(const Log& log, const RowMatrix& X) const {
-  if (!reads_instruments_of(log)) return X;
+IVBANDIT_INLINE LogRows Learner::rows_of(const Log& log) const {
+  RowMatrix X = log.inputs();
+  if (!reads_instruments_of(log)) return {X, X, log.rewards};
   const Roles roles(Layout::of(log), Confounding::kArm, evidence_.rounds->settings().exogenous);
-  return side_by_side(log.instruments.matrix(), X(Eigen::indexing::all, roles.exogenous));
+  RowMatrix Z = side_by_side(log.instruments.matrix(), X(Eigen::indexing::all, roles.exogenous));
+  return {std::move(X), std::move(Z), log.rewards};
 }
 
 IVBANDIT_INLINE void Learner::add_confounded_log(const Log& log, const Execution& execution) {
   RoundEvidence& rounds = *evidence_.rounds;
-  const RowMatrix X = log.inputs();
-  const RowMatrix Z = exogenous_of(log, X);
+  const LogRows rows = rows_of(log);
+  const Sample sample = rows.view();
   IVSettings settings{kernel(), kernel(), {}, {}};
   if (reads_instruments_of(log)) {
     settings.dual_kernel = rounds.settings().dual_kernel;
-    if (settings.dual_kernel) settings.dual_kernel->check(Z.cols());
+    if (settings.dual_kernel) settings.dual_kernel->check(sample.Z.cols());
   }
-  const Sample sample{X, log.rewards, Z, {}};
   LogEvidence next =
       evidence_.log ? *evidence_.log
                     : LogEvidence(settings, sample, std::min(choice_.settings().rank, kTunedRank));

@@ -26,6 +26,14 @@ struct LearnerSettings {
   Certification certification = Certification::kPublished;
 };
 
+// A log as dual IV reads it. Z has its instruments and its exogenous context.
+struct LogRows {
+  RowMatrix X, Z;
+  Span<double> y;
+
+  Sample view() const { return {X, y, Z, {}}; }
+};
+
 class Learner : public NoLearner {
  public:
   explicit Learner(const LearnerSettings& settings);
@@ -45,6 +53,7 @@ class Learner : public NoLearner {
     return evidence_.rounds && evidence_.rounds->settings().uses_instruments;
   }
   Roles roles() const { return evidence_.rounds ? evidence_.rounds->roles() : Roles(); }
+  FeaturesPtr features() const { return updates_ ? posterior_.features : evidence_.features(); }
   Index live_rows() const { return evidence_.live_rows(); }
   // Only evidence under confounding has one.
   const History& history() const { return evidence_.rounds->history(); }
@@ -71,6 +80,8 @@ class Learner : public NoLearner {
 
   void add_log(const Log& log, const Execution& execution);
 
+  // If the log has no instruments, its inputs stand in for them.
+  LogRows rows_of(const Log& log) const;
   // For more rows of a log that is too long to keep: their sums, and adding such sums.
   Moments sums_of(const Log& log, const Execution& execution) const;
   void add_sums(const Moments& sums, Index rows) { evidence_.log.value().merge(sums, rows); }
@@ -97,7 +108,6 @@ class Learner : public NoLearner {
   static FeatureSettings feature_settings(const LearnerSettings& settings);
 
   const std::optional<Kernel>& kernel() const { return choice_.settings().kernel; }
-  FeaturesPtr features() const { return updates_ ? posterior_.features : evidence_.features(); }
 
   void check_inputs(const Layout& layout) const {
     if (kernel()) kernel()->check(layout.inputs());
@@ -142,8 +152,6 @@ class Learner : public NoLearner {
     return uses_instruments() && log.instruments.cols() > 0;
   }
 
-  // X: the log's inputs. If it has no instruments, those stand in for them.
-  RowMatrix exogenous_of(const Log& log, const RowMatrix& X) const;
   void add_confounded_log(const Log& log, const Execution& execution);
 
   Prior prior_;

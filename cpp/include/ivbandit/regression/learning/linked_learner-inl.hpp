@@ -16,6 +16,21 @@ IVBANDIT_INLINE void LinkedLearner::keep_oldest(const Learner& source, const Exe
   has_older_ = true;
 }
 
+IVBANDIT_INLINE void LinkedLearner::add_long_log(const Learner& before, const Learner& after,
+                                                 const Log& log, const Execution& execution) {
+  const LogRows rows = after.rows_of(log);
+  if (long_log_) return long_log_->add(rows.view(), execution);
+  if (before.log() != nullptr && !before.log()->complete()) return;
+  const auto regression = is_bound() ? regression_ : choose(after, execution);
+  if (!regression) return;
+  SampleStore store(rows.X.cols(), rows.Z.cols());
+  long_log_.emplace(
+      *regression,
+      before.log() != nullptr ? joined(before.log()->view(), rows.view(), store) : rows.view(),
+      execution);
+  if (!is_bound()) regression_.reset();  // The next fit takes the log's.
+}
+
 IVBANDIT_INLINE void LinkedLearner::refit(const Learner& source, const Execution& execution) {
   const Index live = source.live_rows();
   const Index logged = source.log() != nullptr ? source.log()->seen() : 0;
@@ -34,12 +49,12 @@ IVBANDIT_INLINE void LinkedLearner::fit(const Learner& source, Index logged,
   const Index rounds = source.history().size();
   fitted_at_ = source.live_rows();
   // Features and link are chosen anew while no rounds depend on them.
-  const bool renews = !(regression_ && has_older_) &&
-                      (fitted_at_ + logged >= 2 * chosen_at_ || logged != logged_rows_);
-  if (renews) choose(source, logged, execution);
+  const bool renews =
+      !is_bound() && (fitted_at_ + logged >= 2 * chosen_at_ || logged != logged_rows_);
+  if (renews) renew(source, logged, execution);
   if (regression_ && (renews || logged != logged_rows_)) {
-    logged_ = regression_->no_information();
-    if (logged > 0) regression_->add(source.log()->view(), logged_, execution);
+    logged_ = long_log_ ? long_log_->information(execution) : regression_->no_information();
+    if (logged > 0 && !long_log_) regression_->add(source.log()->view(), logged_, execution);
   }
   logged_rows_ = logged;
   if (!regression_) return;
@@ -56,23 +71,28 @@ IVBANDIT_INLINE void LinkedLearner::fit(const Learner& source, Index logged,
   solve(execution);
 }
 
-IVBANDIT_INLINE void LinkedLearner::choose(const Learner& source, Index logged,
-                                           const Execution& execution) {
-  const Index rounds = source.history().size();
-  const Index recent = std::min(rounds, 2 * kTuning.rows);
+IVBANDIT_INLINE void LinkedLearner::renew(const Learner& source, Index logged,
+                                          const Execution& execution) {
   chosen_at_ = fitted_at_ + logged;
   has_older_ = false;
   trust_.reset();
-  regression_.reset();
-  if (!family_ && signs_.negative > 0) return;
+  regression_ = long_log_ ? long_log_->regression() : choose(source, execution);
+  if (regression_) older_ = regression_->no_information();
+}
+
+IVBANDIT_INLINE std::optional<LinkedRegression> LinkedLearner::choose(
+    const Learner& source, const Execution& execution) const {
+  if (!family_ && signs_.negative > 0) return {};
+  const Index rounds = source.history().size();
+  const Index recent = std::min(rounds, 2 * kTuning.rows);
+  const Index logged = source.log() != nullptr ? source.log()->seen() : 0;
   const LinkedRows live = rounds > 0 ? rounds_of(source, rounds - recent, recent) : LinkedRows();
   const LinkedRows past =
       logged > 0 ? LinkedRows::of(spread_rows_of(source.log()->view(), 2 * kTuning.rows).view())
                  : LinkedRows();
-  if (!live.can_be_controlled() || !past.can_be_controlled()) return;
-  regression_ = LinkedRegression::choose(source.posterior().features, logged > rounds ? past : live,
-                                         signs_, family_, execution);
-  if (regression_) older_ = regression_->no_information();
+  if (!live.can_be_controlled() || !past.can_be_controlled()) return {};
+  return LinkedRegression::choose(source.features(), logged > rounds ? past : live, signs_, family_,
+                                  execution);
 }
 
 IVBANDIT_INLINE Matrix LinkedLearner::told(const Execution& execution) const {

@@ -1,9 +1,9 @@
-// f under a link, from the rounds and the log that the kernel model keeps.
+// f under a link, from the rounds and the log that the kernel model is given.
 #pragma once
 
 #include <optional>
 
-#include "ivbandit/regression/control/linked_regression.hpp"
+#include "ivbandit/regression/control/linked_stream.hpp"
 #include "ivbandit/regression/learning/learner.hpp"
 
 namespace ivbandit::detail {
@@ -26,7 +26,13 @@ class LinkedLearner {
   void count(const RewardSigns& more) {
     signs_.merge(more);
     if (regression_ && !family_ && !regression_->suits(signs_)) regression_.reset();
+    if (long_log_ && !family_ && !long_log_->regression().suits(signs_)) long_log_.reset();
   }
+
+  // For more rows of a log that has become too long to keep. The kernel model was `before`, and
+  // with these rows it is `after`.
+  void add_long_log(const Learner& before, const Learner& after, const Log& log,
+                    const Execution& execution);
 
   // Comes before the kernel model drops its oldest rounds.
   void keep_oldest(const Learner& source, const Execution& execution);
@@ -38,7 +44,10 @@ class LinkedLearner {
   static constexpr double kFaded = 0.85;  // Under a half-life, a refit is due at this weight.
 
   void fit(const Learner& source, Index logged, const Execution& execution);
-  void choose(const Learner& source, Index logged, const Execution& execution);
+  // Whether rounds that are gone were summed under the present link and features.
+  bool is_bound() const { return regression_ && has_older_; }
+  void renew(const Learner& source, Index logged, const Execution& execution);
+  std::optional<LinkedRegression> choose(const Learner& source, const Execution& execution) const;
   Matrix told(const Execution& execution) const;
   void solve(const Execution& execution);
 
@@ -50,6 +59,8 @@ class LinkedLearner {
   double retention_;
   RewardSigns signs_;
   std::optional<LinkedRegression> regression_;
+  std::optional<LinkedStream> long_log_;  // All of a log that is too long to keep.
+
   Matrix logged_;  // The information of the log,
   Matrix older_;   // of the rounds that the kernel model has dropped,
   Matrix live_;    // and of all rounds at the last fit.

@@ -52,21 +52,17 @@ IVBANDIT_INLINE void ModelPair::add(const RewardedRound& round, const Execution&
 }
 
 IVBANDIT_INLINE void ModelPair::add_log(const Log& log, const Execution& execution) {
-  if (!arm_model_) {
-    kernel_model_.add_log(log, execution);
+  ModelPair next = *this;
+  for (Index i = 0; i < log.rewards.size() && linked_; ++i) next.linked_->count(log.rewards[i]);
+  const bool trusted = log.instruments.cols() == 0 || !kernel_model_.uses_instruments();
+  if (!runs_kernel_model_ && (trusted || suits_control_function(log))) {
+    next.add_to_arm_model(log, trusted, execution);
   } else {
-    ModelPair next = *this;
-    const bool trusted = log.instruments.cols() == 0 || !kernel_model_.uses_instruments();
-    if (!runs_kernel_model_ && (trusted || suits_control_function(log))) {
-      next.add_to_arm_model(log, trusted, execution);
-    } else {
-      if (!kernel_model_.roles().confounded_arms) next.leave_all_to_kernel_model(execution);
-      next.kernel_model_.add_log(log, execution);
-    }
-    *this = std::move(next);
+    if (!kernel_model_.roles().confounded_arms) next.leave_all_to_kernel_model(execution);
+    next.add_to_kernel_model(log, execution);
   }
-  log_is_own_ = false;
-  for (Index i = 0; i < log.rewards.size() && linked_; ++i) linked_->count(log.rewards[i]);
+  next.log_is_own_ = false;
+  *this = std::move(next);
 }
 
 IVBANDIT_INLINE void ModelPair::read_share(Log log, LogShare& share,
@@ -124,6 +120,15 @@ IVBANDIT_INLINE void ModelPair::add_to_arm_model(Log log, bool trusted,
     if (i % kBlockRows == 0) execution.checkpoint();
     arm_model_->add_past(round_of(log, i), log.rewards[i], execution);
   }
+}
+
+IVBANDIT_INLINE void ModelPair::add_to_kernel_model(const Log& log, const Execution& execution) {
+  const Index seen = kernel_model_.log() != nullptr ? kernel_model_.log()->seen() : 0;
+  if (!linked_ || seen + log.rewards.size() <= KeptRows::kCap)
+    return kernel_model_.add_log(log, execution);
+  const Learner before = kernel_model_;
+  kernel_model_.add_log(log, execution);
+  linked_->add_long_log(before, kernel_model_, log, execution);
 }
 
 IVBANDIT_INLINE void ModelPair::start_kernel_model(const Execution& execution) {

@@ -100,6 +100,7 @@ class ModelPair {
   bool suits_control_function(const Log& log) const;
   void add_to_arm_model(Log log, bool trusted, const Execution& execution);
 
+  void add_to_kernel_model(const Log& log, const Execution& execution);
   void leave_all_to_kernel_model(const Execution& execution) {
     if (!runs_kernel_model_) start_kernel_model(execution);
     arm_model_.reset();

@@ -38,7 +38,8 @@ struct Stored<LinkedLearner> {
   static void transfer(Archive& archive, LinkedLearner& learner, Index columns) {
     archive("signs", learner.signs_)("regression", learner.regression_);
     archive.count("fitted_at", learner.fitted_at_).count("chosen_at", learner.chosen_at_);
-    archive.count("logged_rows", learner.logged_rows_);
+    archive.count("logged_rows", learner.logged_rows_)("long_log", learner.long_log_);
+    if (learner.long_log_) Stored<LinkedStream>::check(archive, *learner.long_log_, columns);
     if (!learner.regression_) return;
     archive("logged", learner.logged_)("older", learner.older_)("live", learner.live_);
     archive("has_older", learner.has_older_)("trust", learner.trust_)("variances",
@@ -47,6 +48,8 @@ struct Stored<LinkedLearner> {
     for (const Matrix* information : {&learner.logged_, &learner.older_, &learner.live_})
       Stored<LinkedRegression>::check(archive, *learner.regression_, *information, columns);
     archive.check(!learner.trust_ || learner.variances_.size() + 1 == learner.live_.rows());
+    archive.check(!learner.long_log_ || same_features(learner.long_log_->regression().features,
+                                                      learner.regression_->features));
     learner.solve({});
   }
 };

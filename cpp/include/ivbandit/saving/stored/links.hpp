@@ -49,12 +49,10 @@ struct Stored<LinkedStream> {
     archive("waiting", stream.waiting_);
   }
 
-  static void check(const Archive& archive, const LinkedStream& stream, const Sample& rows) {
-    Stored<LinkedRegression>::check(archive, stream.regression_, stream.information_,
-                                    rows.X.cols());
+  static void check(const Archive& archive, const LinkedStream& stream, Index columns) {
+    Stored<LinkedRegression>::check(archive, stream.regression_, stream.information_, columns);
     const Sample waiting = stream.waiting_.view();
-    archive.check(waiting.X.cols() == rows.X.cols() && waiting.Z.cols() == rows.Z.cols() &&
-                  waiting.sample_weight.size() == waiting.size());
+    archive.check(waiting.X.cols() == columns && waiting.sample_weight.size() == waiting.size());
   }
 };
 
