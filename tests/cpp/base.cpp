@@ -1,4 +1,7 @@
+#include <future>
+
 #include "fixtures.hpp"
+#include "ivbandit/base/waiting.hpp"
 
 TEST_CASE("normal draws have the right moments") {
   const Eigen::ArrayXd draws = normals(200'000, 1, 1).array();

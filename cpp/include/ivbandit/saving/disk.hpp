@@ -112,7 +112,8 @@ inline std::error_code create_file(const std::filesystem::path& path,
     std::ignore = ::fchown(handle, old.st_uid, static_cast<gid_t>(-1));
     const bool same_group = ::fchown(handle, static_cast<uid_t>(-1), old.st_gid) == 0;
     if (same_group) copy_access_list(replaced, handle);
-    ::fchmod(handle, kOwner | (old.st_mode & (S_IRWXU | S_IRWXO | (same_group ? S_IRWXG : 0))));
+    const mode_t kept = same_group ? S_IRWXU | S_IRWXG | S_IRWXO : S_IRWXU | S_IRWXO;
+    ::fchmod(handle, kOwner | (old.st_mode & kept));
   }
   ::close(handle);
   return {};
