@@ -101,7 +101,7 @@ def test_with_values_the_confounders_share_decides(rng):
     arms = play_sample(
         policy, envs.Scenes(z + e, np.eye(2), z, np.array([1, 2]), means, means + e[:, None], None)
     )
-    assert (arms == (e > -0.2))[1000:].mean() > 0.97
+    assert (arms == (e > -0.2))[1000:].mean() > 0.98
     assert_allclose(policy.predict([0], 2), [1, 0.6], atol=0.06)
 
 

@@ -36,7 +36,7 @@ def test_the_bounds_hold_at_every_round_at_their_stated_rate(rng, family):
         failures += not held
         widths.append((high - low)[decision.arm] / max(means.max(), 1))
     assert failures <= 1
-    assert np.median(widths) < 0.7
+    assert np.median(widths) < (0.65 if family == "gamma" else 0.6)  # Its rewards are the noisiest.
 
 
 def test_a_bound_is_the_highest_score_in_the_set(rng):
