@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterator
 
 _FIRST_PATIENCE = 0.05  # Seconds.
 
-_all: set["weakref.ref[threading.RLock]"] = set()
+_making = threading.RLock()  # A fork holds this one too, so that no new lock escapes it.
+_all: set["weakref.ref[threading.RLock]"] = {weakref.ref(_making)}
 _held: set["threading.RLock"] = set()
 _forking = threading.Lock()
 before_fork: list[Callable[[], None]] = []  # They are called once every lock is held.
@@ -21,7 +22,8 @@ before_fork: list[Callable[[], None]] = []  # They are called once every lock is
 
 def new_lock() -> "threading.RLock":
     lock = threading.RLock()
-    _all.add(weakref.ref(lock, _all.discard))
+    with _making:
+        _all.add(weakref.ref(lock, _all.discard))
     return lock
 
 

@@ -40,6 +40,24 @@ def test_a_plain_read_of_the_files_loses_no_later_decision(deploy, tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["live.db"]
 
 
+def test_no_thread_enters_sqlite_during_a_fork(deploy, tmp_path):
+    """The child would inherit a mutex of SQLite's that nobody is left to release."""
+    deploy()
+    code = """
+import os, threading, warnings
+warnings.simplefilter("ignore")
+opener = threading.Thread(target=ivb.Deployment, args=[sys.argv[1]])
+def open_meanwhile():
+    opener.start()
+    opener.join(0.5)
+    print(opener.is_alive(), flush=True)
+ivb._locks.before_fork.append(open_meanwhile)
+os.fork() or os._exit(0)
+opener.join()
+"""
+    assert elsewhere(code, tmp_path / "live.db") == "True"
+
+
 def test_threads_that_fork_do_not_wait_for_each_other(deploy, tmp_path):
     deploy()
     code = """
