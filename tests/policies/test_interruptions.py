@@ -10,11 +10,11 @@ import ivbandit as ivb
 
 
 @contextlib.contextmanager
-def interrupted():
+def interrupted(seconds):
     before = signal.signal(signal.SIGPROF, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            signal.setitimer(signal.ITIMER_PROF, 0.05)
+            signal.setitimer(signal.ITIMER_PROF, seconds)
             yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
@@ -30,10 +30,12 @@ def policy(rng):
 
 
 def test_no_decision_stays_open_that_nobody_has_seen(policy, rng):
-    contexts = rng.normal(size=(500_000, 3))
-    with interrupted():
-        policy.choose_batch(contexts, 4)
-    assert (policy.pending, policy.rounds > 600) == (0, True)
+    contexts, seconds = rng.normal(size=(500_000, 3)), 0.05
+    while policy.rounds == 600:  # Until it is stopped after some decisions have been made.
+        with interrupted(seconds):
+            policy.choose_batch(contexts, 4)
+        assert policy.pending == 0
+        seconds *= 2
 
 
 def test_no_reward_counts_and_the_batch_can_be_given_again(policy, rng):
@@ -41,7 +43,7 @@ def test_no_reward_counts_and_the_batch_can_be_given_again(policy, rng):
         policy.choose_batch(rng.normal(size=(20_000, 3)), 4),
         policy.predict([0, 0, 0], 4),
     )
-    with interrupted():
+    with interrupted(0.05):
         policy.observe_batch(made.ids, np.ones(20_000))
     assert (policy.observed, policy.pending) == (600, 20_000)
     assert (policy.predict([0, 0, 0], 4) == before).all()
