@@ -16,18 +16,18 @@ IVBANDIT_INLINE void LinkedLearner::keep_oldest(const Learner& source, const Exe
   has_older_ = true;
 }
 
-IVBANDIT_INLINE void LinkedLearner::add_long_log(const Learner& before, const Learner& after,
-                                                 const Log& log, const Execution& execution) {
-  const LogRows rows = after.rows_of(log);
+IVBANDIT_INLINE void LinkedLearner::add_long_log(const std::optional<KeptRows>& earlier,
+                                                 const Learner& source, const Log& log,
+                                                 const Execution& execution) {
+  const LogRows rows = source.rows_of(log);
   if (long_log_) return long_log_->add(rows.view(), execution);
-  if (before.log() != nullptr && !before.log()->complete()) return;
-  const auto regression = is_bound() ? regression_ : choose(after, execution);
+  if (!earlier) return;
+  const auto regression = is_bound() ? regression_ : choose(source, execution);
   if (!regression) return;
   SampleStore store(rows.X.cols(), rows.Z.cols());
-  long_log_.emplace(
-      *regression,
-      before.log() != nullptr ? joined(before.log()->view(), rows.view(), store) : rows.view(),
-      execution);
+  long_log_.emplace(*regression,
+                    earlier->seen() > 0 ? joined(earlier->view(), rows.view(), store) : rows.view(),
+                    execution);
   if (!is_bound()) regression_.reset();  // The next fit takes the log's.
 }
 

@@ -29,9 +29,9 @@ class LinkedLearner {
     if (long_log_ && !family_ && !long_log_->regression().suits(signs_)) long_log_.reset();
   }
 
-  // For more rows of a log that has become too long to keep. The kernel model was `before`, and
-  // with these rows it is `after`.
-  void add_long_log(const Learner& before, const Learner& after, const Log& log,
+  // For more rows of a log that has become too long to keep. The source has them already.
+  // earlier: the log's rows before these, if none of them had been dropped.
+  void add_long_log(const std::optional<KeptRows>& earlier, const Learner& source, const Log& log,
                     const Execution& execution);
 
   // Comes before the kernel model drops its oldest rounds.

@@ -126,9 +126,10 @@ IVBANDIT_INLINE void ModelPair::add_to_kernel_model(const Log& log, const Execut
   const Index seen = kernel_model_.log() != nullptr ? kernel_model_.log()->seen() : 0;
   if (!linked_ || seen + log.rewards.size() <= KeptRows::kCap)
     return kernel_model_.add_log(log, execution);
-  const Learner before = kernel_model_;
+  std::optional<KeptRows> earlier;
+  if (seen <= KeptRows::kCap) earlier = seen > 0 ? *kernel_model_.log() : KeptRows();
   kernel_model_.add_log(log, execution);
-  linked_->add_long_log(before, kernel_model_, log, execution);
+  linked_->add_long_log(earlier, kernel_model_, log, execution);
 }
 
 IVBANDIT_INLINE void ModelPair::start_kernel_model(const Execution& execution) {

@@ -54,6 +54,11 @@ struct Stored<LinkedStream> {
     const Sample waiting = stream.waiting_.view();
     archive.check(waiting.X.cols() == columns && waiting.sample_weight.size() == waiting.size());
   }
+
+  static void check(const Archive& archive, const LinkedStream& stream, const Sample& rows) {
+    check(archive, stream, rows.X.cols());
+    archive.check(stream.waiting_.view().Z.cols() == rows.Z.cols());
+  }
 };
 
 }  // namespace ivbandit::detail

@@ -96,7 +96,7 @@ struct Stored<DualIV> {
       const auto mapped = model.inputs_(model.kept_.view());
       const Sample rows = mapped.view();
       if (archive.loading()) model.check_kernels(rows);
-      if (model.linked_) Stored<LinkedStream>::check(archive, *model.linked_, rows.X.cols());
+      if (model.linked_) Stored<LinkedStream>::check(archive, *model.linked_, rows);
       if (model.options_.all_given()) {
         archive("sums", moments.sums).check(moments.sums || model.kept_.complete());
         if (moments.sums) Stored<FeatureSolver>::check(archive, *moments.sums, rows);
