@@ -65,8 +65,9 @@ class Question:
         needed = [self.reward, *names_of(self.propensity), *names_of(weights), *own.numeric]
         needed += _prices.cost_columns(schema.unit_cost if schema else self.unit_cost)
         decisive = [self.action, *self.instruments, *chosen]
-        spare = {*more_columns, *shown, *map(group_key, names_of(self.cluster))}
-        if not self.propensity:  # A kernel fit needs all of a row.
+        if self.propensity:
+            spare = {*more_columns, *shown, *map(group_key, names_of(self.cluster))}
+        else:  # A kernel fit needs all of a row.
             spare = set(more_columns).difference(shown)
         table = Table(
             self.log,

@@ -23,13 +23,14 @@ class Summary:
         self._sums = dict.fromkeys(names, 0.0)
         self.pairs: dict[str, set[float]] = {name: set() for name in names}
         # The instrument and the treatment of what may be a nudge, and their weighted product.
-        self._nudge = [*roles.instruments, *roles.treatment] * (len(roles.instruments) == 1)
+        lone = len(roles.instruments) == len(roles.treatment) == 1
+        self._nudge = [*roles.instruments, *roles.treatment] if lone else []
         self._both = 0.0
 
     @property
     def is_nudge(self) -> bool:
         """Whether there is one treatment and one instrument, and each is 0 or 1."""
-        return [self.pairs.get(name) for name in self._nudge] == [{0, 1}] * 2
+        return bool(self._nudge) and all(self.pairs.get(name) == {0, 1} for name in self._nudge)
 
     def take_up(self) -> tuple[float, float]:
         """The share who took the treatment without the nudge, and with it."""
@@ -47,7 +48,7 @@ class Summary:
                 self.pairs[name] |= ends
                 if len(self.pairs[name]) > 2 or not np.isin(values, list(ends)).all():
                     del self.pairs[name]
-        if len(self._nudge) == 2 and self.pairs.keys() >= set(self._nudge):
+        if self._nudge and self.pairs.keys() >= set(self._nudge):
             both = np.multiply(*(batch.columns[name] for name in self._nudge))
             self._both += float((both if weights is None else weights * both).sum())
 
