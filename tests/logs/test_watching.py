@@ -118,6 +118,38 @@ def test_a_users_column_cannot_collide_with_ours(log, tmp_path):
     ).snips.estimate == pytest.approx(1)
 
 
+EDITS = {
+    "capitals": lambda log: log.rename(columns=str.upper),
+    "spaces": lambda log: log.rename(columns="{} ".format),
+    "reversed": lambda log: log.iloc[:, ::-1],
+    "sorted": lambda log: log.sort_index(axis=1),
+    "a profit added": lambda log: log.iloc[:, :4].assign(profit=log.reward).join(log.iloc[:, 4:]),
+    "a year added": lambda log: log.assign(**{"2026": log.reward}),
+    "a note added": lambda log: pd.concat([log, pd.DataFrame({"taken": ["checked"]})]),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize("trained", [False, True])
+def test_an_edited_decision_log_gives_the_same_value(tmp_path, rng, edit, trained):
+    policy = ivb.IVBandit(min_probability=0.15, seed=0)
+    policy.log_decisions(tmp_path / "log.csv")
+    for last in [False] * 29 + [True]:
+        x = rng.normal(size=(600 if last else 100, 2))
+        made = policy.choose_batch(x, 2)
+        clicks = rng.random(len(x)) < np.where(made.arms == (x[:, 0] > 0), 0.9, 0.1)
+        come = clicks | (not last)  # The latest silences are still on their way.
+        policy.observe_batch(made.ids[come], clicks[come])
+    EDITS[edit](pd.read_csv(tmp_path / "log.csv")).to_csv(tmp_path / "edited.csv", index=False)
+    candidate, truth = (policy, 0.78) if trained else ("uniform", 0.5)
+    clean, edited = (
+        logs.evaluate(tmp_path / name, **ROLES, policy=candidate).doubly_robust
+        for name in ("log.csv", "edited.csv")
+    )
+    assert edited.estimate == pytest.approx(truth, abs=0.04)
+    assert (edited.low, edited.high) == pytest.approx((clean.low, clean.high))
+
+
 def test_a_log_of_the_first_layout_is_migrated_as_it_grows(tmp_path):
     (path := tmp_path / "log.csv").write_bytes(
         b"id,action,propensity,reward,context_0\r\n7,1,0.5,3.0,0.25\r\n"

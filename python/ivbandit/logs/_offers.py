@@ -1,6 +1,7 @@
 """What a log says was on offer in each row, and which of its rows are settled."""
 
 import functools
+import itertools
 import json
 import numbers
 import re
@@ -13,7 +14,7 @@ from ivbandit import _core
 from ivbandit._inputs import Floats
 from ivbandit._names import unknown
 from ivbandit.logs._batch import Batch
-from ivbandit.policies._decision_log import FIRST_COLUMNS, LAST_COLUMNS, column_for
+from ivbandit.policies._decision_log import FIRST_COLUMNS, column_for
 from ivbandit.tables import ReadOptions, _labels, _numbers
 from ivbandit.tables._columns import Wanted
 from ivbandit.tables._reader import Reader, open_source
@@ -63,30 +64,38 @@ def chances_in(cells: Sequence[str], labels: Sequence[str], empty_is_all: bool =
 
 
 class OwnLog:
-    """What a decision log or a deployment's log has beyond any other table."""
+    """What a decision log or a deployment's log has beyond any other table.
+
+    Its columns are known by their names, never by their places. One that somebody has added, such
+    as a profit, may follow from the action, and would bias the estimate if taken for context.
+    """
 
     def __init__(self, log: Any, reading: ReadOptions | None, action: str, reward: str) -> None:
         self._log, self._reading = log, reading or ReadOptions()
         source = open_source(log, [action, reward], self._reading)
-        self.names, self.roles = source.names, dict(source.roles)
-        if action != "action":  # The offers name other things than such a column does.
+        self._names, self.roles = set(map(_labels.folded, source.names)), dict(source.roles)
+        is_ours = _labels.folded(action) == "action"
+        if not is_ours:  # The offers name other things than such a column does.
             self.roles.pop("available", None)
-        self.has_offers = action == "action" and {"offered", "request"} <= set(self.names)
+        self.has_offers = is_ours and self._has("offered", "request")
         self.texts = ["offered", "request"] * self.has_offers
         self.warnings: list[str] = []
         self.numeric: list[str] = []  # What `settled` reads.
-        self.context: list[str] = []  # The columns that a decision log has for it.
+        # The columns of a context that came as an array, in its order.
+        numbered = (f"context_{j}" for j in itertools.count())
+        self.context = list(itertools.takewhile(self._has, numbered)) if self.has_offers else []
         self._below = np.inf
-        if self.has_offers and "settled" in self.names:
+        if self.has_offers and self._has("settled"):
             self._find_waiting(reward)
-        elif tuple(self.names[: len(FIRST_COLUMNS)]) == FIRST_COLUMNS:
-            self._find_open(reward, *{"settled_below"}.intersection(self.names))
-            if self.has_offers and LAST_COLUMNS[0] in self.names:
-                self.context = self.names[len(FIRST_COLUMNS) : self.names.index(LAST_COLUMNS[0])]
+        elif self._has(*FIRST_COLUMNS):
+            self._find_open(reward, *filter(self._has, ["settled_below"]))
+
+    def _has(self, *names: str) -> bool:
+        return self._names.issuperset(map(_labels.folded, names))
 
     def column_of(self, name: str) -> str:
         """That of a column of the context."""
-        return column_for(name) if self.has_offers and column_for(name) in self.names else name
+        return column_for(name) if self.has_offers and self._has(column_for(name)) else name
 
     def settled(self, batch: Batch) -> np.ndarray:
         if "settled" in self.numeric:
@@ -132,7 +141,8 @@ class OwnLog:
             ids, rewards, *found = self._numbers("id", reward, *marks)
         except ValueError:  # Ids that are no numbers are none of ours.
             return
-        distinct = np.unique(ids[~np.isnan(ids)])
+        ids, rewards = ids[known := ~np.isnan(ids)], rewards[known]
+        distinct = np.unique(ids)
         if repeated := len(ids) - len(distinct):
             self.warnings.append(
                 f"{repeated:,} rows repeat an id, so unless several policies wrote them, a "

@@ -121,7 +121,7 @@ class Question:
         policy = next(iter(self._policies()), None)
         context = self.context
         if policy and context is None and not policy._schema.context and own.has_offers:
-            context = [name for name in own.names if name.removeprefix("context_").isdecimal()]
+            context = own.context
         tabled = policy and (policy._schema.actions.size or policy._schema.interval)
         if own.has_offers and not tabled and self.actions is None:
             schema = _schema_of_offers(own, policy, names_of(context))
