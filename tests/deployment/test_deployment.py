@@ -104,6 +104,23 @@ def test_silence_biases_neither_the_estimate_nor_the_policy(deploy, clock, rng):
     assert not any(live.observe(t, 1) for t in range(480, 500))
 
 
+def test_a_sorted_log_still_shows_which_decisions_wait(deploy, clock, rng, tmp_path):
+    live, clicks = deploy(ivb.Uniform(labels=["a", "b"])), rng.random(3000) < 0.3
+    for t, click in enumerate(clicks):
+        clock[0] += 0.25
+        live.choose(None, id=t)
+        if click or t < 1500:
+            live.observe(t, click)
+    log = live.log().to_pandas()
+    log[::-1].to_csv(tmp_path / "newest.csv", index=False)
+    tables = tmp_path / "newest.csv", log.sort_values("action"), log.sample(frac=1, random_state=0)
+    for table in (log, log.drop(columns="time"), *tables):
+        found = logs.evaluate(table, **ROLES)
+        assert found.ips.estimate == pytest.approx(clicks[:1500].mean(), abs=0.005)
+    with pytest.raises(ValueError, match="year first"):
+        logs.evaluate(log.assign(time=log.time.dt.strftime("%d/%m/%Y %H:%M")), **ROLES)
+
+
 def test_prices_from_an_interval(deploy, rng):
     live = deploy(ivb.IVBandit())
     for t in range(400):

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ivbandit import _core
-from ivbandit._inputs import Floats
+from ivbandit._inputs import Floats, Ints
 from ivbandit._names import unknown
 from ivbandit.logs._batch import Batch
 from ivbandit.policies._decision_log import FIRST_COLUMNS, column_for
@@ -22,6 +24,7 @@ from ivbandit.tables._reader import Reader, open_source
 _FEW_OPEN = 0.001  # So small a share of open decisions cannot bias an estimate.
 _MANY_ABSENT = 0.05
 _MOST_IDS_A_ROW = 20  # Ids that are further apart do not count decisions.
+_YEAR_FIRST = r"^(\d{4}|$)"  # Such times sort as their text does. An empty one does no harm.
 
 
 def spelt(name: Any) -> str:
@@ -84,7 +87,8 @@ class OwnLog:
         # The columns of a context that came as an array, in its order.
         numbered = (f"context_{j}" for j in itertools.count())
         self.context = list(itertools.takewhile(self._has, numbered)) if self.has_offers else []
-        self._below = np.inf
+        self._below = np.inf  # A decision log is used up to this id.
+        self._used: np.ndarray | None = None  # For each row of a deployment's log.
         if self.has_offers and self._has("settled"):
             self._find_waiting(reward)
         elif self._has(*FIRST_COLUMNS):
@@ -98,8 +102,8 @@ class OwnLog:
         return column_for(name) if self.has_offers and self._has(column_for(name)) else name
 
     def settled(self, batch: Batch) -> np.ndarray:
-        if "settled" in self.numeric:
-            return np.asarray((batch.columns["settled"] > 0) & (batch.places() < self._below))
+        if self._used is not None:
+            return np.asarray(self._used[batch.places() - 1])
         return batch.columns["id"] < self._below if self.numeric else np.ones(len(batch), bool)
 
     def arms(self) -> tuple[list[str], list[float]]:
@@ -131,9 +135,26 @@ class OwnLog:
     def _find_waiting(self, reward: str) -> None:
         settled, rewards = self._numbers("settled", reward)
         rewards[~(settled > 0)] = np.nan
-        self.numeric, self._below = ["settled"], 1 + (fair := _core.fairly_answered(rewards))
-        if later := int(np.count_nonzero(~np.isnan(rewards[fair:]))):
+        self.numeric, self._used = ["settled"], settled > 0
+        if self._used.all():
+            return
+        order = self._by_time() if self._has("time") else np.arange(len(rewards))
+        latest = order[_core.fairly_answered(rewards[order]) :]
+        self._used[latest] = False
+        if later := int(np.count_nonzero(~np.isnan(rewards[latest]))):
             self._leave_out(later)
+
+    def _by_time(self) -> Ints:
+        """The rows from the oldest to the newest, however the table was sorted."""
+        batches = Reader(self._log, [Wanted("time", "text")], self._reading)
+        times = pa.chunked_array([batch["time"] for batch in batches])
+        if len(odd := times.filter(pc.invert(pc.match_substring_regex(times, _YEAR_FIRST)))):
+            raise ValueError(
+                f"column 'time' has {odd[0].as_py()!r}, and must show which of the waiting "
+                "decisions are the latest. Write the year first, or sort the rows from the oldest "
+                "to the newest and remove that column"
+            )
+        return np.asarray(pc.sort_indices(times), np.int64)
 
     def _find_open(self, reward: str, *marks: str) -> None:
         """There is a row for each reward, so decisions that still wait are gaps in the ids."""
