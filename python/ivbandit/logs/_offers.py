@@ -20,6 +20,7 @@ from ivbandit.policies._decision_log import FIRST_COLUMNS, column_for
 from ivbandit.tables import ReadOptions, _labels, _numbers
 from ivbandit.tables._columns import Wanted
 from ivbandit.tables._reader import Reader, open_source
+from ivbandit.tables._source import matches
 
 _FEW_OPEN = 0.001  # So small a share of open decisions cannot bias an estimate.
 _MANY_ABSENT = 0.05
@@ -76,35 +77,33 @@ class OwnLog:
     def __init__(self, log: Any, reading: ReadOptions | None, action: str, reward: str) -> None:
         self._log, self._reading = log, reading or ReadOptions()
         source = open_source(log, [action, reward], self._reading)
-        self._names, self.roles = set(map(_labels.folded, source.names)), dict(source.roles)
+        self._names, self.roles = source.names, dict(source.roles)
         is_ours = _labels.folded(action) == "action"
         if not is_ours:  # The offers name other things than such a column does.
             self.roles.pop("available", None)
         self.has_offers = is_ours and self._has("offered", "request")
         self.texts = ["offered", "request"] * self.has_offers
         self.warnings: list[str] = []
-        self.numeric: list[str] = []  # What `settled` reads.
         # The columns of a context that came as an array, in its order.
         numbered = (f"context_{j}" for j in itertools.count())
-        self.context = list(itertools.takewhile(self._has, numbered)) if self.has_offers else []
-        self._below = np.inf  # A decision log is used up to this id.
-        self._used: np.ndarray | None = None  # For each row of a deployment's log.
+        self.numbered = list(itertools.takewhile(self._has, numbered)) if self.has_offers else []
+        self.context: list[str] = []  # Those of them that `request` does not hold too.
+        self.used: np.ndarray | None = None  # For each row, unless all are.
         if self.has_offers and self._has("settled"):
             self._find_waiting(reward)
         elif self._has(*FIRST_COLUMNS):
             self._find_open(reward, *filter(self._has, ["settled_below"]))
+            self.context = self.numbered
 
     def _has(self, *names: str) -> bool:
-        return self._names.issuperset(map(_labels.folded, names))
+        return all(matches(name, self._names, nested=False) for name in names)
 
     def column_of(self, name: str) -> str:
         """That of a column of the context."""
         return column_for(name) if self.has_offers and self._has(column_for(name)) else name
 
     def settled(self, batch: Batch) -> np.ndarray:
-        if self._used is not None:
-            return np.asarray(self._used[batch.places() - 1])
-        return batch.columns["id"] < self._below if self.numeric else np.ones(len(batch), bool)
+        return np.ones(len(batch), bool) if self.used is None else self.used[batch.places() - 1]
 
     def arms(self) -> tuple[list[str], list[float]]:
         """The names of all that were ever on offer, and the ends of any intervals."""
@@ -135,12 +134,12 @@ class OwnLog:
     def _find_waiting(self, reward: str) -> None:
         settled, rewards = self._numbers("settled", reward)
         rewards[~(settled > 0)] = np.nan
-        self.numeric, self._used = ["settled"], settled > 0
-        if self._used.all():
+        if (settled > 0).all():
             return
         order = self._by_time() if self._has("time") else np.arange(len(rewards))
         latest = order[_core.fairly_answered(rewards[order]) :]
-        self._used[latest] = False
+        self.used = settled > 0
+        self.used[latest] = False
         if later := int(np.count_nonzero(~np.isnan(rewards[latest]))):
             self._leave_out(later)
 
@@ -159,10 +158,10 @@ class OwnLog:
     def _find_open(self, reward: str, *marks: str) -> None:
         """There is a row for each reward, so decisions that still wait are gaps in the ids."""
         try:
-            ids, rewards, *found = self._numbers("id", reward, *marks)
+            by_row, rewards, *found = self._numbers("id", reward, *marks)
         except ValueError:  # Ids that are no numbers are none of ours.
             return
-        ids, rewards = ids[known := ~np.isnan(ids)], rewards[known]
+        ids, rewards = by_row[known := ~np.isnan(by_row)], rewards[known]
         distinct = np.unique(ids)
         if repeated := len(ids) - len(distinct):
             self.warnings.append(
@@ -182,7 +181,7 @@ class OwnLog:
             by_id[(ids - distinct[0]).astype(np.int64)] = rewards
             below = distinct[0] + _core.fairly_answered(by_id)
         if (later := distinct[distinct >= below]).size:
-            self._below, self.numeric = below, ["id"]
+            self.used = by_row < below
             self._leave_out(len(later))
         if not has_default and len(distinct) < (1 - _MANY_ABSENT) * span:
             self.warnings.append(

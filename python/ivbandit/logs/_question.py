@@ -62,7 +62,7 @@ class Question:
         offered = self.available or ("offered" if own.has_offers else own.roles.get("available"))
         offered = offered if self.propensity or own.has_offers else None
         weights, shown = self.weights or own.roles.get("weights"), [*context, *own.context]
-        needed = [self.reward, *names_of(self.propensity), *names_of(weights), *own.numeric]
+        needed = [self.reward, *names_of(self.propensity), *names_of(weights)]
         needed += _prices.cost_columns(schema.unit_cost if schema else self.unit_cost)
         decisive = [self.action, *self.instruments, *chosen]
         if self.propensity:
@@ -80,7 +80,7 @@ class Question:
             texts=[*own.texts, *names_of(offered)],
             optional=list(spare.difference(needed, decisive)),
             open_ended=own.has_offers,
-            where=own.settled if own.numeric else None,
+            where=None if own.used is None else own.settled,
         )
         warnings = list(own.warnings)
         schema = schema or self._schema_of_log(table, context, offered, warnings)
@@ -121,7 +121,7 @@ class Question:
         policy = next(iter(self._policies()), None)
         context = self.context
         if policy and context is None and not policy._schema.context and own.has_offers:
-            context = own.context
+            context = own.numbered
         tabled = policy and (policy._schema.actions.size or policy._schema.interval)
         if own.has_offers and not tabled and self.actions is None:
             schema = _schema_of_offers(own, policy, names_of(context))
