@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 
 from ivbandit.tables import _cells
 from ivbandit.tables._source import HEADER_SEARCH_ROWS, Chunk, Source, header_among
-from ivbandit.tables._text_file import MOST_LINE_BYTES, TextFile
+from ivbandit.tables._text_file import MOST_LINE_BYTES, TextFile, arrow_copy
 
 _DELIMITERS = ",;\t| "
 _MOST_HEADER_LINES = 20
@@ -116,7 +116,7 @@ class _Layout:
         ended = block + b"\n" if quoted else block  # An open quote would swallow this empty row.
         try:
             table = arrow_csv.read_csv(
-                pa.py_buffer(ended),
+                arrow_copy(ended),
                 arrow_csv.ReadOptions(
                     use_threads=False,
                     block_size=len(ended),

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from ivbandit.tables import _cells, _records
 from ivbandit.tables._records import Record, Records
 from ivbandit.tables._source import Chunk, Source, require_small
-from ivbandit.tables._text_file import TextFile, lines_of
+from ivbandit.tables._text_file import TextFile, arrow_copy, lines_of
 
 _TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
 
@@ -76,7 +76,7 @@ def _plain_rows(types: dict[str, pa.DataType | None], block: bytes) -> pa.Table 
         return None
     try:
         table = arrow_json.read_json(
-            pa.py_buffer(block),
+            arrow_copy(block),
             arrow_json.ReadOptions(use_threads=False, block_size=len(block)),
             arrow_json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore"),
         )

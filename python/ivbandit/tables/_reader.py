@@ -2,9 +2,6 @@
 
 import copy
 import dataclasses
-import itertools
-import tempfile
-import weakref
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,9 +14,8 @@ from ivbandit.tables import _files, _frames, _totals
 from ivbandit.tables._columns import LABELS, Column, Wanted
 from ivbandit.tables._options import ReadOptions, names_of
 from ivbandit.tables._source import Chunk, Source
+from ivbandit.tables._spool import Spool
 from ivbandit.workers import Workers
-
-_MOST_HELD_BYTES = 1 << 25  # More than this goes to a temporary file.
 
 _Result = TypeVar("_Result")
 
@@ -69,17 +65,12 @@ class Reader:
         self.missing: dict[int, list[str]] = {}
         self.warnings: list[str] = []
         self._places: dict[int, pa.Array] = {}
-        self._kept: pa.RecordBatchFileReader | None = None
+        self._kept: Spool | None = None
         if self._of_labels() or not set(self.positions) <= set(self._source.numeric):
             self._keep()
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        kept = self._kept
-        for batch in (
-            map(kept.get_batch, range(kept.num_record_batches))
-            if kept
-            else self._typed(settled=True)
-        ):
+        for batch in self._kept or self._typed(settled=True):
             arrays = batch.columns
             for at, places in self._places.items():
                 arrays[1 + at] = places.take(arrays[1 + at])
@@ -112,7 +103,7 @@ class Reader:
             self.warnings += column.check(usual, self._source.by_hand)
         if guesses != {tuple(column.reading for column in self._columns)}:
             self._survey(settled=True)
-        if self._source.from_spreadsheet and self._cells <= _totals.MOST_CELLS:
+        if self._source.from_spreadsheet and self._kept and self._kept.cells <= _totals.MOST_CELLS:
             _totals.refuse_totals(pa.Table.from_batches(self))
         for at in self._of_labels():
             column = self._columns[at]
@@ -126,7 +117,9 @@ class Reader:
     def _survey(self, settled: bool) -> set[tuple[str, ...]]:
         """Goes through all rows. Returns the ways in which the columns were read."""
         if not self.has_parts:
-            self._write(self._typed(settled))
+            self._kept = Spool(self._typed(settled))
+            if not self._kept.cells:
+                raise ValueError("the table has no rows")
             return {tuple(column.reading for column in self._columns)}
         if not self._source.rows:
             raise ValueError("the table has no rows")
@@ -148,19 +141,6 @@ class Reader:
         for column in self._columns:
             column.settle(usual)
         return usual
-
-    def _write(self, batches: Iterator[pa.RecordBatch]) -> None:
-        first = next(batches, None)
-        if first is None:
-            raise ValueError("the table has no rows")
-        file = tempfile.SpooledTemporaryFile(_MOST_HELD_BYTES)  # noqa: SIM115
-        weakref.finalize(self, file.close)
-        with pa.ipc.new_file(pa.PythonFile(file, "w"), first.schema) as writer:
-            self._cells = 0
-            for batch in itertools.chain([first], batches):
-                writer.write_batch(batch)
-                self._cells += len(batch) * batch.num_columns
-        self._kept = pa.ipc.open_file(pa.PythonFile(file, "r"))
 
     def _typed(self, settled: bool) -> Iterator[pa.RecordBatch]:
         for rows, cells in self._chunks():

@@ -49,5 +49,12 @@ class TextFile:
         yield from enumerate((line for block in self.blocks() for line in lines_of(block)), 1)
 
 
+def arrow_copy(block: bytes) -> pa.Buffer:
+    """For a parser, whose threads may outlive the interpreter and then cannot free its memory."""
+    copy = pa.BufferOutputStream()
+    copy.write(block)
+    return copy.getvalue()
+
+
 def lines_of(block: bytes) -> list[str]:
     return block.decode().split("\n")[:-1]
