@@ -1,7 +1,7 @@
 // Options cross as dictionaries. One list of fields serves both directions.
 #pragma once
 
-#include "ivbandit/evidence/family.hpp"
+#include "ivbandit/model/family.hpp"
 #include "named.hpp"
 
 namespace ivbandit::bindings {

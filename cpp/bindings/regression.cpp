@@ -1,6 +1,6 @@
-#include "ivbandit/regression/dual_iv.hpp"
-#include "ivbandit/regression/fit_scores.hpp"
-#include "ivbandit/regression/kernel_glm.hpp"
+#include "ivbandit/estimators/dual_iv.hpp"
+#include "ivbandit/estimators/fit_scores.hpp"
+#include "ivbandit/estimators/kernel_glm.hpp"
 
 #include "named.hpp"
 #include "options.hpp"

@@ -1,6 +1,6 @@
 #include "convert.hpp"
+#include "ivbandit/estimators/dual_iv_growth.hpp"
 #include "ivbandit/policies/backstage.hpp"
-#include "ivbandit/regression/dual_iv_growth.hpp"
 #include "ivbandit/saving/log_shares.hpp"
 
 namespace ivbandit::bindings {

@@ -1,5 +1,5 @@
 #include "convert.hpp"
-#include "ivbandit/regression/confidence.hpp"
+#include "ivbandit/model/confidence.hpp"
 
 namespace ivbandit::bindings {
 

@@ -1,7 +1,7 @@
 #include <map>
 
 #include "fixtures.hpp"
-#include "ivbandit/evidence/two_coins.hpp"
+#include "ivbandit/evidence/rounds/two_coins.hpp"
 
 TEST_CASE("pending decisions match a plain map under random traffic") {
   detail::Random random(8);

@@ -18,7 +18,8 @@ FRONT = "front"
 PYTHON_LAYERS = [PRIVATE, "kernels", "regression", "theory", "explore", "epochs", "policies"]
 PYTHON_LAYERS += ["envs", "simulation", "workers", "tables", "findings", "experiments", "plotting"]
 PYTHON_LAYERS += ["report", "logs", "deployment", "cli", "__main__", FRONT]
-CPP_LAYERS = ["base", "linalg", "data", "kernels", "evidence", "regression", "explore", "policies"]
+CPP_LAYERS = ["base", "linalg", "data", "kernels", "model", "evidence", "learning", "estimators"]
+CPP_LAYERS += ["explore", "policies"]
 CPP_LAYERS += ["inference", "envs", "simulation", "saving", "units", FRONT, "serving"]
 # An explorer is a pure function of scores, so it may know nothing of models.
 CPP_RESTRICTIONS = {"explore": {"base", "data", "explore"}}

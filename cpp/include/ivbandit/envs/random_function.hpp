@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ivbandit/envs/world.hpp"
-#include "ivbandit/evidence/family.hpp"
+#include "ivbandit/model/family.hpp"
 
 namespace ivbandit::detail {
 

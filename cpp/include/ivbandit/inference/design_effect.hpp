@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ivbandit/estimators/dual_iv.hpp"
 #include "ivbandit/inference/absorbed_effects.hpp"
-#include "ivbandit/regression/dual_iv.hpp"
 
 namespace ivbandit::detail {
 

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "ivbandit/base/random.hpp"
-#include "ivbandit/evidence/priors.hpp"
 #include "ivbandit/inference/absorbed_effects.hpp"
 #include "ivbandit/kernels/adaptive_features.hpp"
-#include "ivbandit/regression/additive_regression.hpp"
-#include "ivbandit/regression/model.hpp"
+#include "ivbandit/model/additive_regression.hpp"
+#include "ivbandit/model/model.hpp"
+#include "ivbandit/model/priors.hpp"
 
 namespace ivbandit::detail {
 

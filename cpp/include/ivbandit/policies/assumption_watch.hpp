@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "ivbandit/regression/learning/guarded_learner.hpp"
+#include "ivbandit/learning/guarded_learner.hpp"
 
 namespace ivbandit {
 

@@ -10,12 +10,12 @@
 #include "ivbandit/data/offer.hpp"
 #include "ivbandit/data/vocabulary.hpp"
 #include "ivbandit/explore/explorer.hpp"
+#include "ivbandit/learning/guarded_learner.hpp"
+#include "ivbandit/learning/published_learner.hpp"
+#include "ivbandit/model/scoring/arm_scorer.hpp"
+#include "ivbandit/model/scoring/scorer.hpp"
 #include "ivbandit/policies/decisions.hpp"
 #include "ivbandit/policies/draw.hpp"
-#include "ivbandit/regression/learning/guarded_learner.hpp"
-#include "ivbandit/regression/learning/published_learner.hpp"
-#include "ivbandit/regression/scoring/arm_scorer.hpp"
-#include "ivbandit/regression/scoring/scorer.hpp"
 
 namespace ivbandit::detail {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "ivbandit/estimators/dual_iv.hpp"
+#include "ivbandit/estimators/kernel_glm.hpp"
 #include "ivbandit/policies/policy.hpp"
-#include "ivbandit/regression/dual_iv.hpp"
-#include "ivbandit/regression/kernel_glm.hpp"
 
 namespace ivbandit {
 

@@ -1,7 +1,7 @@
 // How the arm model's features are saved.
 #pragma once
 
-#include "ivbandit/regression/arms/arm_features.hpp"
+#include "ivbandit/model/tensor_features.hpp"
 #include "ivbandit/saving/archive.hpp"
 
 namespace ivbandit::detail {
@@ -55,8 +55,8 @@ struct Stored<AdaptiveFeatures> {
 };
 
 template <>
-struct Stored<ArmFeatures> {
-  static void transfer(Archive& archive, ArmFeatures& features) {
+struct Stored<TensorFeatures> {
+  static void transfer(Archive& archive, TensorFeatures& features) {
     archive("context", features.context)("action", features.action);
     archive("context_of", features.context_of)("action_of", features.action_of);
     archive("lowest_dose", features.doses.low)("highest_dose", features.doses.high);

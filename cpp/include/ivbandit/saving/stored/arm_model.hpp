@@ -1,7 +1,7 @@
 // How the arm model is saved.
 #pragma once
 
-#include "ivbandit/regression/arms/arm_learner.hpp"
+#include "ivbandit/learning/arm_learner.hpp"
 #include "ivbandit/saving/stored/adaptive_features.hpp"
 #include "ivbandit/saving/stored/links.hpp"
 #include "ivbandit/saving/stored/rows.hpp"
@@ -71,9 +71,9 @@ struct Stored<PartSums> {
 };
 
 template <>
-struct Stored<ArmEvidence> {
+struct Stored<RowRecord> {
   // Any sums are over these features.
-  static void transfer(Archive& archive, ArmEvidence& evidence, const ArmFeaturesPtr& features) {
+  static void transfer(Archive& archive, RowRecord& evidence, const TensorFeaturesPtr& features) {
     archive("catalogue", evidence.catalogue_)("kept", evidence.kept_)("anchors", evidence.anchors_);
     archive("summary", evidence.all_.summary)("range", evidence.all_.range)(
         "values", evidence.all_.values.first);
@@ -100,7 +100,7 @@ struct Stored<ArmEvidence> {
     }
     if (!summed) return;
 
-    ArmSums& older = evidence.older_;
+    RowSums& older = evidence.older_;
     archive("own_sums", older.own)("pooled_sums", older.pooled);
     if (archive.loading()) older.features = features;
     Stored<PartSums>::check(archive, older.pooled, features->pairs(), levels);
@@ -141,7 +141,7 @@ struct Stored<AdaptiveFeatures::LeftOut> {
 template <>
 struct Stored<ArmPosterior> {
   static void transfer(Archive& archive, ArmPosterior& posterior) {
-    std::optional<ArmFeatures> features;
+    std::optional<TensorFeatures> features;
     if (!posterior.empty()) features = *posterior.features;
     archive("features", features)("response", posterior.response())("trust", posterior.trust);
     if (!features) return;
@@ -168,7 +168,7 @@ struct Stored<ArmPosterior> {
                   posterior.own_variances.size() == features->size());
     for (const auto& [key, part] : posterior.own_parts)
       archive.check(part.mean.size() == features->size() && part.levels.means.size() == levels);
-    posterior.features = std::make_shared<const ArmFeatures>(std::move(*features));
+    posterior.features = std::make_shared<const TensorFeatures>(std::move(*features));
   }
 };
 
@@ -178,7 +178,7 @@ struct Stored<ArmLearner> {
   static void transfer(Archive& archive, ArmLearner& learner) {
     FittedArms& fitted = learner.fitted_;
     archive("posterior", fitted.posterior).record("evidence", [&] {
-      Stored<ArmEvidence>::transfer(archive, learner.evidence_, fitted.posterior.features);
+      Stored<RowRecord>::transfer(archive, learner.evidence_, fitted.posterior.features);
     });
     archive("multiples", fitted.variances.multiples)("noise", fitted.variances.noise);
     archive("usual_noise", fitted.variances.usual_noise);
@@ -196,7 +196,7 @@ struct Stored<ArmLearner> {
     }
     if (fitted.link_choice) archive.count("compared_at", fitted.link_choice->compared_at);
     archive("has_unfitted", learner.has_unfitted_);
-    archive.check(fitted.variances.multiples.size() == ArmGroups::kCount &&
+    archive.check(fitted.variances.multiples.size() == TensorBlocks::kCount &&
                   learner.fitted_at_ <= learner.evidence_.live_rewards());
     transfer_task(archive, learner);
   }
@@ -207,7 +207,7 @@ struct Stored<ArmLearner> {
     archive.if_present("slices", learner.slices_, busy).if_present("held", learner.held_, busy);
     archive.if_present("makes_room", learner.makes_room_, busy);
     if (learner.slices_ == 0) return archive.check(learner.held_.empty());
-    const ArmEvidence& evidence = learner.evidence_;
+    const RowRecord& evidence = learner.evidence_;
     archive.check(learner.slices_ > 0 && learner.slices_ < limits::kRounds &&
                   !learner.posterior().empty() && evidence.kept().size() > 1 &&
                   length(learner.held_) % learner.held_columns() == 0);

@@ -1,7 +1,7 @@
 // How a learner's evidence is saved. Each object has its settings already, from the options.
 #pragma once
 
-#include "ivbandit/regression/learning/evidence.hpp"
+#include "ivbandit/learning/evidence.hpp"
 #include "ivbandit/saving/stored/models.hpp"
 
 namespace ivbandit::detail {

@@ -1,7 +1,7 @@
 // How the learner of IVBandit and GKBUCB is saved. It has been built from its options and started.
 #pragma once
 
-#include "ivbandit/regression/learning/guarded_learner.hpp"
+#include "ivbandit/learning/guarded_learner.hpp"
 #include "ivbandit/saving/stored/arm_model.hpp"
 #include "ivbandit/saving/stored/learners.hpp"
 

@@ -1,7 +1,7 @@
 // How the map of DualIV's columns is saved.
 #pragma once
 
-#include "ivbandit/regression/iv/input_map.hpp"
+#include "ivbandit/evidence/iv/input_map.hpp"
 #include "ivbandit/saving/stored/adaptive_features.hpp"
 
 namespace ivbandit::detail {

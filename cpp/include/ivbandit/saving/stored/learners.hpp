@@ -1,8 +1,8 @@
 // How learners and their posteriors are saved. Each has been built from its options and started.
 #pragma once
 
-#include "ivbandit/regression/learning/learner.hpp"
-#include "ivbandit/regression/learning/published_learner.hpp"
+#include "ivbandit/learning/learner.hpp"
+#include "ivbandit/learning/published_learner.hpp"
 #include "ivbandit/saving/stored/evidence.hpp"
 #include "ivbandit/saving/stored/links.hpp"
 

@@ -1,8 +1,8 @@
 // How links, trust in a log, and regressions under a link are saved.
 #pragma once
 
-#include "ivbandit/regression/control/linked_stream.hpp"
-#include "ivbandit/regression/trust.hpp"
+#include "ivbandit/evidence/control/linked_stream.hpp"
+#include "ivbandit/model/trust.hpp"
 #include "ivbandit/saving/stored/features.hpp"
 #include "ivbandit/saving/stored/rows.hpp"
 

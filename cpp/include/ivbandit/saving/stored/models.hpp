@@ -1,8 +1,8 @@
 // How the two regressions and their sums are saved.
 #pragma once
 
-#include "ivbandit/regression/dual_iv.hpp"
-#include "ivbandit/regression/kernel_glm.hpp"
+#include "ivbandit/estimators/dual_iv.hpp"
+#include "ivbandit/estimators/kernel_glm.hpp"
 #include "ivbandit/saving/stored/input_map.hpp"
 #include "ivbandit/saving/stored/links.hpp"
 #include "ivbandit/saving/stored/rows.hpp"

@@ -1,0 +1,271 @@
+#pragma once
+
+#include <utility>
+
+#include "ivbandit/evidence/control/control_function.hpp"
+#include "ivbandit/evidence/control/hidden_average.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
+
+namespace ivbandit::detail {
+
+IVBANDIT_INLINE ControlFunction::ControlFunction(const ControlledRows& rows,
+                                                 const FirstStageRows& first_stage,
+                                                 const Execution& execution)
+    : rows_(rows), first_stage_(first_stage), execution_(execution), n_(rows.y.size()) {
+  const TreatmentResiduals residuals(first_stage, execution);
+  const Matrix& V = residuals.residuals();
+  Q_ = residuals.basis().topLeftCorner(n_, V.cols() > 0 ? residuals.basis().cols() : 0);
+  H_ = curves_of(V);
+  const double nudge = 1e-4;  // Of v, for a numerical slope.
+  slopes_ = (curves_of(V.topRows(n_).array() + nudge) - H_.topRows(n_)) / nudge;
+  H_.rowwise() -=
+      (inner_products(H_, first_stage.weights) / first_stage.weights.sum()).col(0).transpose();
+  V_ = V.topRows(n_);
+  explained_ = residuals.explained().topRows(n_);
+  products_.resize(n_, 0);
+  add_products(side_by_side(residuals.spreads().topRows(n_), rows.partners));
+}
+
+IVBANDIT_INLINE ControlledFit ControlFunction::fit(const Response& response, Model prior,
+                                                   const Vector& variances) const {
+  constexpr int kMostSteps = 25;
+  constexpr int kLeastSteps = 3;      // The noise and the first stage's error need these.
+  constexpr double kLongestMove = 2;  // Of a score in one step. A link punishes a longer one.
+  constexpr double kSettled = 0.1;    // The squared length of a last step, in standard errors.
+  State state = start(response, prior);
+  prior.sources.emplace_back();
+  double damping = 1;
+  double last_length = kInfinity;
+  for (int step = 1;; ++step) {
+    Linearised rows = linearise(state, variances);
+    if (response.power && variances.size() == 0 && adopt_power(rows, state))
+      rows = linearise(state, variances);
+    const Step found = solve(rows, state, prior);
+    const double length = found.move.cwiseAbs2().dot(rows.precisions);
+    const bool last = step == kMostSteps || (step >= kLeastSteps && length < kSettled);
+    if (last) return finish(rows, state, found);
+    damping *= step > kLeastSteps && length > last_length ? 0.7 : 1;
+    last_length = length;
+    const double longest = found.move.cwiseQuotient(rows.slopes).lpNorm<Eigen::Infinity>();
+    const double share = response.is_linear() ? 1 : std::min(damping, kLongestMove / longest);
+    state.all += share * (found.all - state.all);
+    state.effects += share * (found.effects - state.effects);
+    if (response.learns_noise() && variances.size() == 0) state.noise = found.noise;
+  }
+}
+
+IVBANDIT_INLINE double ControlFunction::lead_of_logarithm(const Model& prior, Rival rival) const {
+  RewardSummary rewards;
+  for (Index i = 0; i < n_; ++i) {
+    if (rows_.weights[i] > 0) rewards.add(rows_.y[i], rows_.weights[i]);
+  }
+  Response logarithm = Response::of(Link::kLog);
+  Response identity = Response::of(Link::kIdentity);
+  logarithm.centre_on(rewards);
+  identity.centre_on(rewards);
+  identity.scale = std::sqrt(rewards.squares / rewards.count);
+  if (!rewards_differ(identity.centre, identity.scale)) return 0;
+  const ControlledFit linked = fit(logarithm, prior);
+  const double lead = fit(identity, prior, linked.variances).misfit - linked.misfit;
+  if (rival != Rival::kMoments || lead < -kLeadAgainstDemand || V_.cols() == 0) return lead;
+  ControlFunction changing = *this;
+  changing.add_products(side_by_side(explained_, Matrix(explained_.array().square() - 1)));
+  const double against = changing.fit(identity, prior, linked.variances).misfit - linked.misfit;
+  return against < -kClearLead ? against : lead;
+}
+
+IVBANDIT_INLINE Matrix ControlFunction::curves_of(const Matrix& V) {
+  constexpr double kFree = 10;
+  constexpr double kBend = 0.2;
+  Matrix H(V.rows(), kCurves * V.cols());
+  for (Index j = 0; j < V.cols(); ++j) {
+    const auto v = V.col(j).array();
+    H.col(kCurves * j) = kFree * v;
+    H.col(kCurves * j + 1) = kBend * v * (v / 2).tanh();
+    for (Index k = 2; k < kCurves; ++k)
+      H.col(kCurves * j + k) = kBend * (-(v - static_cast<double>(k - 4)).square() / 2).exp();
+  }
+  return H;
+}
+
+IVBANDIT_INLINE void ControlFunction::add_products(const Matrix& along) {
+  const Index partners = std::min(along.cols(), kMostProducts / std::max<Index>(V_.cols(), 1));
+  Matrix more(n_, V_.cols() * partners);
+  for (Index k = 0; k < more.cols(); ++k)
+    more.col(k) = V_.col(k / partners).cwiseProduct(along.col(k % partners));
+  products_ = side_by_side(products_, more);
+}
+
+IVBANDIT_INLINE ControlFunction::State ControlFunction::start(const Response& response,
+                                                              const Model& prior) const {
+  State state{response, Vector::Zero(nuisance(response) + rows_.F.cols()),
+              Vector::Zero(first_stage_.levels.size())};
+  if (!prior.sources.empty()) state.all.tail(rows_.F.cols()) = prior.fit(execution_).mean;
+  if (response.power) state.noise += (rows_.y.array() / response.mean(0) - 1).square().mean();
+  return state;
+}
+
+IVBANDIT_INLINE ControlFunction::Linearised ControlFunction::linearise(
+    const State& state, const Vector& variances) const {
+  constexpr double kLeastSlope = 1e-30;  // A saturated mean would have none.
+  execution_.checkpoint();
+  const Response& response = state.response;
+  const Index h = H_.cols();
+  const Index P = rows_.F.cols();
+  const auto H = H_.topRows(n_);
+  const Vector gamma = state.all.head(h);
+  const Vector alpha = state.all.segment(h + products_.cols(), added(response));
+  const double unit = response.mean(0);  // That of alpha.
+  Linearised at{Matrix(n_, state.all.size() + 1),
+                product(rows_.F, state.all.tail(P)),
+                rows_.y - unit * product(H.leftCols(alpha.size()), alpha),
+                variances,
+                {},
+                Vector(n_)};
+  first_stage_.levels.add_effects(state.effects, at.scores);
+  const Vector hidden =
+      product(H, gamma) + product(products_, state.all.segment(h, products_.cols()));
+  const HiddenAverage average(response, H_, first_stage_.weights, gamma);
+  Vector inner(n_);  // The slope of the mean in the row's own score.
+  at.variances.resize(n_);
+  for (Index i = 0; i < n_; ++i) {
+    const HiddenAverage::Inverse found = average(at.scores[i]);
+    const double score = at.scores[i] = found.eta + hidden[i];
+    inner[i] = std::max(response.slope(score), kLeastSlope * response.slope(0));
+    at.slopes[i] = inner[i] * found.slope;
+    at.residuals[i] -= response.mean(score);
+    at.jacobian.row(i).head(h) = inner[i] * (H.row(i) - average.tilt(found).transpose());
+    if (variances.size() == 0) at.variances[i] = state.noise * response.variance(score);
+  }
+  at.precisions = rows_.weights.cwiseQuotient(at.variances);
+  at.hidden = inner.cwiseProduct(hidden).cwiseAbs2().dot(at.precisions) / rows_.weights.sum();
+
+  // The slope of the mean in v. Where there are several, their errors add up.
+  Vector in_v = Vector::Zero(n_);
+  for (Index first = 0; first < h; first += kCurves) {
+    const auto slopes = slopes_.middleCols(first, kCurves);
+    Vector slope = inner.cwiseProduct(product(slopes, gamma.segment(first, kCurves)));
+    if (alpha.size() > 0) slope += unit * product(slopes, alpha.segment(first, kCurves));
+    in_v = first == 0 ? slope : Vector((in_v.cwiseAbs2() + slope.cwiseAbs2()).cwiseSqrt());
+  }
+  Index next = h;
+  const auto append = [&](const Vector& factors, const MatrixIn& columns) {
+    at.jacobian.middleCols(next, columns.cols()) = factors.asDiagonal() * columns;
+    next += columns.cols();
+  };
+  append(inner, products_);
+  append(Vector::Constant(n_, unit), H.leftCols(alpha.size()));
+  append(in_v, Q_);
+  append(at.slopes, rows_.F);
+  return at;
+}
+
+IVBANDIT_INLINE bool ControlFunction::adopt_power(const Linearised& at, State& state) const {
+  PowerChoice choice(state.response);
+  for (Index i = 0; i < n_; ++i)
+    choice.add(at.scores[i], rows_.weights[i], rows_.weights[i] * std::pow(at.residuals[i], 2));
+  const double power = choice.best();
+  state.noise *= choice.noise_factor(power);
+  return std::exchange(state.response.power, power) != power;
+}
+
+IVBANDIT_INLINE ControlFunction::Step ControlFunction::solve(Linearised& at, const State& state,
+                                                             Model& prior) const {
+  constexpr Index kVarianceSteps = 2;
+  constexpr double kUsualNoise = 0.5;  // It counts only while the fit uses up nearly all rows.
+  // v never reveals quite all of the hidden variable. A fit that took it to would magnify every
+  // small error of its features.
+  constexpr double kUnrevealed = 0.03;
+  constexpr double kLeastNoise = 1e-8;  // Exact rewards would leave the solve no digits.
+  const LevelRows& levels = first_stage_.levels;
+  const Index N = nuisance(state.response);
+  const Index P = rows_.F.cols();
+  const Vector roots = at.precisions.cwiseSqrt();
+  Matrix& J = at.jacobian;
+  Vector effects = Vector::Zero(n_);
+  levels.add_effects(state.effects, effects);
+  J.col(N + P) =
+      at.residuals + product(J.leftCols(N + P), state.all) + at.slopes.cwiseProduct(effects);
+  J = roots.asDiagonal() * J;
+  const Vector level_slopes = roots.cwiseProduct(at.slopes);
+  const Matrix absorbed = levels.absorb(J, level_slopes, 1 / kLevelVariance);
+  Matrix S = squares_of(J, execution_);
+  if (levels.size() > 0) S += squares_of(absorbed) / kLevelVariance;
+
+  Matrix precision = S.topLeftCorner(N, N) + Matrix::Identity(N, N);
+  Matrix follows = S.topRightCorner(N, P + 1);  // How the nuisance follows [theta, the target].
+  if (N > 0) solve_definite(definite_root(precision, execution_), follows);
+  Step step{Vector(N + P), {}, {}, S.bottomRightCorner(P + 1, P + 1), 0, 0};
+  add_product(S.bottomLeftCorner(P + 1, N), follows, step.information, -1);
+  mirror_lower(step.information);
+  prior.sources.back() = Source::exact(step.information);
+  const ModelFit found =
+      prior.maximise_evidence(prior.learns_variances() ? kVarianceSteps : 0, execution_);
+
+  Vector contrast(N + P + 1);
+  contrast.tail(P + 1) << -found.mean, 1;
+  contrast.head(N) = -product(follows, contrast.tail(P + 1));
+  step.effects = product(absorbed, contrast);
+  const Vector left = product(J, contrast);
+  const Eigen::ArrayXd known = levels.sums(level_slopes.cwiseAbs2()) * kLevelVariance;
+  const double rows = rows_.weights.sum();
+  const double degrees = std::min(found.degrees_of_freedom.sum() + (known / (1 + known)).sum() +
+                                      static_cast<double>(N - Q_.cols()) / 2,
+                                  rows - 1);
+  const double spare = std::max(rows - degrees, 0.0) + 1;
+  step.noise =
+      std::max((state.noise * left.squaredNorm() + kUsualNoise / spare) / spare, kLeastNoise);
+  step.noise = std::max(step.noise, kUnrevealed * std::min(state.noise * at.hidden, 1.0));
+  const Vector precisions = prior.prior_precision();
+  step.misfit = left.squaredNorm() + found.mean.col(0).cwiseAbs2().dot(precisions) -
+                log_determinant(found.root) - precisions.array().log().sum() +
+                static_cast<double>(N - Q_.cols()) + (1 + known).log().sum() +
+                step.effects.squaredNorm() / kLevelVariance;
+
+  // The first stage's error is integrated out at each step, and is never part of the state.
+  step.all = -contrast.head(N + P);
+  step.all.segment(N - Q_.cols(), Q_.cols()).setZero();
+  effects.setZero();
+  levels.add_effects(
+      step.effects - state.effects - product(absorbed.leftCols(N + P), state.all - step.all),
+      effects);
+  step.move = product(J.leftCols(N + P), step.all - state.all) + level_slopes.cwiseProduct(effects);
+  step.move = (roots.array() > 0).select(step.move.cwiseQuotient(roots), 0);
+  return step;
+}
+
+IVBANDIT_INLINE ControlledFit ControlFunction::finish(const Linearised& at, const State& state,
+                                                      const Step& step) const {
+  const Response& response = state.response;
+  ControlledFit result{response,
+                       step.all.tail(rows_.F.cols()),
+                       step.information,
+                       step.effects,
+                       {},
+                       1,
+                       at.variances,
+                       step.misfit};
+  Vector scores = product(rows_.F, result.theta);
+  first_stage_.levels.add_effects(step.effects, scores);
+  Vector weights(n_);
+  double squares = 0;
+  for (Index i = 0; i < n_; ++i) {
+    const double precision = rows_.weights[i] / response.variance(scores[i]);
+    weights[i] = precision * std::pow(response.slope(scores[i]), 2);
+    squares += precision * std::pow(rows_.y[i] - response.mean(scores[i]), 2);
+  }
+  if (response.learns_noise())
+    result.plain_noise = std::max(squares / rows_.weights.sum(), state.noise);
+  weights /= result.plain_noise;
+  result.precisions = first_stage_.levels.sums(weights);
+  if (result.effects.size() == 0) return result;
+
+  // The levels have absorbed the mean score, which is known well once their effects are.
+  Vector mean(rows_.F.cols() + 1);
+  mean << inner_products(rows_.F, weights) / weights.sum(), 0;
+  mean.tail<1>()[0] = mean.head(rows_.F.cols()).dot(result.theta);
+  add_outer(mean, mean, result.information, weights.sum());
+  return result;
+}
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,43 @@
+// What a log says about the arm model, by a control function if it has instruments.
+#pragma once
+
+#include "ivbandit/evidence/control/control_function.hpp"
+#include "ivbandit/evidence/rows/row_sums.hpp"
+#include "ivbandit/model/keyed_posterior.hpp"
+
+namespace ivbandit::detail {
+
+// A log in the arm model's features. `multiples` is as in ArmVariances.
+class FeaturedLog {
+ public:
+  // weights: (n).
+  FeaturedLog(const Log& log, Vector weights, const TensorFeatures& features,
+              const Execution& execution);
+
+  // In the posterior's units. `earlier` holds the sums of other logs.
+  ControlledFit fit(const ArmPosterior& units, const RowSums& earlier,
+                    const Vector& multiples) const;
+
+  double lead_of_logarithm() const {
+    return control_.lead_of_logarithm(prior(features_.usual_variances()),
+                                      ControlFunction::Rival::kControlFunction);
+  }
+
+ private:
+  static ControlledRows rows_of(const Log& log, Vector weights, const TensorFeatures& features);
+  Model prior(const Vector& variances) const;
+
+  const TensorFeatures& features_;
+  ControlledRows rows_;
+  FirstStageRows first_stage_;
+  ControlFunction control_;
+};
+
+// The same for live rows. Each becomes two, which have the mean and the spread of its rewards.
+double lead_of_logarithm(const RewardRows& rows, const Catalogue& catalogue,
+                         const TensorFeatures& features, const Execution& execution);
+
+// Unlike those of live rows, these sums have been divided by their noise.
+RowSums sums_of(const ControlledFit& fit, const TensorFeaturesPtr& features, Index rows);
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,162 @@
+// All that the arm model has been told: the latest rows, sums over the older ones, and sums over
+// logs that live rewards can overrule.
+#pragma once
+
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "ivbandit/data/reward_rows.hpp"
+#include "ivbandit/evidence/rows/row_sums.hpp"
+
+namespace ivbandit::detail {
+
+class RowRecord {
+ public:
+  RowRecord(const InputLayout& inputs, double half_life)
+      : inputs_(inputs),
+        half_life_(half_life),
+        catalogue_(inputs.arm_columns()),
+        kept_(inputs.round_columns()),
+        anchors_(inputs.round_columns()) {}
+
+  // Ageing waits for catch_up, and until then each new reward counts for that much more. The rows
+  // of a log do not age one another.
+  void add(const PlayedRound& round, Index arm, double reward, bool live);
+
+  // The actions' features must also cover arms that are offered but not played.
+  void note_offers(const PlayedRound& round);
+
+  // Comes before the parts of a log, so that they can all have the same features.
+  void cover_doses(const Log& log);
+
+  void count_log(const Log& log) {
+    catch_up();
+    for (const double reward : log.rewards) count(reward, 1);
+    logged_rewards_ += log.rewards.size();
+  }
+
+  // Lets some rows of a log stand for it. Its sums must follow at the next fit.
+  void announce(const Log& log);
+
+  // Sums over more rows of the log that it has begun with, of which it holds a fair share.
+  void add_sums(const TensorFeaturesPtr& features, const RowSums& sums, const RewardTally& rewards);
+  void catch_up();
+
+  bool full() const { return kept_.size() >= most_rows(); }
+
+  // Drops the oldest rows, for sums that hold them as well as all that the older sums hold.
+  void replace_rows(Index count, RowSums sums);
+
+  // The older rows' sums over other features and own parts, with their targets multiplied.
+  void plan_older(const TensorFeaturesPtr& features, const std::set<ArmKey>& with_own_parts,
+                  double target_factor, RowSums& sums, Steps& steps) const;
+  // The same for the logs. Their noise is multiplied too.
+  void plan_logged(const TensorFeaturesPtr& features, double target_factor, RowSums& sums,
+                   Steps& steps) const;
+
+  void set_sums(RowSums older, RowSums logged) {
+    older_ = std::move(older);
+    logged_ = std::move(logged);
+  }
+
+  // Sums hold under one link only. This turns them into rows, which hold under any: the anchors,
+  // each with the rewards that expected(round, arm) says one play there would bring. Those for the
+  // live sums are kept. Those for the logs are returned, to be learnt as a log again.
+  template <typename Expected>
+  PastRounds restate_sums_as_rows(const Expected& expected) {
+    constexpr double kPairsALoggedRow = 0.1;  // A confounded row tells far less than these do.
+    catch_up();
+    const auto one_play = [&](Index i) {
+      return expected(anchors_.shown(i), catalogue_[anchors_.key(i)]);
+    };
+    RewardRows rows(inputs_.round_columns());
+    for (Index i = 0; i < anchors_.size() && older_.rows() > 0; ++i) {
+      RewardSummary rewards = one_play(i);
+      rewards.discount(older_.rows() / static_cast<double>(anchors_.size()));
+      rows.append(anchors_.points().row(i), rewards);
+    }
+    rows.append(kept_, Picks().run(0, kept_.size()));
+
+    std::vector<Index> picks;
+    std::vector<double> rewards;
+    for (const Index i : spread_rows(
+             anchors_.size(), static_cast<Index>(std::ceil(kPairsALoggedRow * logged_.rows())))) {
+      const RewardSummary one = one_play(i);
+      picks.insert(picks.end(), {i, i});
+      rewards.insert(rewards.end(),
+                     {one.mean - std::sqrt(one.squares), one.mean + std::sqrt(one.squares)});
+    }
+    PastRounds log{anchors_.shown(picks),
+                   catalogue_.rows(anchors_.keys(picks)),
+                   Span<double>(rewards).vector(),
+                   {}};
+    kept_ = std::move(rows);
+    anchors_ = RewardRows(inputs_.round_columns());
+    set_sums({}, {});
+    return log;
+  }
+
+  // The weight of each arm's rewards, but for those that have been pooled.
+  std::map<ArmKey, double> weights_by_arm() const;
+
+  // Up to `count` rows that stand for all, in an order that is as good as random.
+  RewardRows sample(Index count) const;
+
+  const InputLayout& inputs() const { return inputs_; }
+  double half_life() const { return half_life_; }
+  const Catalogue& catalogue() const { return catalogue_; }
+  const RewardRows& kept() const { return kept_; }
+  const RowSums& logged() const { return logged_; }
+  const RowSums& older() const { return older_; }
+  bool complete() const { return !has_older() && logged_.features == nullptr; }
+  bool has_older() const { return older_.features != nullptr; }
+  bool has_log() const { return logged_rewards_ > 0; }
+  // Whether arms are known by their actions' columns, rather than by their numbers alone.
+  bool describes_arms() const { return has_log() || !catalogue_.all_numbered(); }
+  const DoseRange& doses() const { return doses_; }
+  const RewardSigns& signs() const { return all_.signs; }
+  Index live_rewards() const { return rewards_ - logged_rewards_; }
+  Index rewards() const { return rewards_; }
+  const RewardSummary& summary() const { return all_.summary; }
+  const RewardRange& range() const { return all_.range; }
+  bool two_valued() const { return all_.values.at_most_two(); }
+
+ private:
+  friend struct Stored<RowRecord>;
+
+  void plan_carry(const RowSums& sums, const TensorFeaturesPtr& features, RowSums& result,
+                  Steps& steps) const;
+
+  // Refits read every kept row, and come often under a half-life. So then fewer are kept.
+  Index most_rows() const;
+
+  // [what the round showed, the arm's key], until the next call. The arm joins the catalogue.
+  Span<double> point_of(const PlayedRound& round, Index arm);
+
+  void count(double reward, double weight) {
+    all_.add(reward, weight);
+    ++rewards_;
+  }
+
+  // The first of these rows stand for so much weight, which is about to join the sums.
+  void add_anchors(const RewardRows& rows, Index first_rows, double weight);
+  void tidy_catalogue();
+
+  InputLayout inputs_;
+  double half_life_;
+  Catalogue catalogue_;
+  RewardRows kept_;
+  RowSums older_, logged_;
+  RewardRows anchors_;  // A fair share of the rows behind those sums.
+  RewardTally all_;
+  DoseRange doses_;  // Those that have been offered or logged, if the action is one.
+  Index rewards_ = 0;
+  Index logged_rewards_ = 0;
+  Index offers_seen_ = 0;
+  double newest_weight_ = 1;
+  Tape point_;  // Working memory.
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "ivbandit/evidence/rows/row_sums.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
+
+namespace ivbandit::detail {
+
+IVBANDIT_INLINE PartSums PartSums::none(Index features, Index levels) {
+  return {zeros(features + 1, features + 1), 0, 0, Vector::Zero(levels), Vector::Zero(levels)};
+}
+
+IVBANDIT_INLINE void PartSums::merge(const PartSums& other) {
+  if (other.squares.size() == 0) return;
+  if (squares.size() == 0) *this = none(other.features(), other.level_sums.size());
+  require(other.features() == features(), "the sums are of other features");
+  squares += other.squares;
+  merge_totals(other);
+}
+
+IVBANDIT_INLINE void PartSums::merge_totals(const PartSums& other) {
+  rows += other.rows;
+  within += other.within;
+  level_weights += other.level_weights;
+  level_sums += other.level_sums;
+}
+
+IVBANDIT_INLINE void PartSums::discount(double factor) {
+  squares *= factor;
+  rows *= factor;
+  within *= factor;
+  level_weights *= factor;
+  level_sums *= factor;
+}
+
+IVBANDIT_INLINE void PartSums::scale_targets(double factor) {
+  squares.rightCols<1>() *= factor;
+  squares.bottomRows<1>() *= factor;
+  within *= factor * factor;
+  level_sums *= factor;
+}
+
+IVBANDIT_INLINE PartSums PartSums::carried(const Matrix& T, const Picks& levels,
+                                           const Execution& execution) const {
+  Matrix map = zeros(features() + 1, T.rows() + 1);
+  map.topLeftCorner(features(), T.rows()) = T.transpose();
+  map(features(), T.rows()) = 1;
+  const Picks first = Picks().run(0, 1);
+  return {inner_products(map, product(squares, map, execution), execution), rows, within,
+          picked(level_weights, levels, first), picked(level_sums, levels, first)};
+}
+
+IVBANDIT_INLINE double PartSums::residual_squares(const Vector& coefficients) const {
+  Vector contrast(features() + 1);
+  contrast << coefficients, -1;
+  return within + std::max(product(squares, contrast).col(0).dot(contrast), 0.0);
+}
+
+IVBANDIT_INLINE Picks places_among(const std::vector<Index>& to, const std::vector<Index>& from) {
+  Picks places;
+  for (const Index column : to) {
+    const auto found = std::lower_bound(from.begin(), from.end(), column);
+    places.push_back(found != from.end() && *found == column ? found - from.begin() : Picks::kNone);
+  }
+  return places;
+}
+
+// T with  new = T old,  as nearly as can be on these rows of both. The constant carries over
+// exactly.
+inline Matrix regression_map(const Matrix& old, const Matrix& next, const Execution& execution) {
+  constexpr double kRidge = 1e-8;  // For each row. It only keeps the solve definite.
+  Matrix squares = squares_of(old, execution);
+  squares.diagonal().tail(old.cols() - 1).array() += kRidge * static_cast<double>(old.rows());
+  Matrix slopes = inner_products(old, next, execution);
+  solve_definite(definite_root(squares, execution), slopes);
+  return slopes.transpose();
+}
+
+IVBANDIT_INLINE void RowSums::pool(ArmKey key, const VectorIn& psi) {
+  const PartSums sums = std::move(own.extract(key).mapped());
+  const Index D = sums.features();
+  const Index P = pooled.features();
+  features->add_lifted_form(sums.squares, psi, pooled.squares);
+  features->add_lifted(sums.squares.col(D), psi, pooled.squares.col(P));
+  pooled.squares.row(P).head(P) = pooled.squares.col(P).head(P);
+  mirror_lower(pooled.squares);
+  pooled.squares(P, P) += sums.squares(D, D);
+  pooled.merge_totals(sums);
+}
+
+IVBANDIT_INLINE void RowSums::plan_copy(RowSums& result, Steps& steps) const {
+  result = {features, {}, pooled};
+  for (const auto& arm : own)
+    steps.then(Steps::kTouch * arm.second.squares.size(), [&] { result.own.insert(arm); });
+}
+
+IVBANDIT_INLINE void RowSums::plan_carry(const TensorFeaturesPtr& next, RowMatrix rounds,
+                                         RowMatrix arms, RowSums& result, Steps& steps) const {
+  struct Work {
+    RowMatrix rounds, arms;
+    Picks levels;
+    Matrix old_phi = {}, phi = {}, T = {};
+  };
+  const auto work = std::make_shared<Work>(
+      Work{std::move(rounds), std::move(arms), places_among(next->levels(), features->levels())});
+  const Index n = work->rounds.rows();
+  const Index D = next->size();
+  result = none(next);
+  steps.then(n * features->context.cost(),
+             [this, work] { work->old_phi = features->context(work->rounds); });
+  steps.then(n * next->context.cost(), [next, work] { work->phi = next->context(work->rounds); });
+  steps.then(2 * n * D * D, [work, &steps] {
+    work->T = regression_map(work->old_phi, work->phi, steps.execution());
+  });
+  for (const auto& arm : own) {
+    steps.then(2 * D * D * D, [work, &arm, &result, &steps] {
+      result.own.emplace(arm.first, arm.second.carried(work->T, work->levels, steps.execution()));
+    });
+  }
+  if (!(pooled.rows > 0)) return;
+  steps.then(4 * n * next->pairs() * next->pairs(), [this, next, work, &result, &steps] {
+    const Matrix T =
+        regression_map(features->paired(work->old_phi, features->action(work->arms)),
+                       next->paired(work->phi, next->action(work->arms)), steps.execution());
+    result.pooled = pooled.carried(T, work->levels, steps.execution());
+  });
+}
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,42 @@
+// Which features the arm model gets for its evidence, and which arms get parts of their own.
+#pragma once
+
+#include <set>
+
+#include "ivbandit/evidence/rows/row_record.hpp"
+#include "ivbandit/model/keyed_posterior.hpp"
+
+namespace ivbandit::detail {
+
+// The arms to give parts of their own, and how many may have one. Arms with features get none
+// until they are seen to recur, as a single reward cannot tell an arm's own part from its noise.
+struct OwnArms {
+  std::set<ArmKey> keys;
+  Index most = 0;
+
+  explicit OwnArms(const RowRecord& evidence);
+};
+
+// How large the features may be. They grow with the rewards, and shrink with the arms that must
+// each determine and store coefficients for them.
+struct Capacity {
+  Index landmarks, of_a_kind, action_landmarks, pairs;
+
+  Capacity(const RowRecord& evidence, Index own_parts, Index rank);
+};
+
+// Columns that fewer than this share of the rows set become levels, unless they are so few that the
+// kernel can afford to read them, which lets them interact.
+RobustColumns columns_with_levels(MatrixView sample, double rare_share);
+
+// scores: the sample's under the posterior, unless that is empty. `multiples` is as in
+// ArmVariances.
+TensorFeaturesPtr choose_tensor_features(const RowRecord& evidence, const RewardRows& sample,
+                                         const Vector& scores, const ArmPosterior& posterior,
+                                         const Vector& multiples, const Capacity& capacity,
+                                         const Execution& execution);
+
+// Whether the latest rounds or arms lie where the features were not made for them.
+bool sees_novelty(const RowRecord& evidence, const TensorFeatures& features);
+
+}  // namespace ivbandit::detail

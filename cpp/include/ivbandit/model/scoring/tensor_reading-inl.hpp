@@ -1,0 +1,263 @@
+#pragma once
+
+#include <memory>
+
+#include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/rank_one.hpp"
+#include "ivbandit/model/newton.hpp"
+#include "ivbandit/model/scoring/tensor_reading.hpp"
+
+namespace ivbandit::detail {
+
+IVBANDIT_INLINE void TensorReading::read(const ArmPosterior& posterior, const PlayedRound& round) {
+  posterior_ = &posterior;
+  const TensorFeatures& features = *posterior.features;
+  read_context(round);
+  read_actions(round);
+  const auto reduced = reduce_means();
+  const bool own_parts = posterior.most_own_parts > 0;
+  const double prior = own_parts ? phi().cwiseAbs2().dot(posterior.own_variances) : 0;
+  const double level_prior =
+      own_parts ? posterior.own_level_variance * static_cast<double>(levels_.size()) : 0;
+  const double levels = sum_over_levels(posterior.levels.means);
+  arms_.resize(round.arms());
+  const auto x = phi();
+  for (Index a = 0; a < round.arms(); ++a) {
+    Arm& arm = arms_[a];
+    arm = {own_parts ? posterior.own_part(keys_[a]) : nullptr, levels, 0, prior, level_prior};
+    if (arm.part == nullptr) {
+      arm.fitted_score += psi(a).dot(reduced.col(0));
+    } else {
+      arm.fitted_score += dot(x, arm.part->mean) + sum_over_levels(arm.part->levels.means);
+      arm.level_variance = sum_over_levels(arm.part->levels.variances);
+      arm.measured = false;
+      if (features.reads_actions()) {
+        measure(a);
+        arm.following = std::min(arm.own_variance / prior, 1.0);
+      }
+    }
+    arm.score = arm.fitted_score + arm.following * psi(a).dot(reduced.col(1));
+  }
+}
+
+IVBANDIT_INLINE Eigen::Map<Vector> TensorReading::psi(Index a) {
+  const Index size = posterior_->features->action.size();
+  return {psi_.vector(size * length(keys_)).data() + a * size, size};
+}
+
+IVBANDIT_INLINE void TensorReading::measure(Index a) {
+  Arm& arm = arms_[a];
+  if (!std::exchange(arm.measured, true)) arm.own_variance = load(*arm.part).squaredNorm();
+}
+
+IVBANDIT_INLINE double TensorReading::own_variance(Index a) const {
+  const Arm& arm = arms_[a];
+  const double change = arm.part == nullptr ? 1 : posterior_->noise_of(*arm.part) / arm.part->noise;
+  return change * (arm.own_variance + arm.level_variance);
+}
+
+IVBANDIT_INLINE void TensorReading::reduce_covariance() {
+  const TensorFeatures& features = *posterior_->features;
+  if (!features.reads_actions()) return;
+  const Index P = features.pairs();
+  const Index J = features.action.size();
+  auto lifted = lifted_.vector(P);
+  for (Index k = 0; k < P; ++k) lifted[k] = phi()[features.context_of[k]];
+  auto column = gain_.vector(P);
+  auto C = reduced_.matrix(J, J);
+  C.setZero();
+  for (Index first = 0, last = 0; first < P; first = last) {
+    const Index j = features.action_of[first];
+    while (last < P && features.action_of[last] == j) ++last;
+    column.setZero();
+    add_columns(posterior_->covariance.block(first, first, P - first, last - first),
+                lifted.segment(first, last - first), column.tail(P - first));
+    for (Index k = first; k < P; ++k) C(features.action_of[k], j) += lifted[k] * column[k];
+  }
+  mirror_lower(C);
+  auto pushed = pushed_.matrix(J, length(keys_));
+  pushed.setZero();
+  add_product(C, Eigen::Map<Matrix>(psi(0).data(), J, length(keys_)), pushed);
+}
+
+IVBANDIT_INLINE Scratch::Block TensorReading::shared_root() {
+  const Index J = posterior_->features->action.size();
+  auto root = root_.matrix(length(keys_), J);
+  root.setZero();
+  if (!posterior_->features->reads_actions()) return root;
+  auto C = reduced_.matrix(J, J);
+  factor_semidefinite(C);
+  add_inner_products(Eigen::Map<Matrix>(psi(0).data(), J, length(keys_)), C, root);
+  for (Index a = 0; a < root.rows(); ++a) root.row(a) *= arms_[a].following;
+  return root;
+}
+
+IVBANDIT_INLINE double TensorReading::shared_covariance(Index a, Index b) {
+  if (!posterior_->features->reads_actions()) return 0;
+  const auto pushed = pushed_.matrix(psi(a).size(), length(keys_));
+  return arms_[a].following * arms_[b].following * psi(a).dot(pushed.col(b));
+}
+
+IVBANDIT_INLINE double TensorReading::whole_variance(Index a) {
+  measure(a);
+  const ArmPosterior& posterior = *posterior_;
+  const TensorFeatures& features = *posterior.features;
+  const Arm& arm = arms_[a];
+  Vector slope = phi();  // Of the score in M_a theta:  Lambda A_a phi.
+  if (arm.part != nullptr)
+    slope = covariance_times(arm.part->root, slope).cwiseQuotient(posterior.own_variances);
+  Vector lifted = Vector::Zero(features.pairs());
+  features.add_lifted(slope, psi(a), lifted);
+  const double level_prior = posterior.own_level_variance * static_cast<double>(levels_.size());
+  const double level_share =
+      arm.part != nullptr && level_prior > 0 ? arm.level_variance / level_prior : 1;
+  return own_variance(a) + std::max(lifted.dot(product(posterior.covariance, lifted).col(0)), 0.0) +
+         level_share * level_share * sum_over_levels(posterior.levels.variances) +
+         left_out_.times(posterior.per_context_left_out) +
+         actions_left_out_[a].times(posterior.per_action_left_out);
+}
+
+IVBANDIT_INLINE void TensorReading::update(ArmPosterior& posterior, double reward) {
+  measure(0);
+  const TensorFeatures& features = *posterior.features;
+  const Arm& arm = arms_[0];
+  OwnPart* part = nullptr;
+  if (arm.part != nullptr) {
+    part = &posterior.own_parts.at(keys_[0]);
+  } else if (length(posterior.own_parts) < posterior.most_own_parts) {
+    part = &posterior.own_parts.emplace(keys_[0], posterior.prior_part(psi(0))).first->second;
+    load(*part);
+  }
+  auto lifted = lifted_.vector(features.pairs());
+  auto gain = gain_.vector(features.pairs());
+  double shared_variance = 0;
+  if (features.reads_actions()) {
+    lifted.setZero();
+    gain.setZero();
+    features.add_lifted(phi(), psi(0), lifted);
+    lifted *= arm.following;
+    add_columns(posterior.covariance, lifted, gain);
+    shared_variance = std::max(lifted.dot(gain), 0.0);
+  }
+  const double level_variance = arm.level_variance + sum_over_levels(posterior.levels.variances);
+  const double variance = arm.own_variance + level_variance + shared_variance;
+  const auto [target, weight] =
+      working_response(posterior, arm.score, variance / posterior.noise, reward);
+  const double noise = (part != nullptr ? part->noise : posterior.noise) / weight;
+  const double per_total = 1 / (noise + variance);
+  const double surprise = target - arm.score;
+
+  if (features.reads_actions()) {
+    posterior.shared += surprise * per_total * gain;
+    add_outer(gain, gain, posterior.covariance, -per_total);
+  }
+  update_levels(posterior.levels, surprise, per_total);
+  posterior.rewards += 1;
+  posterior.range.extend(reward);
+  if (part == nullptr) return;
+  update_levels(part->levels, surprise, per_total);
+  const double own_noise = noise + level_variance;
+  auto direction = direction_.vector(phi().size());
+  observe_in_root(loadings_.vector(phi().size()).data(), 1 / own_noise, part->root,
+                  direction.data(), root_work_);
+  part->mean +=
+      (target - arm.fitted_score) / (own_noise + arm.own_variance) * direction.cast<double>();
+  part->squares += part->noise * surprise * surprise * per_total;
+  part->residual_rows += 1;
+}
+
+IVBANDIT_INLINE Scratch::Block TensorReading::reduce_means() {
+  const ArmPosterior& posterior = *posterior_;
+  const TensorFeatures& features = *posterior.features;
+  const auto x = phi();
+  auto reduced = reduced_.matrix(features.action.size(), 2);
+  reduced.setZero();
+  if (!features.reads_actions()) {  // Then theta has no other pairs, and stays as it was fitted.
+    reduced(0, 0) = x.dot(posterior.fitted_shared);
+    return reduced;
+  }
+  for (Index k = 0; k < features.pairs(); ++k) {
+    const double feature = x[features.context_of[k]];
+    reduced(features.action_of[k], 0) += feature * posterior.fitted_shared[k];
+    reduced(features.action_of[k], 1) +=
+        feature * (posterior.shared[k] - posterior.fitted_shared[k]);
+  }
+  return reduced;
+}
+
+IVBANDIT_INLINE std::pair<double, double> TensorReading::working_response(
+    const ArmPosterior& posterior, double score, double variance, double reward) {
+  constexpr double kLeastWeight = 1e-12;
+  if (posterior.is_linear()) return {posterior.score(reward), 1};
+  const double mode = mode_of_score(posterior, posterior.centre + score, variance, reward);
+  const double weight = std::max(posterior.weight(mode, 1, reward), kLeastWeight);
+  const double move = mode - posterior.centre - score;
+  return {score + move * (1 + 1 / (weight * variance)), weight};
+}
+
+IVBANDIT_INLINE void TensorReading::update_levels(LevelEffects& effects, double surprise,
+                                                  double per_total) const {
+  for (const Index l : levels_) {
+    const double share = effects.variances[l] * per_total;
+    effects.means[l] += share * surprise;
+    effects.variances[l] *= 1 - share;
+  }
+}
+
+IVBANDIT_INLINE Eigen::Map<Eigen::VectorXf> TensorReading::load(const OwnPart& part) {
+  auto result = loadings_.vector(phi().size());
+  write_loadings(part.root, narrow_phi_.vector(phi().size()).data(), result.data());
+  return result;
+}
+
+IVBANDIT_INLINE void TensorReading::write_phi(Span<double> shown) {
+  struct Latest {
+    std::weak_ptr<const TensorFeatures> features;
+    Tape shown;
+    Scratch phi;
+    AdaptiveFeatures::LeftOut left_out;
+  };
+  auto& latest = per_thread<Latest>();
+  const TensorFeaturesPtr& features = posterior_->features;
+  auto known = latest.phi.vector(features->size());
+  if (latest.features.lock() != features ||
+      !same_bits(shown, {latest.shown.data(), latest.shown.size()})) {
+    latest.features.reset();
+    latest.left_out = features->context.write(shown, known.data(), scratch_);
+    latest.shown.clear();
+    latest.shown.append(shown);
+    latest.features = features;
+  }
+  phi() = known;
+  left_out_ = latest.left_out;
+  PackedRoot<float>::narrow(known.data(), known.size(), narrow_phi_.vector(known.size()).data());
+}
+
+IVBANDIT_INLINE void TensorReading::read_context(const PlayedRound& round) {
+  const TensorFeatures& features = *posterior_->features;
+  shown_.clear();
+  posterior_->inputs.append_round(round, shown_);
+  write_phi({shown_.data(), shown_.size()});
+  levels_.clear();
+  for (Index l = 0; l < length(features.levels()); ++l) {
+    if (shown_.data()[features.levels()[l]] != 0) levels_.push_back(l);
+  }
+}
+
+IVBANDIT_INLINE void TensorReading::read_actions(const PlayedRound& round) {
+  const InputLayout& inputs = posterior_->inputs;
+  const bool comparable = features_ == posterior_->features && length(keys_) == round.arms();
+  if (!comparable) features_ = posterior_->features;
+  keys_.resize(round.arms());
+  actions_left_out_.resize(round.arms());
+  for (Index a = 0; a < round.arms(); ++a) {
+    const ArmKey key = inputs.key(round, a);
+    if (std::exchange(keys_[a], key) == key && comparable) continue;
+    shown_.clear();
+    if (features_->reads_actions()) inputs.append_arm(round, a, shown_);
+    actions_left_out_[a] =
+        features_->action.write({shown_.data(), shown_.size()}, psi(a).data(), scratch_);
+  }
+}
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,90 @@
+// The numbers behind the arm model. kernels/adaptive_features.hpp has those of its features. They
+// were tuned on tables and worlds of bench/, with seeds that no reported figure uses.
+#pragma once
+
+#include "ivbandit/base/types.hpp"
+
+namespace ivbandit::detail {
+
+struct TensorTuning {
+  // The usual prior variance of each part of an arm's own score, over the variance of the rewards.
+  // The kernel's is large because most of it is spent within a few length scales, and the rewards
+  // soon say how much of it is needed.
+  double level = 1;
+  double linear = 0.1;
+  double quadratic = 0.02;
+  double smooth = 3;
+  double category = 0.1;     // The effect of one level of a text column.
+  double least_band = 0.02;  // No band of the kernel has a smaller share of it.
+  // The part that all arms have in common starts at this share of those, as it does harm where one
+  // arm's gain is another's loss. Their common level is nearly free.
+  double common_share = 0.015;
+  double free_level = 10;
+  // The same for the actions' features, and the share of the product that a pair of features gets.
+  double action_linear = 1;
+  double action_quadratic = 0.2;
+  double action_smooth = 2;
+  double interaction = 0.3;
+  double featured_share = 0.3;  // What is left to an arm's own part when it also has features.
+  double logit_unit = 4;        // The variance of a logit that stands for that of the rewards.
+  // A dose has no own parts, so the context's effect is all in common. Neighbouring doses differ by
+  // far less than the noise, and a rough prior would spend the rewards on chasing ripples. So its
+  // curves are expected to be smoother, and logits get no wider a prior than other scores.
+  double dose_common_share = 1;
+  double dose_linear = 1;
+  double dose_quadratic = 0.05;
+  double dose_smooth = 0.8;
+  double dose_context_smooth = 0.5;
+  double dose_interaction = 0.05;
+
+  // A usual variance counts for as much as this many coefficients that the rewards determine.
+  double strength = 3;
+  double level_strength = 1;
+  double least_multiple = 1e-4;  // Of the usual variance, so that a part can come back.
+
+  // The usual variance of the noise, over that of the rewards, and the rewards that it counts for.
+  double noise = 0.3;
+  double noise_strength = 1;
+  // The pooled noise counts for this many of an arm's own rewards. An arm's noise is at least this
+  // share of it, since a few alike rewards are more often luck than a sign of a quiet arm.
+  double arm_noise_strength = 3;
+  double least_noise_ratio = 0.25;
+
+  // A fit comes once the rewards since the last have earned its cost, at so many multiply-adds
+  // each, and have grown by a factor between these.
+  double earned_a_reward = 50'000;
+  double least_growth = 1.2;
+  double most_growth = 1.8;
+  double outgrowth = 1.4;  // Sums are carried to new features once there is room for this multiple.
+  // The multiply-adds that one reward spends on a refit, which take a few milliseconds.
+  Index slice = 200'000'000;
+  // Steps for the variances: in a first fit of many rows, and in one of few. Others take one.
+  double few_rewards = 200;
+  Index draft_steps = 4;
+  Index early_steps = 2;
+  // Newton's steps end once the scores move by less than this share of their own variance.
+  double settled_move = 0.3;
+
+  // Landmarks for each root of a reward, but no more than this many for each reward of an arm.
+  double landmarks_a_root = 3;
+  double landmarks_a_reward = 10;
+  double least_landmarks = 16;
+  double error_share = 0.6;  // Of a row's chance to be a landmark, which follows its error.
+  // A two-valued column that a smaller share of rows set is a level, unless there are few such.
+  double rare_share = 1.0 / 32;
+  Index few_levels = 96;
+
+  Index least_log_rows = 64;  // Fewer could not fit a first stage.
+
+  // These bound the memory: the rows that are kept, the numbers in them and in the arms' own
+  // parts, and the arms with features that get such parts.
+  Index most_rows = 16'384;
+  Index most_numbers = 8'388'608;
+  Index most_featured_arms = 256;
+  Index sample_rows = 1024;  // Features are chosen on this many,
+  Index slope_rows = 256;    // and the last fit's slopes are measured on so many of those.
+};
+
+inline constexpr TensorTuning kTensorTuning;
+
+}  // namespace ivbandit::detail
