@@ -11,7 +11,7 @@ if(NOT MSVC)
 endif()
 
 # What nearly every unit starts with is parsed once. An edit to a policy leaves it as it is.
-target_precompile_headers(ivbandit_compiled_core PUBLIC <ivbandit/learning/guarded_learner.hpp>)
+target_precompile_headers(ivbandit_compiled_core PUBLIC <ivbandit/learning/guarded_learners.hpp>)
 target_precompile_headers(_core PRIVATE cpp/bindings/convert.hpp)
 
 # Each translation unit pays for pybind11 again, so there are few. Only the first knows the policies.

@@ -130,11 +130,12 @@ TEST_CASE("every explorer learns on either kind of evidence") {
                                             detail::Plausibility(), detail::Thompson()};
       const detail::Explorer explorer = explorers[options.seed / 2];
       if (options.seed % 2 == 0)
-        return {detail::Learner({Kernel::linear(), 9, kInfinity, detail::ConfoundingSettings()}),
-                explorer, detail::refit_schedule(kInfinity)};
-      return {detail::Learner({Kernel::linear(), 9, kInfinity, detail::LikelihoodSettings(),
-                               detail::ridge_prior({}, 1)}),
-              explorer};
+        return {detail::GuardedLearners(
+                    {Kernel::linear(), 9, kInfinity, detail::ConfoundingSettings()}),
+                {explorer},
+                detail::refit_schedule(kInfinity)};
+      const detail::LikelihoodSettings clicks{Family(), 0, false, detail::ridge_prior({}, 1)};
+      return {detail::GuardedLearners({Kernel::linear(), 9, kInfinity, clicks}), {explorer}};
     }
   };
   // The second arm is clicked less often, and is worth more.
@@ -164,7 +165,7 @@ TEST_CASE("the ledger's events are enough to learn the policy again") {
   options.expire_after = 2;
   options.default_reward = 0;
   IVBandit policy(options);
-  detail::Learner again({options.kernel, options.rank, kInfinity, detail::ConfoundingSettings()});
+  detail::Learners again({options.kernel, options.rank, kInfinity, detail::ConfoundingSettings()});
   again.start(kOneOfEach);
   std::map<detail::Event::Kind, Index> counts;
   policy.record_events([&](const detail::Event& event) {
@@ -184,7 +185,7 @@ TEST_CASE("the ledger's events are enough to learn the policy again") {
   CHECK(counts[detail::Event::Kind::kRewarded] == 30);
   const Rounds round = Rounds::one({draws.data(), 1, 1}, actions);
   Vector scores(3);
-  detail::Scorer().write_scores(again.posterior(), round, scores.data(), nullptr, {});
+  detail::Scorer().write_scores(again.effects().posterior(), round, scores.data(), nullptr, {});
   CHECK(scores == policy.predict(round.contexts, actions));
 }
 

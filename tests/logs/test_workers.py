@@ -108,7 +108,7 @@ def test_a_split_price_under_a_link(folder, pool):
 
 STARTS = {
     "dose": (ROLES | {"controls": "income"}, np.linspace([4], [6], 15), -4),
-    "kernel model": (
+    "a kernel": (
         {"outcome": "units", "treatment": "joined", "instruments": "nudged"},
         [[0.0], [1.0]],
         0,

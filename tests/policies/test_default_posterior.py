@@ -1,4 +1,4 @@
-"""Holds IVBandit's kernel model to its equations in plain NumPy."""
+"""Holds IVBandit's fit over a kernel to its equations in plain NumPy."""
 
 import numpy as np
 import pytest
@@ -37,7 +37,8 @@ def test_the_posterior_its_tuning_and_its_probabilities(rng, options, confounded
             files.append(file_format.read(policy._to_bytes()))
     contexts, instruments, chosen, taken, rewards = np.hsplit(np.array(played), 5)
     rounds = Rounds(contexts, instruments if confounded else None, chosen, taken, rewards[:, 0])
-    before, after = ((file["tuning"][1]["priors"], file["tuning"][1]["noises"]) for file in files)
+    stored = (file["effects"][1]["evidence"] for file in files)
+    before, after = ((evidence["priors"], evidence["noises"]) for evidence in stored)
 
     stepped = Posterior(files[1], rounds, *before).next_variances()
     assert_allclose(np.concatenate(after), np.concatenate(stepped), rtol=1e-5)

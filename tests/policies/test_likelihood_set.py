@@ -47,7 +47,7 @@ def test_a_bound_is_the_highest_score_in_the_set(rng):
     for _ in range(400):
         decision = policy.choose(None, actions)
         policy.observe(decision.id, rng.random() < sigmoid(actions[decision.arm] @ [0.5, -0.3]))
-    stored = file_format.read(policy._to_bytes())["confidence_set"][1]
+    stored = file_format.read(policy._to_bytes())["effects"][1]["evidence"]["confidence_set"]
 
     def slack(theta):
         z = stored["points"] @ theta

@@ -13,7 +13,7 @@ ARMS, COLUMNS = 24, 10
 
 
 def model_of(policy):
-    return file_format.read(policy._to_bytes())["models"][1]["arm_model"]
+    return file_format.read(policy._to_bytes())["effects"][1]
 
 
 def play(policy, contexts):
@@ -36,7 +36,7 @@ def busy(request, rng):
         play(policy, context)
         if policy.epoch > epoch and "slices" in model_of(policy):
             play(policy, rng.normal(size=(2, COLUMNS)))
-            assert model_of(policy)["evidence"]["rewards"] == policy.observed - 2
+            assert model_of(policy)["evidence"]["record"]["rewards"] == policy.observed - 2
             return policy
     raise AssertionError("no refit was spread")
 
@@ -45,13 +45,13 @@ def test_a_policy_saved_meanwhile_goes_on_identically(busy, rng):
     loaded, contexts = copy.deepcopy(busy), rng.normal(size=(100, COLUMNS))
     assert_array_equal(play(loaded, contexts), play(busy, contexts))
     assert loaded._to_bytes() == busy._to_bytes()
-    assert model_of(busy)["evidence"]["rewards"] == busy.observed
+    assert model_of(busy)["evidence"]["record"]["rewards"] == busy.observed
 
 
 def test_the_result_is_that_of_a_refit_at_once(busy, rng):
     at_once, contexts = copy.deepcopy(busy), rng.normal(size=(60, COLUMNS))
     at_once._core.end_epoch()
-    assert model_of(at_once)["evidence"]["rewards"] == at_once.observed
+    assert model_of(at_once)["evidence"]["record"]["rewards"] == at_once.observed
     for policy in busy, at_once:
         for context in contexts:
             policy.observe(policy.choose(context, ARMS, available=np.arange(ARMS) == 3).id, 1.0)
@@ -61,4 +61,4 @@ def test_the_result_is_that_of_a_refit_at_once(busy, rng):
 def test_a_batch_leaves_no_reward_waiting(busy, rng):
     made = busy.choose_batch(rng.normal(size=(2, COLUMNS)), ARMS)
     busy.observe_batch(made.ids, [0, 1])
-    assert model_of(busy)["evidence"]["rewards"] == busy.observed
+    assert model_of(busy)["evidence"]["record"]["rewards"] == busy.observed

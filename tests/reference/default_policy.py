@@ -1,4 +1,4 @@
-"""The posterior and exploration rule of IVBandit's kernel model, from raw rounds and dense algebra.
+"""The posterior and exploration rule of IVBandit over a kernel, from raw rounds and dense algebra.
 
 The features and the learnt variances are read from the policy's file. Nothing else is.
 """
@@ -54,7 +54,7 @@ class Posterior:
     """
 
     def __init__(self, file, rounds, priors, noises):
-        stored, sums = file["features"][1]["list"], file["evidence"][1]["rounds"]["sums"]
+        stored, sums = file["features"][1]["list"], file["effects"][1]["evidence"]["record"]["sums"]
         self.phi, n = stored[sums["primal"]], len(rounds.rewards)
         weights = 0.5 ** (np.arange(n)[::-1] / file["options"][1]["half_life"])
         self.rows, self.centre = weights.sum(), np.average(rounds.rewards, weights=weights)

@@ -1,4 +1,4 @@
-"""Reads and writes format version 2 in plain Python, as docs/file-format.md describes it."""
+"""Reads and writes format version 3 in plain Python, as docs/file-format.md describes it."""
 
 import io
 import struct
@@ -89,4 +89,4 @@ def write(sections):
     payload = words(len(sections)) + b"".join(
         text(name) + words(version) + value(fields) for name, (version, fields) in sections.items()
     )
-    return b"IVBANDIT" + words(2, len(payload), zlib.crc32(payload)) + payload
+    return b"IVBANDIT" + words(3, len(payload), zlib.crc32(payload)) + payload

@@ -69,7 +69,7 @@ def test_the_header_is_as_documented(path):
     data = path.read_bytes()
     assert struct.unpack("<8sQQQ", data[:32]) == (
         b"IVBANDIT",
-        2,
+        3,
         len(data) - 32,
         zlib.crc32(data[32:]),
     )
@@ -122,7 +122,7 @@ def test_sections_and_fields_may_come_in_any_order(path):
         ),
         (lambda file: file | {"journal": (1, {})}, "a section that this ivbandit does not know"),
         (lambda file: file | {"kind": (1, {"name": "GKBUCB", "more": 1})}, "corrupted"),
-        (lambda file: {name: file[name] for name in file if name != "posterior"}, "corrupted"),
+        (lambda file: {name: file[name] for name in file if name != "effects"}, "corrupted"),
     ],
 )
 def test_nothing_in_a_file_is_passed_over(path, change, words):

@@ -11,8 +11,9 @@ namespace ivbandit::detail {
 // How little is known of the gap between an arm's worth and that of the best-looking arm.
 struct GapVariance {
   double posterior = 0;
-  double share_of_prior = 0;  // 1 for a gap that no reward has tested. From a kernel model only.
-  double excess = 0;          // The arm's own variance less the other's. From the arm model only.
+  double share_of_prior =
+      0;              // 1 for a gap that no reward has tested. Over a kernel's features only.
+  double excess = 0;  // The arm's own variance less the other's. Over tensor features only.
 
   static GapVariance of(double posterior, double prior) {
     return {posterior, posterior < prior ? posterior / prior : 1};
@@ -65,10 +66,15 @@ class Forecast {
   virtual Span<GapVariance> gap_variances(const double* worths, double reach) = 0;
 };
 
+// Opposite pairs of draws vary less. They are meant for a seed that stays, and are kept for as long
+// as it does.
+enum class Pairing : std::uint8_t { kNone, kOpposite };
+
 class JointForecast : public Forecast {
  public:
   // (K, count): joint draws of one round's worths, with their errors multiplied by `width`.
-  virtual MatrixIn draws(Index round, Index count, double width, std::uint64_t seed) = 0;
+  virtual MatrixIn draws(Index round, Index count, double width, std::uint64_t seed,
+                         Pairing pairing) = 0;
 };
 
 }  // namespace ivbandit::detail

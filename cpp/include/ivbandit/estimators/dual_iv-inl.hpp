@@ -30,7 +30,8 @@ IVBANDIT_INLINE void DualIV::partial_fit(Sample sample, const Execution& executi
   for (Index i = 0; i < sample.size(); ++i) {
     if (sample.weight(i) > 0) signs.add(sample.y[i], sample.weight(i));
   }
-  const bool keeps_link = !linked_ || options_.family || linked_->regression().suits(signs);
+  const bool keeps_link = !linked_ || options_.family ||
+                          !detail::LinkRule::rules_out(signs, linked_->regression().response);
   if (kept_.complete() && (outgrown || !keeps_link)) {
     redesign(sample, signs, execution);
     designed_at_ = total;

@@ -5,7 +5,8 @@
 #include "ivbandit/estimators/kernel_glm.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/products.hpp"
-#include "ivbandit/model/newton.hpp"
+#include "ivbandit/model/likelihood_expansion.hpp"
+#include "ivbandit/model/solver.hpp"
 
 namespace ivbandit {
 
@@ -30,28 +31,27 @@ IVBANDIT_INLINE void KernelGLM::fit(MatrixView X, Span<double> y, Span<double> w
                   " rows of ", p, " features, and the limit is ", limits::kStoredFeatures,
                   " numbers; lower the rank");
   const bool level = options_.intercept > 0;
-  const detail::Likelihood likelihood{
-      options_.family,
-      detail::side_by_side(Vector::Constant(X.rows(), level ? 1 : 0),
-                           map(Matrix(X.matrix()), execution)),
-      sample.weight_vector(), sample.weight_vector().cwiseProduct(y.vector())};
-  detail::Penalty penalty{options_.ridge * Matrix::Identity(p, p), Vector::Zero(p)};
+  detail::Likelihood likelihood{options_.family,
+                                detail::side_by_side(Vector::Constant(X.rows(), level ? 1 : 0),
+                                                     map(Matrix(X.matrix()), execution)),
+                                sample.weight_vector(),
+                                sample.weight_vector().cwiseProduct(y.vector())};
+  constexpr double kNoPenalty = 1e-12;  // It keeps the level finite where all rewards are 0.
+  const double level_ridge =
+      level ? std::max(options_.ridge / std::pow(options_.intercept, 2), kNoPenalty)
+            : options_.ridge;
+  detail::Model model;
+  model.append(1, detail::Variance::exactly(1 / level_ridge));
+  model.append(p - 1, detail::Variance::exactly(1 / options_.ridge));
   Vector start = Vector::Zero(p);
-  if (level) {
-    constexpr double kNoPenalty = 1e-12;  // It keeps the level finite where all rewards are 0.
-    penalty.precision(0, 0) =
-        std::max(options_.ridge / std::pow(options_.intercept, 2), kNoPenalty);
-    start[0] = options_.family.score(likelihood.sums.sum() / likelihood.counts.sum());
-  }
-  const detail::Mode mode =
-      detail::find_mode(likelihood, penalty, start, detail::kConverged, execution);
-  detail::require(mode.converged, "the likelihood did not converge; rescale X or raise the ridge");
-
-  Matrix root = detail::inverse_root(mode.root, execution);
-  if (!level) root.row(0).setZero();
-  errors_ = {map, Vector::Zero(p - 1), detail::times_own_transpose(root, execution),
+  if (level) start[0] = options_.family.score(likelihood.sums.sum() / likelihood.counts.sum());
+  detail::LikelihoodExpansion expansion(model, std::move(likelihood), std::move(start));
+  detail::ModelFit found = detail::solve(model, {}, execution, &expansion);
+  detail::require(found.converged, "the likelihood did not converge; rescale X or raise the ridge");
+  if (!level) found.root.row(0).setZero();
+  errors_ = {map, Vector::Zero(p - 1), detail::times_own_transpose(found.root, execution),
              1 / options_.ridge};
-  score_ = detail::KernelFunction(std::move(map), mode.theta.tail(p - 1), mode.theta[0]);
+  score_ = detail::KernelFunction(std::move(map), found.mean.col(0).tail(p - 1), found.mean(0, 0));
   columns_ = X.cols();
 }
 

@@ -16,8 +16,7 @@
 namespace ivbandit::detail {
 
 // A new explorer is a file in this folder and an entry in this list.
-using Explorer = std::variant<InverseGapWeighting, Optimism, Plausibility, Thompson>;
-// Those for the arm model.
-using ArmExplorer = std::variant<Optimism, SoftOptimism, LeastShortfall>;
+using Explorer = std::variant<InverseGapWeighting, Optimism, Plausibility, Thompson, SoftOptimism,
+                              LeastShortfall>;
 
 }  // namespace ivbandit::detail

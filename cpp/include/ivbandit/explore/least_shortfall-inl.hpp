@@ -11,7 +11,7 @@ namespace ivbandit::detail {
 IVBANDIT_INLINE void LeastShortfall::operator()(JointForecast& forecast, double* out) const {
   const Index K = forecast.rounds.arms;
   for (Index i = 0; i < forecast.rounds.size; ++i, out += K) {
-    const MatrixIn draws = forecast.draws(i, kDraws, width, 0);
+    const MatrixIn draws = forecast.draws(i, kDraws, width, 0, Pairing::kOpposite);
     std::fill_n(out, K, 0.0);
     for (Index k = 0; k < kDraws; ++k) add_shortfalls(draws.col(k).data(), K, out);
     const double least = *std::min_element(out, out + K);

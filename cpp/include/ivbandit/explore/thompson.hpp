@@ -28,7 +28,7 @@ struct Thompson {
     const Index K = forecast.rounds.arms;
     for (Index i = 0; i < forecast.rounds.size; ++i, out += K) {
       const MatrixIn draws =
-          forecast.draws(i, kDraws, width, child_seed(seed, forecast.first_id + i));
+          forecast.draws(i, kDraws, width, child_seed(seed, forecast.first_id + i), Pairing::kNone);
       std::fill_n(out, K, 0.0);
       for (Index k = 0; k < kDraws; ++k) add_wins(draws.col(k).data(), K, 1.0 / kDraws, out);
     }

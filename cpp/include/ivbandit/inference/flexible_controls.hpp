@@ -8,8 +8,8 @@
 #include "ivbandit/inference/absorbed_effects.hpp"
 #include "ivbandit/kernels/adaptive_features.hpp"
 #include "ivbandit/model/additive_regression.hpp"
-#include "ivbandit/model/model.hpp"
 #include "ivbandit/model/priors.hpp"
+#include "ivbandit/model/solver.hpp"
 
 namespace ivbandit::detail {
 
@@ -30,18 +30,18 @@ class FlexibleRegression {
     left.rowwise() -= means_.transpose();
     const Vector units = (left.colwise().norm() / std::sqrt(static_cast<double>(W.rows())))
                              .cwiseMax(1 / kLargestValue);
-    Model model{{}, {}, targets.cols()};
+    Model model;
+    model.targets = targets.cols();
     for (int g = 0; g < AdaptiveFeatures::kGroups; ++g) {
-      model.groups.push_back(
-          {features_.count_of(static_cast<AdaptiveFeatures::Group>(g)),
-           g <= AdaptiveFeatures::kLinear ? kPriors.first_group : kPriors.later_group});
+      model.append(features_.count_of(static_cast<AdaptiveFeatures::Group>(g)),
+                   g <= AdaptiveFeatures::kLinear ? kPriors.first_group : kPriors.later_group);
     }
     const Matrix rows = side_by_side(features_(W), left * units.cwiseInverse().asDiagonal());
     model.sources.push_back({squares_of(weights.cwiseSqrt().asDiagonal() * rows, execution),
                              {},
                              weights.sum(),
                              kPriors.tuning_noise});
-    coefficients_ = model.maximise_evidence(kSteps, execution).mean * units.asDiagonal();
+    coefficients_ = solve(model, {kSteps}, execution).mean * units.asDiagonal();
   }
 
   Matrix operator()(MatrixView W) const {

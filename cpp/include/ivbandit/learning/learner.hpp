@@ -1,170 +1,133 @@
-// The kernel model's learner, for f as one function of [context, action]. It keeps evidence,
-// features and the posterior in step as rewards arrive.
+// Keeps a posterior in step with its evidence, as rewards and logs arrive.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <variant>
+#include <vector>
 
-#include "ivbandit/evidence/points/certificate.hpp"
-#include "ivbandit/evidence/points/likelihood_certificate.hpp"
-#include "ivbandit/evidence/rounds/overidentification.hpp"
-#include "ivbandit/learning/no_learner.hpp"
-#include "ivbandit/learning/rank_one_updates.hpp"
-#include "ivbandit/model/trust.hpp"
+#include "ivbandit/evidence/points/point_evidence.hpp"
+#include "ivbandit/evidence/rounds/round_evidence.hpp"
+#include "ivbandit/evidence/rows/row_evidence.hpp"
+#include "ivbandit/learning/plan.hpp"
 
 namespace ivbandit::detail {
 
-struct LearnerSettings {
-  std::optional<Kernel> kernel;  // Empty: the default kernel.
-  Index rank = 0;
-  double half_life = kInfinity;
-  // Evidence under confounding is refitted at the end of each epoch. A likelihood also updates the
-  // posterior with each reward, on features that grow.
-  std::variant<ConfoundingSettings, LikelihoodSettings> evidence;
-  Prior prior = {};
-  std::optional<theory::Bounds> certificate = {};  // It needs a likelihood and a kernel.
-  Certification certification = Certification::kPublished;
-};
-
-// A log as dual IV reads it. Z has its instruments and its exogenous context.
-struct LogRows {
-  RowMatrix X, Z;
-  Span<double> y;
-
-  Sample view() const { return {X, y, Z, {}}; }
-};
-
-class Learner : public NoLearner {
+// Its tasks are refits, and making room among the rows that are kept. A long one is done a slice at
+// a time, one for each reward that comes meanwhile. Those rewards are held back until it is done,
+// so it depends on nothing that is not saved.
+class Learner final : private LogReader {
  public:
-  explicit Learner(const LearnerSettings& settings);
-  Needs needs() const;
+  Learner(const LearnerSettings& settings, const LearnerPlan& plan);
 
-  void check_layout(const Layout& layout, Index arms) const {
-    check_inputs(layout);
-    if (evidence_.rounds) evidence_.rounds->settings().check_instruments(layout, arms);
+  const LearnerPlan& plan() const { return plan_; }
+  const Posterior& posterior() const { return posterior_; }
+  // What choices rest on.
+  const Posterior& explored() const { return explored_ ? *explored_ : posterior_; }
+
+  // Null if the evidence is of another kind.
+  template <typename Kind>
+  const Kind* evidence() const {
+    return std::get_if<Kind>(&evidence_);
   }
 
-  void check_ready() const;
-  void check_reward(const RewardedRound& round) const;
-  void check_log(const Log& log) const;
+  // For a plan with the same kind of evidence.
+  void follow(const LearnerPlan& plan, const Execution& execution);
 
-  Beliefs beliefs() const { return {choices_ ? &*choices_ : &posterior_, &posterior_}; }
-  bool uses_instruments() const {
-    return evidence_.rounds && evidence_.rounds->settings().uses_instruments;
+  // For a new learner. It takes over what the other has been told, which must be of another kind.
+  // The other stays usable.
+  void inherit(Learner& other, const Execution& execution);
+
+  // Whether the posterior depends on the arms of the next round. If so, `offer` is shown them.
+  bool reads_offers() const {
+    return evidence<PointEvidence>() != nullptr &&
+           evidence<PointEvidence>()->reads_offers(posterior_);
   }
-  Roles roles() const { return evidence_.rounds ? evidence_.rounds->roles() : Roles(); }
-  FeaturesPtr features() const { return updates_ ? posterior_.features : evidence_.features(); }
-  Index live_rows() const { return evidence_.live_rows(); }
-  // Only evidence under confounding has one.
-  const History& history() const { return evidence_.rounds->history(); }
-  const KeptRows* log() const { return evidence_.log ? &evidence_.log->kept() : nullptr; }
-  bool has_noncompliance() const { return evidence_.rounds && evidence_.rounds->noncompliance(); }
-  std::optional<Trust> trust() const {
-    return evidence_.log && uses_instruments() ? std::optional(trust_) : std::nullopt;
-  }
+  void offer(const Rounds& round) { std::get<PointEvidence>(evidence_).offer(round, posterior_); }
 
-  void start(const Layout& layout) {
-    if (evidence_.rounds) evidence_.rounds->start(layout);
-  }
+  // Comes before each add, and does the work that may take long. Only this can be stopped.
+  void prepare(const Execution& execution);
+  void add(const RewardedRound& round);
 
-  bool learns_every_round() const { return updates_.has_value(); }
-  bool reads_offers() const { return certificate_ || (updates_ && posterior_.empty()); }
-
-  void offer(const Rounds& round);
-
-  void add(const RewardedRound& round, const Execution& execution) {
-    if (evidence_.full()) make_room(execution);
-    if (evidence_.rounds) evidence_.rounds->add(round);
-    if (updates_) update(round);
-  }
-
+  // If it is stopped, the learner must not be used again.
   void add_log(const Log& log, const Execution& execution);
 
-  // If the log has no instruments, its inputs stand in for them.
-  LogRows rows_of(const Log& log) const;
-  // For more rows of a log that is too long to keep: their sums, and adding such sums.
-  Moments sums_of(const Log& log, const Execution& execution) const;
-  void add_sums(const Moments& sums, Index rows) { evidence_.log.value().merge(sums, rows); }
+  // Writes the share's sums.
+  void read_share(const Log& log, LogShare& share, const Execution& execution) const;
+  // If it is stopped, the learner must not be used again.
+  void add_share(const LogShare& share, const Execution& execution);
 
-  void refit(const Execution& execution) {
-    if (evidence_.rows() == 0) return;
-    const FeaturesPtr renewed = renew_features(execution);
-    if (renewed || !updates_) fit(renewed ? renewed : features(), renewed != nullptr, execution);
+  // Ends an epoch. It may leave a task half done.
+  void refit(const Execution& execution);
+
+  // Leaves no task half done, and no reward held back.
+  void finish(const Execution& execution) {
+    while (is_busy()) work(limits::kRounds, execution);
   }
-
-  // Once an offer has been declined, what it earns is no longer f. This fits that too, for choices
-  // to rest on. It follows a refit.
-  void fit_offers(const Execution& execution);
-
-  // 1 where the test does not apply.
-  double overidentification_p_value(const Execution& execution) const;
-
-  // Says which assumption the data contradict. Null if there is none.
-  const char* broken_assumption(const Execution& execution) const;
 
  private:
   friend struct Stored<Learner>;
 
-  static FeatureSettings feature_settings(const LearnerSettings& settings);
+  struct Task {
+    Steps steps;
+    Problem problem;
+    std::optional<ModelSolver> solver;
+  };
 
-  const std::optional<Kernel>& kernel() const { return choice_.settings().kernel; }
+  // A task refers to the members of one learner, so it does not follow a copy or a move of that.
+  struct TaskInPlace {
+    std::unique_ptr<Task> task;
 
-  void check_inputs(const Layout& layout) const {
-    if (kernel()) kernel()->check(layout.inputs());
-    if (evidence_.rounds) evidence_.rounds->settings().check_context(layout);
+    TaskInPlace() = default;
+    TaskInPlace(const TaskInPlace& /*other*/) noexcept {}
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it reads nothing of the other.
+    TaskInPlace& operator=(const TaskInPlace& /*other*/) noexcept {
+      task.reset();
+      return *this;
+    }
+  };
+
+  bool is_busy() const { return owes_refit_ || owes_room_; }
+  bool full() const;
+  Due due(Occasion occasion) const;
+
+  void ensure_room(const Execution& execution) override;
+  void settle(Occasion occasion, const Execution& execution) override;
+  void start_room(const Execution& execution);
+
+  // Takes the first slice. If that is stopped, nothing is owed.
+  void start(bool refits, bool makes_room, const Execution& execution);
+
+  // Empty stands for making room.
+  std::unique_ptr<Task> plan_task(const std::optional<FitRequest>& request);
+  void end(Task& task);
+
+  // At once.
+  void fit(Occasion occasion, const Execution& execution);
+
+  // Takes the task that is owed as far as so many slices go. If it was stopped, or is not at hand,
+  // it starts again, and comes to the same.
+  void work(Index slices, const Execution& execution);
+
+  void learn(const RewardedRound& round, Index arm);
+
+  // A held row is [context, action, any instrument, reward].
+  Index held_columns() const {
+    return plan_.inputs.layout.round_columns() + plan_.inputs.layout.arm_columns() + 1;
   }
+  void hold(const RewardedRound& round, Index arm);
+  void release_held();
 
-  // Old rows are about to go, so the features must first be the right ones to keep them in.
-  void make_room(const Execution& execution) {
-    if (const FeaturesPtr renewed = renew_features(execution)) fit(renewed, true, execution);
-    evidence_.make_room(posterior_);
-  }
+  LearnerPlan plan_;
+  std::variant<RowEvidence, PointEvidence, RoundEvidence> evidence_;
+  Posterior posterior_;
+  std::optional<Posterior> explored_;
 
-  // Moves the evidence to new features if it needs them, and returns those. Else it returns null.
-  FeaturesPtr renew_features(const Execution& execution);
-  void fit(const FeaturesPtr& features, bool renewed, const Execution& execution);
-
-  // The log is the model's last source. The others need a fit behind them, to know their noise.
-  void weigh_log(const Model& model, const Execution& execution);
-  void temper_log(Model& model, const Execution& execution) const;
-
-  // Returns whether the control function was tested just now, and failed.
-  bool test_controls(const Features& features, const Execution& execution);
-  Posterior posterior_of(const FeaturesPtr& features, const Problem& problem, ModelFit found) const;
-
-  // The instruments reveal the confounder's bias whichever arms are played, or never do. So choices
-  // explore only what would be unknown even if it were known. root: that of all coefficients.
-  static Posterior given_the_bias(Posterior posterior, const Matrix& root,
-                                  const Execution& execution);
-
-  // While all rewards are equal, nothing is known but their value.
-  void forget_fit(double reward);
-
-  // Starts from the prior. X: points like those to come.
-  void begin_updates(const Matrix& X, Index context_columns);
-
-  // Learns a reward that the evidence has just been given.
-  void observe(Span<double> x, double reward);
-  void update(const RewardedRound& round);
-  void add_trusted_log(const Log& log, const Execution& execution);
-
-  bool reads_instruments_of(const Log& log) const {
-    return uses_instruments() && log.instruments.cols() > 0;
-  }
-
-  void add_confounded_log(const Log& log, const Execution& execution);
-
-  Prior prior_;
-  FeatureChoice choice_;
-  Evidence evidence_;
-  Variances variances_;
-  Trust trust_;
-  std::optional<Posterior> choices_;  // What choices rest on, where that is not the same.
-  Variances offer_variances_;
-  std::optional<RankOneUpdates> updates_;
-  std::optional<Certificate> certificate_;
-  std::optional<LikelihoodCertificate> likelihood_certificate_;
-  Tape point_;  // Working memory.
+  // The refit comes first where both are owed.
+  bool owes_refit_ = false;
+  bool owes_room_ = false;
+  Index slices_ = 0;  // Those that the task under way has had.
+  std::vector<double> held_;
+  TaskInPlace in_place_;
 };
 
 }  // namespace ivbandit::detail

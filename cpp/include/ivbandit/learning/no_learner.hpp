@@ -2,17 +2,12 @@
 #pragma once
 
 #include "ivbandit/data/round_store.hpp"
+#include "ivbandit/evidence/settings.hpp"
 #include "ivbandit/learning/beliefs.hpp"
 
 namespace ivbandit::detail {
 
-// What a learner needs of a policy's input, beyond its shapes.
-struct Needs {
-  Largest largest;
-  bool instruments_by_arm = false;
-};
-
-// Other learners derive from this, and hide what they answer differently.
+// The published learner derives from this, and hides what it answers differently.
 class NoLearner {
  public:
   const Posterior& posterior() const { return posterior_; }

@@ -64,8 +64,8 @@ IVBANDIT_INLINE void PublishedLearner::publish(const KernelFunction& function, d
   const auto m = static_cast<double>(epoch_ + 1);
   Posterior next;
   next.features = shared(Features(function.features()));
-  next.mean.resize(1 + function.coefficients().size());
-  next.mean << function.intercept(), function.coefficients();
+  next.theta.resize(1 + function.coefficients().size());
+  next.theta << function.intercept(), function.coefficients();
   next.precision = settings_.eta / std::log(2 * m * m / settings_.delta) / (r * r);
   posterior_ = std::move(next);
 }

@@ -7,8 +7,8 @@
 #include "ivbandit/linalg/pivoted_cholesky.hpp"
 #include "ivbandit/linalg/products.hpp"
 #include "ivbandit/model/additive_regression.hpp"
-#include "ivbandit/model/model.hpp"
 #include "ivbandit/model/priors.hpp"
+#include "ivbandit/model/solver.hpp"
 
 namespace ivbandit::detail {
 
@@ -87,18 +87,20 @@ IVBANDIT_INLINE Matrix AdditiveRegression::fit(const Matrix& F, const Matrix& ta
                                                const Execution& execution) {
   constexpr Index kSteps = 8;
   const Vector units = (residuals.colwise().norm() / std::sqrt(rows)).cwiseMax(1 / kLargestValue);
-  Model model{{{length(columns_), kPriors.first_group}}, {}, targets.cols()};
+  Model model;
+  model.targets = targets.cols();
+  model.append(length(columns_), kPriors.first_group);
   for (Index j = 0; j < length(curved_); ++j) {
-    model.groups.push_back({kSlow, kPriors.later_group});
-    model.groups.push_back({kTerms - kSlow, kPriors.later_group});
+    model.append(kSlow, kPriors.later_group);
+    model.append(kTerms - kSlow, kPriors.later_group);
   }
-  model.groups.push_back({length(pairs_) / 2, kPriors.later_group});
+  model.append(length(pairs_) / 2, kPriors.later_group);
   model.sources.push_back(
       {squares_of(side_by_side(F, targets * units.cwiseInverse().asDiagonal()), execution),
        {},
        rows - 1,
        Variance::usually(1)});
-  const ModelFit found = model.maximise_evidence(kSteps, execution);
+  const ModelFit found = solve(model, {kSteps}, execution);
   const Matrix coefficients = found.mean * units.asDiagonal();
   coefficients_ = coefficients.bottomRows(size());
   root_ = units[0] * found.root.bottomRightCorner(size(), size());

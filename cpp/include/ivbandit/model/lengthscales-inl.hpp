@@ -135,11 +135,12 @@ IVBANDIT_INLINE RegressionEvidence::RegressionEvidence(RowSpace space, Matrix ta
 IVBANDIT_INLINE Model RegressionEvidence::fit(const Features& features, const Matrix& F,
                                               Index steps) {
   rows_ = space_(F);
-  Model model{{}, {}, targets_.cols()};
-  add_groups(features.groups(), model.groups);
+  Model model;
+  model.targets = targets_.cols();
+  model.append_groups(features.groups());
   model.sources.push_back({squares_of(side_by_side(rows_, targets_)), {}, space_.rows(), noise_});
   model.resume(variances_);
-  posterior_ = model.maximise_evidence(steps);
+  posterior_ = solve(model, {steps});
   variances_ = model.variances();
   return model;
 }

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "ivbandit/kernels/default_kernel.hpp"
-#include "ivbandit/model/model.hpp"
 #include "ivbandit/model/priors.hpp"
+#include "ivbandit/model/solver.hpp"
 
 namespace ivbandit::detail {
 

@@ -1,28 +1,42 @@
 #pragma once
 
-#include <utility>
-
-#include "ivbandit/linalg/products.hpp"
 #include "ivbandit/linalg/rank_one.hpp"
 #include "ivbandit/model/posterior.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 
+IVBANDIT_INLINE void Posterior::adopt(const Model& model, const ModelFit& fit) {
+  theta = fit.mean;
+  trust = model.trust;
+  if (tensor) {
+    keyed.given = theta;
+    covariance = fit.covariance;
+    const Index sharers = tensor->reads_actions() ? 1 : length(model.keyed);
+    degrees_of_freedom = std::max(fit.degrees_of_freedom.sum() / static_cast<double>(sharers), 1.0);
+    return;
+  }
+  root = fit.root;
+  prior_variances = model.prior_precision().tail(features->size()).cwiseInverse();
+  per_residual = model.blocks.back().variance.value * features->residual_unit();
+  degrees_of_freedom = fit.degrees_of_freedom.tail(length(features->groups())).sum();
+}
+
 IVBANDIT_INLINE Posterior Posterior::without_nuisance() const {
-  const Index p = mean.size() - nuisance();
+  const Index p = theta.size() - nuisance();
   Posterior result = *this;
-  result.mean = mean.tail(p);
+  result.theta = theta.tail(p);
   result.root = root.bottomRightCorner(p, p);
-  result.noise = {};
+  result.nuisance_features = {};
   result.nuisance_centre = Vector();
   return result;
 }
 
 IVBANDIT_INLINE void Posterior::observe(const VectorIn& loadings, double step, double weight,
                                         Scratch& scratch) {
-  revision.u.resize(mean.size());
+  revision.u.resize(theta.size());
   observe_in_root(loadings.data(), weight, root, revision.u.data(), scratch);
-  mean += step * revision.u;
+  theta += step * revision.u;
   ++revision.updates;
   revision.step = step;
   revision.growth = 1 + weight * loadings.squaredNorm();
@@ -30,13 +44,32 @@ IVBANDIT_INLINE void Posterior::observe(const VectorIn& loadings, double step, d
 }
 
 IVBANDIT_INLINE void Posterior::extend(FeaturesPtr wider) {
-  const Index p = mean.size();
+  const Index p = theta.size();
   features = std::move(wider);
-  mean.conservativeResizeLike(Vector::Zero(p + 1));
+  theta.conservativeResizeLike(Vector::Zero(p + 1));
   root.conservativeResizeLike(zeros(p + 1, p + 1));
   root(p, p) = std::sqrt(per_residual);
   prior_variances.conservativeResizeLike(Vector::Constant(features->size(), per_residual));
   revision = {};
+}
+
+IVBANDIT_INLINE Vector Posterior::usual_variances() const {
+  const bool wider = link() == Link::kLogit && !inputs.dose();
+  return tensor->usual_variances() * (wider ? kTensorTuning.logit_unit : 1);
+}
+
+IVBANDIT_INLINE OwnPart Posterior::prior_part(const VectorIn& psi) const {
+  return {tensor->lowered(keyed.given, psi),
+          PackedRoot<float>(Matrix(keyed.own_variances.cwiseSqrt().asDiagonal())),
+          LevelEffects::unknown(length(tensor->levels()), keyed.own_level_variance), noise};
+}
+
+IVBANDIT_INLINE double Posterior::noise_of(const OwnPart& part) const {
+  if (two_valued) return noise;
+  const double strength = kTensorTuning.arm_noise_strength;
+  const double least = learns_noise() ? kTensorTuning.least_noise_ratio : 1;
+  return std::max((part.squares + strength * noise) / (part.residual_rows + strength),
+                  least * noise);
 }
 
 }  // namespace ivbandit::detail

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
-#include "ivbandit/model/family.hpp"
+#include "ivbandit/data/reward_rows.hpp"
+#include "ivbandit/model/keyed_effects.hpp"
 #include "ivbandit/model/likelihood_set.hpp"
+#include "ivbandit/model/model.hpp"
 #include "ivbandit/model/noise_features.hpp"
+#include "ivbandit/model/response.hpp"
 
 namespace ivbandit::detail {
 
@@ -30,51 +34,83 @@ struct Revision {
   ~Revision() = default;
 };
 
-// theta = [nuisance, level, beta] ~ N(mean, error_scale^2 root root'), and at x = [context, action]
+// The response turns a score into a mean reward. The score reads a round in one of two ways:
 //
-//   f(x) = unit family.mean(offset + scale (constant level + beta . features(x)))
+//   a kernel's features:   constant level + beta . features([context, action])
+//   tensor features:       phi(context) . (M_a theta + w_a) + the effects of the levels
 //
-// The nuisance coefficients are those of E[noise | context, instrument], which all arms share.
-struct Posterior {
-  FeaturesPtr features;  // Null while nothing is known. f is then offset, give or take scale.
-  Family family = Family(FamilyKind::kGaussian);
-  double offset = 0;
-  double scale = 1;
-  double unit = 1;
-  double error_scale = 1;
-  double constant = 1;
+// With a kernel, theta = [nuisance, level, beta], and the nuisance coefficients are those of
+// E[noise | context, instrument], which all arms share. tensor_features.hpp explains the second.
+// Until there are features of either kind, a score is 0, give or take 1.
+struct Posterior : Response {
+  Vector theta;
+  double error_scale = 1;         // It multiplies every standard error.
+  double degrees_of_freedom = 1;  // For each arm, on average, where arms share nothing but a prior.
+  std::optional<Trust> trust;     // In a log that live rewards can overrule.
 
-  Vector mean;
-  Matrix root;             // Upper triangular. It is empty for an estimate without errors.
+  // Over a kernel's features.
+  FeaturesPtr features;
+  double constant = 1;
+  Matrix root;  // Of theta's covariance. Upper triangular, or empty for an estimate without errors.
   Vector prior_variances;  // Of beta.
   // The prior variance of a score, for each unit of the kernel that the features leave out.
   double per_residual = 0;
-
-  NoiseFeatures noise;
+  NoiseFeatures nuisance_features;
   Vector nuisance_centre;
-
-  // As in Forecast.
-  double degrees_of_freedom = 1;
-  double precision = 0;
-  double certified_width = kInfinity;
-
+  double precision = 0;                                 // As in Forecast,
+  double certified_width = kInfinity;                   // and so is this.
   std::shared_ptr<const LikelihoodSet> confidence_set;  // If there is one, it gives the bounds.
-
   Revision revision;
 
-  bool empty() const { return features == nullptr; }
-  bool has_errors() const { return root.size() > 0; }
+  // Over tensor features. Between fits theta follows the rewards only where arms have features,
+  // since each numbered arm can follow them by its own part.
+  TensorFeaturesPtr tensor;
+  InputLayout inputs;
+  Matrix covariance;  // Of theta. Unlike a root, it can be reduced to the action's features in one
+                      // pass.
+  KeyedEffects keyed;
+  // The prior variances that go with what the features of the context, and of the action, leave
+  // out.
+  AdaptiveFeatures::LeftOut per_context_left_out, per_action_left_out;
+  double noise = 1;    // The variance of a reward, pooled over the arms, and over 1 / its weight.
+  double rewards = 0;  // Their number so far,
+  RewardRange range;   // their range,
+  bool two_valued = false;  // and whether they have taken just two values, as clicks do.
+
+  Response& response() { return *this; }
+  bool empty() const { return features == nullptr && tensor == nullptr; }
+  bool has_errors() const { return root.size() > 0 || tensor != nullptr; }
   Index nuisance() const { return nuisance_centre.size(); }
+
+  // While all rewards are equal, nothing is known but their value.
+  void centre_on_sole(double reward) {
+    centre = reward;
+    scale = std::max(std::abs(reward), 1.0);
+  }
+
+  // Takes theta and its covariance from a fit over these features.
+  void adopt(const Model& model, const ModelFit& fit);
 
   // Of [level, beta] alone.
   Posterior without_nuisance() const;
 
-  // One observation of weight w at features g, where loadings = root' g. It moves the mean by
-  // `step` times  u = root root' g.
+  // One observation of weight w at a kernel's features g, where loadings = root' g. It moves theta
+  // by `step` times  u = root root' g.
   void observe(const VectorIn& loadings, double step, double weight, Scratch& scratch);
 
   // Takes features that have one more landmark, whose coefficient is as yet unknown.
   void extend(FeaturesPtr wider);
+
+  // The usual prior variance of each block of the tensor features. A score has about the variance
+  // 1, in deviations of the rewards or as a logarithm, but for logits.
+  Vector usual_variances() const;
+
+  // That of an arm that has had no reward.
+  OwnPart prior_part(const VectorIn& psi) const;
+
+  // The variance of an arm's rewards. It is the pooled one until the arm's own residuals outweigh
+  // that. Residuals of clicks say little but how often they came, so those keep the pooled one.
+  double noise_of(const OwnPart& part) const;
 };
 
 }  // namespace ivbandit::detail

@@ -53,10 +53,4 @@ static_assert(are_sound(kPriors.first_group, kPriors.later_group, kPriors.level,
                         kPriors.control_degree, kPriors.correction, kPriors.log_moment_noise,
                         kPriors.log_leftover_noise, kPriors.linear_bias, kPriors.tuning_noise));
 
-// Appends the priors of standardised features, whose groups have these sizes.
-inline void add_groups(const std::vector<Index>& sizes, std::vector<PriorGroup>& groups) {
-  for (std::size_t g = 0; g < sizes.size(); ++g)
-    groups.push_back({sizes[g], g == 0 ? kPriors.first_group : kPriors.later_group});
-}
-
 }  // namespace ivbandit::detail

@@ -11,23 +11,29 @@ struct Variance {
   double usual = 1;
   double strength = 1;
   bool known = false;
+  // Whether the data and the usual value are pooled by their logarithms. The variance of an idle
+  // block then soon fades, down to a multiple of the usual one from which it can come back.
+  bool by_logarithm = false;
 
   static constexpr Variance exactly(double value) { return {value, value, 0, true}; }
   static constexpr Variance usually(double usual) { return {usual, usual, 1, false}; }
-  constexpr Variance with_strength(double count) const { return {value, usual, count, known}; }
-  constexpr Variance starting_at(double start) const { return {start, usual, strength, known}; }
+  constexpr Variance with_strength(double count) const {
+    return {value, usual, count, known, by_logarithm};
+  }
+  constexpr Variance starting_at(double start) const {
+    return {start, usual, strength, known, by_logarithm};
+  }
 
   // The range within which a Cholesky factor of the posterior keeps some digits.
   static constexpr double kLeast = 1e-9;
   static constexpr double kMost = 1e18;
+  static constexpr double kLeastMultiple = 1e-4;
 
+  // The mean square, as a multiple of the usual one.
+  double measured_multiple(double squares, double degrees_of_freedom) const;
+
+  // One of MacKay's fixed-point steps: a sum of squares over its degrees of freedom.
   void update(double squares, double degrees_of_freedom);
-};
-
-// Consecutive coefficients with the prior N(0, variance I).
-struct PriorGroup {
-  Index size = 0;
-  Variance variance;
 };
 
 // Observations  b ~ N(A theta, noise I),  given as  normal = [A b]' [A b].
@@ -41,6 +47,20 @@ struct Source {
 
   // A form that has been divided by its noise already.
   static Source exact(Matrix normal) { return {std::move(normal), {}, 0, Variance::exactly(1)}; }
+};
+
+// A source that is known best near one point: a loss with this slope and this curvature there.
+struct LocalSource {
+  Vector at;
+  Vector downhill;
+  Matrix curvature;  // On and below the diagonal.
+};
+
+// The rows of one key, over the features of which each key has its own coefficients.
+struct KeyedSource {
+  const Matrix* normal = nullptr;
+  double noise = 1;
+  Vector psi;  // The key's own features, through which it shares theta.
 };
 
 // Fits work in standard units, in which a reward is (reward - centre) / deviation.

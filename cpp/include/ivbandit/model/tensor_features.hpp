@@ -1,4 +1,4 @@
-// The features of the arm model, and the prior of their coefficients. With phi the features of what
+// Tensor-product features, and the prior of their coefficients. With phi the features of what
 // the round shows, and psi those of what arm a shows, the score of that arm is
 //
 //   phi . v_a,      v_a = M_a theta + w_a,      (M_a theta)_i = sum_j theta_ij psi_j(a)

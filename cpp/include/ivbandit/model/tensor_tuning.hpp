@@ -1,5 +1,6 @@
-// The numbers behind the arm model. kernels/adaptive_features.hpp has those of its features. They
-// were tuned on tables and worlds of bench/, with seeds that no reported figure uses.
+// The numbers behind tensor features and their fits. kernels/adaptive_features.hpp has those of its
+// features. They were tuned on tables and worlds of bench/, with seeds that no reported figure
+// uses.
 #pragma once
 
 #include "ivbandit/base/types.hpp"
@@ -40,7 +41,6 @@ struct TensorTuning {
   // A usual variance counts for as much as this many coefficients that the rewards determine.
   double strength = 3;
   double level_strength = 1;
-  double least_multiple = 1e-4;  // Of the usual variance, so that a part can come back.
 
   // The usual variance of the noise, over that of the rewards, and the rewards that it counts for.
   double noise = 0.3;
@@ -56,8 +56,7 @@ struct TensorTuning {
   double least_growth = 1.2;
   double most_growth = 1.8;
   double outgrowth = 1.4;  // Sums are carried to new features once there is room for this multiple.
-  // The multiply-adds that one reward spends on a refit, which take a few milliseconds.
-  Index slice = 200'000'000;
+
   // Steps for the variances: in a first fit of many rows, and in one of few. Others take one.
   double few_rewards = 200;
   Index draft_steps = 4;

@@ -1,4 +1,4 @@
-// The numbers that say when and how hard the learners tune. evidence/priors.hpp has the priors.
+// The numbers that say when and how hard the learners tune. priors.hpp has the priors.
 #pragma once
 
 #include "ivbandit/base/types.hpp"
@@ -43,6 +43,15 @@ struct Tuning {
   Index first_stage_steps = 8;
   Index second_stage_steps = 20;
 
+  // Newton's steps are halved until the loss has fallen by this share of what was promised
+  // (Armijo's condition, at its customary value), or until they are too short to matter.
+  double sufficient_decrease = 1e-4;
+  double shortest_step = 1e-30;
+  // Without a loss they could overshoot for ever. So after the first passes, they shorten by this
+  // factor whenever a move is longer than the last.
+  Index undamped_passes = 3;
+  double damping = 0.7;
+
   // Centres and scales that come from this many rows are good enough to keep.
   Index settled_rows = 150;
   // The arms on offer are sampled by this many rows, and the newest are those of this many rounds.
@@ -62,6 +71,14 @@ struct Tuning {
   // twentieth on average, and at least this often in a half-life.
   double refit_growth = 1.1;
   double refits_a_half_life = 8;
+  // The multiply-adds that one reward spends on a long task, which take a few milliseconds.
+  Index slice = 200'000'000;
+
+  // Under a link rounds are expanded anew once they have grown by this factor, or have faded to
+  // this weight.
+  double linked_growth = 1.2;
+  double linked_fading = 0.85;
+
   // Rank-one updates drift from the mode as weights change, so a Newton refit follows when the
   // determinant of the precision has grown by this factor. To bound its cost a round, it waits
   // until the new rewards are this share of the points.

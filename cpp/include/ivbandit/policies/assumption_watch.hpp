@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "ivbandit/learning/guarded_learner.hpp"
+#include "ivbandit/learning/guarded_learners.hpp"
 
 namespace ivbandit {
 
@@ -20,14 +20,13 @@ class AssumptionWatch {
     next_test_ = std::max(kTuning.rounds_to_warn, rewards + 1);
   }
 
-  // At the end of an epoch. Either learner is null for a policy that has none of that kind.
-  void review(const Learner* kernel_model, const GuardedLearner* guarded, Index rewards,
-              const Execution& execution);
+  // At the end of an epoch.
+  void review(const GuardedLearners& guarded, Index rewards, const Execution& execution);
 
  private:
-  void test_model(const Learner& model, Index rewards, const Execution& execution);
-  void review_rewards(const GuardedLearner& learner);
-  void review_log(const GuardedLearner& learner, Index rewards);
+  void test_model(const Learners& learners, Index rewards, const Execution& execution);
+  void review_rewards(const GuardedLearners& guarded);
+  void review_log(const Learners& learners, Index rewards);
 
   WarningHandler warn_;
   Index next_test_ = 0;

@@ -8,7 +8,7 @@ IVBANDIT_INLINE void Backstage::add_share(Policy& pilot, const LogShare& share,
                                           const Execution& execution) {
   pilot.trace_.merge(share.trace);
   if (!share.suits_pilot || share.rows() == 0) return;
-  std::get<GuardedLearner>(pilot.learner_).add_share(share, execution);
+  std::get<GuardedLearners>(pilot.learner_).add_share(share, execution);
   pilot.chooser_.seen.merge(share.rewards.signs);
   pilot.epoch_end_ = pilot.clock();
 }

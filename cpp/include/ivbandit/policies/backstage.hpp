@@ -30,7 +30,7 @@ struct Backstage {
   static LogShare share_of(const Policy& pilot, const Log& log, const Execution& execution) {
     check_log(log, pilot.chooser_.needs.largest);
     pilot.chooser_.layout.value().require_inputs(Layout::of(log));
-    return std::get<GuardedLearner>(pilot.learner_).share_of(log, execution);
+    return std::get<GuardedLearners>(pilot.learner_).share_of(log, execution);
   }
 
   // Makes the epoch due. Of a share that does not suit the pilot, it takes only the trace.

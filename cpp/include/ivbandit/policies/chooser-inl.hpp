@@ -39,21 +39,24 @@ IVBANDIT_INLINE void Chooser::assign(const Beliefs& beliefs, const Rounds& round
   // Of a density, so that a log of these decisions can value any other policy.
   constexpr double kUniformShare = 0.01;
   const Index K = rounds.arms;
-  const auto assign_by = [&](const auto* posterior) {
-    if (posterior->empty()) return share_equally(rounds, out);
-    scorers.of(posterior).each_forecast(
-        *posterior, rounds, first_id, execution, [&](auto& forecast, Index first) {
-          const ArmRecords* records = is_dose(posterior) ? nullptr : beliefs.records;
-          show_records(records, forecast, scorers.offered);
-          std::visit([&](const auto& explore) { explore(forecast, out + first * K); },
-                     explorer_of(posterior));
-          if (records == nullptr || !Safeguard::applies(forecast)) return;
-          scorers.worths.resize(forecast.rounds.size * K);
-          forecast.write_worths(scorers.worths.data());
-          kSafeguard(forecast, scorers.worths.data(), out + first * K);
-        });
+  const Posterior& posterior = *beliefs.choices;
+  // A dose needs no floors of its own, as its neighbours speak for it.
+  const ArmRecords* records =
+      posterior.tensor && posterior.inputs.dose() ? nullptr : beliefs.records;
+  const auto explore = [&](Scorer& forecast, Index first) {
+    show_records(records, forecast, scorers.offered);
+    std::visit([&](const auto& explorer) { explorer(forecast, out + first * K); },
+               explorers(posterior));
+    if (records == nullptr || !Safeguard::applies(forecast)) return;
+    scorers.worths.resize(forecast.rounds.size * K);
+    forecast.write_worths(scorers.worths.data());
+    kSafeguard(forecast, scorers.worths.data(), out + first * K);
   };
-  std::visit(assign_by, beliefs.choices);
+  if (posterior.empty()) {
+    share_equally(rounds, out);
+  } else {
+    scorers.scorer.each_forecast(posterior, rounds, first_id, execution, explore);
+  }
   for (Index i = 0; i < rounds.size && !rounds.interval.empty(); ++i)
     mix_uniform(rounds.cells_of(i), kUniformShare, out + i * K);
   for (Index i = 0; i < rounds.size && min_probability > 0; ++i)
@@ -103,19 +106,16 @@ IVBANDIT_INLINE Predictions Chooser::scores(const Beliefs& beliefs, const Rounds
   Predictions result{RowMatrix(rounds.size, rounds.arms),
                      RowMatrix(with_errors ? rounds.size : 0, rounds.arms)};
   double* errors = with_errors ? result.std.data() : nullptr;
-  const auto write = [&](const auto* posterior) {
-    Workspace().scorers().of(posterior).write_scores(*posterior, rounds, result.mean.data(), errors,
-                                                     execution);
-  };
-  std::visit(write, beliefs.effects);
+  Workspace().scorers().scorer.write_scores(*beliefs.effects, rounds, result.mean.data(), errors,
+                                            execution);
   return result;
 }
 
 IVBANDIT_INLINE Predictions Chooser::predict(const Beliefs& beliefs, const Rounds& rounds,
                                              bool with_errors, const Execution& execution) const {
   Predictions result = scores(beliefs, rounds, with_errors, execution);
-  const double unit = beliefs.unit();
-  beliefs.family().with_rules([&](auto rules) {
+  const double unit = beliefs.effects->unit;
+  beliefs.effects->family.with_rules([&](auto rules) {
     for (Index k = 0; k < result.mean.size(); ++k) {
       double& score = result.mean.data()[k];
       if (with_errors) result.std.data()[k] *= unit * rules.slope(score);

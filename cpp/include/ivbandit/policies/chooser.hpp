@@ -10,30 +10,37 @@
 #include "ivbandit/data/offer.hpp"
 #include "ivbandit/data/vocabulary.hpp"
 #include "ivbandit/explore/explorer.hpp"
-#include "ivbandit/learning/guarded_learner.hpp"
+#include "ivbandit/learning/guarded_learners.hpp"
 #include "ivbandit/learning/published_learner.hpp"
-#include "ivbandit/model/scoring/arm_scorer.hpp"
 #include "ivbandit/model/scoring/scorer.hpp"
 #include "ivbandit/policies/decisions.hpp"
 #include "ivbandit/policies/draw.hpp"
 
 namespace ivbandit::detail {
 
-using AnyLearner = std::variant<NoLearner, PublishedLearner, Learner, GuardedLearner>;
+using AnyLearner = std::variant<NoLearner, PublishedLearner, GuardedLearners>;
 
 Beliefs beliefs_of(const AnyLearner& learner);
 bool reads_offers(const AnyLearner& learner);
 
-// Working memory for scoring either kind of model.
+// The explorer for each kind of features.
+struct Explorers {
+  Explorer of_kernel;
+  Explorer of_arms = {},
+           of_doses = {};  // These take over wherever choices rest on tensor features.
+
+  const Explorer& operator()(const Posterior& posterior) const {
+    if (!posterior.tensor) return of_kernel;
+    return posterior.inputs.dose() ? of_doses : of_arms;
+  }
+};
+
+// Working memory for scoring.
 struct Scorers {
-  Scorer kernel_model;
-  ArmScorer arm_model;
+  Scorer scorer;
   std::vector<OfferedArm> offered;
   std::vector<double> worths;
   Offer offer;
-
-  Scorer& of(const Posterior* /*posterior*/) { return kernel_model; }
-  ArmScorer& of(const ArmPosterior* /*posterior*/) { return arm_model; }
 };
 
 // The workspace of const calls, which any number of threads may make at once.
@@ -57,8 +64,7 @@ class Workspace {
 
 // The part of a policy that its snapshots share.
 struct Chooser {
-  Explorer explorer;
-  ArmExplorer arm_explorer, dose_explorer;
+  Explorers explorers;
   Needs needs;
   double min_probability = 0;
   std::optional<Layout> layout = {};  // Fixed by the first round or log.
@@ -107,14 +113,6 @@ struct Chooser {
   const Rounds& preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
                         Index first_id, std::vector<double>& out, Scorers& scorers,
                         const Execution& execution) const;
-
-  const Explorer& explorer_of(const Posterior* /*posterior*/) const { return explorer; }
-  const ArmExplorer& explorer_of(const ArmPosterior* posterior) const {
-    return is_dose(posterior) ? dose_explorer : arm_explorer;
-  }
-  // A dose needs no floors of its own, as its neighbours speak for it.
-  static bool is_dose(const Posterior* /*posterior*/) { return false; }
-  static bool is_dose(const ArmPosterior* posterior) { return posterior->inputs.dose(); }
 
   static void mix_uniform(const Cells& cells, double share, double* probabilities) {
     const double density = share / (cells.high - cells.low);

@@ -13,7 +13,8 @@ IVBANDIT_INLINE detail::Recipe DIVELS::recipe(const DIVELSOptions& options) {
   explorer.relative_to_values = false;
   return {detail::PublishedLearner({options.kernel, options.dual_kernel, options.eta, options.eta1,
                                     options.eta2, options.delta, options.smoothness}),
-          explorer, options.schedule};
+          {explorer},
+          options.schedule};
 }
 
 }  // namespace ivbandit

@@ -19,26 +19,25 @@ IVBANDIT_INLINE detail::Recipe GKBUCB::recipe(const GKBUCBOptions& options) {
   detail::require_finite(Span<double>(&options.offset, 1), "offset");
   const Family family(options.family, options.dispersion.value_or(1));
   if (options.default_reward) family.require_support(*options.default_reward);
-  if (options.certified)
-    return {detail::Learner(checked(certified(options, family))), detail::Optimism()};
+  if (options.certified) return {updating(certified(options, family)), {detail::Optimism()}};
 
   const double intercept = options.intercept.value_or(detail::kUsualIntercept);
   const bool has_units =
       family.is(FamilyKind::kGamma) || (family.is(FamilyKind::kGaussian) && !options.dispersion);
-  const detail::LikelihoodSettings evidence{family, options.offset, has_units && intercept > 0};
-  const detail::LearnerSettings kernel_model{options.kernel, options.rank, options.half_life,
-                                             evidence,
-                                             detail::ridge_prior(options.ridge, intercept)};
-  // Each of these settings speaks of one kernel and its prior, and so asks for the kernel model.
+  const detail::LikelihoodSettings likelihood{family, options.offset, has_units && intercept > 0,
+                                              detail::ridge_prior(options.ridge, intercept)};
+  // Each of these settings speaks of one kernel and its prior.
   const bool open = !options.kernel && !options.ridge && !options.intercept &&
                     options.offset == 0 &&
                     !(family.is(FamilyKind::kGaussian) && options.dispersion);
+  detail::LearnerSettings settings{options.kernel, options.rank, options.half_life, likelihood,
+                                   open};
+  if (open) settings.response = {family, {}};
+  settings.guarded = true;
   const detail::Optimism explorer{options.width};
-  return {detail::GuardedLearner({checked(kernel_model),
-                                  {detail::Response{family, {}}, options.rank, options.half_life},
-                                  open}),
-          explorer, open ? detail::refit_schedule(options.half_life) : Schedule::doubling(),
-          explorer, explorer};
+  return {updating(std::move(settings)),
+          {explorer, explorer, explorer},
+          open ? detail::refit_schedule(options.half_life) : Schedule::doubling()};
 }
 
 IVBANDIT_INLINE detail::LearnerSettings GKBUCB::certified(const GKBUCBOptions& options,
@@ -59,13 +58,11 @@ IVBANDIT_INLINE detail::LearnerSettings GKBUCB::certified(const GKBUCBOptions& o
   theory::Bounds bounds{options.ridge.value_or(1), options.delta, options.norm_bound};
   bounds.dispersion = family.dispersion();
   bounds.check();
-  return {options.kernel,
-          options.rank,
-          kInfinity,
-          detail::LikelihoodSettings{family, options.offset},
-          detail::ridge_prior(bounds.ridge, options.intercept.value_or(0)),
-          bounds,
-          options.certification};
+  return {
+      options.kernel, options.rank, kInfinity,
+      detail::LikelihoodSettings{family, options.offset, false,
+                                 detail::ridge_prior(bounds.ridge, options.intercept.value_or(0)),
+                                 bounds, options.certification}};
 }
 
 }  // namespace ivbandit

@@ -25,9 +25,10 @@ struct IVBanditOptions : PolicyOptions {
 
 namespace detail {
 
-inline const LearnerSettings& checked_for_refits(const LearnerSettings& settings) {
+// The learners of a policy that refits its kernel at the end of each epoch.
+inline GuardedLearners refitting(LearnerSettings settings) {
   require_between<Index>(settings.rank, 1, limits::kFeatures / 4, "rank");
-  return settings;
+  return GuardedLearners(std::move(settings));
 }
 
 }  // namespace detail
@@ -39,7 +40,7 @@ class IVBandit final : public detail::PolicyOf<IVBandit, IVBanditOptions> {
   // Small if the confounder seems to act differently on different arms, which biases f when the
   // context is confounded. 1 where the test does not apply.
   double overidentification_p_value(const Execution& execution = {}) const {
-    return learner()->overidentification_p_value(execution);
+    return learners()->overidentification_p_value(execution);
   }
 
   // The probability that live rewards come from the market that a log showed. The less it is, the

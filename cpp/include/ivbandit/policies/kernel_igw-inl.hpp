@@ -12,9 +12,9 @@ IVBANDIT_INLINE KernelIGW::KernelIGW(KernelIGWOptions options) : PolicyOf(std::m
 IVBANDIT_INLINE detail::Recipe KernelIGW::recipe(const KernelIGWOptions& options) {
   detail::ConfoundingSettings evidence;
   evidence.uses_instruments = false;
-  return {detail::Learner(detail::checked_for_refits(
-              {options.kernel, options.rank, options.half_life, evidence})),
-          detail::InverseGapWeighting(), detail::refit_schedule(options.half_life)};
+  return {detail::refitting({options.kernel, options.rank, options.half_life, evidence}),
+          {detail::InverseGapWeighting()},
+          detail::refit_schedule(options.half_life)};
 }
 
 }  // namespace ivbandit

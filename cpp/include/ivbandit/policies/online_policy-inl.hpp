@@ -20,14 +20,14 @@ IVBANDIT_INLINE std::pair<Vector, Vector> OnlinePolicy::interval(const Rounds& r
   require(action_columns() > 0, "there is no interval before the first round");
   Vector low = (scores - width * errors).transpose();
   Vector high = (scores + width * errors).transpose();
-  const Posterior& certified = learner()->posterior();
+  const Posterior& certified = posterior();
   for (Index a = 0; a < round.arms && certified.confidence_set; ++a) {
     Tape x;
     x.append(round.context(0), round.menu(0)[a]);
-    low[a] = certified.offset + certified.confidence_set->bound({x.data(), x.size()}, -1);
-    high[a] = certified.offset + certified.confidence_set->bound({x.data(), x.size()}, 1);
+    low[a] = certified.centre + certified.confidence_set->bound({x.data(), x.size()}, -1);
+    high[a] = certified.centre + certified.confidence_set->bound({x.data(), x.size()}, 1);
   }
-  const auto mean = [&](double score) { return beliefs().family().mean(score); };
+  const auto mean = [&](double score) { return certified.family.mean(score); };
   return {low.unaryExpr(mean), high.unaryExpr(mean)};
 }
 

@@ -30,9 +30,10 @@ class OnlinePolicy : public Policy {
  protected:
   using Policy::Policy;
 
-  static const LearnerSettings& checked(const LearnerSettings& settings) {
+  static GuardedLearners updating(LearnerSettings settings) {
     require_between<Index>(settings.rank, 1, limits::kFeatures / 2, "rank");
-    return settings;
+    settings.family = std::get<LikelihoodSettings>(settings.of_kernel).family;
+    return GuardedLearners(std::move(settings));
   }
 };
 

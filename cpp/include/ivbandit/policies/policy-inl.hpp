@@ -180,7 +180,7 @@ IVBANDIT_INLINE void Policy::record_events(detail::EventSink sink) {
 
 IVBANDIT_INLINE Policy::Policy(const PolicyOptions& options, detail::Recipe recipe)
     : learner_(std::move(recipe.learner)),
-      chooser_{recipe.explorer, recipe.arm_explorer, recipe.dose_explorer,
+      chooser_{recipe.explorers,
                std::visit([](const auto& learner) { return learner.needs(); }, learner_),
                options.min_probability},
       ledger_(options, chooser_.needs.largest.reward),
@@ -195,18 +195,9 @@ IVBANDIT_INLINE void Policy::learn_from(const Policy& teacher, std::uint64_t see
   on_warning({});
 }
 
-IVBANDIT_INLINE const detail::Learner* Policy::learner() const {
-  const auto* guarded = std::get_if<detail::GuardedLearner>(&learner_);
-  return guarded != nullptr ? &guarded->kernel_model() : std::get_if<detail::Learner>(&learner_);
-}
-
-IVBANDIT_INLINE const detail::Posterior& Policy::posterior() const {
-  return *std::get<const detail::Posterior*>(beliefs().effects);
-}
-
-IVBANDIT_INLINE std::optional<detail::Trust> Policy::trust() const {
-  const auto* guarded = std::get_if<detail::GuardedLearner>(&learner_);
-  return guarded != nullptr ? guarded->trust() : std::nullopt;
+IVBANDIT_INLINE const detail::Learners* Policy::learners() const {
+  const auto* guarded = std::get_if<detail::GuardedLearners>(&learner_);
+  return guarded != nullptr ? &guarded->learners() : nullptr;
 }
 
 IVBANDIT_INLINE detail::Chooser Policy::reading_schema() const {
@@ -254,11 +245,12 @@ IVBANDIT_INLINE void Policy::turn_epoch(bool may_spread, const Execution& execut
   if (!may_spread) finish_refit(execution);
   ++epoch_;
   epoch_end_ = schedule_.end_after(clock());
-  watch_.review(learner(), std::get_if<detail::GuardedLearner>(&learner_), observed(), execution);
+  if (const auto* guarded = std::get_if<detail::GuardedLearners>(&learner_))
+    watch_.review(*guarded, observed(), execution);
 }
 
 IVBANDIT_INLINE void Policy::finish_refit(const Execution& execution) {
-  if (auto* guarded = std::get_if<detail::GuardedLearner>(&learner_)) guarded->finish(execution);
+  if (auto* guarded = std::get_if<detail::GuardedLearners>(&learner_)) guarded->finish(execution);
 }
 
 IVBANDIT_INLINE void Policy::count(double reward) {
@@ -271,7 +263,8 @@ IVBANDIT_INLINE void Policy::check_reward(const detail::RewardedRound& round) co
 }
 
 IVBANDIT_INLINE void Policy::require_posterior(const char* wanted) const {
-  detail::require(learner() != nullptr, "DIVELS and Uniform have no posterior, and so no ", wanted);
+  detail::require(learners() != nullptr, "DIVELS and Uniform have no posterior, and so no ",
+                  wanted);
 }
 
 }  // namespace ivbandit

@@ -19,10 +19,8 @@ namespace detail {
 
 struct Recipe {
   AnyLearner learner;
-  Explorer explorer;
+  Explorers explorers;
   Schedule schedule = Schedule::doubling();
-  // These take over wherever the arm model chooses.
-  ArmExplorer arm_explorer = {}, dose_explorer = {};
 };
 
 // An epoch ends whenever the rewards have grown by a tenth. The half-life must have been checked.
@@ -119,7 +117,7 @@ class Policy {
   // Due, and with no late reward that could still join it.
   bool epoch_complete() const { return epoch_due() && (counts_rewards() || pending() == 0); }
   // Whether the schedule counts rewards. Otherwise it counts decisions, as DIV-ELS does.
-  bool counts_rewards() const { return learner() != nullptr; }
+  bool counts_rewards() const { return learners() != nullptr; }
   // Whether every reward changes the next decision, so that batches cost regret.
   bool learns_every_round() const;
 
@@ -160,13 +158,11 @@ class Policy {
   bool has_learnt() const { return observed() > 0 || epoch_ > 1 || epoch_due(); }
   void learn_from(const Policy& teacher, std::uint64_t seed);
 
-  // The kernel model's. Null for a policy that has the published learner, or none.
-  const detail::Learner* learner() const;
+  // Null for a policy that has the published learner, or none.
+  const detail::Learners* learners() const;
   detail::Beliefs beliefs() const { return detail::beliefs_of(learner_); }
-  // The kernel model must be the one that predicts.
-  const detail::Posterior& posterior() const;
+  const detail::Posterior& posterior() const { return *beliefs().effects; }
   const detail::Chooser& chooser() const { return chooser_; }
-  std::optional<detail::Trust> trust() const;
 
  private:
   friend struct detail::Stored<Policy>;

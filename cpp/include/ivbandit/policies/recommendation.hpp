@@ -12,23 +12,19 @@ namespace ivbandit::detail {
 inline Vector chances_of_being_best(const Beliefs& beliefs, const Rounds& round, Scorers& scorers) {
   constexpr Index kDraws = 1024;  // The ends of a 95% interval then rest on 25 draws each.
   Vector wins = Vector::Zero(round.arms);
-  const auto draw = [&](const auto* posterior) {
-    for (Index a = 0; a < round.arms && posterior->empty(); ++a) wins[a] = round.is_available(0, a);
-    if (posterior->empty()) return;
-    scorers.of(posterior).each_forecast(
-        *posterior, round, 0, {}, [&](auto& forecast, Index /*first*/) {
-          const MatrixIn draws = forecast.draws(0, kDraws, 1, 0);
-          for (Index k = 0; k < kDraws; ++k)
-            add_wins(draws.col(k).data(), round.arms, 1, wins.data());
-        });
+  const Posterior& effects = *beliefs.effects;
+  const auto draw = [&](Scorer& forecast, Index /*first*/) {
+    const MatrixIn draws = forecast.draws(0, kDraws, 1, 0, Pairing::kOpposite);
+    for (Index k = 0; k < kDraws; ++k) add_wins(draws.col(k).data(), round.arms, 1, wins.data());
   };
-  // What an instrument reveals of a round's noise is no part of f.
-  Posterior plain;
-  Beliefs::Model model = beliefs.effects;
-  if (const auto* kernel = std::get_if<const Posterior*>(&model);
-      kernel && (*kernel)->nuisance() > 0)
-    model = &(plain = (*kernel)->without_nuisance());
-  std::visit(draw, model);
+  if (effects.empty()) {
+    for (Index a = 0; a < round.arms; ++a) wins[a] = round.is_available(0, a);
+  } else if (effects.nuisance() >
+             0) {  // What an instrument reveals of a round's noise is no part of f.
+    scorers.scorer.each_forecast(effects.without_nuisance(), round, 0, {}, draw);
+  } else {
+    scorers.scorer.each_forecast(effects, round, 0, {}, draw);
+  }
   return wins / wins.sum();
 }
 

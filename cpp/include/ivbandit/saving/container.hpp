@@ -6,7 +6,7 @@
 
 namespace ivbandit {
 
-inline constexpr std::uint64_t kFormatVersion = 2;
+inline constexpr std::uint64_t kFormatVersion = 3;
 
 namespace detail {
 

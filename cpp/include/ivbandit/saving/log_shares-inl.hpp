@@ -13,8 +13,8 @@ struct Stored<LogShare> {
     archive("suits_pilot", share.suits_pilot)("met_wild_reward", share.met_wild_reward);
     archive("summary", rewards.summary)("range", rewards.range)("values", rewards.values.first);
     archive("signs", rewards.signs)("by_arm", share.by_arm)("trace", share.trace);
-    archive("moments", share.of_kernel_model);
-    archive("own", share.of_arm_model.own)("pooled", share.of_arm_model.pooled);
+    archive("moments", share.moments)("linked", share.linked);
+    archive("own", share.sums.own)("pooled", share.sums.pooled);
   }
 };
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "ivbandit/learning/log_share.hpp"
+#include "ivbandit/evidence/log_share.hpp"
 
 namespace ivbandit::detail {
 

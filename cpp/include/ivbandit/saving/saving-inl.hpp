@@ -8,6 +8,7 @@
 #include "ivbandit/saving/stored/options.hpp"
 #include "ivbandit/saving/stored/policies.hpp"
 #include "ivbandit/saving/version_1/reader.hpp"
+#include "ivbandit/saving/version_2/reader.hpp"
 
 namespace ivbandit {
 namespace detail {
@@ -61,7 +62,9 @@ IVBANDIT_INLINE void write_saved(const std::filesystem::path& path, std::string_
 
 inline Document document_in(std::string_view bytes) {
   const Payload payload = unframed(bytes);
-  return payload.version == 1 ? version_1::Reader(payload.bytes).read() : decoded(payload.bytes);
+  Document document =
+      payload.version == 1 ? version_1::Reader(payload.bytes).read() : decoded(payload.bytes);
+  return payload.version <= 2 ? version_2::Reader(std::move(document)).read() : document;
 }
 
 }  // namespace detail

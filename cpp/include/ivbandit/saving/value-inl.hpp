@@ -24,6 +24,16 @@ IVBANDIT_INLINE std::string_view ByteReader::take(std::uint64_t size) {
   return taken;
 }
 
+IVBANDIT_INLINE Value Value::moved(std::string_view wanted) {
+  Value result;
+  while (!wanted.empty()) {
+    const std::string_view name = wanted.substr(0, wanted.find(' '));
+    wanted.remove_prefix(std::min(name.size() + 1, wanted.size()));
+    if (has(name)) result.set(name, take(name));
+  }
+  return result;
+}
+
 IVBANDIT_INLINE Value Value::take(std::string_view name) {
   Value taken = std::move((*this)[name]);
   items.erase(items.begin() + place_of(name));

@@ -130,6 +130,15 @@ struct Value {
   }
   // Removes the field.
   Value take(std::string_view name);
+  // A record of these fields, which are named with spaces between, and removed. It need not have
+  // them all.
+  Value moved(std::string_view wanted);
+  // Takes all fields of another record.
+  Value& absorb(Value other) {
+    for (Index i = 0; i < length(other.as(Kind::kRecord).names); ++i)
+      set(other.names[i], std::move(other.items[i]));
+    return *this;
+  }
   void encode(std::string& out) const;
   static Value decode(ByteReader& in, int depth = 0);
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ivbandit/evidence/control/control_function.hpp"
+#include "ivbandit/evidence/control/gauss_newton.hpp"
 #include "ivbandit/evidence/control/hidden_average.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
 
@@ -28,30 +29,11 @@ IVBANDIT_INLINE ControlFunction::ControlFunction(const ControlledRows& rows,
 
 IVBANDIT_INLINE ControlledFit ControlFunction::fit(const Response& response, Model prior,
                                                    const Vector& variances) const {
-  constexpr int kMostSteps = 25;
-  constexpr int kLeastSteps = 3;      // The noise and the first stage's error need these.
-  constexpr double kLongestMove = 2;  // Of a score in one step. A link punishes a longer one.
-  constexpr double kSettled = 0.1;    // The squared length of a last step, in standard errors.
-  State state = start(response, prior);
+  constexpr Index kVarianceSteps = 2;
+  GaussNewton expansion(*this, start(response, prior), variances);
   prior.sources.emplace_back();
-  double damping = 1;
-  double last_length = kInfinity;
-  for (int step = 1;; ++step) {
-    Linearised rows = linearise(state, variances);
-    if (response.power && variances.size() == 0 && adopt_power(rows, state))
-      rows = linearise(state, variances);
-    const Step found = solve(rows, state, prior);
-    const double length = found.move.cwiseAbs2().dot(rows.precisions);
-    const bool last = step == kMostSteps || (step >= kLeastSteps && length < kSettled);
-    if (last) return finish(rows, state, found);
-    damping *= step > kLeastSteps && length > last_length ? 0.7 : 1;
-    last_length = length;
-    const double longest = found.move.cwiseQuotient(rows.slopes).lpNorm<Eigen::Infinity>();
-    const double share = response.is_linear() ? 1 : std::min(damping, kLongestMove / longest);
-    state.all += share * (found.all - state.all);
-    state.effects += share * (found.effects - state.effects);
-    if (response.learns_noise() && variances.size() == 0) state.noise = found.noise;
-  }
+  solve(prior, {0, prior.learns_variances() ? kVarianceSteps : 0}, execution_, &expansion);
+  return finish(expansion);
 }
 
 IVBANDIT_INLINE double ControlFunction::lead_of_logarithm(const Model& prior, Rival rival) const {
@@ -97,10 +79,10 @@ IVBANDIT_INLINE void ControlFunction::add_products(const Matrix& along) {
 }
 
 IVBANDIT_INLINE ControlFunction::State ControlFunction::start(const Response& response,
-                                                              const Model& prior) const {
+                                                              Model& prior) const {
   State state{response, Vector::Zero(nuisance(response) + rows_.F.cols()),
               Vector::Zero(first_stage_.levels.size())};
-  if (!prior.sources.empty()) state.all.tail(rows_.F.cols()) = prior.fit(execution_).mean;
+  if (!prior.sources.empty()) state.all.tail(rows_.F.cols()) = solve(prior, {}, execution_).mean;
   if (response.power) state.noise += (rows_.y.array() / response.mean(0) - 1).square().mean();
   return state;
 }
@@ -169,73 +151,9 @@ IVBANDIT_INLINE bool ControlFunction::adopt_power(const Linearised& at, State& s
   return std::exchange(state.response.power, power) != power;
 }
 
-IVBANDIT_INLINE ControlFunction::Step ControlFunction::solve(Linearised& at, const State& state,
-                                                             Model& prior) const {
-  constexpr Index kVarianceSteps = 2;
-  constexpr double kUsualNoise = 0.5;  // It counts only while the fit uses up nearly all rows.
-  // v never reveals quite all of the hidden variable. A fit that took it to would magnify every
-  // small error of its features.
-  constexpr double kUnrevealed = 0.03;
-  constexpr double kLeastNoise = 1e-8;  // Exact rewards would leave the solve no digits.
-  const LevelRows& levels = first_stage_.levels;
-  const Index N = nuisance(state.response);
-  const Index P = rows_.F.cols();
-  const Vector roots = at.precisions.cwiseSqrt();
-  Matrix& J = at.jacobian;
-  Vector effects = Vector::Zero(n_);
-  levels.add_effects(state.effects, effects);
-  J.col(N + P) =
-      at.residuals + product(J.leftCols(N + P), state.all) + at.slopes.cwiseProduct(effects);
-  J = roots.asDiagonal() * J;
-  const Vector level_slopes = roots.cwiseProduct(at.slopes);
-  const Matrix absorbed = levels.absorb(J, level_slopes, 1 / kLevelVariance);
-  Matrix S = squares_of(J, execution_);
-  if (levels.size() > 0) S += squares_of(absorbed) / kLevelVariance;
-
-  Matrix precision = S.topLeftCorner(N, N) + Matrix::Identity(N, N);
-  Matrix follows = S.topRightCorner(N, P + 1);  // How the nuisance follows [theta, the target].
-  if (N > 0) solve_definite(definite_root(precision, execution_), follows);
-  Step step{Vector(N + P), {}, {}, S.bottomRightCorner(P + 1, P + 1), 0, 0};
-  add_product(S.bottomLeftCorner(P + 1, N), follows, step.information, -1);
-  mirror_lower(step.information);
-  prior.sources.back() = Source::exact(step.information);
-  const ModelFit found =
-      prior.maximise_evidence(prior.learns_variances() ? kVarianceSteps : 0, execution_);
-
-  Vector contrast(N + P + 1);
-  contrast.tail(P + 1) << -found.mean, 1;
-  contrast.head(N) = -product(follows, contrast.tail(P + 1));
-  step.effects = product(absorbed, contrast);
-  const Vector left = product(J, contrast);
-  const Eigen::ArrayXd known = levels.sums(level_slopes.cwiseAbs2()) * kLevelVariance;
-  const double rows = rows_.weights.sum();
-  const double degrees = std::min(found.degrees_of_freedom.sum() + (known / (1 + known)).sum() +
-                                      static_cast<double>(N - Q_.cols()) / 2,
-                                  rows - 1);
-  const double spare = std::max(rows - degrees, 0.0) + 1;
-  step.noise =
-      std::max((state.noise * left.squaredNorm() + kUsualNoise / spare) / spare, kLeastNoise);
-  step.noise = std::max(step.noise, kUnrevealed * std::min(state.noise * at.hidden, 1.0));
-  const Vector precisions = prior.prior_precision();
-  step.misfit = left.squaredNorm() + found.mean.col(0).cwiseAbs2().dot(precisions) -
-                log_determinant(found.root) - precisions.array().log().sum() +
-                static_cast<double>(N - Q_.cols()) + (1 + known).log().sum() +
-                step.effects.squaredNorm() / kLevelVariance;
-
-  // The first stage's error is integrated out at each step, and is never part of the state.
-  step.all = -contrast.head(N + P);
-  step.all.segment(N - Q_.cols(), Q_.cols()).setZero();
-  effects.setZero();
-  levels.add_effects(
-      step.effects - state.effects - product(absorbed.leftCols(N + P), state.all - step.all),
-      effects);
-  step.move = product(J.leftCols(N + P), step.all - state.all) + level_slopes.cwiseProduct(effects);
-  step.move = (roots.array() > 0).select(step.move.cwiseQuotient(roots), 0);
-  return step;
-}
-
-IVBANDIT_INLINE ControlledFit ControlFunction::finish(const Linearised& at, const State& state,
-                                                      const Step& step) const {
+IVBANDIT_INLINE ControlledFit ControlFunction::finish(const GaussNewton& last) const {
+  const State& state = last.state();
+  const GaussNewton::Step& step = last.step();
   const Response& response = state.response;
   ControlledFit result{response,
                        step.all.tail(rows_.F.cols()),
@@ -243,7 +161,7 @@ IVBANDIT_INLINE ControlledFit ControlFunction::finish(const Linearised& at, cons
                        step.effects,
                        {},
                        1,
-                       at.variances,
+                       last.variances(),
                        step.misfit};
   Vector scores = product(rows_.F, result.theta);
   first_stage_.levels.add_effects(step.effects, scores);

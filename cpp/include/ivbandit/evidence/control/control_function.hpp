@@ -11,15 +11,10 @@
 #pragma once
 
 #include "ivbandit/evidence/control/treatment_residuals.hpp"
-#include "ivbandit/model/model.hpp"
-#include "ivbandit/model/response.hpp"
+#include "ivbandit/model/link_rule.hpp"
+#include "ivbandit/model/solver.hpp"
 
 namespace ivbandit::detail {
-
-// In deviance. Moments assume less than a link does, so the logarithm must lead them by this much.
-inline constexpr double kClearLead = 20;
-// Demand mostly answers to a price in proportion, so there the identity must lead, by this much.
-inline constexpr double kLeadAgainstDemand = 6;
 
 // These are the first rows of the first stage, which may have more that earned nothing.
 struct ControlledRows {
@@ -45,7 +40,7 @@ class ControlFunction {
   ControlFunction(const ControlledRows& rows, const FirstStageRows& first_stage,
                   const Execution& execution);
 
-  // `prior` has the groups of theta, and whatever else is known of it. `variances`, unless it is
+  // `prior` has the blocks of theta, and whatever else is known of it. `variances`, unless it is
   // empty, takes the place of the response's own.
   ControlledFit fit(const Response& response, Model prior, const Vector& variances = {}) const;
 
@@ -80,12 +75,8 @@ class ControlFunction {
     double hidden = 0;  // The variance that v explains, as a multiple of the noise.
   };
 
-  struct Step {
-    Vector all, effects;
-    Vector move;  // Of each row's mean.
-    Matrix information;
-    double noise, misfit;
-  };
+  // The rows around a state, as the solver's evidence.
+  class GaussNewton;
 
   // For each residual a line, a parabola with straight arms and five bumps, in units of their prior
   // deviations. The line is nearly free, so that only the instruments tell a trend from its bias.
@@ -99,15 +90,13 @@ class ControlFunction {
     return H_.cols() + products_.cols() + added(response) + Q_.cols();
   }
 
-  State start(const Response& response, const Model& prior) const;
+  State start(const Response& response, Model& prior) const;
   Linearised linearise(const State& state, const Vector& variances) const;
 
   // Returns whether the power has changed.
   bool adopt_power(const Linearised& at, State& state) const;
 
-  // The prior's last source becomes what these rows say. It uses up the Jacobian.
-  Step solve(Linearised& at, const State& state, Model& prior) const;
-  ControlledFit finish(const Linearised& at, const State& state, const Step& step) const;
+  ControlledFit finish(const GaussNewton& last) const;
 
   const ControlledRows& rows_;
   const FirstStageRows& first_stage_;

@@ -44,19 +44,23 @@ IVBANDIT_INLINE bool LinkedRows::can_be_controlled() const {
 IVBANDIT_INLINE std::optional<LinkedRegression> LinkedRegression::choose(
     const FeaturesPtr& features, const LinkedRows& rows, const RewardSigns& signs,
     const std::optional<FamilyKind>& family, const Execution& execution, double least_lead) {
-  const Link link = family ? link_of(*family) : narrowest_link(signs);
-  if (link == Link::kIdentity || (!family && signs.negative > 0) || !rows.can_be_controlled())
-    return {};
+  if (!rows.can_be_controlled()) return {};
   RewardSummary rewards;
   for (Index i = 0; i < rows.y.size(); ++i) {
     if (rows.weights[i] > 0) rewards.add(rows.y[i], rows.weights[i]);
   }
-  LinkedRegression result{features, Response::of(link, signs), {}};
-  result.response.centre_on(rewards);
-  if (family) return result;
-  if (!rewards_differ(rewards.mean, std::sqrt(rewards.squares / rewards.count))) return {};
-  if (link == Link::kLog && !(result.lead_of_logarithm(rows, execution) > least_lead)) return {};
-  return result;
+  if (!family && !rewards_differ(rewards.mean, std::sqrt(rewards.squares / rewards.count)))
+    return {};
+  const auto under = [&](Link link) {
+    LinkedRegression regression{features, Response::of(link, signs), {}};
+    regression.response.centre_on(rewards);
+    return regression;
+  };
+  const auto lead = [&] { return under(Link::kLog).lead_of_logarithm(rows, execution); };
+  const Link link =
+      family ? link_of(*family) : LinkRule{true, signs.negative == 0, least_lead}.best(signs, lead);
+  if (link == Link::kIdentity) return {};
+  return under(link);
 }
 
 IVBANDIT_INLINE Matrix LinkedRegression::information(const LinkedRows& rows, const Matrix& known,
@@ -82,11 +86,9 @@ IVBANDIT_INLINE Model LinkedRegression::model(const Matrix& information) const {
   constexpr double kLevelVariance = 10;  // Scores are measured from that of the mean reward.
   constexpr double kLeastRidge = 1e-4;   // Without any, rewards that separate have no mode.
   Model result;
-  result.groups.push_back({1, Variance::exactly(kLevelVariance)});
-  if (ridge)
-    result.groups.push_back(
-        {features->size(), Variance::exactly(1 / std::max(*ridge, kLeastRidge))});
-  if (!ridge) add_groups(features->groups(), result.groups);
+  result.append(1, Variance::exactly(kLevelVariance));
+  if (ridge) result.append(features->size(), Variance::exactly(1 / std::max(*ridge, kLeastRidge)));
+  if (!ridge) result.append_groups(features->groups());
   result.sources.push_back(Source::exact(information));
   return result;
 }

@@ -49,11 +49,6 @@ struct LinkedRegression {
                                                 const Execution& execution,
                                                 double least_lead = kClearLead);
 
-  // Whether a link that was picked from the data still suits rewards like these.
-  bool suits(const RewardSigns& signs) const {
-    return response.link() == Link::kLog ? signs.are_amounts() : signs.are_successes();
-  }
-
   Matrix no_information() const { return zeros(features->size() + 2, features->size() + 2); }
 
   // What the rows say. `known` helps to find the mode at which that is taken.

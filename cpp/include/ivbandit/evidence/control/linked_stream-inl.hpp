@@ -41,14 +41,14 @@ IVBANDIT_INLINE std::pair<KernelFunction, ErrorModel> LinkedStream::solve(
   LinkedRegression regression = regression_;
   if (ridge && D > 0) regression.ridge = *ridge * std::pow(features.unit()[0], 2);
   Model model = regression.model(information_under(regression, execution));
-  const ModelFit found = model.maximise_evidence(kTuning.second_stage_steps, execution);
+  const ModelFit found = detail::solve(model, {kTuning.second_stage_steps}, execution);
   Vector to_raw(1 + D);
   to_raw << 1, features.unit();
   const Vector beta = to_raw.cwiseProduct(found.mean).tail(D);
   return {{features.map(), beta, found.mean(0, 0) - beta.dot(features.centre())},
           {features.map(), features.centre(),
            to_raw.asDiagonal() * times_own_transpose(found.root) * to_raw.asDiagonal(),
-           model.groups.back().variance.value * features.residual_unit()}};
+           model.blocks.back().variance.value * features.residual_unit()}};
 }
 
 }  // namespace ivbandit::detail

@@ -27,6 +27,17 @@ class LinkedStream {
   // Adds what `grown` has had beyond `pilot`, of which it began as a copy.
   void add_growth(const LinkedStream& grown, const LinkedStream& pilot, const Execution& execution);
 
+  // What more rows say, which changes nothing here, and adding that.
+  Matrix information_of(const Sample& sample, const Execution& execution) const {
+    Matrix all = information_;
+    regression_.add(sample, all, execution);
+    return all - information_;
+  }
+  void merge(const Matrix& information) {
+    require(information.rows() == information_.rows(), "the sums are of other features");
+    information_ += information;
+  }
+
   // Of all rows, those that wait included.
   Matrix information(const Execution& execution) const {
     return information_under(regression_, execution);

@@ -105,16 +105,16 @@ IVBANDIT_INLINE void MomentFit::solve_with_evidence(const Design& design, bool u
   if (!features.map().landmarks()) {
     // From a narrow start the evidence would never discover a feature in small units.
     const double least = least_positive(stage.squares.diagonal().head(D_) / n_);
-    model.groups.back().variance.value = std::clamp(1 / least, 1.0, Variance::kMost);
+    model.blocks.back().variance.value = std::clamp(1 / least, 1.0, Variance::kMost);
   }
-  const ModelFit fit = model.maximise_evidence(kTuning.second_stage_steps, execution_);
+  const ModelFit fit = solve(model, {kTuning.second_stage_steps}, execution_);
   const double noise = model.sources[0].noise.value;
   const Vector to_raw = deviation * features.unit();
   beta_ = to_raw.cwiseProduct(fit.mean.bottomRows(D_));
   level_ = view_.mean()[all - 1];
   sensitivity_.degrees_of_freedom =
       1 + fit.degrees_of_freedom.tail(length(features.groups())).sum();
-  const double last_variance = model.groups.back().variance.value;
+  const double last_variance = model.blocks.back().variance.value;
   sensitivity_.per_residual = D_ == 0 ? 0 : last_variance * std::pow(to_raw[D_ - 1], 2);
   lambda_primal_ = D_ == 0 ? 0 : noise * deviation * deviation / (n_ * sensitivity_.per_residual);
 

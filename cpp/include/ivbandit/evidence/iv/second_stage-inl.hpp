@@ -24,17 +24,17 @@ IVBANDIT_INLINE Model SecondStage::model(const std::vector<Index>& groups) const
                             rows - 1, kPriors.log_moment_noise});
   if (leftovers.size() > 0) {
     const Variance bend = separable ? Variance::exactly(Variance::kLeast) : kPriors.correction;
-    result.groups = {{controls() / 2, kPriors.correction},
-                     {controls() / 2, bend},
-                     {groups[0], kPriors.linear_bias}};
-    for (std::size_t g = 1; g < groups.size(); ++g) result.groups.push_back({groups[g], bend});
+    result.append(controls() / 2, kPriors.correction);
+    result.append(controls() / 2, bend);
+    result.append(groups[0], kPriors.linear_bias);
+    for (std::size_t g = 1; g < groups.size(); ++g) result.append(groups[g], bend);
     const Picks both = Picks().run(0, nuisance()).run(controls(), D + 1);
     result.sources.push_back({picked(leftovers, both),
                               {},
                               rows - 1 - dual_degrees_of_freedom,
                               kPriors.log_leftover_noise});
   }
-  add_groups(groups, result.groups);
+  result.append_groups(groups);
   return result;
 }
 
@@ -62,7 +62,7 @@ IVBANDIT_INLINE Matrix SecondStageEvidence::operator()(const Features& features,
   if (use_leftovers_) stage.leftovers = squares - squares_of(moments);
   Model model = stage.model(features.groups());
   model.resume(variances_);
-  const ModelFit fit = model.maximise_evidence(kTuning.steps_a_length_step);
+  const ModelFit fit = solve(model, {kTuning.steps_a_length_step});
   variances_ = model.variances();
 
   const Matrix covariance = times_own_transpose(fit.root);

@@ -17,10 +17,10 @@ IVBANDIT_INLINE void Certificate::certify(Posterior& posterior, const Tallies& t
   if (F.rows() > 0) bounds_.kernel = std::max(bounds_.kernel, F.rowwise().norm().maxCoeff());
 
   const double weight =
-      theory::largest_weight(posterior.family, posterior.offset, bounds_) / bounds_.ridge;
+      theory::largest_weight(posterior.family, posterior.centre, bounds_) / bounds_.ridge;
   Matrix V = Matrix::Identity(F.cols(), F.cols());
   add_lower_products((weight * tallies.counts().vector()).cwiseSqrt().asDiagonal() * F, V);
-  const Vector fit = product(F, posterior.mean);
+  const Vector fit = product(F, posterior.theta);
   posterior.certified_width = theory::certified_width(
       posterior.family, log_determinant(definite_root(V)), total(tallies.counts()),
       fit.size() > 0 ? fit.lpNorm<Eigen::Infinity>() : 0, bounds_);

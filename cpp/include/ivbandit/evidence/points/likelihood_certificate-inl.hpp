@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "ivbandit/evidence/points/likelihood_certificate.hpp"
-#include "ivbandit/model/newton.hpp"
+#include "ivbandit/model/likelihood_expansion.hpp"
+#include "ivbandit/model/score_step.hpp"
+#include "ivbandit/model/solver.hpp"
 #include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
@@ -19,7 +21,7 @@ IVBANDIT_INLINE double predictive_loss(const Family& family, double score, doubl
   const auto energy = [&](double z) {
     return family.loss(z, 1, reward) + (z - score) * (z - score) / (2 * variance);
   };
-  const double mode = mode_of_score(family, score, variance, reward);
+  const double mode = mode_of_score({family, {}}, score, variance, reward);
   const double step = kSpacing / std::sqrt(family.weight(mode, 1, reward) + 1 / variance);
   double sum = 0;
   for (int node = -kNodesASide; node <= kNodesASide; ++node)
@@ -35,10 +37,10 @@ IVBANDIT_INLINE void LikelihoodCertificate::certify(Posterior& posterior, const 
       kTuning.refit_growth * fresh > (kTuning.refit_growth - 1) * total(tallies.counts());
   if (posterior.confidence_set && !(due && tallies.complete())) return;
 
-  const Index p = posterior.mean.size();
+  const Index p = posterior.theta.size();
   const Likelihood all = tallies.likelihood(
       posterior.family, tallies.design(*posterior.features, posterior.constant, tallies.size()),
-      posterior.offset);
+      posterior.centre);
   LikelihoodSet::Parts parts = known_parts(posterior);
   parts.features = posterior.features;
   parts.points = tallies.points().matrix();
@@ -46,11 +48,13 @@ IVBANDIT_INLINE void LikelihoodCertificate::certify(Posterior& posterior, const 
   parts.sums = all.sums;
   parts.level =
       predictive_loss_ - std::log(bounds_.delta) + bounds_.ridge * bounds_.norm * bounds_.norm / 2;
-  parts.centre = tallies.size() == 0
-                     ? posterior.mean
-                     : find_mode(all, {bounds_.ridge * Matrix::Identity(p, p), Vector::Zero(p)},
-                                 posterior.mean)
-                           .theta;
+  parts.centre = posterior.theta;
+  if (tallies.size() > 0) {
+    Model ridge;
+    ridge.append(p, Variance::exactly(1 / bounds_.ridge));
+    LikelihoodExpansion expansion(ridge, all, posterior.theta);
+    parts.centre = solve(ridge, {}, {}, &expansion).mean;
+  }
   posterior.confidence_set = std::make_shared<const LikelihoodSet>(std::move(parts));
   growth_ = 1;
   fresh_ = 0;
@@ -61,7 +65,7 @@ IVBANDIT_INLINE LikelihoodSet::Parts LikelihoodCertificate::known_parts(
   LikelihoodSet::Parts parts;
   parts.constant = posterior.constant;
   parts.family = posterior.family;
-  parts.offset = posterior.offset;
+  parts.offset = posterior.centre;
   parts.ridge = bounds_.ridge;
   parts.norm = bounds_.norm;
   return parts;

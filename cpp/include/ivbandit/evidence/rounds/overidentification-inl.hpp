@@ -13,8 +13,8 @@ IVBANDIT_INLINE double overidentification_p_value(const Posterior& posterior, do
                                                   const Execution& execution) {
   constexpr Index kMostMoments = 64;  // More would dilute the test.
   constexpr double kAbsorbed = 1e-9;  // A moment with a smaller share of its own repeats others.
-  const RoundFeatures features{posterior.features, posterior.noise, false};
-  const Roles& roles = posterior.noise.roles;
+  const RoundFeatures features{posterior.features, posterior.nuisance_features, false};
+  const Roles& roles = posterior.nuisance_features.roles;
   const Index action_columns = roles.layout.action;
   const Index m = std::min(action_columns * roles.layout.instrument, kMostMoments);
   const Index nuisance = posterior.nuisance();
@@ -22,8 +22,8 @@ IVBANDIT_INLINE double overidentification_p_value(const Posterior& posterior, do
       history.offered_rows(0, kScaleRows, roles.control_columns(), Roles::write_controls)
           .colwise()
           .mean();
-  const Blocks all = features.blocks();
-  const Blocks blocks = nuisance == all.controls ? all.without_expected() : all;
+  const RowParts all = features.parts();
+  const RowParts parts = nuisance == all.controls ? all.without_expected() : all;
   const Picks kept = Picks().run(0, history.size());
 
   // Calls visit(x, w, residuals) for blocks of rounds.
@@ -32,11 +32,11 @@ IVBANDIT_INLINE double overidentification_p_value(const Posterior& posterior, do
     writer.in_blocks(history, kept, [&](Span<RewardedRound> rounds, Span<Index> /*places*/) {
       execution.checkpoint();
       const Index count = rounds.size();
-      Matrix rows(count, blocks.size());
-      writer.write(features, rounds, blocks, rows);
-      Matrix x(count, posterior.mean.size());
+      Matrix rows(count, parts.size());
+      writer.write(features, rounds, parts, rows);
+      Matrix x(count, posterior.theta.size());
       x << rows.leftCols(nuisance).rowwise() - posterior.nuisance_centre.transpose(),
-          Vector::Ones(count), rows.middleCols(blocks.first_taken(), blocks.taken);
+          Vector::Ones(count), rows.middleCols(parts.first_taken(), parts.taken);
       Matrix w(count, m);
       for (Index i = 0; i < count; ++i) {
         const RewardedRound& round = rounds[i];
@@ -49,11 +49,11 @@ IVBANDIT_INLINE double overidentification_p_value(const Posterior& posterior, do
               surprise * (round.instrument(0)[k / action_columns] - origin[k / action_columns]);
         }
       }
-      const Vector y = (rows.rightCols<1>().array() - posterior.offset) / posterior.scale;
-      visit(x, w, Vector(y - product(x, posterior.mean)));
+      const Vector y = (rows.rightCols<1>().array() - posterior.centre) / posterior.scale;
+      visit(x, w, Vector(y - product(x, posterior.theta)));
     });
   };
-  Matrix cross = zeros(posterior.mean.size(), m);
+  Matrix cross = zeros(posterior.theta.size(), m);
   each_block(
       [&](const Matrix& x, const Matrix& w, const Vector&) { add_inner_products(x, w, cross); });
   const Matrix absorbed = product(posterior.root, inner_products(posterior.root, cross)) / noise;

@@ -1,122 +1,279 @@
 #pragma once
 
+#include "ivbandit/evidence/rounds/overidentification.hpp"
 #include "ivbandit/evidence/rounds/round_evidence.hpp"
-#include "ivbandit/evidence/rounds/two_coins.hpp"
+#include "ivbandit/evidence/rounds/round_sources.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
-IVBANDIT_INLINE void ConfoundingSettings::check_context(const Layout& layout) const {
-  for (const Index column : exogenous.value_or(std::vector<Index>())) {
-    require(column >= 0 && column < layout.context, "exogenous names column ", column,
-            " but the context has ", layout.context, " columns, numbered from 0");
+IVBANDIT_INLINE RoundEvidence::RoundEvidence(const LearnerSettings& settings)
+    : settings_(settings),
+      live_(*settings.confounding(), settings.retention()),
+      choice_({settings.kernel, settings.rank}) {
+  if (!settings.confounding()->may_link) return;
+  linked_.emplace(settings.family ? std::optional(settings.family->kind()) : std::nullopt,
+                  settings.retention());
+}
+
+IVBANDIT_INLINE void RoundEvidence::follow(const Inputs& inputs) {
+  const Layout& layout = inputs.layout.layout;
+  if (std::exchange(regressor_, inputs.regressor) != inputs.regressor) variances_ = {};
+  columns_ = layout.inputs();
+  if (inputs.live) choice_.set_context_columns(layout.context);
+  if (inputs.live && live_.rewards() == 0) live_.start(layout);
+  if (regressor_ == Regressor::kChosen) linked_.reset();
+}
+
+IVBANDIT_INLINE void RoundEvidence::add(const RewardedRound& round, Index /*arm*/,
+                                        Posterior& /*posterior*/) {
+  live_.add(round);
+  // Whether an offer was followed is a discrete treatment, which only moments can deal with.
+  if (live_.noncompliance()) linked_.reset();
+  count({&round.reward, 1});
+}
+
+IVBANDIT_INLINE void RoundEvidence::add_log(const Log& log, Posterior& /*posterior*/,
+                                            LogReader& /*learner*/, const Execution& execution) {
+  const LogRows rows(log, *settings_.confounding());
+  const Index place = past_.place_of(rows);
+  const KeptRows before = place < length(past_.logs()) ? past_.logs()[place].kept() : KeptRows();
+  const Index seen = before.seen() + log.rewards.size();
+  // Whichever source is the larger chooses the features.
+  const bool leads = complete() && (!features_ || seen > this->rows() - before.seen());
+  const Design& design =
+      past_.add(rows, settings_, leads ? nullptr : features_, execution).design();
+  if (leads) {
+    features_ = design.primal;
+    choice_.adopt(design.default_kernel, this->rows());
+    live_.discard_sums();
+    variances_ = {};
+    past_.rebase(features_, execution);
   }
+  count(log.rewards);
+  if (linked_ && seen > KeptRows::kCap)
+    linked_->add_long_log(place, before.complete() ? std::optional(before) : std::nullopt,
+                          rows.view(), told(), execution);
 }
 
-IVBANDIT_INLINE void ConfoundingSettings::check_instruments(const Layout& layout,
-                                                            Index arms) const {
-  if (!uses_instruments || layout.instrument == 0) return;
-  require(arms == 1 || layout.instruments_by_arm == by_arm(),
-          by_arm() ? "with confounded arms, each arm needs its own row of instruments"
-                   : "got an instrument for each arm, which needs confounding set to arm");
-  if (dual_kernel) dual_kernel->check(roles_for(layout).dual_columns());
+IVBANDIT_INLINE Due RoundEvidence::due(const Posterior& posterior, Occasion occasion) const {
+  const bool is_due =
+      (occasion == Occasion::kAfterReward && !posterior.is_linear() && !has_link()) ||
+      (occasion == Occasion::kRoom && wants_features()) ||
+      (occasion == Occasion::kEpoch && rows() > 0);
+  return is_due ? Due::kNow : Due::kNot;
 }
 
-IVBANDIT_INLINE void RoundEvidence::add(RewardedRound round) {
-  if (!settings_.uses_instruments) round.chosen = round.taken;
-  if (roles_.confounded_context) {
-    const double uniform = unit_interval(scramble(rewards_));
-    round.probabilities = second_coin(round.probabilities, round.chosen, uniform, probabilities_);
+IVBANDIT_INLINE void RoundEvidence::pose(const Posterior& last, const FitRequest& /*request*/,
+                                         Problem& problem, Steps& steps) {
+  steps.then([this, &last, &problem, &steps] {
+    const Execution& execution = steps.execution();
+    const bool renewed = renew_features(last, execution);
+    live_.catch_up();
+    const RewardUnits pooled = units(execution);
+    if (!(pooled.deviation > 0)) {
+      variances_ = {};
+      return problem.posterior.emplace().centre_on_sole(pooled.centre);
+    }
+    if (linked_ && linked_->is_stale(told())) {
+      LinkedRounds next = *linked_;
+      next.expand(told(), last, pooled.deviation * pooled.deviation, execution);
+      if (next.has_link()) {
+        next.pose(told(), last, problem);
+        variances_ = {};  // Those of the moments would be stale by the time that they are needed.
+        problem.finish = [this, next = std::move(next)](const ModelFit& /*fit*/) {
+          linked_ = next;
+        };
+        return;
+      }
+      linked_ = std::move(next);
+    }
+    if (!has_link()) pose_moments(last, pooled, renewed, problem, execution);
+  });
+}
+
+IVBANDIT_INLINE void RoundEvidence::pose_room(const Posterior& /*posterior*/, Problem& /*problem*/,
+                                              Steps& steps) {
+  steps.then([this, &steps] {
+    live_.catch_up();
+    if (linked_) linked_->keep_oldest(live_, steps.execution());
+  });
+}
+
+IVBANDIT_INLINE void RoundEvidence::inherit(Belief belief) {
+  if (linked_) linked_->count(belief.signs);
+  past_.inherit(std::move(belief));
+}
+
+IVBANDIT_INLINE void RoundEvidence::read_share(const Log& log, LogShare& share,
+                                               const Execution& execution) const {
+  require(length(past_.logs()) == 1 && !past_.complete(), "the policy has had no pilot");
+  const LogRows rows(log, *settings_.confounding());
+  share.moments = past_.logs()[0].sums_of(rows.view(), execution);
+  if (linked_) share.linked = linked_->information_of(0, rows.view(), execution);
+}
+
+IVBANDIT_INLINE void RoundEvidence::add_share(const LogShare& share) {
+  past_.merge(0, share.moments, share.rows());
+  if (!linked_) return;
+  linked_->merge(0, share.linked);
+  linked_->count(share.rewards.signs);
+}
+
+IVBANDIT_INLINE double RoundEvidence::overidentification_p_value(const Posterior& posterior,
+                                                                 const Execution& execution) const {
+  if (!live_.roles().confounded_context || !live_.sums() || live_.sums()->features().noncompliance)
+    return 1;
+  if (posterior.is_linear()) {
+    if (posterior.nuisance() == 0 || variances_.noises.empty()) return 1;
+    return detail::overidentification_p_value(posterior, variances_.noises.front(), live_.history(),
+                                              execution);
   }
-  history_.add(round);
-  noncompliance_ = noncompliance_ || round.taken != round.chosen;
-  ++rewards_;
-  ++unsummed_;
+  RoundEvidence plain = *this;
+  plain.live_.catch_up();
+  Problem problem;
+  plain.pose_moments({}, plain.units(execution), true, problem, execution);
+  const ModelFit fit = solve(problem.model, problem.effort, execution);
+  problem.posterior->adopt(problem.model, fit);
+  problem.finish(fit);
+  return plain.overidentification_p_value(*problem.posterior, execution);
 }
 
-IVBANDIT_INLINE bool RoundEvidence::outdated() const {
-  if (!sums_) return rewards_ > 0;
-  const bool unsettled = summed_at_ < kTuning.settled_rows && history_.complete();
-  return noncompliance_ != sums_->features().noncompliance ||
-         (unsettled && rewards_ >= 2 * summed_at_);
+IVBANDIT_INLINE std::optional<TuningProblem> RoundEvidence::tuning_problem(
+    const Posterior& /*posterior*/) const {
+  if (2 * live_.rewards() > rows()) return live_.tuning_problem();
+  if (2 * past_.believed_rows() > rows() && past_.believed_rows() >= kTuning.least_rounds_to_tune)
+    return past_.belief()->tuning_problem();
+  return {};
 }
 
-IVBANDIT_INLINE bool RoundEvidence::sees_novelty(const Features& features) const {
-  const auto novel_in = [&](Index latest) {
-    const Matrix X = offered(kTuning.offered_rows, latest);
-    const Matrix F = features.map()(X);
-    const double left = features.map().residuals(X, F).mean();
-    const double whole = left + features.map().explained(F).mean();
-    return left > kTuning.novel_multiple * features.usual_residual() + kTuning.novel_share * whole;
+IVBANDIT_INLINE void RoundEvidence::count(Span<double> rewards) {
+  if (!linked_) return;
+  RewardSigns signs;
+  for (const double reward : rewards) signs.add(reward);
+  linked_->count(signs);
+}
+
+IVBANDIT_INLINE bool RoundEvidence::wants_features() const {
+  if (live_.rewards() == 0) return !features_;
+  return choice_.retuning_due(features_, *this) || live_.sees_novelty(*features_) ||
+         live_.outdated();
+}
+
+IVBANDIT_INLINE bool RoundEvidence::renew_features(const Posterior& last,
+                                                   const Execution& execution) {
+  if (live_.rewards() == 0 && features_) return false;
+  const bool retune = choice_.retuning_due(features_, *this);
+  const bool rechoose = retune || live_.sees_novelty(*features_);
+  if (!rechoose && !live_.outdated()) return false;
+  KernelChoice choice = choice_;
+  const FeaturesPtr next =
+      rechoose ? choice.choose(features_, *this, last, retune, execution) : features_;
+  std::optional<PastEvidence> moved;
+  if (next != features_ && !past_.logs().empty()) moved.emplace(past_).rebase(next, execution);
+  live_.rebase(next, execution);
+  if (moved) past_ = std::move(*moved);
+  choice_ = std::move(choice);
+  features_ = next;
+  return true;
+}
+
+IVBANDIT_INLINE RewardUnits RoundEvidence::units(const Execution& execution) {
+  RewardUnits result;
+  double squares = 0;
+  const auto pool = [&](double count, double mean, double variance) {
+    result.rows += count;
+    squares += count * variance;
+    result.centre += (mean - result.centre) * (count / result.rows);
   };
-  return rewards_ > 0 && features.map().depends_on_data() &&
-         (novel_in(kTuning.newest_rounds) ||
-          (unsummed_ > kTuning.offered_rows && novel_in(unsummed_)));
-}
-
-IVBANDIT_INLINE void RoundEvidence::rebase(const FeaturesPtr& primal, const Execution& execution) {
-  if (rewards_ == 0) return;
-  const bool flexible = primal->map().landmarks().has_value();
-  const RoundFeatures features{
-      primal,
-      history_.complete() ? NoiseFeatures::choose(roles_, history_, settings_.dual_kernel, flexible)
-                          : sums_->features().noise,
-      noncompliance_};
-  RoundSums sums(features, retention_);
-  sums.add(history_, 0, execution);
-  if (const auto older = sums_beyond_history(execution))
-    sums.merge(older->carried_to(features, execution));
-  sums_ = std::move(sums);
-  summed_at_ = rewards_;
-  unsummed_ = 0;
-}
-
-IVBANDIT_INLINE Matrix RoundEvidence::played(Index count) const {
-  const std::vector<Index> picks = spread_rows(history_.size(), count);
-  Matrix X(length(picks), roles_.layout.inputs());
-  MatrixOut out(X);
-  for (Index i = 0; i < X.rows(); ++i)
-    Roles::write_input(history_[picks[i]], history_[picks[i]].chosen, out, i);
-  return X;
-}
-
-IVBANDIT_INLINE std::optional<TuningProblem> RoundEvidence::tuning_problem() const {
-  constexpr Index kRowsAnInstrument = 4;  // With fewer, the instruments would explain all of y.
-  if (rewards_ < kTuning.least_rounds_to_tune) return {};
-  const std::vector<Index> picks = spread_rows(history_.size(), kTuning.rows);
-  const Index n = length(picks);
-  const bool controlled = (roles_.confounded_context || roles_.confounded_arms) &&
-                          kRowsAnInstrument * roles_.layout.instrument < n;
-  Matrix instruments(n, controlled ? roles_.layout.instrument : 0);
-  Vector y(n);
-  for (Index i = 0; i < n; ++i) {
-    const RewardedRound round = history_[picks[i]];
-    if (controlled) instruments.row(i) = round.instrument(round.chosen).vector();
-    y[i] = round.reward;
+  past_.each_part(pool, execution);
+  if (live_.sums()) {
+    const Moments& played = live_.sums()->played();
+    const Index y = played.size() - 1;
+    pool(live_.sums()->rounds(), played.mean()[y], played.scatter()(y, y) / played.weight());
   }
-  const RowSpace space(Vector::Ones(n), instruments.rowwise() - instruments.row(0));
-  return TuningProblem{played(kTuning.rows), {space, space.standardised(y)}};
+  const double deviation = std::sqrt(squares / result.rows);
+  if (rewards_differ(result.centre, deviation)) result.deviation = deviation;
+  return result;
 }
 
-IVBANDIT_INLINE double RoundEvidence::declined_share() const {
-  double declined = 0;
-  for (Index i = 0; i < history_.size(); ++i)
-    declined += history_[i].taken != history_[i].chosen ? 1 : 0;
-  return declined / static_cast<double>(history_.size());
+IVBANDIT_INLINE Model RoundEvidence::moments(const RewardUnits& units, bool corrected,
+                                             const Execution& execution) {
+  Model model;
+  if (live_.sums()) append_nuisance(*live_.sums(), corrected, model);
+  const Coefficients theta{model.size(), features_->size()};
+  model.append(1, kPriors.level);
+  model.append_groups(features_->groups());
+  if (live_.sums()) RoundSources(*live_.sums(), theta, units).add_to(model.sources, regressor_);
+  if (past_.rows() == 0) return model;
+  model.sources.push_back(past_.source(features_, theta, units, execution));
+  if (regressor_ == Regressor::kChosen) {
+    // The past tells of f. If a share s of offers is declined, it misses what offers earn by about
+    // s deviations of the reward, and so is worth no more than 1 / s^2 rows.
+    const double share = live_.declined_share();
+    model.sources.back().normal *= 1 / (1 + share * share * static_cast<double>(past_.rows()));
+  }
+  return model;
 }
 
-IVBANDIT_INLINE std::optional<RoundSums> RoundEvidence::sums_beyond_history(
-    const Execution& execution) const {
-  // A smaller share has been forgotten under a half-life, and would drown in the subtraction.
-  constexpr double kForgotten = 1e-6;
-  if (history_.complete()) return {};
-  RoundSums older = *sums_;
-  older.add(history_, history_.size() - unsummed_, execution);
-  RoundSums kept(older.features(), retention_);
-  kept.add(history_, 0, execution);
-  if (kept.rounds() > (1 - kForgotten) * older.rounds()) return {};
-  kept.discount(-1);
-  older.merge(kept);
-  return older;
+IVBANDIT_INLINE void RoundEvidence::pose_moments(const Posterior& last, const RewardUnits& units,
+                                                 bool renewed, Problem& problem,
+                                                 const Execution& execution) {
+  const bool cold = test_controls(units, execution) || variances_.priors.empty();
+  Model& model = problem.model = moments(units, live_.controls_rejected(), execution);
+  model.resume(variances_);
+  problem.effort = {cold      ? kTuning.cold_steps
+                    : renewed ? kTuning.new_feature_steps
+                              : kTuning.usual_steps};
+  if (past_.rows() > 0 && settings_.uses_instruments()) {
+    model.trust = last.is_linear() ? last.trust.value_or(Trust()) : Trust();
+    // The live rounds need a fit behind them, to know their noise.
+    if (model.sources.size() > 1 && variances_.noises.size() == model.sources.size())
+      problem.effort.weighing_pass = 0;
+  }
+  Posterior& next = problem.posterior.emplace();
+  next.features = features_;
+  next.centre = units.centre;
+  next.scale = units.deviation;
+  problem.finish = [this, units, &problem](const ModelFit& /*fit*/) {
+    finish_moments(units, problem);
+    variances_ = problem.model.variances();
+  };
+}
+
+IVBANDIT_INLINE bool RoundEvidence::test_controls(const RewardUnits& units,
+                                                  const Execution& execution) {
+  if (!live_.control_test_due()) return false;
+  Model plain = moments(units, false, execution);
+  plain.resume(variances_);
+  const bool cold = live_.controls_rejected() || variances_.priors.empty();
+  const ModelFit found = solve(plain, {cold ? kTuning.cold_steps : kTuning.usual_steps}, execution);
+  live_.record_control_test(control_function_p_value(plain, found, moments(units, true, execution),
+                                                     live_.sums()->features().parts()));
+  return live_.controls_rejected();
+}
+
+IVBANDIT_INLINE void RoundEvidence::finish_moments(const RewardUnits& units,
+                                                   Problem& problem) const {
+  Posterior& next = *problem.posterior;
+  next.precision = units.rows / (std::max(next.degrees_of_freedom, 1.0) *
+                                 problem.model.sources.front().noise.value);
+  const Index p = 1 + features_->size();
+  const Index nuisance = next.theta.size() - p;
+  if (!live_.roles().confounded_arms) {
+    if (nuisance == 0) return;
+    next.nuisance_features = live_.sums()->features().noise;
+    next.nuisance_centre = live_.sums()->played().mean().head(nuisance);
+    return;
+  }
+  // Each arm has its own noise, so scores have no use for that. The instruments reveal its bias
+  // whichever arms are played, or never do. So choices explore only what would be unknown even if
+  // it were known.
+  const Matrix factor = inverse_root(next.root.transpose()).rightCols(p);
+  next.theta = next.theta.tail(p).eval();
+  next.root = next.root.bottomRightCorner(p, p).eval();
+  problem.explored.emplace(next).root = inverse_root(definite_root(squares_of(factor)));
 }
 
 }  // namespace ivbandit::detail

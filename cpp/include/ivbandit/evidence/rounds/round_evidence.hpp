@@ -1,122 +1,88 @@
-// Live rounds as evidence under confounding: sums over all of them, and the latest ones whole.
+// Whole rounds and logs over a kernel's features, valid under confounding. They are posed as IV
+// moments, or under a link as a control function. The posterior changes at refits only.
 #pragma once
 
-#include <optional>
-#include <utility>
-#include <vector>
-
-#include "ivbandit/evidence/rounds/round_sums.hpp"
-#include "ivbandit/model/lengthscales.hpp"
-#include "ivbandit/model/tuning.hpp"
+#include "ivbandit/evidence/kernel_choice.hpp"
+#include "ivbandit/evidence/log_share.hpp"
+#include "ivbandit/evidence/rounds/linked_rounds.hpp"
 
 namespace ivbandit::detail {
 
-struct ConfoundingSettings {
-  // Without instruments, the arm taken passes for the arm chosen, and logs are trusted.
-  bool uses_instruments = true;
-  Confounding confounding = Confounding::kContext;
-  std::optional<std::vector<Index>> exogenous;  // Sorted, and each column once.
-  std::optional<Kernel> dual_kernel;
-
-  bool by_arm() const { return confounding == Confounding::kArm; }
-
-  Roles roles_for(const Layout& layout) const {
-    Roles roles(layout, confounding, exogenous);
-    if (!uses_instruments) roles.confounded_arms = roles.confounded_context = false;
-    return roles;
-  }
-
-  void check_context(const Layout& layout) const;
-  void check_instruments(const Layout& layout, Index arms) const;
-};
-
-class RoundEvidence {
+class RoundEvidence final : public Evidence, public KernelPoints {
  public:
-  RoundEvidence(ConfoundingSettings settings, double retention)
-      : settings_(std::move(settings)), retention_(retention) {}
+  explicit RoundEvidence(const LearnerSettings& settings);
 
-  void start(const Layout& layout) {
-    roles_ = settings_.roles_for(layout);
-    history_ = History(layout);
+  void follow(const Inputs& inputs);
+  bool full() const { return live_.history().full(); }
+  void add(const RewardedRound& round, Index arm, Posterior& posterior);
+
+  // If it is stopped, the evidence must not be used again.
+  void add_log(const Log& log, Posterior& posterior, LogReader& learner,
+               const Execution& execution);
+
+  Due due(const Posterior& posterior, Occasion occasion) const;
+  void pose(const Posterior& last, const FitRequest& request, Problem& problem, Steps& steps);
+  void pose_room(const Posterior& posterior, Problem& problem, Steps& steps);
+
+  // Comes before any round or log.
+  void inherit(Belief belief);
+
+  // For more rows of the one log that it has, which is too long to keep.
+  void read_share(const Log& log, LogShare& share, const Execution& execution) const;
+  void add_share(const LogShare& share);
+
+  const RoundRecord& live() const { return live_; }
+
+  // 1 where the test does not apply. It is a test of the moments, whatever the link.
+  double overidentification_p_value(const Posterior& posterior, const Execution& execution) const;
+
+  Index rows() const override { return live_.rewards() + past_.rows(); }
+  bool complete() const override { return live_.history().complete() && past_.complete(); }
+  Matrix offered(Index count) const override {
+    return live_.rewards() > 0 ? live_.offered(count) : Matrix(0, columns_);
   }
-
-  // If the history is full, catch_up must come first.
-  void add(RewardedRound round);
-
-  // Adds the latest rounds to the sums.
-  void catch_up() {
-    if (sums_ && unsummed_ > 0) sums_->add(history_, history_.size() - unsummed_);
-    unsummed_ = 0;
+  Matrix played(Index count) const override {
+    return live_.rewards() > 0 ? live_.played(count) : Matrix(0, columns_);
   }
-
-  // Whether the sums must be made anew even if the features of f stay as they are.
-  bool outdated() const;
-
-  // Whether the features leave out much more of the kernel than they used to, on the newest arms or
-  // on all since the last refit.
-  bool sees_novelty(const Features& features) const;
-
-  // Makes the sums anew over these features of f. Rounds that are still in the history are summed
-  // exactly, and what the others taught is carried over. Nothing changes if it throws.
-  void rebase(const FeaturesPtr& primal, const Execution& execution);
-
-  // The history must be complete, so that nothing is lost.
-  void discard_sums() { sums_.reset(); }
-
-  // Up to `count` inputs of the arms on offer in that many of the latest rounds,
-  Matrix offered(Index count, Index latest = limits::kRounds) const {
-    return history_.offered_rows(std::max<Index>(history_.size() - latest, 0), count,
-                                 roles_.layout.inputs(), Roles::write_input);
-  }
-
-  // and of the arms chosen.
-  Matrix played(Index count) const;
-
-  // Length scales should suit E[y | c, z, arm chosen]. That is the function that decisions rest on,
-  // and it is at least as rough as f. The ridge is set later, by evidence that is valid under
-  // confounding.
-  std::optional<TuningProblem> tuning_problem() const;
-
-  // The control function is tested each time that the rewards have doubled.
-  bool control_test_due() const {
-    return roles_.confounded_context &&
-           rewards_ >= std::max(2 * tested_at_, kTuning.rounds_to_test_controls);
-  }
-  void record_control_test(double p_value) {
-    controls_rejected_ =
-        p_value < (controls_rejected_ ? kTuning.acquittal_level : kTuning.rejection_level);
-    tested_at_ = rewards_;
-  }
-  bool controls_rejected() const { return controls_rejected_; }
-
-  bool noncompliance() const { return noncompliance_; }
-  // Of the rounds in the history.
-  double declined_share() const;
-
-  const ConfoundingSettings& settings() const { return settings_; }
-  const Roles& roles() const { return roles_; }
-  const History& history() const { return history_; }
-  const std::optional<RoundSums>& sums() const { return sums_; }
-  Index rewards() const { return rewards_; }
+  Matrix past(Index count, Index columns) const override { return past_.points(count, columns); }
+  std::optional<TuningProblem> tuning_problem(const Posterior& posterior) const override;
 
  private:
   friend struct Stored<RoundEvidence>;
 
-  // The sums of all rounds, less those of the rounds in the history.
-  std::optional<RoundSums> sums_beyond_history(const Execution& execution) const;
+  bool has_link() const { return linked_ && linked_->has_link(); }
+  LinkedRounds::Told told() const { return {live_, past_, features_}; }
+  void count(Span<double> rewards);
 
-  ConfoundingSettings settings_;
-  double retention_;
-  Roles roles_;
-  History history_;
-  std::optional<RoundSums> sums_;
-  Index rewards_ = 0;
-  Index unsummed_ = 0;   // The latest rounds, which are not in the sums yet.
-  Index summed_at_ = 0;  // The rewards when the sums were last made anew,
-  Index tested_at_ = 0;  // and when the control function was last tested.
-  bool noncompliance_ = false;
-  bool controls_rejected_ = false;
-  std::vector<double> probabilities_;  // Working memory.
+  bool wants_features() const;
+
+  // Moves the sums to new features if they need them, and returns whether they did. Nothing changes
+  // if it throws.
+  bool renew_features(const Posterior& last, const Execution& execution);
+
+  // The pooled mean and deviation of the rewards.
+  RewardUnits units(const Execution& execution);
+
+  // The live rounds must have caught up. `corrected` is as in append_nuisance.
+  Model moments(const RewardUnits& units, bool corrected, const Execution& execution);
+  void pose_moments(const Posterior& last, const RewardUnits& units, bool renewed, Problem& problem,
+                    const Execution& execution);
+
+  // Returns whether the control function was tested just now, and failed.
+  bool test_controls(const RewardUnits& units, const Execution& execution);
+
+  // Tells the posterior of its nuisance coefficients, or takes them from it.
+  void finish_moments(const RewardUnits& units, Problem& problem) const;
+
+  LearnerSettings settings_;
+  Regressor regressor_ = Regressor::kTaken;
+  Index columns_ = 0;  // Of [context, action].
+  RoundRecord live_;
+  PastEvidence past_;
+  std::optional<LinkedRounds> linked_;  // Empty if there can be no link.
+  KernelChoice choice_;
+  FeaturesPtr features_;  // Those that all sums are over.
+  Variances variances_;
 };
 
 }  // namespace ivbandit::detail

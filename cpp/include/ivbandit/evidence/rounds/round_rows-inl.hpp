@@ -9,21 +9,21 @@ inline Index arms_in_play(const PlayedRound& round) {
 }
 
 IVBANDIT_INLINE void RoundRows::write(const RoundFeatures& features, Span<RewardedRound> rounds,
-                                      const Blocks& blocks, MatrixOut out) {
+                                      const RowParts& parts, MatrixOut out) {
   const auto write_primal = [&](Index first, const auto& arm_of) {
     MatrixOut points = points_.matrix(rounds.size(), features.noise.roles.layout.inputs());
     for (Index i = 0; i < rounds.size(); ++i)
       Roles::write_input(rounds[i], arm_of(rounds[i]), points, i);
-    features.primal->transform(points, out.middleCols(first, blocks.taken));
+    features.primal->transform(points, out.middleCols(first, parts.taken));
   };
   features.noise.write([&](Index i) -> const PlayedRound& { return rounds[i]; },
-                       out.leftCols(blocks.first_expected()), points_);
-  if (blocks.expected > 0)
-    write_expected(features, rounds, out.middleCols(blocks.first_expected(), blocks.expected));
-  if (blocks.chosen > 0)
-    write_primal(blocks.first_chosen(), [](const RewardedRound& round) { return round.chosen; });
-  write_primal(blocks.first_taken(), [](const RewardedRound& round) { return round.taken; });
-  for (Index i = 0; i < rounds.size(); ++i) out(i, blocks.size() - 1) = rounds[i].reward;
+                       out.leftCols(parts.first_expected()), points_);
+  if (parts.expected > 0)
+    write_expected(features, rounds, out.middleCols(parts.first_expected(), parts.expected));
+  if (parts.chosen > 0)
+    write_primal(parts.first_chosen(), [](const RewardedRound& round) { return round.chosen; });
+  write_primal(parts.first_taken(), [](const RewardedRound& round) { return round.taken; });
+  for (Index i = 0; i < rounds.size(); ++i) out(i, parts.size() - 1) = rounds[i].reward;
 }
 
 IVBANDIT_INLINE void RoundRows::write_offered(const RoundFeatures& features,

@@ -7,8 +7,8 @@
 
 namespace ivbandit::detail {
 
-// The sizes of a row's blocks, in order. A block that the problem does not need is empty.
-struct Blocks {
+// The sizes of a row's parts, in order. A part that the problem does not need is empty.
+struct RowParts {
   Index controls = 0;  // h(z, c)
   Index duals = 0;     // psi(z, exogenous context)
   Index expected = 0;  // sum_b p(b) phi(c, b), which is known before the arm is drawn.
@@ -19,7 +19,7 @@ struct Blocks {
   Index first_chosen() const { return first_expected() + expected; }
   Index first_taken() const { return first_chosen() + chosen; }
   Index size() const { return first_taken() + taken + 1; }
-  Blocks without_expected() const { return {controls, duals, 0, chosen, taken}; }
+  RowParts without_expected() const { return {controls, duals, 0, chosen, taken}; }
 };
 
 // The features of a row. Sums of such rows can be merged only if all of these agree.
@@ -28,7 +28,7 @@ struct RoundFeatures {
   NoiseFeatures noise;
   bool noncompliance = false;  // Whether the arm taken has ever differed from the arm chosen.
 
-  Blocks blocks() const {
+  RowParts parts() const {
     const Index D = primal->size();
     return {size_of(noise.controls), size_of(noise.duals), noise.roles.confounded_context ? D : 0,
             noncompliance ? D : 0, D};
@@ -60,8 +60,8 @@ class RoundRows {
     }
   }
 
-  // One row for each round. `blocks` is that of the features, with or without the expected ones.
-  void write(const RoundFeatures& features, Span<RewardedRound> rounds, const Blocks& blocks,
+  // One row for each round. `parts` is that of the features, with or without the expected ones.
+  void write(const RoundFeatures& features, Span<RewardedRound> rounds, const RowParts& parts,
              MatrixOut out);
 
   // [psi, phi] of every arm on offer, round by round.

@@ -17,38 +17,30 @@ IVBANDIT_INLINE void add_level(const Coefficients& theta, const VectorIn& mean_p
   add_outer(row, row, normal, weight);
 }
 
-// The priors of gamma and eta where arms are confounded. The linear bias is nearly free, so that
-// the instruments alone identify trends. psi is whitened, so eta is as uncertain as the first
-// stage.
-inline std::vector<PriorGroup> arm_nuisance_priors(const RoundSums& sums) {
-  std::vector<PriorGroup> groups;
-  for (const Index size : controlled_groups(*sums.features().primal))
-    groups.push_back({size, groups.empty() ? kPriors.arm_bias : kPriors.later_group});
-  groups.push_back({sums.features().blocks().duals, Variance::exactly(1 / sums.arms_offered())});
-  return groups;
-}
-
-IVBANDIT_INLINE std::vector<PriorGroup> nuisance_priors(const RoundSums& sums, bool corrected) {
+IVBANDIT_INLINE void append_nuisance(const RoundSums& sums, bool corrected, Model& model) {
   const RoundFeatures& features = sums.features();
-  if (sums.has_confounded_arms()) return arm_nuisance_priors(sums);
-  std::vector<PriorGroup> groups;
-  if (!features.noise.controls) return groups;
+  if (sums.has_confounded_arms()) {
+    // The linear bias is nearly free, so that the instruments alone identify trends. psi is
+    // whitened, so eta is as uncertain as the first stage.
+    for (const Index size : controlled_groups(*features.primal))
+      model.append(size, model.blocks.empty() ? kPriors.arm_bias : kPriors.later_group);
+    return model.append(features.parts().duals, Variance::exactly(1 / sums.arms_offered()));
+  }
+  if (!features.noise.controls) return;
   Variance variance = kPriors.control_degree;
   for (const Index size : features.noise.controls->groups()) {
-    groups.push_back({size, variance});
+    model.append(size, variance);
     variance.value = variance.usual *= kPriors.control_degree.usual;
   }
-  if (corrected) {
-    groups.push_back({features.blocks().duals, kPriors.correction});
-    groups.push_back({features.blocks().expected, kPriors.correction});
-  }
-  return groups;
+  if (!corrected) return;
+  model.append(features.parts().duals, kPriors.correction);
+  model.append(features.parts().expected, kPriors.correction);
 }
 
 IVBANDIT_INLINE RoundSources::RoundSources(const RoundSums& sums, const Coefficients& theta,
                                            const RewardUnits& units)
     : sums_(sums),
-      blocks_(sums.features().blocks()),
+      parts_(sums.features().parts()),
       theta_(theta),
       units_(units),
       scatter_(sums.played().symmetric_scatter()) {
@@ -62,7 +54,7 @@ IVBANDIT_INLINE void RoundSources::add_to(std::vector<Source>& sources, Regresso
     sources.push_back(controlled_regression());
   } else {
     const Index first =
-        regressor == Regressor::kTaken ? blocks_.first_taken() : blocks_.first_chosen();
+        regressor == Regressor::kTaken ? parts_.first_taken() : parts_.first_chosen();
     sources.push_back(regression(first));
     sources.push_back(played_moments(first));
   }
@@ -74,8 +66,8 @@ IVBANDIT_INLINE Source RoundSources::regression(Index first) const {
   const Index D = theta_.features;
   const Picks all = with_primal(Picks().run(0, theta_.nuisance), first);
   Source source{picked(scatter_, all), {}, sums_.rounds() - 1, kPriors.regression_noise};
-  if (first != blocks_.first_chosen()) {  // The arm chosen is the instrument for the arm taken.
-    const Picks instruments = Picks().run(0, theta_.nuisance).run(blocks_.first_chosen(), D);
+  if (first != parts_.first_chosen()) {  // The arm chosen is the instrument for the arm taken.
+    const Picks instruments = Picks().run(0, theta_.nuisance).run(parts_.first_chosen(), D);
     source.squares = std::move(source.normal);
     source.normal = explained(scatter_, all, instruments, kInstrumentRidge);
   }
@@ -84,7 +76,7 @@ IVBANDIT_INLINE Source RoundSources::regression(Index first) const {
 
 IVBANDIT_INLINE Source RoundSources::played_moments(Index first) const {
   const Picks structural = with_primal(Picks().none(theta_.nuisance), first);
-  Source source{explained(scatter_, structural, Picks().run(blocks_.controls, blocks_.duals)),
+  Source source{explained(scatter_, structural, Picks().run(parts_.controls, parts_.duals)),
                 picked(scatter_, structural), sums_.rounds() - 1, kPriors.moment_noise};
   const Vector& mean = sums_.played().mean();
   add_level(theta_, mean.segment(first, theta_.features), standard(mean.tail<1>()[0]),
@@ -93,7 +85,7 @@ IVBANDIT_INLINE Source RoundSources::played_moments(Index first) const {
 }
 
 IVBANDIT_INLINE Matrix RoundSources::control_map() const {
-  const Index M = blocks_.duals;
+  const Index M = parts_.duals;
   const Index D = theta_.features;
   const Index V = theta_.nuisance - M;
   const Moments& offered = sums_.offered();
@@ -120,7 +112,7 @@ IVBANDIT_INLINE Source RoundSources::controlled_regression() const {
   Vector mean = played;
   mean.head(sums_.offered().size()) -= sums_.offered().mean();
   Vector row = inner_products(map, mean);
-  row.tail(theta_.features + 2) << 1, played.segment(blocks_.duals, theta_.features),
+  row.tail(theta_.features + 2) << 1, played.segment(parts_.duals, theta_.features),
       standard(played.tail<1>()[0]);
   Source source{
       inner_products(map, product(scatter_, map)), {}, sums_.rounds(), kPriors.regression_noise};
@@ -129,14 +121,14 @@ IVBANDIT_INLINE Source RoundSources::controlled_regression() const {
 }
 
 IVBANDIT_INLINE double control_function_p_value(const Model& plain, const ModelFit& fit,
-                                                Model corrected, const Blocks& blocks) {
+                                                Model corrected, const RowParts& parts) {
   constexpr double kAbsorbed = 1e-8;  // A direction with less variance left is one that fit holds.
   constexpr double kNeverZero = 1e-300;
   for (Index s = 0; s < length(plain.sources); ++s)
     corrected.sources[s].noise = plain.sources[s].noise;
   const Matrix information = corrected.information();
-  const Picks tested = Picks().run(blocks.controls, blocks.duals + blocks.expected);
-  const Picks fitted = Picks().run(0, blocks.controls).run(blocks.first_chosen(), 1 + blocks.taken);
+  const Picks tested = Picks().run(parts.controls, parts.duals + parts.expected);
+  const Picks fitted = Picks().run(0, parts.controls).run(parts.first_chosen(), 1 + parts.taken);
   const Matrix cross = picked(information, tested, fitted);
   const Vector score =
       picked(information, tested, Picks().run(corrected.size(), 1)) - product(cross, fit.mean);

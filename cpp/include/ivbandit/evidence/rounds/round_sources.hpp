@@ -20,6 +20,7 @@
 
 #include <vector>
 
+#include "ivbandit/evidence/evidence.hpp"
 #include "ivbandit/evidence/rounds/round_sums.hpp"
 #include "ivbandit/model/model.hpp"
 
@@ -41,11 +42,8 @@ inline std::vector<Index> controlled_groups(const Features& primal) {
   return groups;
 }
 
-// The priors of gamma, and of eta and delta if the model is `corrected`.
-std::vector<PriorGroup> nuisance_priors(const RoundSums& sums, bool corrected);
-
-// The arm whose features the reward is regressed on.
-enum class Regressor : std::uint8_t { kTaken, kChosen };
+// Appends the blocks of gamma, and of eta and delta if the model is `corrected`.
+void append_nuisance(const RoundSums& sums, bool corrected, Model& model);
 
 class RoundSources {
  public:
@@ -58,7 +56,7 @@ class RoundSources {
 
   // Takes [phi, y] to [theta, y], with the nuisance features that `before` has.
   Picks with_primal(Picks before, Index first) const {
-    return before.none(1).run(first, theta_.features).run(blocks_.size() - 1, 1);
+    return before.none(1).run(first, theta_.features).run(parts_.size() - 1, 1);
   }
 
   // `first` is where phi stands in the rows.
@@ -74,7 +72,7 @@ class RoundSources {
   Source controlled_regression() const;
 
   const RoundSums& sums_;
-  Blocks blocks_;
+  RowParts parts_;
   Coefficients theta_;
   RewardUnits units_;
   Matrix scatter_;  // Of the played rows, in standard units, with weights that sum to the rounds.
@@ -83,6 +81,6 @@ class RoundSources {
 // The p-value of a score test of eta = delta = 0. `plain` is the model without them, and `fit` its
 // posterior. `corrected` is the model with them.
 double control_function_p_value(const Model& plain, const ModelFit& fit, Model corrected,
-                                const Blocks& blocks);
+                                const RowParts& parts);
 
 }  // namespace ivbandit::detail

@@ -7,24 +7,24 @@ namespace ivbandit::detail {
 IVBANDIT_INLINE void RoundSums::add(const History& history, Index from,
                                     const Execution& execution) {
   constexpr Index kWorthMerging = 48;  // Fewer rounds save less than the merge below costs.
-  const Blocks blocks = features_.blocks();
+  const RowParts parts = features_.parts();
   if (retention_ < 1) discount(weight_at_age(history.size() - from));
   certain_.clear();
   others_.clear();
-  const bool apart = blocks.expected > 0 && history.size() - from >= kWorthMerging;
+  const bool apart = parts.expected > 0 && history.size() - from >= kWorthMerging;
   for (Index i = from; i < history.size(); ++i) {
     const RewardedRound round = history[i];
     (apart && round.probabilities[round.chosen] == 1 ? certain_ : others_).push_back(i);
   }
-  add_rounds(history, others_, blocks, played_, execution);
+  add_rounds(history, others_, parts, played_, execution);
   if (certain_.empty()) return;
   // Where the choice was certain, the expected features repeat those of the arm chosen.
-  const Blocks narrow = blocks.without_expected();
+  const RowParts narrow = parts.without_expected();
   Moments sums(narrow.size(), narrow.size());
   add_rounds(history, certain_, narrow, sums, execution);
   played_.merge(
       sums.picked(Picks()
-                      .run(0, blocks.first_chosen())
+                      .run(0, parts.first_chosen())
                       .run(narrow.first_chosen(), narrow.size() - narrow.first_chosen())));
 }
 
@@ -38,8 +38,8 @@ IVBANDIT_INLINE void RoundSums::merge(const RoundSums& other) {
 IVBANDIT_INLINE RoundSums RoundSums::carried_to(RoundFeatures next,
                                                 const Execution& execution) const {
   const AffineMap primal = carry_map(*features_.primal, *next.primal);
-  const Blocks from = features_.blocks();
-  const Blocks to = next.blocks();
+  const RowParts from = features_.parts();
+  const RowParts to = next.parts();
   AffineMap played = AffineMap::zero(to.size(), from.size());
   played.set(0, 0, AffineMap::identity(to.first_expected()));
   if (to.expected > 0) played.set(to.first_expected(), from.first_expected(), primal);
@@ -59,12 +59,12 @@ IVBANDIT_INLINE RoundSums RoundSums::carried_to(RoundFeatures next,
 }
 
 IVBANDIT_INLINE void RoundSums::add_rounds(const History& history, Span<Index> which,
-                                           const Blocks& blocks, Moments& sums,
+                                           const RowParts& parts, Moments& sums,
                                            const Execution& execution) {
   writer_.in_blocks(history, which, [&](Span<RewardedRound> rounds, Span<Index> places) {
     execution.checkpoint();
-    auto rows = rows_.matrix(rounds.size() + 1, blocks.size());
-    writer_.write(features_, rounds, blocks, rows.topRows(rounds.size()));
+    auto rows = rows_.matrix(rounds.size() + 1, parts.size());
+    writer_.write(features_, rounds, parts, rows.topRows(rounds.size()));
     if (retention_ == 1 && !has_confounded_arms()) {
       rounds_ += static_cast<double>(rounds.size());
       return sums.add(rows);

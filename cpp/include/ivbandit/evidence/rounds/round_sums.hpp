@@ -17,9 +17,9 @@ class RoundSums {
   // `retention` is the share of its weight that a round keeps when another arrives.
   RoundSums(RoundFeatures features, double retention)
       : features_(std::move(features)), retention_(retention) {
-    const Blocks blocks = features_.blocks();
-    played_ = Moments(blocks.size(), blocks.size());
-    if (has_confounded_arms()) offered_ = Moments(blocks.duals + blocks.taken, blocks.duals);
+    const RowParts parts = features_.parts();
+    played_ = Moments(parts.size(), parts.size());
+    if (has_confounded_arms()) offered_ = Moments(parts.duals + parts.taken, parts.duals);
   }
 
   // Adds the history's rounds from `from` on, which ages those before.
@@ -50,7 +50,7 @@ class RoundSums {
  private:
   friend struct Stored<RoundSums>;
 
-  void add_rounds(const History& history, Span<Index> which, const Blocks& blocks, Moments& sums,
+  void add_rounds(const History& history, Span<Index> which, const RowParts& parts, Moments& sums,
                   const Execution& execution);
   void add_offered(Span<RewardedRound> rounds);
 

@@ -31,7 +31,7 @@ IVBANDIT_INLINE FeaturedLog::FeaturedLog(const Log& log, Vector weights,
       first_stage_(first_stage_of(log, features)),
       control_(rows_, first_stage_, execution) {}
 
-IVBANDIT_INLINE ControlledFit FeaturedLog::fit(const ArmPosterior& units, const RowSums& earlier,
+IVBANDIT_INLINE ControlledFit FeaturedLog::fit(const Posterior& units, const RowSums& earlier,
                                                const Vector& multiples) const {
   Model model = prior(units.usual_variances().cwiseProduct(multiples));
   if (earlier.features) model.sources.push_back(Source::exact(earlier.pooled.squares));
@@ -53,7 +53,8 @@ IVBANDIT_INLINE ControlledRows FeaturedLog::rows_of(const Log& log, Vector weigh
 IVBANDIT_INLINE Model FeaturedLog::prior(const Vector& variances) const {
   Model model;
   for (Index k = 0; k < features_.pairs(); ++k)
-    model.groups.push_back({1, Variance::exactly(variances[features_.group_of_pair(k)])});
+    model.blocks.push_back(
+        {Variance::exactly(variances[features_.group_of_pair(k)]), Picks().run(k, 1)});
   return model;
 }
 

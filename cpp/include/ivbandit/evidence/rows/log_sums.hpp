@@ -1,13 +1,13 @@
-// What a log says about the arm model, by a control function if it has instruments.
+// What a log says over tensor features, by a control function if it has instruments.
 #pragma once
 
 #include "ivbandit/evidence/control/control_function.hpp"
 #include "ivbandit/evidence/rows/row_sums.hpp"
-#include "ivbandit/model/keyed_posterior.hpp"
+#include "ivbandit/model/posterior.hpp"
 
 namespace ivbandit::detail {
 
-// A log in the arm model's features. `multiples` is as in ArmVariances.
+// A log in tensor features. `multiples` is as in RowVariances.
 class FeaturedLog {
  public:
   // weights: (n).
@@ -15,8 +15,7 @@ class FeaturedLog {
               const Execution& execution);
 
   // In the posterior's units. `earlier` holds the sums of other logs.
-  ControlledFit fit(const ArmPosterior& units, const RowSums& earlier,
-                    const Vector& multiples) const;
+  ControlledFit fit(const Posterior& units, const RowSums& earlier, const Vector& multiples) const;
 
   double lead_of_logarithm() const {
     return control_.lead_of_logarithm(prior(features_.usual_variances()),

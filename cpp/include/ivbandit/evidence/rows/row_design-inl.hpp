@@ -56,17 +56,17 @@ IVBANDIT_INLINE RowDesign::RowDesign(const RewardRows& rows, Index count,
   }
 }
 
-IVBANDIT_INLINE Vector RowDesign::smooth_scores(const ArmPosterior& posterior) const {
+IVBANDIT_INLINE Vector RowDesign::smooth_scores(const Posterior& posterior) const {
   Vector result(count_);
   const auto write = [&](const Part& part, const Vector& coefficients) {
     for (const Block& block : part) result(block.rows) = product(block.design, coefficients).col(0);
   };
-  write(pooled_, posterior.shared);
-  for (const auto& [key, part] : own_) write(part, posterior.own_parts.at(key).mean);
+  write(pooled_, posterior.theta);
+  for (const auto& [key, part] : own_) write(part, posterior.keyed.own_parts.at(key).mean);
   return result;
 }
 
-IVBANDIT_INLINE Vector RowDesign::level_scores(const ArmPosterior& posterior) const {
+IVBANDIT_INLINE Vector RowDesign::level_scores(const Posterior& posterior) const {
   Vector result = Vector::Zero(count_);
   for (Index l = 0; l < length(by_level_); ++l) {
     for (const Index i : by_level_[l]) result[i] += effect(posterior, l, i);
@@ -106,11 +106,17 @@ IVBANDIT_INLINE void RowDesign::set_targets(const Vector& weights, const Vector&
   }
 }
 
-IVBANDIT_INLINE void RowDesign::plan_summary(const ArmPosterior& posterior, const RowSums& older,
+IVBANDIT_INLINE void RowDesign::plan_summary(const Posterior& posterior, const RowSums& older,
+                                             RowSums& sums) const {
+  const Vector scores = smooth_scores(posterior) + level_scores(posterior);
+  plan_summary(posterior, {rows_, posterior, scores}, scores, older, sums);
+}
+
+IVBANDIT_INLINE void RowDesign::plan_summary(const Posterior& posterior, WorkingRows rows,
+                                             const Vector& scores, const RowSums& older,
                                              RowSums& sums) const {
   const Vector levels = level_scores(posterior);
-  const Vector scores = smooth_scores(posterior) + levels;
-  const auto working = std::make_shared<const WorkingRows>(rows_, posterior, scores);
+  const auto working = std::make_shared<const WorkingRows>(std::move(rows));
   plan_sums(*working, older, sums);
   steps_.then(cost_of_pass(), [this, levels, scores, working, &posterior, &older, &sums] {
     set_targets(working->weights, working->targets - levels, older, sums);

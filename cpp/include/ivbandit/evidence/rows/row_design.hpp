@@ -1,4 +1,4 @@
-// Kept rows in the arm model's features, sorted by the part that they inform.
+// Kept rows in tensor features, sorted by the part that they inform.
 #pragma once
 
 #include <map>
@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "ivbandit/evidence/rows/row_sums.hpp"
-#include "ivbandit/model/keyed_posterior.hpp"
+#include "ivbandit/model/posterior.hpp"
 
 namespace ivbandit::detail {
 
 // Each row as an observation of its score:  target ~ N(score, noise / weight).
 struct WorkingRows {
   Vector weights, targets, within;
+
+  WorkingRows() = default;
 
   // Under a link that holds near these scores only.
   WorkingRows(const RewardRows& rows, const Response& units, const Vector& scores);
@@ -34,13 +36,13 @@ class RowDesign {
   const std::vector<Index>& rows_of_level(Index level) const { return by_level_[level]; }
 
   // The scores, but for the levels. The posterior must have these features and own parts.
-  Vector smooth_scores(const ArmPosterior& posterior) const;
-  Vector level_scores(const ArmPosterior& posterior) const;
+  Vector smooth_scores(const Posterior& posterior) const;
+  Vector level_scores(const Posterior& posterior) const;
 
   // That of a level in row i.
-  double effect(const ArmPosterior& posterior, Index level, Index i) const {
-    const OwnPart* part = posterior.own_part(rows_.key(i));
-    return posterior.levels.means[level] + (part != nullptr ? part->levels.means[level] : 0);
+  double effect(const Posterior& posterior, Index level, Index i) const {
+    const OwnPart* part = posterior.keyed.own_part(rows_.key(i));
+    return posterior.keyed.levels.means[level] + (part != nullptr ? part->levels.means[level] : 0);
   }
 
   // sums = older, and these rows with their weights. They need set_targets, and these rows say
@@ -50,7 +52,11 @@ class RowDesign {
                    RowSums& sums) const;
 
   // sums = older, and all that these rows say at this posterior.
-  void plan_summary(const ArmPosterior& posterior, const RowSums& older, RowSums& sums) const;
+  void plan_summary(const Posterior& posterior, const RowSums& older, RowSums& sums) const;
+
+  // The same for working rows that were made at these scores.
+  void plan_summary(const Posterior& posterior, WorkingRows rows, const Vector& scores,
+                    const RowSums& older, RowSums& sums) const;
 
  private:
   static constexpr Index kRowsABlock = 384;  // Whole tiles of products, for every instruction set.

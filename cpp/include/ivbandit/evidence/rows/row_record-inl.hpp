@@ -21,6 +21,12 @@ IVBANDIT_INLINE void RowRecord::note_offers(const PlayedRound& round) {
   catalogue_.add(inputs_, round, offers_seen_++ % round.arms());
 }
 
+IVBANDIT_INLINE void RowRecord::read_doses() {
+  inputs_.layout.dose = true;
+  const RowMatrix arms = catalogue_.sample(catalogue_.size());
+  for (const double dose : MatrixView(arms).values()) doses_.extend(dose);
+}
+
 IVBANDIT_INLINE void RowRecord::cover_doses(const Log& log) {
   if (!inputs_.dose()) return;
   const DoseRange logged = DoseRange::of(log.actions_taken.values());
@@ -66,33 +72,6 @@ IVBANDIT_INLINE void RowRecord::replace_rows(Index count, RowSums sums) {
   kept_ = kept_.picked(Picks().run(count, kept_.size() - count));
   older_ = std::move(sums);
   tidy_catalogue();
-}
-
-IVBANDIT_INLINE void RowRecord::plan_older(const TensorFeaturesPtr& features,
-                                           const std::set<ArmKey>& with_own_parts,
-                                           double target_factor, RowSums& sums,
-                                           Steps& steps) const {
-  plan_carry(older_, features, sums, steps);
-  steps.then([this, target_factor, &with_own_parts, &sums] {
-    for (const auto& [key, old] : older_.own) {
-      if (with_own_parts.count(key) == 0)
-        sums.pool(key, sums.features->action(catalogue_[key]).transpose());
-    }
-    sums.each([&](PartSums& part) { part.scale_targets(target_factor); });
-  });
-}
-
-IVBANDIT_INLINE void RowRecord::plan_logged(const TensorFeaturesPtr& features, double target_factor,
-                                            RowSums& sums, Steps& steps) const {
-  plan_carry(logged_, features, sums, steps);
-  steps.then([target_factor, &sums] {
-    sums.each([&](PartSums& part) {
-      const double rows = part.rows;
-      part.scale_targets(target_factor);
-      part.discount(1 / (target_factor * target_factor));
-      part.rows = rows;
-    });
-  });
 }
 
 IVBANDIT_INLINE std::map<ArmKey, double> RowRecord::weights_by_arm() const {

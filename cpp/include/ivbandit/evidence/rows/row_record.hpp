@@ -1,5 +1,5 @@
-// All that the arm model has been told: the latest rows, sums over the older ones, and sums over
-// logs that live rewards can overrule.
+// What rewards have said over tensor features: the latest rows, sums over the older ones, and sums
+// over logs that live rewards can overrule.
 #pragma once
 
 #include <map>
@@ -28,6 +28,9 @@ class RowRecord {
   // The actions' features must also cover arms that are offered but not played.
   void note_offers(const PlayedRound& round);
 
+  // For an action that turns out to be a dose.
+  void read_doses();
+
   // Comes before the parts of a log, so that they can all have the same features.
   void cover_doses(const Log& log);
 
@@ -49,53 +52,13 @@ class RowRecord {
   // Drops the oldest rows, for sums that hold them as well as all that the older sums hold.
   void replace_rows(Index count, RowSums sums);
 
-  // The older rows' sums over other features and own parts, with their targets multiplied.
-  void plan_older(const TensorFeaturesPtr& features, const std::set<ArmKey>& with_own_parts,
-                  double target_factor, RowSums& sums, Steps& steps) const;
-  // The same for the logs. Their noise is multiplied too.
-  void plan_logged(const TensorFeaturesPtr& features, double target_factor, RowSums& sums,
-                   Steps& steps) const;
+  // Sums over its rows or its logs, carried to other features.
+  void plan_carry(const RowSums& sums, const TensorFeaturesPtr& features, RowSums& result,
+                  Steps& steps) const;
 
   void set_sums(RowSums older, RowSums logged) {
     older_ = std::move(older);
     logged_ = std::move(logged);
-  }
-
-  // Sums hold under one link only. This turns them into rows, which hold under any: the anchors,
-  // each with the rewards that expected(round, arm) says one play there would bring. Those for the
-  // live sums are kept. Those for the logs are returned, to be learnt as a log again.
-  template <typename Expected>
-  PastRounds restate_sums_as_rows(const Expected& expected) {
-    constexpr double kPairsALoggedRow = 0.1;  // A confounded row tells far less than these do.
-    catch_up();
-    const auto one_play = [&](Index i) {
-      return expected(anchors_.shown(i), catalogue_[anchors_.key(i)]);
-    };
-    RewardRows rows(inputs_.round_columns());
-    for (Index i = 0; i < anchors_.size() && older_.rows() > 0; ++i) {
-      RewardSummary rewards = one_play(i);
-      rewards.discount(older_.rows() / static_cast<double>(anchors_.size()));
-      rows.append(anchors_.points().row(i), rewards);
-    }
-    rows.append(kept_, Picks().run(0, kept_.size()));
-
-    std::vector<Index> picks;
-    std::vector<double> rewards;
-    for (const Index i : spread_rows(
-             anchors_.size(), static_cast<Index>(std::ceil(kPairsALoggedRow * logged_.rows())))) {
-      const RewardSummary one = one_play(i);
-      picks.insert(picks.end(), {i, i});
-      rewards.insert(rewards.end(),
-                     {one.mean - std::sqrt(one.squares), one.mean + std::sqrt(one.squares)});
-    }
-    PastRounds log{anchors_.shown(picks),
-                   catalogue_.rows(anchors_.keys(picks)),
-                   Span<double>(rewards).vector(),
-                   {}};
-    kept_ = std::move(rows);
-    anchors_ = RewardRows(inputs_.round_columns());
-    set_sums({}, {});
-    return log;
   }
 
   // The weight of each arm's rewards, but for those that have been pooled.
@@ -108,6 +71,7 @@ class RowRecord {
   double half_life() const { return half_life_; }
   const Catalogue& catalogue() const { return catalogue_; }
   const RewardRows& kept() const { return kept_; }
+  const RewardRows& anchors() const { return anchors_; }
   const RowSums& logged() const { return logged_; }
   const RowSums& older() const { return older_; }
   bool complete() const { return !has_older() && logged_.features == nullptr; }
@@ -125,9 +89,6 @@ class RowRecord {
 
  private:
   friend struct Stored<RowRecord>;
-
-  void plan_carry(const RowSums& sums, const TensorFeaturesPtr& features, RowSums& result,
-                  Steps& steps) const;
 
   // Refits read every kept row, and come often under a half-life. So then fewer are kept.
   Index most_rows() const;

@@ -4,174 +4,208 @@
 
 namespace ivbandit::detail {
 
-IVBANDIT_INLINE RowRefit::RowRefit(const RowRecord& evidence, const FittedArms& last, Index rank,
-                                   bool is_draft, const Log* log, Steps& steps)
-    : evidence_(evidence),
+IVBANDIT_INLINE RowRefit::RowRefit(const RowRecord& record, const Posterior& last,
+                                   const RowTuning& tuning, Index rank, bool is_draft,
+                                   const Log* log, Problem& problem, Steps& steps)
+    : record_(record),
       last_(last),
-      posterior_(last.posterior),
       is_draft_(is_draft),
+      is_contradicted_(tuning.is_contradicted(record, last)),
       log_(log),
+      problem_(problem),
+      next_(problem.posterior.emplace()),
       steps_(steps),
-      own_(evidence),
-      capacity_(evidence, own_.most, rank),
-      features_(posterior_.features),
-      next_{{}, {}, last.link_choice, last.chosen_at} {
+      tuning_(tuning),
+      own_(record),
+      capacity_(record, own_.most, rank),
+      features_(last.tensor) {
   if (wants_features()) plan_features();
   steps.then([this] { plan_start(); });
-  steps.then([this] { plan_fit(); });
+  steps.then([this] { pose(); });
 }
 
-IVBANDIT_INLINE double RowRefit::cost(const ArmPosterior& posterior, Index rows) {
+IVBANDIT_INLINE double RowRefit::cost(const Posterior& posterior, Index rows) {
   if (posterior.empty()) return 0;
-  const TensorFeatures& features = *posterior.features;
+  const TensorFeatures& features = *posterior.tensor;
   const Index P = features.pairs();
-  const Index a_pass = length(posterior.own_parts) * ArmFit::cost_of_part(features) + P * P * P;
+  const Index a_pass =
+      length(posterior.keyed.own_parts) * ModelSolver::cost_of_key(features.size(), P) + P * P * P;
   const Index a_row = features.context.cost() + P * P / 2;
   return static_cast<double>(rows * a_row + 2 * a_pass);
 }
 
 IVBANDIT_INLINE void RowRefit::plan_features() {
-  sample_ = evidence_.sample(kTensorTuning.sample_rows);
+  sample_ = record_.sample(kTensorTuning.sample_rows);
   const Index n = sample_.size();
-  if (!posterior_.empty()) {
-    design_.emplace(sample_, n, evidence_.catalogue(), posterior_.features, posterior_.own_keys(),
-                    steps_);
+  if (!last_.empty()) {
+    design_.emplace(sample_, n, record_.catalogue(), last_.tensor, last_.keyed.own_keys(), steps_);
     steps_.then([this] {
-      scores_ = design_->smooth_scores(posterior_) + design_->level_scores(posterior_);
+      scores_ = design_->smooth_scores(last_) + design_->level_scores(last_);
       design_.reset();
     });
   }
-  const Index columns = evidence_.inputs().round_columns();
+  const Index columns = record_.inputs().round_columns();
   steps_.then(2 * n * AdaptiveFeatures::cost_of(capacity_.landmarks, columns), [this] {
-    features_ = choose_tensor_features(evidence_, sample_, scores_, posterior_,
-                                       last_.variances.multiples, capacity_, steps_.execution());
-    if (!is_draft_) next_.chosen_at = evidence_.rewards();
+    features_ = choose_tensor_features(record_, sample_, scores_, last_,
+                                       tuning_.variances.multiples, capacity_, steps_.execution());
+    if (!is_draft_) tuning_.chosen_at = record_.rewards();
   });
 }
 
 IVBANDIT_INLINE void RowRefit::plan_start() {
-  const Execution& execution = steps_.execution();
   if (log_ != nullptr)
-    featured_.emplace(*log_, Vector::Ones(log_->rewards.size()), *features_, execution);
-  Link link = posterior_.link();
-  if (next_.link_choice && evidence_.complete())
-    link = next_.link_choice->best(link, evidence_, *features_, featured_ ? &*featured_ : nullptr,
-                                   execution);
-  ArmPosterior& next = next_.posterior = blank_posterior(link);
-  next.features = features_;
-  next.most_own_parts = own_.most;
-  if (next.link() == posterior_.link()) next_.variances = last_.variances;
+    featured_.emplace(*log_, Vector::Ones(log_->rewards.size()), *features_, steps_.execution());
+  start_posterior();
+  if (next_.link() != last_.link()) tuning_.variances = {};
   plan_starting_scores();
-  const double rescaling = posterior_.scale / next.scale;
-  evidence_.plan_older(features_, own_.keys, rescaling, older_, steps_);
-  evidence_.plan_logged(features_, rescaling, logged_, steps_);
+  plan_sums();
 }
 
 IVBANDIT_INLINE void RowRefit::plan_starting_scores() {
-  const ArmPosterior& next = next_.posterior;
-  scores_.setZero(evidence_.kept().size());
-  if (posterior_.empty() || next.is_linear() || next.link() != posterior_.link()) return;
-  design_.emplace(evidence_.kept(), scores_.size(), evidence_.catalogue(), posterior_.features,
-                  posterior_.own_keys(), steps_);
+  scores_.setZero(record_.kept().size());
+  if (last_.empty() || next_.is_linear() || next_.link() != last_.link()) return;
+  design_.emplace(record_.kept(), scores_.size(), record_.catalogue(), last_.tensor,
+                  last_.keyed.own_keys(), steps_);
   steps_.then(design_->cost_of_pass(), [this] {
-    scores_ = (design_->smooth_scores(posterior_) + design_->level_scores(posterior_)).array() +
-              posterior_.centre - next_.posterior.centre;
+    scores_ = (design_->smooth_scores(last_) + design_->level_scores(last_)).array() +
+              last_.centre - next_.centre;
   });
 }
 
-IVBANDIT_INLINE void RowRefit::plan_fit() {
-  ArmPosterior& next = next_.posterior;
+IVBANDIT_INLINE void RowRefit::plan_sums() {
+  if (is_contradicted_ && !record_.complete())
+    relinked_.emplace(record_, last_, next_, steps_.execution());
+  const RowSums& older = relinked_ ? relinked_->older : record_.older();
+  record_.plan_carry(older, features_, older_, steps_);
+  record_.plan_carry(relinked_ ? relinked_->logged : record_.logged(), features_, logged_, steps_);
+  steps_.then([this, &older] {
+    for (const auto& [key, sums] : older.own) {
+      if (own_.keys.count(key) == 0)
+        older_.pool(key, features_->action(record_.catalogue()[key]).transpose());
+    }
+    if (relinked_) return;
+    const double factor = last_.scale / next_.scale;
+    older_.each([&](PartSums& part) { part.scale_targets(factor); });
+    logged_.each(
+        [&](PartSums& part) {  // These have been divided by their noise, which grows alike.
+          const double rows = part.rows;
+          part.scale_targets(factor);
+          part.discount(1 / (factor * factor));
+          part.rows = rows;
+        });
+  });
+}
+
+IVBANDIT_INLINE void RowRefit::pose() {
   if (log_ != nullptr) {
     sum_log();
-  } else if (next.power && next.link() == posterior_.link() && !evidence_.has_older()) {
+  } else if (next_.power && next_.link() == last_.link() && !record_.has_older()) {
     choose_power();
   }
-  if (next.learns_noise()) next.noise = next_.variances.noise;
-  inherit(next);
-  const RewardRows& kept = evidence_.kept();
-  if (!design_ || features_ != posterior_.features || own_.keys != posterior_.own_keys())
-    design_.emplace(kept, kept.size(), evidence_.catalogue(), features_, own_.keys, steps_);
+  if (next_.learns_noise()) next_.noise = tuning_.variances.noise;
+  inherit();
+  const RewardRows& kept = record_.kept();
+  if (!design_ || features_ != last_.tensor || own_.keys != last_.keyed.own_keys())
+    design_.emplace(kept, kept.size(), record_.catalogue(), features_, own_.keys, steps_);
+  auto expansion = std::make_unique<RowExpansion>(next_, tuning_.variances, *design_, older_,
+                                                  logged_, std::move(scores_));
+  problem_.model = expansion->model(record_.catalogue());
+  problem_.expansion = std::move(expansion);
   const bool cheap = static_cast<double>(kept.size()) < kTensorTuning.few_rewards;
-  const Index variance_steps = is_draft_ || log_ != nullptr ? kTensorTuning.draft_steps
-                               : cheap                      ? kTensorTuning.early_steps
-                                                            : 1;
-  fit_.emplace(next, next_.variances, *design_, older_, logged_, evidence_.catalogue(), steps_);
-  fit_->plan(std::move(scores_), variance_steps);
+  problem_.effort = {is_draft_ || log_ != nullptr || relinked_ ? kTensorTuning.draft_steps
+                     : cheap                                   ? kTensorTuning.early_steps
+                                                               : 1};
+  if (kept.size() > 0 || older_.rows() > 0) problem_.effort.weighing_pass = 0;
 }
 
 IVBANDIT_INLINE void RowRefit::sum_log() {
-  const ControlledFit found = featured_->fit(next_.posterior, logged_, next_.variances.multiples);
+  const ControlledFit found = featured_->fit(next_, logged_, tuning_.variances.multiples);
   RowSums all = sums_of(found, features_, log_->rewards.size());
   all.merge(logged_);
   logged_ = std::move(all);
-  if (evidence_.live_rewards() > 0) return;
-  next_.posterior.power = found.response.power;
-  next_.variances.noise = next_.variances.usual_noise = found.plain_noise;
+  if (record_.live_rewards() > 0) return;
+  next_.power = found.response.power;
+  tuning_.variances.noise = tuning_.variances.usual_noise = found.plain_noise;
 }
 
 IVBANDIT_INLINE void RowRefit::choose_power() {
-  ArmPosterior& next = next_.posterior;
-  if (posterior_.empty() || scores_.size() == 0) return;
-  PowerChoice choice(next);
+  if (last_.empty() || scores_.size() == 0) return;
+  PowerChoice choice(next_);
   for (Index i = 0; i < scores_.size(); ++i) {
-    const auto [count, mean, squares] = evidence_.kept().rewards(i);
-    choice.add(scores_[i], count, squares + count * std::pow(mean - next.mean(scores_[i]), 2));
+    const auto [count, mean, squares] = record_.kept().rewards(i);
+    choice.add(scores_[i], count, squares + count * std::pow(mean - next_.mean(scores_[i]), 2));
   }
   const double power = choice.best();
-  next_.variances.noise *= choice.noise_factor(power);
-  next.power = power;
+  tuning_.variances.noise *= choice.noise_factor(power);
+  next_.power = power;
+}
+
+IVBANDIT_INLINE Link RowRefit::best_link() {
+  constexpr Index kLeastRewards = 64;
+  const bool dose = record_.inputs().dose();
+  // The present link gets the doubt.
+  const bool was_identity = tuning_.compared_at > 0 && last_.is_linear();
+  const LinkRule rule{dose || record_.describes_arms(), dose,
+                      was_identity ? kLeadAgainstDemand : -kLeadAgainstDemand};
+  return rule.best(record_.signs(), [&] {
+    if (record_.rewards() < std::max(2 * tuning_.compared_at, kLeastRewards)) return 0.0;
+    tuning_.compared_at = record_.rewards();
+    return featured_ ? featured_->lead_of_logarithm()
+                     : lead_of_logarithm(record_.sample(2 * kTensorTuning.sample_rows),
+                                         record_.catalogue(), *features_, steps_.execution());
+  });
 }
 
 IVBANDIT_INLINE bool RowRefit::wants_features() const {
   constexpr double kHalfLives = 2;  // By then the features were chosen on what is forgotten.
-  if (evidence_.complete()) return true;
-  const TensorFeatures& features = *posterior_.features;
+  if (record_.complete()) return true;
+  const TensorFeatures& features = *last_.tensor;
   const auto room = static_cast<double>(capacity_.landmarks);
   const bool outgrown =
       room >= kTensorTuning.outgrowth * static_cast<double>(features.context.most_landmarks());
   const bool too_large =
-      own_.most > posterior_.most_own_parts && features.context.landmarks() > capacity_.of_a_kind;
-  const bool blind = evidence_.describes_arms() && !features.reads_actions() && own_.most == 0;
-  return outgrown || too_large || blind || sees_novelty(evidence_, features) ||
-         static_cast<double>(evidence_.rewards() - last_.chosen_at) >
-             kHalfLives * evidence_.half_life();
+      own_.most > last_.keyed.most_own_parts && features.context.landmarks() > capacity_.of_a_kind;
+  const bool blind = record_.describes_arms() && !features.reads_actions() && own_.most == 0;
+  return outgrown || too_large || blind || sees_novelty(record_, features) ||
+         static_cast<double>(record_.rewards() - tuning_.chosen_at) >
+             kHalfLives * record_.half_life();
 }
 
-IVBANDIT_INLINE ArmPosterior RowRefit::blank_posterior(Link link) const {
-  const RewardSummary& rewards = evidence_.summary();
-  ArmPosterior next;
-  next.inputs = posterior_.inputs;
-  next.response() = posterior_;
-  next.two_valued = evidence_.two_valued();
-  next.rewards = rewards.count;
-  next.range = evidence_.range();
-  if (evidence_.complete()) {
-    if (link != next.link() || last_.is_contradicted(evidence_))
-      next.response() = Response::of(link, evidence_.signs());
-    next.centre_on(rewards);
+IVBANDIT_INLINE void RowRefit::start_posterior() {
+  const RewardSummary& rewards = record_.summary();
+  next_.tensor = features_;
+  next_.inputs = record_.inputs();
+  next_.response() = last_;
+  next_.keyed.most_own_parts = own_.most;
+  next_.two_valued = record_.two_valued();
+  next_.rewards = rewards.count;
+  next_.range = record_.range();
+  if (record_.complete() || is_contradicted_) {
+    const Link link = tuning_.picks_link ? best_link() : last_.link();
+    if (link != last_.link() || is_contradicted_)
+      next_.response() = Response::of(link, record_.signs());
+    next_.centre_on(rewards);
   }
   const double deviation = std::sqrt(rewards.squares / rewards.count);
-  if (next.is_linear() && rewards_differ(rewards.mean, deviation)) next.scale = deviation;
-  return next;
+  if (next_.is_linear() && rewards_differ(rewards.mean, deviation)) next_.scale = deviation;
 }
 
-IVBANDIT_INLINE void RowRefit::inherit(ArmPosterior& next) const {
-  const std::vector<Index>& levels = next.features->levels();
-  const Picks places = places_among(
-      levels, posterior_.empty() ? std::vector<Index>() : posterior_.features->levels());
+IVBANDIT_INLINE void RowRefit::inherit() {
+  const std::vector<Index>& levels = features_->levels();
+  const Picks places =
+      places_among(levels, last_.empty() ? std::vector<Index>() : last_.tensor->levels());
   const auto carried = [&](const LevelEffects* old) {
     LevelEffects effects = LevelEffects::unknown(length(levels), 0);
-    if (old != nullptr && next.link() == posterior_.link())
-      effects.means =
-          picked(old->means, places, Picks().run(0, 1)) * (posterior_.scale / next.scale);
+    if (old != nullptr && next_.link() == last_.link())
+      effects.means = picked(old->means, places, Picks().run(0, 1)) * (last_.scale / next_.scale);
     return effects;
   };
-  next.levels = carried(&posterior_.levels);
+  next_.keyed.levels = carried(&last_.keyed.levels);
   for (const ArmKey key : own_.keys) {
-    const OwnPart* old = posterior_.own_part(key);
-    OwnPart& part = next.own_parts[key];
+    const OwnPart* old = last_.keyed.own_part(key);
+    OwnPart& part = next_.keyed.own_parts[key];
     part.levels = carried(old != nullptr ? &old->levels : nullptr);
-    part.noise = next.noise * (old != nullptr ? posterior_.noise_of(*old) / posterior_.noise : 1);
+    part.noise = next_.noise * (old != nullptr ? last_.noise_of(*old) / last_.noise : 1);
   }
 }
 

@@ -1,46 +1,45 @@
-// One fit of the arm model from start to end: its features, its link, its sums and its posterior.
+// Poses one fit over tensor features: its features, its link, its sums and its model.
 #pragma once
 
 #include <optional>
-#include <utility>
 
-#include "ivbandit/evidence/rows/link_choice.hpp"
+#include "ivbandit/evidence/evidence.hpp"
+#include "ivbandit/evidence/rows/log_sums.hpp"
+#include "ivbandit/evidence/rows/row_belief.hpp"
 #include "ivbandit/evidence/rows/row_expansion.hpp"
 #include "ivbandit/evidence/rows/tensor_choice.hpp"
 
 namespace ivbandit::detail {
 
-// All that one fit hands to the next.
-struct FittedArms {
-  ArmPosterior posterior;
-  ArmVariances variances;
-  std::optional<LinkChoice> link_choice;  // Empty if the link is given.
-  Index chosen_at = 0;  // The rewards that there were when its features were chosen.
+// All that one fit hands to the next, beside its posterior.
+struct RowTuning {
+  RowVariances variances;
+  bool picks_link = true;  // False if a family is given.
+  Index chosen_at = 0;     // The rewards that there were when the features were chosen,
+  Index compared_at = 0;   // and when the logarithm was last compared with the identity.
 
-  bool is_contradicted(const RowRecord& evidence) const {
-    return link_choice && !posterior.empty() && LinkChoice::rule_out(evidence.signs(), posterior);
+  bool is_contradicted(const RowRecord& record, const Posterior& posterior) const {
+    return picks_link && !posterior.empty() && LinkRule::rules_out(record.signs(), posterior);
   }
 };
 
-// It changes nothing but itself. What it is given must stay as it is until its steps are taken.
+// It changes nothing but itself and the problem. What it is given must stay as it is until the
+// problem has been solved.
 class RowRefit {
  public:
-  // A draft only serves to choose the next fit's features. `log` has just been announced, or is
-  // null.
-  RowRefit(const RowRecord& evidence, const FittedArms& last, Index rank, bool is_draft,
-           const Log* log, Steps& steps);
+  // `log` has just been announced to the record, or is null.
+  RowRefit(const RowRecord& record, const Posterior& last, const RowTuning& tuning, Index rank,
+           bool is_draft, const Log* log, Problem& problem, Steps& steps);
   RowRefit(const RowRefit&) = delete;
   RowRefit& operator=(const RowRefit&) = delete;
 
   // Roughly, in multiply-adds, for a fit like this posterior's.
-  static double cost(const ArmPosterior& posterior, Index rows);
+  static double cost(const Posterior& posterior, Index rows);
 
-  const ArmPosterior& posterior() const { return next_.posterior; }
-  const RowSums& older() const { return older_; }
-
-  void hand_over(FittedArms& fitted, RowRecord& evidence) {
-    evidence.set_sums(std::move(older_), std::move(logged_));
-    fitted = std::move(next_);
+  void hand_over(RowRecord& record, RowTuning& tuning) {
+    // A log that has had a draft is summed again, in better features.
+    if (!is_draft_ || log_ == nullptr) record.set_sums(std::move(older_), std::move(logged_));
+    tuning = std::move(tuning_);
   }
 
  private:
@@ -51,36 +50,48 @@ class RowRefit {
 
   // Of the kept rows. They matter only under a link.
   void plan_starting_scores();
-  void plan_fit();
+
+  // The record's sums in the new features, own parts and units.
+  void plan_sums();
+
+  void pose();
   void sum_log();
   void choose_power();
+
+  // Numbered arms keep the identity, which serves them as well and ignores any offset. Arms with
+  // features take the logit for purchases. A dose also takes the logarithm for amounts, unless the
+  // identity fits them better, which is tested each time that the rewards have doubled.
+  Link best_link();
 
   // Carrying sums to new features loses a little, so once there are sums it takes a reason.
   bool wants_features() const;
 
-  // The link, and the score from which others are measured, stay put once sums depend on them.
-  ArmPosterior blank_posterior(Link link) const;
+  // The link, and the score from which others are measured, stay put once sums depend on them,
+  // unless rewards rule them out.
+  void start_posterior();
 
   // Each arm's noise and the levels' effects start from what they were.
-  void inherit(ArmPosterior& next) const;
+  void inherit();
 
-  const RowRecord& evidence_;
-  const FittedArms& last_;
-  const ArmPosterior& posterior_;  // The last one.
+  const RowRecord& record_;
+  const Posterior& last_;
   bool is_draft_;
+  bool is_contradicted_;
   const Log* log_;
+  Problem& problem_;
+  Posterior& next_;
   Steps& steps_;
+  RowTuning tuning_;
   OwnArms own_;
   Capacity capacity_;
-
   TensorFeaturesPtr features_;
-  FittedArms next_;
+
   RowSums older_, logged_;
   Vector scores_;  // Of the sample, and then of the kept rows.
   RewardRows sample_;
   std::optional<FeaturedLog> featured_;
+  std::optional<RelinkedSums> relinked_;
   std::optional<RowDesign> design_;
-  std::optional<ArmFit> fit_;
 };
 
 }  // namespace ivbandit::detail

@@ -1,4 +1,4 @@
-// What rows say about the arm model, as sums that outlast them.
+// What rows say over tensor features, as sums that outlast them.
 #pragma once
 
 #include <map>

@@ -8,33 +8,33 @@
 
 namespace ivbandit::detail {
 
-IVBANDIT_INLINE OwnArms::OwnArms(const RowRecord& evidence) {
+IVBANDIT_INLINE OwnArms::OwnArms(const RowRecord& record) {
   constexpr double kRecurringShare = 0.25;  // Of the rewards, which went to arms played before.
   // A log speaks of all arms jointly, and doses lie on one curve.
-  if (evidence.has_log() || evidence.inputs().dose()) return;
+  if (record.has_log() || record.inputs().dose()) return;
   std::vector<std::pair<double, ArmKey>> by_weight;
   double repeats = 0;
-  for (const auto& [key, weight] : evidence.weights_by_arm()) {
+  for (const auto& [key, weight] : record.weights_by_arm()) {
     by_weight.emplace_back(weight, key);
     repeats += std::max(weight - 1, 0.0);
   }
-  if (evidence.catalogue().all_numbered()) {
-    most = evidence.inputs().layout.action;
-  } else if (repeats >= kRecurringShare * evidence.summary().count) {
-    most = std::min(kTensorTuning.most_featured_arms, 2 * evidence.catalogue().size());
+  if (record.catalogue().all_numbered()) {
+    most = record.inputs().layout.action;
+  } else if (repeats >= kRecurringShare * record.summary().count) {
+    most = std::min(kTensorTuning.most_featured_arms, 2 * record.catalogue().size());
   }
   std::sort(by_weight.rbegin(), by_weight.rend());
   for (Index a = 0; a < std::min(most, length(by_weight)); ++a) keys.insert(by_weight[a].second);
 }
 
-IVBANDIT_INLINE Capacity::Capacity(const RowRecord& evidence, Index own_parts, Index rank) {
+IVBANDIT_INLINE Capacity::Capacity(const RowRecord& record, Index own_parts, Index rank) {
   constexpr double kMostActionLandmarks = 96;  // Every arm of every round costs their square.
   constexpr double kLeastPairs = 128;
   constexpr double kPairsALandmark = 2;
   constexpr double kManyArms = 128;
   constexpr Index kMostBesideDose = 96;  // Weighing a log costs many times the cube of the pairs.
   const TensorTuning& tuning = kTensorTuning;
-  const double rewards = evidence.summary().count;
+  const double rewards = record.summary().count;
   const auto arms = static_cast<double>(std::max<Index>(own_parts, 1));
   const double grown = tuning.landmarks_a_root * std::sqrt(rewards);
   const auto within_rank = [&](double size) { return std::min(static_cast<Index>(size), rank); };
@@ -46,32 +46,31 @@ IVBANDIT_INLINE Capacity::Capacity(const RowRecord& evidence, Index own_parts, I
   const double sharing = own_parts > 0 ? std::min(arms / kManyArms, 1.0) : 1;
   pairs = std::max(within_rank(kLeastPairs + sharing * kPairsALandmark * grown),
                    static_cast<Index>(kLeastPairs));
-  if (evidence.inputs().dose()) landmarks = std::min(landmarks, kMostBesideDose);
+  if (record.inputs().dose()) landmarks = std::min(landmarks, kMostBesideDose);
 }
 
 // Along which columns the posterior's scores are steep, over these rows: those of the context, and
 // those of the actions.
-inline std::pair<Relevance, Relevance> relevance_of(const ArmPosterior& posterior,
-                                                    MatrixView rounds,
+inline std::pair<Relevance, Relevance> relevance_of(const Posterior& posterior, MatrixView rounds,
                                                     const std::vector<ArmKey>& keys,
                                                     const Catalogue& catalogue) {
   if (posterior.empty()) return {};
-  const TensorFeatures& features = *posterior.features;
+  const TensorFeatures& features = *posterior.tensor;
   const Index n = rounds.rows();
   const RowMatrix arms = features.reads_actions() ? catalogue.rows(keys) : RowMatrix(n, 0);
   const Matrix Psi = features.action(arms);
   Matrix by_context(n, features.size());
   for (Index i = 0; i < n; ++i) {
-    const OwnPart* part = posterior.own_part(keys[i]);
+    const OwnPart* part = posterior.keyed.own_part(keys[i]);
     by_context.row(i) =
-        part != nullptr ? part->mean : features.lowered(posterior.shared, Psi.row(i).transpose());
+        part != nullptr ? part->mean : features.lowered(posterior.theta, Psi.row(i).transpose());
   }
   const Relevance of_context = features.context.relevance(rounds, by_context);
   if (!features.reads_actions() || !features.doses.empty()) return {of_context, {}};
   const Matrix Phi = features.context(rounds);
   Matrix by_action = zeros(n, Psi.cols());
   for (Index k = 0; k < features.pairs(); ++k)
-    by_action.col(features.action_of[k]) += posterior.shared[k] * Phi.col(features.context_of[k]);
+    by_action.col(features.action_of[k]) += posterior.theta[k] * Phi.col(features.context_of[k]);
   return {of_context, features.action.relevance(arms, by_action)};
 }
 
@@ -102,33 +101,33 @@ inline Picks by_error(const RewardRows& sample, const Vector& scores, const Resp
 }
 
 IVBANDIT_INLINE TensorFeaturesPtr
-choose_tensor_features(const RowRecord& evidence, const RewardRows& sample, const Vector& scores,
-                       const ArmPosterior& posterior, const Vector& multiples,
+choose_tensor_features(const RowRecord& record, const RewardRows& sample, const Vector& scores,
+                       const Posterior& posterior, const Vector& multiples,
                        const Capacity& capacity, const Execution& execution) {
   const Picks some = Picks().run(0, std::min(sample.size(), kTensorTuning.slope_rows));
   const auto [of_context, of_action] =
-      relevance_of(posterior, sample.shown(some), sample.keys(some), evidence.catalogue());
+      relevance_of(posterior, sample.shown(some), sample.keys(some), record.catalogue());
   const RowMatrix rounds = sample.shown(by_error(sample, scores, posterior));
 
   // Sums cannot be carried from a level's effect to a column's features or back, so once there are
   // sums a level stays one.
   const auto was_level = [&](Index column, double /*share*/) {
-    const std::vector<Index>& levels = posterior.features->levels();
+    const std::vector<Index>& levels = posterior.tensor->levels();
     return std::binary_search(levels.begin(), levels.end(), column);
   };
   TensorFeatures features;
-  features.context = {evidence.complete() ? columns_with_levels(rounds, kTensorTuning.rare_share)
-                                          : RobustColumns::of(rounds, was_level),
+  features.context = {record.complete() ? columns_with_levels(rounds, kTensorTuning.rare_share)
+                                        : RobustColumns::of(rounds, was_level),
                       rounds,
                       of_context,
                       capacity.landmarks,
                       capacity.of_a_kind,
                       execution};
-  if (evidence.inputs().dose()) {
-    features.doses = evidence.doses().widened(0);
+  if (record.inputs().dose()) {
+    features.doses = record.doses().widened(0);
     features.action = dose_features(features.doses, execution);
-  } else if (evidence.describes_arms()) {
-    const RowMatrix arms = evidence.catalogue().sample(kTensorTuning.sample_rows);
+  } else if (record.describes_arms()) {
+    const RowMatrix arms = record.catalogue().sample(kTensorTuning.sample_rows);
     // A column that just one arm sets is its name, for which it has its own part.
     const double names = 1.5 / static_cast<double>(arms.rows());
     features.action = {columns_with_levels(arms, names), arms,           of_action,
@@ -136,25 +135,26 @@ choose_tensor_features(const RowRecord& evidence, const RewardRows& sample, cons
   }
   // A dose has room for each feature alone, and for so many products.
   constexpr Index kDoseProducts = 96;
-  features.choose_pairs(multiples, evidence.inputs().dose()
+  features.choose_pairs(multiples, record.inputs().dose()
                                        ? features.size() + features.action.size() + kDoseProducts
                                        : capacity.pairs);
   return std::make_shared<const TensorFeatures>(std::move(features));
 }
 
-IVBANDIT_INLINE bool sees_novelty(const RowRecord& evidence, const TensorFeatures& features) {
+IVBANDIT_INLINE bool sees_novelty(const RowRecord& record, const TensorFeatures& features) {
   constexpr Index kLatestRows = 128;
   constexpr double kDoseSlack = 0.02;  // About half the gap between two landmarks.
-  const RewardRows& kept = evidence.kept();
+  const RewardRows& kept = record.kept();
   const Index count = std::min(kLatestRows, kept.size());
   const Picks latest = Picks().run(kept.size() - count, count);
   if (features.context.misses(kept.shown(latest))) return true;
-  if (evidence.inputs().dose()) {
+  if (record.inputs().dose()) {
+    if (features.doses.empty()) return true;
     const DoseRange roomy = features.doses.widened(kDoseSlack);
-    return !roomy.contains(evidence.doses().low) || !roomy.contains(evidence.doses().high);
+    return !roomy.contains(record.doses().low) || !roomy.contains(record.doses().high);
   }
-  return evidence.describes_arms() &&
-         features.action.misses(evidence.catalogue().rows(kept.keys(latest)));
+  return record.describes_arms() &&
+         features.action.misses(record.catalogue().rows(kept.keys(latest)));
 }
 
 }  // namespace ivbandit::detail

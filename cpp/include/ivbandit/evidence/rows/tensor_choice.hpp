@@ -1,10 +1,10 @@
-// Which features the arm model gets for its evidence, and which arms get parts of their own.
+// Which tensor features suit a record of rewards, and which arms get parts of their own.
 #pragma once
 
 #include <set>
 
 #include "ivbandit/evidence/rows/row_record.hpp"
-#include "ivbandit/model/keyed_posterior.hpp"
+#include "ivbandit/model/posterior.hpp"
 
 namespace ivbandit::detail {
 
@@ -14,7 +14,7 @@ struct OwnArms {
   std::set<ArmKey> keys;
   Index most = 0;
 
-  explicit OwnArms(const RowRecord& evidence);
+  explicit OwnArms(const RowRecord& record);
 };
 
 // How large the features may be. They grow with the rewards, and shrink with the arms that must
@@ -22,7 +22,7 @@ struct OwnArms {
 struct Capacity {
   Index landmarks, of_a_kind, action_landmarks, pairs;
 
-  Capacity(const RowRecord& evidence, Index own_parts, Index rank);
+  Capacity(const RowRecord& record, Index own_parts, Index rank);
 };
 
 // Columns that fewer than this share of the rows set become levels, unless they are so few that the
@@ -30,13 +30,13 @@ struct Capacity {
 RobustColumns columns_with_levels(MatrixView sample, double rare_share);
 
 // scores: the sample's under the posterior, unless that is empty. `multiples` is as in
-// ArmVariances.
-TensorFeaturesPtr choose_tensor_features(const RowRecord& evidence, const RewardRows& sample,
-                                         const Vector& scores, const ArmPosterior& posterior,
+// RowVariances.
+TensorFeaturesPtr choose_tensor_features(const RowRecord& record, const RewardRows& sample,
+                                         const Vector& scores, const Posterior& posterior,
                                          const Vector& multiples, const Capacity& capacity,
                                          const Execution& execution);
 
 // Whether the latest rounds or arms lie where the features were not made for them.
-bool sees_novelty(const RowRecord& evidence, const TensorFeatures& features);
+bool sees_novelty(const RowRecord& record, const TensorFeatures& features);
 
 }  // namespace ivbandit::detail

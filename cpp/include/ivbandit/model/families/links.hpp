@@ -23,10 +23,9 @@ struct LogLink {
   static constexpr double kLeastMean = 0;
   static constexpr double kMostMean = kInfinity;
 
-  static double mean(double z) {
-    constexpr double kLargestScore = 300;  // The square of its mean is still finite.
-    return std::exp(std::clamp(z, -kLargestScore, kLargestScore));
-  }
+  static constexpr double kLargestScore = 300;  // The square of its mean is still finite.
+
+  static double mean(double z) { return std::exp(std::clamp(z, -kLargestScore, kLargestScore)); }
   static double slope(double z) { return mean(z); }
   static double score(double mean) {
     constexpr double kNearlyZero = 1e-300;

@@ -48,8 +48,8 @@ IVBANDIT_INLINE void KernelScores::write_scores() {
   const Posterior& posterior = *posterior_;
   const Index D = features_->size();
   design().col(0).setConstant(posterior.constant);
-  scores().setConstant(posterior.constant * posterior.mean[posterior.nuisance()]);
-  add_columns(design().rightCols(D), posterior.mean.tail(D), scores());
+  scores().setConstant(posterior.constant * posterior.theta[posterior.nuisance()]);
+  add_columns(design().rightCols(D), posterior.theta.tail(D), scores());
   if (lineage_ != posterior.revision.lineage) lineage_ = posterior.revision.lineage;
   updates_ = posterior.revision.updates;
   growth_ = 1;

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "ivbandit/linalg/cholesky.hpp"
+#include <numeric>
+
+#include "ivbandit/base/random.hpp"
 #include "ivbandit/linalg/products.hpp"
 #include "ivbandit/model/scoring/scorer.hpp"
 
@@ -9,162 +11,202 @@ namespace ivbandit::detail {
 IVBANDIT_INLINE void Scorer::write_scores(const Posterior& posterior, const Rounds& all,
                                           double* scores, double* errors,
                                           const Execution& execution) {
-  for_blocks(all.size, rounds_a_block(all), [&](Index first, Index count) {
+  constexpr double kFewRewards = 30;  // So few may have two values by chance.
+  const double error_unit = posterior.scale * posterior.error_scale;
+  if (posterior.empty()) {
+    std::fill_n(scores, all.size * all.arms, posterior.centre);
+    if (errors != nullptr) std::fill_n(errors, all.size * all.arms, error_unit);
+    return;
+  }
+  // The mean of rewards that take two values lies between those.
+  const bool bounded =
+      posterior.two_valued && posterior.is_linear() && posterior.rewards > kFewRewards;
+  for (Index first = 0; first < all.size; first += rounds.size) {
     execution.checkpoint();
-    Eigen::Map<Vector> z(scores + first * all.arms, count * all.arms);
-    z.setConstant(posterior.offset);
-    if (!posterior.empty()) {
-      arms_.read(posterior, all.segment(first, count));
-      z += posterior.scale * arms_.scores();
-    }
-    if (errors == nullptr) return;
-    Eigen::Map<Vector> error(errors + first * all.arms, z.size());
-    error.setConstant(posterior.scale * posterior.error_scale);
-    if (!posterior.empty()) error.array() *= arms_.variances().array().sqrt();
-  });
+    read(posterior, all, first, Purpose::kPrediction);
+    auto z = table(scores + first * all.arms);
+    reading_->write_scores(z.data());
+    z = posterior.centre + posterior.scale * z.array();
+    if (bounded) z = z.cwiseMax(posterior.range.low).cwiseMin(posterior.range.high);
+    if (errors == nullptr) continue;
+    auto error = table(errors + first * all.arms);
+    reading_->write_variances(error.data());
+    error = error_unit * error.cwiseSqrt();
+  }
+}
+
+IVBANDIT_INLINE double Scorer::noise() const {
+  const Posterior& posterior = *posterior_;
+  if (!posterior.tensor) return std::sqrt(all_records->variance()) / posterior.scale;
+  const double deviation = std::sqrt(posterior.noise * posterior.variance(0));
+  return deviation / (rounds.has_prices() ? posterior.scale : posterior.slope(0));
+}
+
+IVBANDIT_INLINE RewardRange Scorer::range_of_worths() const {
+  const Posterior& posterior = *posterior_;
+  if (!posterior.tensor || rounds.has_prices() || !posterior.is_linear())
+    return Forecast::range_of_worths();
+  return {(posterior.range.low - posterior.centre) / posterior.scale,
+          (posterior.range.high - posterior.centre) / posterior.scale};
 }
 
 IVBANDIT_INLINE void Scorer::write_worths(double* out) {
-  if (is_split_) {
-    split_.write_scores(*posterior_, out);
-  } else {
-    table(out) = arms_.scores();
-  }
-  for (Index i = 0; i < rounds.size; ++i) to_worths(i, out + i * rounds.arms);
+  reading_->write_scores(out);
+  to_worths(out);
 }
 
 IVBANDIT_INLINE void Scorer::write_bounds(double width, double* out) {
-  leave_split();
   if (posterior_->confidence_set) {
     set_.write_bounds(posterior_->confidence_set, rounds, out);
-  } else {
-    table(out) = (width * posterior_->error_scale) * arms_.variances().cwiseSqrt();
+    return to_worths(out);
+  }
+  const auto write = [&] {
+    reading_->write_variances(out);
+    table(out) = (width * posterior_->error_scale) * table(out).cwiseSqrt();
     for (Index row = 0; row < table(out).size() && rounds.has_prices(); ++row)
       out[row] = std::copysign(out[row], rounds.value_of(row / rounds.arms, row % rounds.arms));
-    table(out) += arms_.scores();
+    table(out) += scores();
+    to_worths(out);
+  };
+  if (reading_->defers_measuring()) {
+    write_worths(out);
+    const Index leader = std::max_element(out, out + rounds.arms) - out;
+    reading_->measure(leader);
+    write();
+    for (Index a = 0; a < rounds.arms; ++a) {
+      if (out[a] >= out[leader]) reading_->measure(a);
+    }
   }
-  for (Index i = 0; i < rounds.size; ++i) to_worths(i, out + i * rounds.arms);
+  write();
 }
 
-IVBANDIT_INLINE Span<GapVariance> Scorer::gap_variances(const double* worths, double /*reach*/) {
+IVBANDIT_INLINE Span<GapVariance> Scorer::gap_variances(const double* worths, double reach) {
   const Index K = rounds.arms;
   leaders_.resize(rounds.size);
-  for (Index i = 0; i < rounds.size; ++i, worths += K)
-    leaders_[i] = std::max_element(worths, worths + K) - worths;
-  gap_variances_.assign(rounds.size * K, {});
-  if (!is_split_ || !split_.write_gap_variances(*posterior_, leaders_, gap_variances_.data())) {
-    leave_split();
-    gaps_.write(*posterior_, rounds, arms_, slopes(), nuisance(), leaders_, gap_variances_.data());
+  for (Index i = 0; i < rounds.size; ++i) {
+    const double* round = worths + i * K;
+    leaders_[i] = std::max_element(round, round + K) - round;
   }
+  gap_variances_.assign(rounds.size * K, {});
+  reading_->write_gap_variances({leaders_, slopes(), worths, range_of_worths().low, reach},
+                                gap_variances_.data());
   const double square = posterior_->error_scale * posterior_->error_scale;
   for (Index k = 0; k < length(gap_variances_) && square != 1; ++k)
     gap_variances_[k].posterior *= square;
   return {gap_variances_.data(), length(gap_variances_)};
 }
 
-IVBANDIT_INLINE MatrixIn Scorer::draws(Index round, Index count, double width, std::uint64_t seed) {
-  constexpr double kNegligible = 1e-12;  // A smaller residual variance is rounding.
-  leave_split();
+IVBANDIT_INLINE MatrixIn Scorer::draws(Index round, Index count, double width, std::uint64_t seed,
+                                       Pairing pairing) {
+  constexpr double kNegligible = 1e-12;  // A smaller variance is rounding.
   const Index K = rounds.arms;
-  Random random(seed);
-  const auto root = root_of_arms(round);
-  auto normals = normals_.matrix(root.cols(), count);
+  const double spread = width * posterior_->error_scale;
+  auto own = variances_.vector(K);
+  const auto root = reading_->joint_root(round, own.data());
+  own = (own.array() > kNegligible).select(spread * own.cwiseSqrt(), 0);
+  const bool has_own = own.maxCoeff() > 0;
+  draw_normals(root.cols(), {own.data(), has_own ? K : 0}, count, seed, pairing);
+  auto drawn = draws_.matrix(K, count);
+  drawn.setZero();
+  add_product(root, normals_.topRows(root.cols()), drawn, spread);
+  drawn.colwise() += scores().segment(round * K, K);
+  if (has_own) drawn += own.asDiagonal() * normals_.bottomRows(K);
+  if (posterior_->tensor && !rounds.unit_cost.empty()) make_demand_fall(drawn);
+  if (rounds.has_prices()) to_means(drawn);
   for (Index k = 0; k < count; ++k)
-    std::generate_n(normals.col(k).data(), normals.rows(), [&] { return random.normal(); });
-  auto result = draws_.matrix(K, count);
-  result.setZero();
-  add_product(root, normals, result);
-  for (Index a = 0; a < K; ++a) {
-    const double residual = posterior_->per_residual * arms_.residuals()[round * K + a];
-    for (Index k = 0; k < count && residual > kNegligible; ++k)
-      result(a, k) += std::sqrt(residual) * random.normal();
-  }
-  const auto scores = arms_.scores();
-  for (Index k = 0; k < count; ++k) {
-    result.col(k) = scores.segment(round * K, K) + width * posterior_->error_scale * result.col(k);
-    to_worths(round, result.col(k).data());
-  }
+    rounds.apply_prices(round, posterior_->scale, drawn.col(k).data());
+  return drawn;
+}
+
+IVBANDIT_INLINE void Scorer::read(const Posterior& posterior, const Rounds& all, Index first,
+                                  Purpose purpose) {
+  posterior_ = &posterior;
+  reading_ = posterior.tensor ? static_cast<Reading*>(&tensor_) : &kernel_;
+  rounds = all.segment(first, std::min(all.size - first, kBlockRows - first % kBlockRows));
+  reading_->read(posterior, rounds, purpose);
+  has_scores_ = false;
+}
+
+IVBANDIT_INLINE Eigen::Map<Vector> Scorer::scores() {
+  auto result = scores_.vector(rounds.size * rounds.arms);
+  if (!std::exchange(has_scores_, true)) reading_->write_scores(result.data());
   return result;
 }
 
-IVBANDIT_INLINE Eigen::Map<Vector> Scorer::table(double* data) const {
-  return {data, rounds.size * rounds.arms};
-}
-
-IVBANDIT_INLINE void Scorer::read(const Posterior& posterior, Index id) {
-  posterior_ = &posterior;
-  first_id = id;
-  degrees_of_freedom = posterior.degrees_of_freedom;
-  precision = posterior.precision;
-  certified_width = posterior.certified_width;
-  if (!is_split_) arms_.read(posterior, rounds);
-  if (rounds.has_prices()) write_shared_scores();
-}
-
-IVBANDIT_INLINE void Scorer::write_shared_scores() {
-  const Posterior& posterior = *posterior_;
+IVBANDIT_INLINE void Scorer::to_worths(double* scores) {
+  if (!rounds.has_prices() && rounds.available.empty()) return;
   const Index K = rounds.arms;
-  auto shared = shared_scores_.vector(rounds.size);
-  shared.setConstant(posterior.offset / posterior.scale);
-  if (posterior.nuisance() == 0) return;
-  auto features = nuisance();
-  const NoiseFeatures& noise = posterior.noise;
-  const Index known = std::min(features.cols(), size_of(noise.controls) + size_of(noise.duals));
-  const auto round_at = [&](Index i) {
-    return PlayedRound{rounds.context(i), {}, rounds.instruments_of(i), {}, 0};
-  };
-  noise.write(round_at, features.leftCols(known), points_);
-  for (Index i = 0; i < rounds.size; ++i) {
-    // The policy's mean features are not known yet. Those of the likely choice stand in.
-    const auto worth = [&](Index a) {
-      return rounds.value_of(i, a) * (arms_.scores()[i * K + a] + shared[i]);
-    };
-    Index likely = 0;
-    for (Index a = 1; a < K; ++a) likely = worth(a) > worth(likely) ? a : likely;
-    const Index expected = features.cols() - known;
-    features.row(i).tail(expected) = arms_.design().row(i * K + likely).tail(expected);
-    features.row(i) -= posterior.nuisance_centre.transpose();
-    shared[i] += features.row(i).dot(posterior.mean.head(features.cols()));
+  for (Index i = 0; i < rounds.size; ++i, scores += K) {
+    if (rounds.has_prices()) {
+      // In memory of its own, a round's means do not depend on where it stands in a batch.
+      auto means = means_.matrix(K, 1);
+      std::copy_n(scores, K, means.data());
+      to_means(means);
+      std::copy_n(means.data(), K, scores);
+    }
+    rounds.apply_prices(i, posterior_->scale, scores);
   }
 }
 
-IVBANDIT_INLINE void Scorer::to_worths(Index i, double* scores) {
-  if (rounds.has_prices()) {
-    const double shared = shared_scores_.vector(rounds.size)[i];
-    const double scale = posterior_->scale;
-    posterior_->family.with_rules([&](auto rules) {
-      for (Index a = 0; a < rounds.arms; ++a)
-        scores[a] = posterior_->unit * rules.mean(scale * (scores[a] + shared)) / scale;
-    });
+IVBANDIT_INLINE void Scorer::to_means(Scratch::Block scores) const {
+  const Posterior& posterior = *posterior_;
+  auto z = scores.array();
+  if (posterior.is_linear()) {
+    z += posterior.centre / posterior.scale;
+  } else if (posterior.link() == Link::kLog) {
+    z = posterior.unit *
+        (posterior.centre + z).max(-LogLink::kLargestScore).min(LogLink::kLargestScore).exp();
+  } else {
+    z = posterior.unit / (1 + (-posterior.centre - z).min(LogLink::kLargestScore).exp());
   }
-  rounds.apply_prices(i, posterior_->scale, scores);
 }
 
 IVBANDIT_INLINE Span<double> Scorer::slopes() {
   if (!rounds.has_prices()) return {};
-  auto result = slopes_.vector(rounds.size * rounds.arms);
-  for (Index row = 0; row < result.size(); ++row) {
-    const Index i = row / rounds.arms;
-    const double score = arms_.scores()[row] + shared_scores_.vector(rounds.size)[i];
-    result[row] = rounds.value_of(i, row % rounds.arms) * posterior_->unit *
-                  posterior_->family.slope(posterior_->scale * score);
-  }
+  const auto z = scores();
+  auto result = slopes_.vector(z.size());
+  for (Index row = 0; row < z.size(); ++row)
+    result[row] = rounds.value_of(row / rounds.arms, row % rounds.arms) *
+                  posterior_->slope(z[row]) / posterior_->scale;
   return {result.data(), result.size()};
 }
 
-IVBANDIT_INLINE Scratch::Block Scorer::root_of_arms(Index round) {
-  const Index K = rounds.arms;
-  const auto design = arms_.design();
-  const Index p = design.cols();
-  auto loadings = loadings_.matrix(K, p);
-  loadings.setZero();
-  add_product(design.middleRows(round * K, K), posterior_->root.bottomRightCorner(p, p), loadings);
-  if (p <= K) return loadings;
-  auto joint = joint_.matrix(K, K);
-  joint.setZero();
-  add_product_transposed(loadings, loadings, joint);
-  factor_semidefinite(joint);
-  return joint;
+IVBANDIT_INLINE void Scorer::draw_normals(Index shared, Span<double> own, Index count,
+                                          std::uint64_t seed, Pairing pairing) {
+  const bool paired = pairing == Pairing::kOpposite;
+  const Index rows = shared + own.size();
+  if (paired && paired_seed_ == seed && normals_.rows() == rows && normals_.cols() == count) return;
+  paired_seed_ = paired ? std::optional(seed) : std::nullopt;
+  Random random(seed);
+  normals_.resize(rows, count);
+  for (Index k = 0; k < count; ++k) {
+    for (Index j = 0; j < (paired ? rows : shared); ++j)
+      normals_(j, k) = paired && k % 2 == 1 ? -normals_(j, k - 1) : random.normal();
+  }
+  for (Index a = 0; a < own.size() && !paired; ++a) {
+    for (Index k = 0; k < count; ++k) normals_(shared + a, k) = own[a] > 0 ? random.normal() : 0;
+  }
+}
+
+IVBANDIT_INLINE void Scorer::make_demand_fall(Scratch::Block& drawn) {
+  const Span<double> prices = rounds.actions_of(0).values();
+  by_price_.resize(rounds.arms);
+  std::iota(by_price_.begin(), by_price_.end(), Index{0});
+  const auto cheaper = [&](Index a, Index b) { return prices[a] < prices[b]; };
+  if (!std::is_sorted(by_price_.begin(), by_price_.end(), cheaper))
+    std::sort(by_price_.begin(), by_price_.end(), cheaper);
+  auto variances = variances_.vector(rounds.arms);
+  reading_->write_variances(variances.data());
+  const auto surer = [&](Index a, Index b) { return variances[a] < variances[b]; };
+  const Index known =
+      std::min_element(by_price_.begin(), by_price_.end(), surer) - by_price_.begin();
+  for (Index k = 0; k < drawn.cols(); ++k) {
+    const auto at = [&](Index place) -> double& { return drawn(by_price_[place], k); };
+    for (Index place = known + 1; place < rounds.arms; ++place)
+      at(place) = std::min(at(place), at(place - 1));
+    for (Index place = known - 1; place >= 0; --place)
+      at(place) = std::max(at(place), at(place + 1));
+  }
 }
 
 }  // namespace ivbandit::detail

@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "ivbandit/model/scoring/gap_scorer.hpp"
+#include "ivbandit/model/scoring/kernel_reading.hpp"
 #include "ivbandit/model/scoring/set_scorer.hpp"
-#include "ivbandit/model/scoring/split_scorer.hpp"
+#include "ivbandit/model/scoring/tensor_reading.hpp"
 
 namespace ivbandit::detail {
 
@@ -23,73 +23,65 @@ class Scorer : public JointForecast {
   template <typename Explore>
   void each_forecast(const Posterior& posterior, const Rounds& all, Index id,
                      const Execution& execution, const Explore& explore) {
-    const auto forecast = [&](Index first, Index count, bool may_split) {
+    degrees_of_freedom = posterior.degrees_of_freedom;
+    rewards = posterior.rewards;
+    precision = posterior.precision;
+    certified_width = posterior.certified_width;
+    for (Index first = 0; first < all.size; first += rounds.size) {
       execution.checkpoint();
-      rounds = all.segment(first, count);
-      is_split_ = may_split && split_.read(posterior, rounds);
-      if (may_split && !is_split_) return false;
-      read(posterior, id + first);
+      read(posterior, all, first, Purpose::kChoice);
+      first_id = id + first;
       explore(*this, first);
-      return true;
-    };
-    for_blocks(all.size, kBlockRows, [&](Index top, Index size) {
-      if (forecast(top, size, true)) return;
-      for_blocks(size, rounds_a_block(all),
-                 [&](Index first, Index count) { forecast(top + first, count, false); });
-    });
+    }
   }
 
-  double noise() const final { return std::sqrt(all_records->variance()) / posterior_->scale; }
-
+  double noise() const final;
+  RewardRange range_of_worths() const final;
   void write_worths(double* out) final;
+
+  // Only arms that could pass the best-looking one's bound are measured.
   void write_bounds(double width, double* out) final;
 
-  Span<GapVariance> gap_variances(const double* worths, double /*reach*/) final;
-  MatrixIn draws(Index round, Index count, double width, std::uint64_t seed) final;
+  Span<GapVariance> gap_variances(const double* worths, double reach) final;
+
+  MatrixIn draws(Index round, Index count, double width, std::uint64_t seed, Pairing pairing) final;
 
  private:
-  // The features of this many rounds fit in the first-level cache.
-  static Index rounds_a_block(const Rounds& all) {
-    constexpr Index kArmsABlock = 96;
-    return std::max<Index>(kArmsABlock / all.arms, 1);
-  }
+  // Reads some rounds from `first` on, which become this forecast's.
+  void read(const Posterior& posterior, const Rounds& all, Index first, Purpose purpose);
 
-  Eigen::Map<Vector> table(double* data) const;
-  void read(const Posterior& posterior, Index id);
+  Eigen::Map<Vector> table(double* data) const { return {data, rounds.size * rounds.arms}; }
+  Eigen::Map<Vector> scores();
 
-  void leave_split() {
-    if (std::exchange(is_split_, false)) arms_.read(*posterior_, rounds);
-  }
+  // From a table of scores to worths, in place. Without prices the score alone ranks the arms, as
+  // means that have saturated would tie.
+  void to_worths(double* scores);
 
-  // With values, an arm earns  value (f + noise),  so the offset and the noise that the round
-  // reveals no longer cancel between arms.
-  void write_shared_scores();
-
-  // (n, any): the features of the noise, where they count.
-  Scratch::Block nuisance() {
-    return nuisance_.matrix(rounds.size, rounds.has_prices() ? posterior_->nuisance() : 0);
-  }
-
-  // From round i's scores to its worths, in place. Without values the score alone ranks the arms,
-  // as means that have saturated would tie.
-  void to_worths(Index i, double* scores);
+  // From scores to mean rewards, over the posterior's scale.
+  void to_means(Scratch::Block scores) const;
 
   // The slope of each worth in its score: (n K), or empty for ones.
   Span<double> slopes();
 
-  // A root of the joint covariance of one round's scores, with as many columns as there are arms or
-  // features, whichever are fewer.
-  Scratch::Block root_of_arms(Index round);
+  // A row for each column of the root, and unless `own` is empty, for each arm that has such a
+  // deviation.
+  void draw_normals(Index shared, Span<double> own, Index count, std::uint64_t seed,
+                    Pairing pairing);
+
+  // Each draw is kept from rising with the price, outwards from the price that is known best.
+  void make_demand_fall(Scratch::Block& drawn);
 
   const Posterior* posterior_ = nullptr;
-  bool is_split_ = false;
-  KernelScores arms_;
-  SplitScorer split_;
-  GapScorer gaps_;
+  Reading* reading_ = nullptr;
+  KernelReading kernel_;
+  TensorReading tensor_;
   SetScorer set_;
-  std::vector<Index> leaders_;
+  bool has_scores_ = false;
+  std::vector<Index> leaders_, by_price_;
   std::vector<GapVariance> gap_variances_;
-  Scratch shared_scores_, nuisance_, points_, slopes_, loadings_, joint_, normals_, draws_;
+  Matrix normals_;
+  std::optional<std::uint64_t> paired_seed_;  // That of the normal numbers, if they are in pairs.
+  Scratch scores_, means_, slopes_, variances_, draws_;
 };
 
 }  // namespace ivbandit::detail

@@ -18,7 +18,7 @@ IVBANDIT_INLINE bool SplitScorer::read(const Posterior& posterior, const Rounds&
       !same_bits(actions.values(), {actions_.data(), actions_.size()})) {
     actions_.clear();
     if (!split_.set_arms(*posterior.features, rounds.contexts.cols(), actions)) return false;
-    split_.set_coefficients(posterior.mean.tail(posterior.features->size()));
+    split_.set_coefficients(posterior.theta.tail(posterior.features->size()));
     actions_.append(actions.values());
     lineage_ = revision.lineage;
     updates_ = revision.updates;

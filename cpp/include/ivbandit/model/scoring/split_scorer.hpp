@@ -19,7 +19,7 @@ class SplitScorer {
 
   // out: (n, K), row-major. It leaves out the features' centre, which all arms share.
   void write_scores(const Posterior& posterior, double* out) {
-    split_.evaluate(posterior.constant * posterior.mean[posterior.nuisance()], out);
+    split_.evaluate(posterior.constant * posterior.theta[posterior.nuisance()], out);
   }
 
   // leaders: (n).  out: (n, K).  Returns false if rounding would spoil a variance.

@@ -4,27 +4,67 @@
 
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/rank_one.hpp"
-#include "ivbandit/model/newton.hpp"
+#include "ivbandit/model/score_step.hpp"
 #include "ivbandit/model/scoring/tensor_reading.hpp"
 
 namespace ivbandit::detail {
 
-IVBANDIT_INLINE void TensorReading::read(const ArmPosterior& posterior, const PlayedRound& round) {
+IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, Rounds& rounds,
+                                         Purpose purpose) {
+  if (rounds.size > 1) rounds = rounds.segment(0, 1);
+  rounds_ = &rounds;
+  purpose_ = purpose;
+  read(posterior, {rounds.context(0),
+                   rounds.menu(0),
+                   posterior.inputs.reads_instruments ? rounds.instruments_of(0) : MatrixView(),
+                   {}});
+  if (purpose == Purpose::kChoice) reduce_covariance();
+}
+
+IVBANDIT_INLINE void TensorReading::write_scores(double* out) {
+  for (const Arm& arm : arms_) *out++ = arm.score;
+}
+
+IVBANDIT_INLINE void TensorReading::write_variances(double* out) {
+  for (Index a = 0; a < length(arms_); ++a)
+    out[a] = purpose_ == Purpose::kChoice ? most_variance(a) : whole_variance(a);
+}
+
+IVBANDIT_INLINE void TensorReading::write_gap_variances(const Gaps& gaps, GapVariance* out) {
+  const auto slope = [&](Index a) { return gaps.slopes.empty() ? 1 : gaps.slopes[a]; };
+  const auto variance_of_worth = [&](Index a) { return slope(a) * slope(a) * most_variance(a); };
+  const Index leader = gaps.leaders[0];
+  measure(leader);
+  const double its_variance = variance_of_worth(leader);
+  for (Index a = 0; a < length(arms_); ++a) {
+    if (a == leader || !rounds_->is_available(0, a)) continue;
+    const double behind = gaps.worths[leader] - std::max(gaps.worths[a], gaps.least_worth);
+    if (!arms_[a].measured && behind > gaps.reach * std::sqrt(variance_of_worth(a) + its_variance))
+      continue;
+    measure(a);
+    const double own = variance_of_worth(a);
+    const double shared = slope(a) * slope(leader) * shared_covariance(a, leader);
+    out[a].posterior = std::max(own + its_variance - 2 * shared, 0.0);
+    out[a].excess = own - its_variance;
+  }
+}
+
+IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, const PlayedRound& round) {
   posterior_ = &posterior;
-  const TensorFeatures& features = *posterior.features;
+  const TensorFeatures& features = *posterior.tensor;
   read_context(round);
   read_actions(round);
   const auto reduced = reduce_means();
-  const bool own_parts = posterior.most_own_parts > 0;
-  const double prior = own_parts ? phi().cwiseAbs2().dot(posterior.own_variances) : 0;
+  const bool own_parts = posterior.keyed.most_own_parts > 0;
+  const double prior = own_parts ? phi().cwiseAbs2().dot(posterior.keyed.own_variances) : 0;
   const double level_prior =
-      own_parts ? posterior.own_level_variance * static_cast<double>(levels_.size()) : 0;
-  const double levels = sum_over_levels(posterior.levels.means);
+      own_parts ? posterior.keyed.own_level_variance * static_cast<double>(levels_.size()) : 0;
+  const double levels = sum_over_levels(posterior.keyed.levels.means);
   arms_.resize(round.arms());
   const auto x = phi();
   for (Index a = 0; a < round.arms(); ++a) {
     Arm& arm = arms_[a];
-    arm = {own_parts ? posterior.own_part(keys_[a]) : nullptr, levels, 0, prior, level_prior};
+    arm = {own_parts ? posterior.keyed.own_part(keys_[a]) : nullptr, levels, 0, prior, level_prior};
     if (arm.part == nullptr) {
       arm.fitted_score += psi(a).dot(reduced.col(0));
     } else {
@@ -41,7 +81,7 @@ IVBANDIT_INLINE void TensorReading::read(const ArmPosterior& posterior, const Pl
 }
 
 IVBANDIT_INLINE Eigen::Map<Vector> TensorReading::psi(Index a) {
-  const Index size = posterior_->features->action.size();
+  const Index size = posterior_->tensor->action.size();
   return {psi_.vector(size * length(keys_)).data() + a * size, size};
 }
 
@@ -57,7 +97,7 @@ IVBANDIT_INLINE double TensorReading::own_variance(Index a) const {
 }
 
 IVBANDIT_INLINE void TensorReading::reduce_covariance() {
-  const TensorFeatures& features = *posterior_->features;
+  const TensorFeatures& features = *posterior_->tensor;
   if (!features.reads_actions()) return;
   const Index P = features.pairs();
   const Index J = features.action.size();
@@ -80,11 +120,15 @@ IVBANDIT_INLINE void TensorReading::reduce_covariance() {
   add_product(C, Eigen::Map<Matrix>(psi(0).data(), J, length(keys_)), pushed);
 }
 
-IVBANDIT_INLINE Scratch::Block TensorReading::shared_root() {
-  const Index J = posterior_->features->action.size();
+IVBANDIT_INLINE Scratch::Block TensorReading::joint_root(Index /*round*/, double* own) {
+  for (Index a = 0; a < length(arms_); ++a) {
+    measure(a);
+    own[a] = own_variance(a);
+  }
+  const Index J = posterior_->tensor->action.size();
   auto root = root_.matrix(length(keys_), J);
   root.setZero();
-  if (!posterior_->features->reads_actions()) return root;
+  if (!posterior_->tensor->reads_actions()) return root;
   auto C = reduced_.matrix(J, J);
   factor_semidefinite(C);
   add_inner_products(Eigen::Map<Matrix>(psi(0).data(), J, length(keys_)), C, root);
@@ -93,39 +137,42 @@ IVBANDIT_INLINE Scratch::Block TensorReading::shared_root() {
 }
 
 IVBANDIT_INLINE double TensorReading::shared_covariance(Index a, Index b) {
-  if (!posterior_->features->reads_actions()) return 0;
+  if (!posterior_->tensor->reads_actions()) return 0;
   const auto pushed = pushed_.matrix(psi(a).size(), length(keys_));
   return arms_[a].following * arms_[b].following * psi(a).dot(pushed.col(b));
 }
 
 IVBANDIT_INLINE double TensorReading::whole_variance(Index a) {
   measure(a);
-  const ArmPosterior& posterior = *posterior_;
-  const TensorFeatures& features = *posterior.features;
+  const Posterior& posterior = *posterior_;
+  const TensorFeatures& features = *posterior.tensor;
   const Arm& arm = arms_[a];
   Vector slope = phi();  // Of the score in M_a theta:  Lambda A_a phi.
   if (arm.part != nullptr)
-    slope = covariance_times(arm.part->root, slope).cwiseQuotient(posterior.own_variances);
+    slope = covariance_times(arm.part->root, slope).cwiseQuotient(posterior.keyed.own_variances);
   Vector lifted = Vector::Zero(features.pairs());
   features.add_lifted(slope, psi(a), lifted);
-  const double level_prior = posterior.own_level_variance * static_cast<double>(levels_.size());
+  const double level_prior =
+      posterior.keyed.own_level_variance * static_cast<double>(levels_.size());
   const double level_share =
       arm.part != nullptr && level_prior > 0 ? arm.level_variance / level_prior : 1;
   return own_variance(a) + std::max(lifted.dot(product(posterior.covariance, lifted).col(0)), 0.0) +
-         level_share * level_share * sum_over_levels(posterior.levels.variances) +
+         level_share * level_share * sum_over_levels(posterior.keyed.levels.variances) +
          left_out_.times(posterior.per_context_left_out) +
          actions_left_out_[a].times(posterior.per_action_left_out);
 }
 
-IVBANDIT_INLINE void TensorReading::update(ArmPosterior& posterior, double reward) {
+IVBANDIT_INLINE void TensorReading::update(Posterior& posterior, const PlayedRound& round,
+                                           double reward) {
+  read(posterior, round);
   measure(0);
-  const TensorFeatures& features = *posterior.features;
+  const TensorFeatures& features = *posterior.tensor;
   const Arm& arm = arms_[0];
   OwnPart* part = nullptr;
   if (arm.part != nullptr) {
-    part = &posterior.own_parts.at(keys_[0]);
-  } else if (length(posterior.own_parts) < posterior.most_own_parts) {
-    part = &posterior.own_parts.emplace(keys_[0], posterior.prior_part(psi(0))).first->second;
+    part = &posterior.keyed.own_parts.at(keys_[0]);
+  } else if (length(posterior.keyed.own_parts) < posterior.keyed.most_own_parts) {
+    part = &posterior.keyed.own_parts.emplace(keys_[0], posterior.prior_part(psi(0))).first->second;
     load(*part);
   }
   auto lifted = lifted_.vector(features.pairs());
@@ -139,7 +186,8 @@ IVBANDIT_INLINE void TensorReading::update(ArmPosterior& posterior, double rewar
     add_columns(posterior.covariance, lifted, gain);
     shared_variance = std::max(lifted.dot(gain), 0.0);
   }
-  const double level_variance = arm.level_variance + sum_over_levels(posterior.levels.variances);
+  const double level_variance =
+      arm.level_variance + sum_over_levels(posterior.keyed.levels.variances);
   const double variance = arm.own_variance + level_variance + shared_variance;
   const auto [target, weight] =
       working_response(posterior, arm.score, variance / posterior.noise, reward);
@@ -148,10 +196,10 @@ IVBANDIT_INLINE void TensorReading::update(ArmPosterior& posterior, double rewar
   const double surprise = target - arm.score;
 
   if (features.reads_actions()) {
-    posterior.shared += surprise * per_total * gain;
+    posterior.theta += surprise * per_total * gain;
     add_outer(gain, gain, posterior.covariance, -per_total);
   }
-  update_levels(posterior.levels, surprise, per_total);
+  update_levels(posterior.keyed.levels, surprise, per_total);
   posterior.rewards += 1;
   posterior.range.extend(reward);
   if (part == nullptr) return;
@@ -167,32 +215,30 @@ IVBANDIT_INLINE void TensorReading::update(ArmPosterior& posterior, double rewar
 }
 
 IVBANDIT_INLINE Scratch::Block TensorReading::reduce_means() {
-  const ArmPosterior& posterior = *posterior_;
-  const TensorFeatures& features = *posterior.features;
+  const Posterior& posterior = *posterior_;
+  const TensorFeatures& features = *posterior.tensor;
   const auto x = phi();
   auto reduced = reduced_.matrix(features.action.size(), 2);
   reduced.setZero();
   if (!features.reads_actions()) {  // Then theta has no other pairs, and stays as it was fitted.
-    reduced(0, 0) = x.dot(posterior.fitted_shared);
+    reduced(0, 0) = x.dot(posterior.keyed.given);
     return reduced;
   }
   for (Index k = 0; k < features.pairs(); ++k) {
     const double feature = x[features.context_of[k]];
-    reduced(features.action_of[k], 0) += feature * posterior.fitted_shared[k];
-    reduced(features.action_of[k], 1) +=
-        feature * (posterior.shared[k] - posterior.fitted_shared[k]);
+    reduced(features.action_of[k], 0) += feature * posterior.keyed.given[k];
+    reduced(features.action_of[k], 1) += feature * (posterior.theta[k] - posterior.keyed.given[k]);
   }
   return reduced;
 }
 
 IVBANDIT_INLINE std::pair<double, double> TensorReading::working_response(
-    const ArmPosterior& posterior, double score, double variance, double reward) {
+    const Posterior& posterior, double score, double variance, double reward) {
   constexpr double kLeastWeight = 1e-12;
   if (posterior.is_linear()) return {posterior.score(reward), 1};
-  const double mode = mode_of_score(posterior, posterior.centre + score, variance, reward);
-  const double weight = std::max(posterior.weight(mode, 1, reward), kLeastWeight);
-  const double move = mode - posterior.centre - score;
-  return {score + move * (1 + 1 / (weight * variance)), weight};
+  const ScoreStep found = ScoreStep::of(posterior, posterior.centre + score, variance, reward, 0);
+  const double weight = std::max(found.weight, kLeastWeight);
+  return {score + found.step * (variance + 1 / weight), weight};
 }
 
 IVBANDIT_INLINE void TensorReading::update_levels(LevelEffects& effects, double surprise,
@@ -218,7 +264,7 @@ IVBANDIT_INLINE void TensorReading::write_phi(Span<double> shown) {
     AdaptiveFeatures::LeftOut left_out;
   };
   auto& latest = per_thread<Latest>();
-  const TensorFeaturesPtr& features = posterior_->features;
+  const TensorFeaturesPtr& features = posterior_->tensor;
   auto known = latest.phi.vector(features->size());
   if (latest.features.lock() != features ||
       !same_bits(shown, {latest.shown.data(), latest.shown.size()})) {
@@ -234,7 +280,7 @@ IVBANDIT_INLINE void TensorReading::write_phi(Span<double> shown) {
 }
 
 IVBANDIT_INLINE void TensorReading::read_context(const PlayedRound& round) {
-  const TensorFeatures& features = *posterior_->features;
+  const TensorFeatures& features = *posterior_->tensor;
   shown_.clear();
   posterior_->inputs.append_round(round, shown_);
   write_phi({shown_.data(), shown_.size()});
@@ -246,8 +292,8 @@ IVBANDIT_INLINE void TensorReading::read_context(const PlayedRound& round) {
 
 IVBANDIT_INLINE void TensorReading::read_actions(const PlayedRound& round) {
   const InputLayout& inputs = posterior_->inputs;
-  const bool comparable = features_ == posterior_->features && length(keys_) == round.arms();
-  if (!comparable) features_ = posterior_->features;
+  const bool comparable = features_ == posterior_->tensor && length(keys_) == round.arms();
+  if (!comparable) features_ = posterior_->tensor;
   keys_.resize(round.arms());
   actions_left_out_.resize(round.arms());
   for (Index a = 0; a < round.arms(); ++a) {

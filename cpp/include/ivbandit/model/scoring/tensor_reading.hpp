@@ -1,19 +1,33 @@
-// One round as the arm model sees it: its features, and the score and variance of each arm.
+// One round in tensor features: the score and variance of each arm, and the update for a reward.
 #pragma once
 
 #include <vector>
 
-#include "ivbandit/model/keyed_posterior.hpp"
+#include "ivbandit/model/scoring/reading.hpp"
 
 namespace ivbandit::detail {
 
-// It holds working memory only.
-//
 // An arm's own part is known given theta. As theta moves on, the arm's score follows by the share
 // of its own prior variance that is left: wholly for an arm that was never played, and not at all
 // for one that is known well. That is exact without a context, and without own parts.
-class TensorReading {
+class TensorReading : public Reading {
  public:
+  void read(const Posterior& posterior, Rounds& rounds, Purpose purpose) override;
+  void write_scores(double* out) override;
+  void write_variances(double* out) override;
+  bool defers_measuring() const override { return true; }
+
+  // Most of a round's time goes here. The loadings of the last arm measured stay in loadings_.
+  void measure(Index a) override;
+
+  void write_gap_variances(const Gaps& gaps, GapVariance* out) override;
+  Scratch::Block joint_root(Index round, double* own) override;
+
+  // Learns from the reward of a round that had one arm, by a Kalman step for each part. Under a
+  // link the step is taken at the mode of that arm's score.
+  void update(Posterior& posterior, const PlayedRound& round, double reward);
+
+ private:
   struct Arm {
     const OwnPart* part = nullptr;
     double fitted_score = 0;  // Given theta as it was fitted.
@@ -24,15 +38,10 @@ class TensorReading {
     bool measured = true;       // Until then own_variance is the prior's, which is no less.
   };
 
-  // The posterior must not be empty, and must outlive the use of what is read.
-  void read(const ArmPosterior& posterior, const PlayedRound& round);
+  void read(const Posterior& posterior, const PlayedRound& round);
 
-  const Arm& operator[](Index a) const { return arms_[a]; }
-  Eigen::Map<Vector> phi() { return phi_.vector(posterior_->features->size()); }
+  Eigen::Map<Vector> phi() { return phi_.vector(posterior_->tensor->size()); }
   Eigen::Map<Vector> psi(Index a);
-
-  // Most of a round's time goes here. The loadings of the last arm measured stay in loadings_.
-  void measure(Index a);
 
   // The variance of an arm's own part, with its noise as it now seems. It is only an upper bound
   // until the arm is measured.
@@ -41,26 +50,22 @@ class TensorReading {
   // Readies shared_covariance.
   void reduce_covariance();
 
-  // (K, J): a root of the arms' covariance through theta. It follows reduce_covariance, once.
-  Scratch::Block shared_root();
-
   // Of two arms' scores, through theta. What numbered arms have in common cannot change their
   // order, and is left out.
   double shared_covariance(Index a, Index b);
 
+  // An upper bound on what of an arm's variance can change the order, and exact once it is
+  // measured.
+  double most_variance(Index a) { return own_variance(a) + std::max(shared_covariance(a, a), 0.0); }
+
   // All of the variance of an arm's score, with what the features leave out counted as unknown.
   double whole_variance(Index a);
 
-  // Learns from the reward of the one arm that was read, by a Kalman step for each part. Under a
-  // link the step is taken at the mode of that arm's score.
-  void update(ArmPosterior& posterior, double reward);
-
- private:
   // (J, 2): given phi, the fitted theta's coefficients of psi, and how far they have moved since.
   Scratch::Block reduce_means();
 
   // The reward as an observation of the score, and its weight. `variance` is over the noise.
-  static std::pair<double, double> working_response(const ArmPosterior& posterior, double score,
+  static std::pair<double, double> working_response(const Posterior& posterior, double score,
                                                     double variance, double reward);
   void update_levels(LevelEffects& effects, double surprise, double per_total) const;
 
@@ -80,7 +85,9 @@ class TensorReading {
   // An arm that stands where it stood in the last round keeps its features.
   void read_actions(const PlayedRound& round);
 
-  const ArmPosterior* posterior_ = nullptr;
+  const Posterior* posterior_ = nullptr;
+  const Rounds* rounds_ = nullptr;
+  Purpose purpose_ = Purpose::kChoice;
   TensorFeaturesPtr features_;  // Those that psi_ is of.
   std::vector<ArmKey> keys_;
   std::vector<Arm> arms_;

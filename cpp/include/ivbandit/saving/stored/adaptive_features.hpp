@@ -1,4 +1,4 @@
-// How the arm model's features are saved.
+// How tensor features are saved.
 #pragma once
 
 #include "ivbandit/model/tensor_features.hpp"

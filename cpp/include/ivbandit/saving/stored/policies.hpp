@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ivbandit/policies/policy.hpp"
-#include "ivbandit/saving/stored/guarded_learner.hpp"
+#include "ivbandit/saving/stored/learners.hpp"
 #include "ivbandit/saving/stored/records.hpp"
 
 namespace ivbandit::detail {

@@ -14,16 +14,6 @@
 
 namespace ivbandit::detail::version_1 {
 
-// A record of these fields of `from`, which loses them. It need not have them all.
-inline Value moved(Value& from, std::string_view names) {
-  Value result;
-  while (!names.empty()) {
-    const std::string_view name = cut(names, ' ');
-    if (from.has(name)) result.set(name, from.take(name));
-  }
-  return result;
-}
-
 inline Value reshaped(const std::vector<double>& entries, Index rows, Index columns) {
   require_whole(columns >= 0 && columns < limits::kColumns && length(entries) == rows * columns);
   return MatrixView(entries.data(), rows, columns);
@@ -189,9 +179,9 @@ class Reader {
     }
     Value rounds = round_table(old["rounds"], [&](Index i) { return open[i] != 0; });
     const Index epoch = old["epoch"].integer();
-    Value ledger = moved(old, "random observed issued expired last_expired");
+    Value ledger = old.moved("random observed issued expired last_expired");
     add("ledger", ledger.set("ids", ids).set("rounds", std::move(rounds)));
-    add("progress", moved(old, "layout playing epoch epoch_end"));
+    add("progress", old.moved("layout playing epoch epoch_end"));
     add("schema", old["schema"]);
     return epoch;
   }
@@ -199,7 +189,7 @@ class Reader {
   void read_published(Index epoch) {
     Value old = in_.read("Published");
     reshape_sample(old["rows"]);
-    add("evidence", moved(old, "rows sums").set("epoch", epoch));
+    add("evidence", old.moved("rows sums").set("epoch", epoch));
     Value posterior;
     if (old.has("gamma_per_root_arm")) {
       Value& function = old["function"];
@@ -224,8 +214,8 @@ class Reader {
       Value& rounds = old["history"][half]["rounds"];
       rounds = round_table(rounds, [](Index /*round*/) { return true; });
     }
-    Value rounds = moved(
-        old, "history rewards unsummed summed_at tested_at noncompliance controls_rejected summed");
+    Value rounds = old.moved(
+        "history rewards unsummed summed_at tested_at noncompliance controls_rejected summed");
     Value noise;
     if (rounds["summed"].integer() != 0) {
       Value sums = in_.read("RoundSums");
@@ -240,8 +230,8 @@ class Reader {
       reshape_sample(old["log"]["kept"]["rows"]);
       split_tuned(old["log"], primal);
     }
-    add("evidence", moved(old, "log").set("rounds", std::move(rounds)));
-    add("tuning", moved(old, "default_kernel tuned_at priors noises"));
+    add("evidence", old.moved("log").set("rounds", std::move(rounds)));
+    add("tuning", old.moved("default_kernel tuned_at priors noises"));
 
     if (old["mean"].reals.empty()) {
       const double reward = old["offset"].real();
@@ -251,8 +241,7 @@ class Reader {
     const double precision =
         old["rounds"].real() /
         (std::max(old["degrees_of_freedom"].real(), 1.0) * old["noise"].real());
-    Value posterior = moved(
-        old,
+    Value posterior = old.moved(
         "offset scale mean root prior_variances nuisance_centre degrees_of_freedom per_residual");
     if (!posterior["nuisance_centre"].reals.empty()) posterior.set("noise", noise);
     add("posterior", completed(posterior.set("features", primal).set("precision", precision)));
@@ -273,20 +262,20 @@ class Reader {
     old["points"] = reshaped(old["points"].reals, length(old["counts"].reals), columns);
     if (old["offered"].matrix().rows() == 0) old["offered"] = reshaped({}, 0, columns);
     const Index rewards = count("reward_count");
-    Value likelihood = moved(old, "reward_count reward_mean reward_squares origin offered");
-    likelihood.set("tallies", moved(old, "points counts sums summary summary_slope"));
+    Value likelihood = old.moved("reward_count reward_mean reward_squares origin offered");
+    likelihood.set("tallies", old.moved("points counts sums summary summary_slope"));
     likelihood.set("rewards", rewards).set("newest_weight", 1.0);
     add("evidence", Value().set("likelihood", std::move(likelihood)));
 
-    Value updates = moved(old, "exact");
+    Value updates = old.moved("exact");
     updates.set("fitted_at", count("fitted_at")).set("drift", std::exp(old["log_drift"].real()));
-    Value tuning = moved(old, "default_kernel");
+    Value tuning = old.moved("default_kernel");
     tuning.set("tuned_at", Index{0}).set("updates", std::move(updates));
     tuning.set("priors", std::vector<double>{1, 1 / old["next_ridge"].real()});
     tuning.set("noises", std::vector<double>{1});
     if (options.has("certified") && options["certified"].integer() != 0) {
       const bool stale = certificate["certified_refits"].integer() != old["refits"].integer();
-      tuning.set("certificate", moved(certificate, "kernel_bound").set("stale", Index{stale}));
+      tuning.set("certificate", certificate.moved("kernel_bound").set("stale", Index{stale}));
     }
     add("tuning", tuning);
 
@@ -295,7 +284,7 @@ class Reader {
       Value map = old.take("exact_map");
       if (old.has("landmarks")) map.set("landmarks", old.take("landmarks"));
       const double amplitude = 1 / old["ridge"].real();
-      posterior = moved(certificate, "certified_width");
+      posterior = certificate.moved("certified_width");
       posterior.set("features", share_unscaled(std::move(map), size)).set("mean", old.take("mean"));
       posterior.set("root", root_of_covariance(old)).set("per_residual", amplitude);
       posterior.set("prior_variances", std::vector<double>(size, amplitude));

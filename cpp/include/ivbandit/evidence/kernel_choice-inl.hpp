@@ -1,0 +1,85 @@
+#pragma once
+
+#include "ivbandit/evidence/kernel_choice.hpp"
+#include "ivbandit/evidence/points/tallies.hpp"
+#include "ivbandit/kernels/carry.hpp"
+
+namespace ivbandit::detail {
+
+IVBANDIT_INLINE bool KernelChoice::retuning_due(const FeaturesPtr& current,
+                                                const KernelPoints& evidence) const {
+  if (!current) return true;
+  const bool tunable = grows()
+                           ? !settings_.kernel
+                           : current->map().depends_on_data() || tuned_at_ < kTuning.settled_rows;
+  return tunable && evidence.rows() >= 2 * tuned_at_ && evidence.complete();
+}
+
+IVBANDIT_INLINE FeaturesPtr KernelChoice::first(const MatrixIn& X, Index context_columns) {
+  if (!settings_.kernel) default_kernel_.rescale(X, context_columns);
+  return grown(X.topRows(0), {});
+}
+
+IVBANDIT_INLINE FeaturesPtr KernelChoice::choose(const FeaturesPtr& current,
+                                                 const KernelPoints& evidence,
+                                                 const Posterior& posterior, bool retune,
+                                                 const Execution& execution) {
+  const Matrix points = sample(current, evidence);
+  if (retune) tuned_at_ = evidence.rows();
+  if (retune && !settings_.kernel) {
+    default_kernel_.rescale(points, context_columns_.value_or(default_kernel_.context_columns));
+    if (auto problem = evidence.tuning_problem(posterior)) {
+      tune_lengthscales(default_kernel_, problem->X, std::ref(problem->evidence),
+                        kTuning.policy_length_steps, execution, problem->firmness);
+    }
+  }
+  if (grows()) return grown(evidence.played(Tallies::kMostPoints), execution);
+  if (is_fixed(current)) return shared({current->map(), current->groups(), points});
+  return shared(settings_.kernel ? kernel_features(*settings_.kernel, RowMatrix(points),
+                                                   settings_.rank, execution)
+                                 : default_kernel_.features(points, settings_.rank, execution));
+}
+
+IVBANDIT_INLINE bool KernelChoice::lacks(const VectorIn& features, double residual) const {
+  return residual > *settings_.admission_share * (residual + features.squaredNorm());
+}
+
+IVBANDIT_INLINE Matrix KernelChoice::sample(const FeaturesPtr& current,
+                                            const KernelPoints& evidence) const {
+  const Index count = grows()
+                          ? Tallies::kMostPoints
+                          : std::max(kTuning.played_rows_a_landmark * settings_.rank, kScaleRows);
+  Matrix points = is_fixed(current)
+                      ? evidence.offered(2 * kTuning.settled_rows)
+                      : stacked(evidence.offered(kTuning.offered_rows), evidence.played(count));
+  points = stacked(points, evidence.past(count / 2, points.cols()));
+  if (evidence.complete()) return points;
+  const Matrix anchors = anchors_of(current->map(), points.topRows(1));
+  const Index room = landmark_candidates(settings_.rank);
+  return stacked(spread_sample(RowMatrix(points), std::max(room - anchors.rows(), room / 2)),
+                 anchors);
+}
+
+IVBANDIT_INLINE FeaturesPtr KernelChoice::grown(const MatrixIn& played,
+                                                const Execution& execution) const {
+  constexpr Index kExactPerLandmark = 2;  // A landmark costs about twice what a monomial does.
+  const Kernel kernel =
+      settings_.kernel ? *settings_.kernel : default_kernel_.rbf(kTuning.optimist_shortening);
+  const MatrixView no_rows(nullptr, 0, played.cols());
+  if (!kernel.uses(Shape::kDelta) &&
+      dimension(kernel, no_rows) <= static_cast<double>(kExactPerLandmark * settings_.rank)) {
+    return shared(Features(FeatureMap::exact(kernel, no_rows)));
+  }
+  Landmarks landmarks{kernel, Matrix(0, played.cols()), {}};
+  for (Index i = played.rows() - 1; i >= 0 && has_room(landmarks); --i) {
+    execution.checkpoint();
+    Matrix F(1, landmarks.size());
+    landmarks.transform(played.middleRows(i, 1), F);
+    const double residual = landmarks.residuals(played.middleRows(i, 1), F)[0];
+    const Eigen::Map<const Vector> features(F.data(), F.size());
+    if (lacks(features, residual)) landmarks.admit(played.middleRows(i, 1), features, residual);
+  }
+  return shared(Features(FeatureMap(std::move(landmarks))));
+}
+
+}  // namespace ivbandit::detail

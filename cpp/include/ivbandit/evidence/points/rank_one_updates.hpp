@@ -1,0 +1,60 @@
+// Keeps a posterior current between refits, one reward at a time.
+#pragma once
+
+#include <utility>
+
+#include "ivbandit/evidence/kernel_choice.hpp"
+
+namespace ivbandit::detail {
+
+// The updates are exact for Gaussian rewards. For others they drift from the mode, and this says
+// when a refit is due. A certified posterior is `frozen`: it changes at refits only.
+class RankOneUpdates {
+ public:
+  RankOneUpdates(bool frozen, double half_life) : frozen_(frozen), half_life_(half_life) {}
+
+  // [constant, features] of a played point, valid until the next call. The point first becomes a
+  // landmark of the posterior if it should.
+  Span<double> cover(Posterior& posterior, const KernelChoice& choice, Span<double> x);
+
+  // A Newton step along the one direction that a reward at the features g informs. Returns
+  // the score there and its variance, as they were before.
+  std::pair<double, double> observe(Posterior& posterior, Span<double> g, double reward);
+  bool refit_due(Index rewards, Index points) const;
+
+  void record_fit(Index rewards, bool converged) {
+    fitted_at_ = rewards;
+    drift_ = 1;
+    exact_ = exact_ && converged;
+  }
+
+  // False once a played point has been left out of the features, or a refit has not converged.
+  bool exact() const { return exact_; }
+
+ private:
+  friend struct Stored<RankOneUpdates>;
+
+  static Eigen::Map<const Matrix> as_row(Span<double> x);
+
+  // A bandit soon plays the same few points again and again, so their features are kept.
+  class Memo {
+   public:
+    // [constant, features], and the residual.
+    std::pair<Span<double>, double> at(const Posterior& posterior, Span<double> x);
+
+   private:
+    FeaturesPtr features_;
+    RowStore points_;
+    Scratch values_;
+  };
+
+  bool frozen_;
+  double half_life_;
+  Index fitted_at_ = 0;  // The rewards that there were then.
+  double drift_ = 1;     // The factor by which the determinant of the precision has grown since.
+  bool exact_ = true;
+  Transient<Memo> memo_;
+  Scratch loadings_, scratch_;
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,23 @@
+// What a record of rewards says of the mean reward, for other features or another link to take up.
+// The posterior must be its last fit.
+#pragma once
+
+#include "ivbandit/evidence/belief.hpp"
+#include "ivbandit/evidence/rows/row_record.hpp"
+#include "ivbandit/model/posterior.hpp"
+
+namespace ivbandit::detail {
+
+// Kept rows come as they are, and sums as what they say at the anchors. The record must not read
+// instruments.
+Belief belief_of(const RowRecord& record, const Posterior& posterior, const Execution& execution);
+
+// The record's sums over the same features, under another response.
+struct RelinkedSums {
+  RowSums older, logged;
+
+  RelinkedSums(const RowRecord& record, const Posterior& posterior, const Response& next,
+               const Execution& execution);
+};
+
+}  // namespace ivbandit::detail

@@ -1,0 +1,125 @@
+// How evidence over tensor features is saved. It has been built from its settings and its inputs.
+#pragma once
+
+#include "ivbandit/evidence/rows/row_evidence.hpp"
+#include "ivbandit/saving/stored/posterior.hpp"
+
+namespace ivbandit::detail {
+
+template <>
+struct Stored<Catalogue> {
+  static void transfer(Archive& archive, Catalogue& catalogue) {
+    archive("shown", catalogue.arms_);
+    const Index columns = catalogue.columns_;
+    for (const auto& [key, shown] : catalogue.arms_) {
+      archive.check(is_numbered(key) ? key < columns && columns <= limits::kNumberedArms
+                                     : length(shown) == columns);
+    }
+  }
+};
+
+// A table of points, and beside it a table of their rewards' counts, means and squares.
+template <>
+struct Stored<RewardRows> {
+  static void transfer(Archive& archive, RewardRows& rows) {
+    const Index columns = rows.points_.columns();
+    RowMatrix rewards(rows.size(), 3);
+    for (Index i = 0; i < rows.size(); ++i)
+      rewards.row(i) << rows.rewards_[i].count, rows.rewards_[i].mean, rows.rewards_[i].squares;
+    archive("points", rows.points_)("rewards", rewards);
+    if (!archive.loading()) return;
+    archive.check_shape(rewards, rows.size(), 3);
+    archive.check(rows.points_.columns() == columns);
+    for (Index i = 0; i < rows.size(); ++i) {
+      archive.check(rewards(i, 0) > 0 && rewards(i, 0) < kLargestValue);
+      archive.check(std::abs(rows.points()(i, columns - 1)) <=
+                    static_cast<double>(limits::kRounds));
+      rows.rewards_.push_back({rewards(i, 0), rewards(i, 1), rewards(i, 2)});
+    }
+  }
+};
+
+template <>
+struct Stored<PartSums> {
+  static void transfer(Archive& archive, PartSums& sums) {
+    archive("squares", sums.squares)("rows", sums.rows)("within", sums.within);
+    archive("level_weights", sums.level_weights)("level_sums", sums.level_sums);
+  }
+
+  static void check(const Archive& archive, const PartSums& sums, Index features, Index levels) {
+    archive.check_shape(sums.squares, features + 1, features + 1);
+    archive.check(sums.rows >= 0 && sums.rows < kLargestValue &&
+                  sums.level_weights.size() == levels && sums.level_sums.size() == levels);
+  }
+};
+
+template <>
+struct Stored<RowRecord> {
+  // Any sums are over these features.
+  static void transfer(Archive& archive, RowRecord& record, const TensorFeaturesPtr& features) {
+    archive("catalogue", record.catalogue_)("kept", record.kept_)("anchors", record.anchors_);
+    archive("summary", record.all_.summary)("range", record.all_.range)("values",
+                                                                        record.all_.values.first);
+    archive.count("rewards", record.rewards_).count("offers_seen", record.offers_seen_);
+    bool summed = record.has_older();
+    bool logged = record.logged_.features != nullptr;
+    archive("newest_weight", record.newest_weight_)("summed", summed)("logged", logged);
+    archive.count("logged_rewards", record.logged_rewards_)("signs", record.all_.signs);
+    archive("doses", static_cast<RewardRange&>(record.doses_));
+    for (const RewardRows* rows : {&record.kept_, &record.anchors_}) {
+      for (Index i = 0; i < rows->size(); ++i) archive.check(record.catalogue_.has(rows->key(i)));
+    }
+    const bool anchored = summed || logged;
+    archive.check(record.newest_weight_ >= 1 && anchored == (record.anchors_.size() > 0) &&
+                  (record.rewards_ > 0) == (anchored || record.kept_.size() > 0) &&
+                  (!anchored || features != nullptr) && record.logged_rewards_ <= record.rewards_);
+    archive.check(record.doses_.empty() == (record.rewards_ == 0 || !record.inputs_.dose()));
+    const Index levels = anchored ? length(features->levels()) : 0;
+    if (logged) {
+      archive("logged_sums", record.logged_.pooled);
+      if (archive.loading()) record.logged_.features = features;
+      Stored<PartSums>::check(archive, record.logged_.pooled, features->pairs(), levels);
+    }
+    if (!summed) return;
+
+    RowSums& older = record.older_;
+    archive("own_sums", older.own)("pooled_sums", older.pooled);
+    if (archive.loading()) older.features = features;
+    Stored<PartSums>::check(archive, older.pooled, features->pairs(), levels);
+    for (const auto& [key, sums] : older.own) {
+      Stored<PartSums>::check(archive, sums, features->size(), levels);
+      archive.check(record.catalogue_.has(key));
+    }
+  }
+};
+
+template <>
+struct Stored<RowEvidence> {
+  static void transfer(Archive& archive, RowEvidence& evidence, Posterior& posterior) {
+    RowTuning& tuning = evidence.tuning_;
+    archive.record("record", [&] {
+      Stored<RowRecord>::transfer(archive, evidence.record_, posterior.tensor);
+    });
+    archive("multiples", tuning.variances.multiples)("noise", tuning.variances.noise);
+    archive("usual_noise", tuning.variances.usual_noise)("has_unfitted", evidence.has_unfitted_);
+    archive.count("fitted_at", evidence.fitted_at_).count("chosen_at", tuning.chosen_at);
+    if (tuning.picks_link) archive.count("compared_at", tuning.compared_at);
+    PastRounds& waiting = evidence.waiting_;
+    archive.record("waiting", [&] {
+      archive("contexts", waiting.contexts)("actions", waiting.actions);
+      archive("rewards", waiting.rewards)("instruments", waiting.instruments);
+    });
+    const Layout& layout = evidence.record_.inputs().layout;
+    if (const Index rows = waiting.rewards.size(); rows > 0) {
+      archive.check_shape(waiting.contexts, rows, layout.context);
+      archive.check_shape(waiting.actions, rows, layout.action);
+      archive.check(waiting.instruments.rows() == rows);
+    }
+    archive.check(!posterior.features &&
+                  tuning.variances.multiples.size() == TensorBlocks::kCount &&
+                  evidence.fitted_at_ <= evidence.record_.live_rewards());
+    archive.check(layout.action > 0 || (posterior.empty() && evidence.record_.rewards() == 0));
+  }
+};
+
+}  // namespace ivbandit::detail
