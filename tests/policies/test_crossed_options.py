@@ -50,11 +50,6 @@ class Case(NamedTuple):
             return "the arm taken must be the arm chosen"  # Its features hold the confounder.
         return None
 
-    def is_wide(self):
-        """Records bring a thousand spare columns, and moments on them take up to minutes."""
-        has_records = self.context == "record" or self.arms in ("named", "items")
-        return has_records and (self.confounding or self.declined or self.log == "confounded")
-
     def mean(self, c, a, hidden=0.0):
         score = 2 * a * c + hidden / 2
         return {"real": 3 + score, "poisson": np.exp(1 + score / 2)}.get(
@@ -134,7 +129,7 @@ def covering(strength):
 
     cases = [Case(*values) for values in itertools.product(*OPTIONS.values())]
     cases = [cases[at] for at in np.random.default_rng(0).permutation(len(cases))]
-    allowed = {case: parts(case) for case in cases if not (case.refusal() or case.is_wide())}
+    allowed = {case: parts(case) for case in cases if not case.refusal()}
     missing = set().union(*allowed.values())
     while missing:
         best = max(allowed, key=lambda case: len(allowed[case] & missing))

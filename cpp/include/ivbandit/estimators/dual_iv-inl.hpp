@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ivbandit/estimators/dual_iv.hpp"
+#include "ivbandit/evidence/iv/iv_tuning.hpp"
 
 namespace ivbandit {
 
@@ -166,13 +167,13 @@ IVBANDIT_INLINE void DualIV::redesign(const Sample& sample, const detail::Reward
 IVBANDIT_INLINE std::optional<detail::LinkedStream> DualIV::linked_fit(
     detail::FeaturesPtr features, const Sample& all, const detail::RewardSigns& signs,
     const Execution& execution) const {
-  constexpr Index kRowsToChoose = 8192;
   if (options_.family ? !is_linked_by_family() : !is_open() || signs.negative > 0) return {};
   if (!features) {
     features = detail::shared(detail::kernel_features(
         *options_.kernel, all.X, options_.rank.value_or(detail::kTunedRank), execution));
   }
-  const auto rows = detail::LinkedRows::of(detail::spread_rows_of(all, kRowsToChoose).view());
+  const auto rows = detail::LinkedRows::of(
+      detail::spread_rows_of(all, detail::kIVTuning.rows_to_choose_link).view());
   const auto regression = detail::LinkedRegression::choose(features, rows, signs, options_.family,
                                                            execution, least_lead_);
   if (!regression) return {};

@@ -3,6 +3,7 @@
 #include "ivbandit/evidence/kernel_choice.hpp"
 #include "ivbandit/evidence/points/tallies.hpp"
 #include "ivbandit/kernels/carry.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -26,6 +27,7 @@ IVBANDIT_INLINE FeaturesPtr KernelChoice::choose(const FeaturesPtr& current,
                                                  const Execution& execution) {
   const Matrix points = sample(current, evidence);
   if (retune) tuned_at_ = evidence.rows();
+  if (!settings_.kernel) default_kernel_.widen(evidence.used_columns(), points);
   if (retune && !settings_.kernel) {
     default_kernel_.rescale(points, context_columns_.value_or(default_kernel_.context_columns));
     if (auto problem = evidence.tuning_problem(posterior)) {
@@ -62,12 +64,12 @@ IVBANDIT_INLINE Matrix KernelChoice::sample(const FeaturesPtr& current,
 
 IVBANDIT_INLINE FeaturesPtr KernelChoice::grown(const MatrixIn& played,
                                                 const Execution& execution) const {
-  constexpr Index kExactPerLandmark = 2;  // A landmark costs about twice what a monomial does.
   const Kernel kernel =
       settings_.kernel ? *settings_.kernel : default_kernel_.rbf(kTuning.optimist_shortening);
   const MatrixView no_rows(nullptr, 0, played.cols());
   if (!kernel.uses(Shape::kDelta) &&
-      dimension(kernel, no_rows) <= static_cast<double>(kExactPerLandmark * settings_.rank)) {
+      dimension(kernel, no_rows) <=
+          static_cast<double>(kTuning.monomials_a_landmark * settings_.rank)) {
     return shared(Features(FeatureMap::exact(kernel, no_rows)));
   }
   Landmarks landmarks{kernel, Matrix(0, played.cols()), {}};

@@ -22,6 +22,9 @@ class KernelPoints {
   virtual Matrix played(Index count) const = 0;
   virtual Matrix past(Index /*count*/, Index columns) const { return {0, columns}; }
 
+  // The columns that have been set. Empty stands for all.
+  virtual Picks used_columns() const { return {}; }
+
   // Empty if there is too little to tune on, or if a log, which tunes itself, is the larger.
   virtual std::optional<TuningProblem> tuning_problem(const Posterior& posterior) const = 0;
 

@@ -4,6 +4,7 @@
 
 #include "ivbandit/data/row_store.hpp"
 #include "ivbandit/kernels/adaptive_features.hpp"
+#include "ivbandit/kernels/feature_tuning.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/picks.hpp"
 #include "ivbandit/linalg/rank_one.hpp"
@@ -89,12 +90,11 @@ IVBANDIT_INLINE Matrix AdaptiveFeatures::operator()(MatrixView X) const {
 }
 
 IVBANDIT_INLINE bool AdaptiveFeatures::misses(MatrixView X) const {
-  constexpr double kMultiple = 2;  // Less than this is within the spread between samples.
-  constexpr double kShare = 0.005;
-  constexpr Index kRowsAStray = 4;
   if (X.rows() == 0) return false;
-  return kRowsAStray * columns_.most_strays(X) > X.rows() ||
-         (size() > 1 && mean_residual(whitened(X)) > kMultiple * usual_residual_ + kShare);
+  return kFeatureTuning.rows_a_stray * columns_.most_strays(X) > X.rows() ||
+         (size() > 1 &&
+          mean_residual(whitened(X)) >
+              kFeatureTuning.novel_multiple * usual_residual_ + kFeatureTuning.novel_share);
 }
 
 IVBANDIT_INLINE Relevance AdaptiveFeatures::relevance(MatrixView X,
@@ -116,7 +116,7 @@ IVBANDIT_INLINE Relevance AdaptiveFeatures::relevance(MatrixView X,
 
   Relevance result{{}, slopes.colwise().squaredNorm(), {}};
   for (const RobustColumn& column : columns_.dense) result.columns.push_back(column.index);
-  if (p <= kFeatureShape.most_rotated) result.products = squares_of(slopes);
+  if (p <= kFeatureTuning.most_rotated) result.products = squares_of(slopes);
   return result;
 }
 
@@ -133,7 +133,7 @@ IVBANDIT_INLINE double AdaptiveFeatures::mean_residual(const MatrixIn& F) {
 IVBANDIT_INLINE void AdaptiveFeatures::finish() {
   const Index products = multiplied_ * (multiplied_ + 1) / 2;
   starts_ = {0, 1, 1 + length(linear_), 1 + length(linear_) + products};
-  const auto [coarse, medium] = kFeatureShape.band_ends;
+  const auto [coarse, medium] = kFeatureTuning.band_ends;
   starts_[kMedium] = starts_[kCoarse] + std::min(coarse, landmarks());
   starts_[kFine] = starts_[kCoarse] + std::min(medium, landmarks());
   starts_[kGroups] = starts_[kCoarse] + landmarks();
@@ -160,12 +160,12 @@ IVBANDIT_INLINE void AdaptiveFeatures::set_metric(const Relevance& relevance) {
     if (read) squares[j] = relevance.squares[places.back()] / average;
   }
   const auto stretch = [](double square) {
-    return std::pow(std::max(square, 0.0) + kFeatureShape.least_relevance,
-                    kFeatureShape.relevance_power);
+    return std::pow(std::max(square, 0.0) + kFeatureTuning.least_relevance,
+                    kFeatureTuning.relevance_power);
   };
   stretches_ = squares.unaryExpr(stretch);
-  if (!known || relevance.products.size() == 0 || p > kFeatureShape.most_rotated) return;
-  Matrix products = picked(relevance.products, places) * (kFeatureShape.rotation / average);
+  if (!known || relevance.products.size() == 0 || p > kFeatureTuning.most_rotated) return;
+  Matrix products = picked(relevance.products, places) * (kFeatureTuning.rotation / average);
   products.diagonal() = squares;
   const SymmetricEigen axes(products);
   const Vector lengths = axes.values.unaryExpr(stretch);
@@ -178,8 +178,8 @@ IVBANDIT_INLINE void AdaptiveFeatures::pick_polynomial_columns(Index most) {
   std::stable_sort(linear_.begin(), linear_.end(),
                    [&](Index j, Index k) { return stretches_[j] > stretches_[k]; });
   const Index p = length(linear_);
-  multiplied_ = p <= kFeatureShape.most_multiplied && p * (p + 1) / 2 <= most ? p : 0;
-  linear_.resize(std::min({p, kFeatureShape.most_linear, most}));
+  multiplied_ = p <= kFeatureTuning.most_multiplied && p * (p + 1) / 2 <= most ? p : 0;
+  linear_.resize(std::min({p, kFeatureTuning.most_linear, most}));
 }
 
 IVBANDIT_INLINE void AdaptiveFeatures::place_landmarks(MatrixView sample, Index count,
@@ -187,14 +187,14 @@ IVBANDIT_INLINE void AdaptiveFeatures::place_landmarks(MatrixView sample, Index 
   Matrix Z = placed(sample);
   const double spread = std::sqrt(2 * (Z.rowwise() - Z.colwise().mean()).squaredNorm() /
                                   static_cast<double>(Z.rows()));
-  const double per_length = 1 / (kFeatureShape.lengthscale * spread);
+  const double per_length = 1 / (kFeatureTuning.lengthscale * spread);
   stretches_ *= per_length;
   metric_ *= per_length;
   Z *= per_length;
   RowStore distinct(Z.cols());
   for (Index i = 0; i < Z.rows() && distinct.size() < count; ++i) distinct.intern(Vector(Z.row(i)));
   landmarks_ = choose_landmarks(landmarks_.kernel, distinct.view().matrix(),
-                                {count, kFeatureShape.least_residual}, execution);
+                                {count, kFeatureTuning.least_residual}, execution);
 }
 
 IVBANDIT_INLINE void AdaptiveFeatures::standardise_on(const Matrix& raw) {

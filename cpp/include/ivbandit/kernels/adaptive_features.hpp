@@ -9,31 +9,13 @@
 #include <array>
 #include <vector>
 
+#include "ivbandit/kernels/feature_tuning.hpp"
 #include "ivbandit/kernels/landmarks.hpp"
 #include "ivbandit/kernels/robust_columns.hpp"
 #include "ivbandit/linalg/packed_root.hpp"
 #include "ivbandit/linalg/products.hpp"
 
 namespace ivbandit::detail {
-
-struct FeatureShape {
-  // The kernel's input is this share of half a column's size, and the rest of its rank.
-  double size_share = 0.4;
-  double lengthscale = 1.4;  // Over the root mean square distance between two points.
-  // A direction is stretched by (its mean squared slope / the average + least_relevance)^power.
-  // The power is small because slopes are noisy, and the floor lets a direction come back.
-  double least_relevance = 0.01;
-  double relevance_power = 0.3;
-  double rotation = 0.7;  // The share of the slopes' correlations that the metric follows.
-  // Costs that grow with the square of the columns stop at these numbers of them.
-  Index most_rotated = 128;
-  Index most_linear = 128;
-  Index most_multiplied = 8;
-  double least_residual = 1e-4;              // A landmark must add this share of the kernel.
-  std::array<Index, 2> band_ends = {8, 48};  // In landmarks.
-};
-
-inline constexpr FeatureShape kFeatureShape;
 
 // The mean products of a fit's slopes along some columns.
 struct Relevance {
@@ -119,7 +101,7 @@ class AdaptiveFeatures {
   }
 
   static double blend(double rank, double size) {
-    return (1 - kFeatureShape.size_share) * rank + kFeatureShape.size_share * size / 2;
+    return (1 - kFeatureTuning.size_share) * rank + kFeatureTuning.size_share * size / 2;
   }
 
   // The points that the kernel reads, in length scales. It calls see(dense column, row, size).

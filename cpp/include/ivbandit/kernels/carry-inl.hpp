@@ -33,10 +33,10 @@ IVBANDIT_INLINE Matrix carry_map(const FeatureMap& from, const FeatureMap& to) {
   for (Index part = 0, row = 0, column = 0; part < parts; ++part) {
     const ExactFeatures& old = from.exact_parts()[part];
     const ExactFeatures& next = to.exact_parts()[part];
-    if (next.has_monomials_of(old)) {
-      T.middleRows(row, next.size()).setZero();
-      next.each_match(old, [&](Index ours, Index theirs) { T(row + ours, column + theirs) = 1; });
-    }
+    next.each_match(old, [&](Index ours, Index theirs) {
+      T.row(row + ours).setZero();
+      if (theirs >= 0) T(row + ours, column + theirs) = 1;
+    });
     row += next.size();
     column += old.size();
   }

@@ -5,6 +5,7 @@
 
 #include "ivbandit/data/prices.hpp"
 #include "ivbandit/kernels/dose_features.hpp"
+#include "ivbandit/kernels/feature_tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -21,24 +22,24 @@ IVBANDIT_INLINE DoseRange DoseRange::widened(double share) const {
 }
 
 IVBANDIT_INLINE DoseRange DoseRange::of(Span<double> doses) {
-  constexpr Index kRowsATail = 200;
-  constexpr double kRoom = 0.15;
   std::vector<double> sorted(doses.begin(), doses.end());
   std::sort(sorted.begin(), sorted.end());
-  const Index tail = doses.size() / kRowsATail;
-  return DoseRange{{sorted[tail], sorted[doses.size() - 1 - tail]}}.widened(kRoom);
+  const Index tail = doses.size() / kFeatureTuning.doses_a_tail;
+  return DoseRange{{sorted[tail], sorted[doses.size() - 1 - tail]}}.widened(
+      kFeatureTuning.dose_room);
 }
 
 IVBANDIT_INLINE AdaptiveFeatures dose_features(const DoseRange& range, const Execution& execution) {
-  constexpr Index kLandmarks = 32;  // Enough to place a kink within a few per cent of the range.
-  const Cells cells{range.low, range.high, kLandmarks - 1};
-  RowMatrix grid(kLandmarks, 1);
-  for (Index k = 0; k < kLandmarks; ++k) grid(k, 0) = cells.edge(k);
+  const Cells cells{range.low, range.high, kFeatureTuning.dose_landmarks - 1};
+  RowMatrix grid(kFeatureTuning.dose_landmarks, 1);
+  for (Index k = 0; k < kFeatureTuning.dose_landmarks; ++k) grid(k, 0) = cells.edge(k);
   RobustColumns columns;
   columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, false));
   if (range.low > 0)
     columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, true));
-  return {std::move(columns), grid, {}, kLandmarks, kLandmarks, execution};
+  return {
+      std::move(columns), grid, {}, kFeatureTuning.dose_landmarks, kFeatureTuning.dose_landmarks,
+      execution};
 }
 
 }  // namespace ivbandit::detail

@@ -38,14 +38,6 @@ IVBANDIT_INLINE Matrix ExactFeatures::in_each_category(const MatrixIn& example) 
   return points;
 }
 
-IVBANDIT_INLINE bool ExactFeatures::has_monomials_of(const ExactFeatures& other) const {
-  Hash ours;
-  Hash theirs;
-  monomials_.add_to(ours);
-  other.monomials_.add_to(theirs);
-  return key_ == other.key_ && ours.value() == theirs.value();
-}
-
 IVBANDIT_INLINE Index ExactFeatures::category_of(const MatrixIn& X, Index row) const {
   const auto compare = [&](const Category& category) {
     for (std::size_t j = 0; j < key_.size(); ++j) {

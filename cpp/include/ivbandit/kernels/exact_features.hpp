@@ -35,19 +35,22 @@ class ExactFeatures {
 
   // example: (1, d).  Result: (categories, d).
   Matrix in_each_category(const MatrixIn& example) const;
-  bool has_monomials_of(const ExactFeatures& other) const;
 
-  // Calls visit(our feature, theirs) for each feature of a category that both know. It needs
-  // has_monomials_of(other).
+  // Calls visit(our feature, theirs) for each of ours whose monomial both have. Theirs is -1 in a
+  // category that they do not know.
   template <typename Visit>
   void each_match(const ExactFeatures& other, const Visit& visit) const {
-    const Index width = monomials_.size();
+    if (key_ != other.key_) return;
+    const std::vector<Index> places = monomials_.places_in(other.monomials_);
     const auto& theirs = other.categories_;
     for (Index ours = 0; ours < length(categories_); ++ours) {
       const auto found = std::lower_bound(theirs.begin(), theirs.end(), categories_[ours]);
-      if (found == theirs.end() || *found != categories_[ours]) continue;
-      for (Index j = 0; j < width; ++j)
-        visit(ours * width + j, (found - theirs.begin()) * width + j);
+      const bool known = found != theirs.end() && *found == categories_[ours];
+      for (Index j = 0; j < length(places); ++j) {
+        if (places[j] >= 0)
+          visit(ours * length(places) + j,
+                known ? (found - theirs.begin()) * other.monomials_.size() + places[j] : -1);
+      }
     }
   }
 

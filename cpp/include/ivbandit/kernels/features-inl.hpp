@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ivbandit/kernels/feature_tuning.hpp"
 #include "ivbandit/kernels/features.hpp"
 
 namespace ivbandit::detail {
@@ -41,11 +42,10 @@ IVBANDIT_INLINE FeaturesPtr shared(Features features) {
 
 IVBANDIT_INLINE Features kernel_features(const Kernel& kernel, MatrixView points, Index rank,
                                          const Execution& execution) {
-  // Exact features are cheaper than landmarks and lose nothing, so more of them are allowed.
-  constexpr Index kExactPerLandmark = 4;
   constexpr double kLeastResidual = 1e-8;  // Sums of squares could not resolve a finer feature.
   FeatureMap map =
-      FeatureMap::within(kernel, points, kExactPerLandmark * rank, rank, execution, kLeastResidual);
+      FeatureMap::within(kernel, points, kFeatureTuning.exact_features_a_landmark * rank, rank,
+                         execution, kLeastResidual);
   const Index size = map.size();
   return {std::move(map), {size}, spread_sample(points, kScaleRows)};
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <tuple>
+
 #include <algorithm>
 #include <utility>
 
@@ -105,6 +108,33 @@ IVBANDIT_INLINE MonomialFeatures::MonomialFeatures(const Polynomial& polynomial,
     columns_.insert(columns_.end(), monomial.columns.end() - step.columns, monomial.columns.end());
     steps_.push_back(step);
   }
+}
+
+IVBANDIT_INLINE std::vector<Index> MonomialFeatures::places_in(
+    const MonomialFeatures& other) const {
+  constexpr double kRounding = 1e-14;  // A scale may have been inverted twice.
+  const auto reads_alike = [&](Index column) {
+    return centre_.size() == 0 ||
+           (centre_[column] == other.centre_[column] &&
+            std::abs(per_scale_[column] / other.per_scale_[column] - 1) < kRounding);
+  };
+  const auto factors_of = [](const MonomialFeatures& features, const Step& step) {
+    const auto first = features.columns_.begin() + step.first_column;
+    return std::vector<Index>(first, first + step.columns);
+  };
+  std::map<std::tuple<Index, double, std::vector<Index>>, Index> theirs;
+  for (Index j = 0; j < other.size() && centre_.size() == other.centre_.size(); ++j)
+    theirs[{other.steps_[j].parent, other.steps_[j].scale, factors_of(other, other.steps_[j])}] = j;
+  std::vector<Index> places;
+  for (const Step& step : steps_) {
+    const std::vector<Index> factors = factors_of(*this, step);
+    const Index parent = step.parent < 0 ? -1 : places[step.parent];
+    const auto found = theirs.find({parent, step.scale, factors});
+    const bool same = found != theirs.end() && (parent < 0) == (step.parent < 0) &&
+                      std::all_of(factors.begin(), factors.end(), reads_alike);
+    places.push_back(same ? found->second : -1);
+  }
+  return places;
 }
 
 IVBANDIT_INLINE void MonomialFeatures::transform(const MatrixIn& X, MatrixOut out) const {

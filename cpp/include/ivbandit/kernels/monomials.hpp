@@ -65,6 +65,15 @@ class MonomialFeatures {
     return true;
   }
 
+  // The first two are empty unless the columns are standardised. The third has the columns that the
+  // features multiply in, in turn.
+  const Vector& centre() const { return centre_; }
+  const Vector& per_scale() const { return per_scale_; }
+  const std::vector<Index>& factors() const { return columns_; }
+
+  // For each feature, the place of the same one among the other's, or -1.
+  std::vector<Index> places_in(const MonomialFeatures& other) const;
+
   void add_to(Hash& hash) const {
     for (const Step& step : steps_) hash.add(static_cast<double>(step.parent)).add(step.scale);
     hash.add_all(columns_).add_all(centre_).add_all(per_scale_);

@@ -1,32 +1,28 @@
 #pragma once
 
+#include "ivbandit/kernels/feature_tuning.hpp"
 #include "ivbandit/kernels/robust_columns.hpp"
 
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE RobustColumn RobustColumn::spanning(Index index, double from, double to,
                                                     bool logarithmic) {
-  constexpr double kReach = 5;  // In half widths from the middle.
   RobustColumn column;
   column.index = index;
   column.logarithmic = logarithmic;
   const double half = (column.read(to) - column.read(from)) / 2;
   column.centre = column.read(from) + half;
   column.per_scale = std::sqrt(3.0) / half;
-  column.low = column.centre - kReach * half;
-  column.high = column.centre + kReach * half;
+  column.low = column.centre - kFeatureTuning.column_reach * half;
+  column.high = column.centre + kFeatureTuning.column_reach * half;
   column.knots = {column.low, column.high};
-  column.ranks = {-kReach, kReach};
+  column.ranks = {-kFeatureTuning.column_reach, kFeatureTuning.column_reach};
   return column;
 }
 
 IVBANDIT_INLINE RobustColumn RobustColumn::of(Index index, const std::vector<double>& sorted) {
-  constexpr Index kKnots = 32;         // Ranks between them are interpolated.
-  constexpr Index kRowsATail = 50;     // The bulk leaves out one row in this many at each end,
-  constexpr Index kRowsToTrim = 12;    // and at least one once there are this many.
-  constexpr double kScalesInBulk = 4;  // A column that is seldom set must not outweigh the rest.
   const Index n = length(sorted);
-  Index tail = n < kRowsToTrim ? 0 : 1 + n / kRowsATail;
+  Index tail = n < kFeatureTuning.rows_to_trim ? 0 : 1 + n / kFeatureTuning.rows_a_tail;
   while (sorted[tail] == sorted[n - 1 - tail]) tail /= 2;
   const double bulk = sorted[n - 1 - tail] - sorted[tail];
 
@@ -39,9 +35,9 @@ IVBANDIT_INLINE RobustColumn RobustColumn::of(Index index, const std::vector<dou
       bulk;
   column.centre = sorted[tail] + bulk * sizes.mean();
   const double deviation = std::sqrt((sizes - sizes.mean()).square().mean());
-  column.per_scale = 1 / (bulk * std::max(deviation, 1 / kScalesInBulk));
-  for (Index k = 0; k <= kKnots; ++k) {
-    const double value = sorted[k * (n - 1) / kKnots];
+  column.per_scale = 1 / (bulk * std::max(deviation, 1 / kFeatureTuning.scales_in_bulk));
+  for (Index k = 0; k <= kFeatureTuning.knots; ++k) {
+    const double value = sorted[k * (n - 1) / kFeatureTuning.knots];
     if (k > 0 && value == column.knots.back()) continue;
     const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
     const auto twice_middle = (first - sorted.begin()) + (last - sorted.begin());

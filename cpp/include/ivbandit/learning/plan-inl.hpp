@@ -12,8 +12,7 @@ inline bool suits_rows(const Log& log, const ConfoundingSettings& given) {
   if (log.actions_taken.cols() == 1 && !given.by_arm() && !given.dual_kernel &&
       is_continuous(log.actions_taken, 0))
     return true;
-  const RowMatrix sample = spread_sample(log.contexts, kTensorTuning.sample_rows);
-  return !columns_with_levels(sample, kTensorTuning.rare_share).levels.empty();
+  return shows_many_levels(RowMatrix(spread_sample(log.contexts, kTensorTuning.sample_rows)));
 }
 
 IVBANDIT_INLINE Profile Profile::with_round(const Layout& shown) const {

@@ -37,8 +37,15 @@ inline Vector lengthscale_gradient(const DefaultKernel& kernel, const Landmarks&
 IVBANDIT_INLINE void tune_lengthscales(DefaultKernel& kernel, const MatrixIn& X,
                                        const EvidenceSlope& slope, Index steps,
                                        const Execution& execution, double firmness) {
+  if (!kernel.columns.empty()) {
+    const Span<Index> read(kernel.columns);
+    DefaultKernel narrow = kernel.narrowed();
+    tune_lengthscales(narrow, Matrix(X(Eigen::indexing::all, read)), slope, steps, execution,
+                      firmness);
+    kernel.log_lengths(read) = narrow.log_lengths;
+    return;
+  }
   constexpr Index kCandidates = kTuning.played_rows_a_landmark * kTuning.rank;
-  constexpr double kUndampedColumns = 4;  // Where there are more, each one's slope is noisier.
   const Matrix candidates = X(spread_rows(X.rows(), kCandidates), Eigen::indexing::all);
   // Each log length is its block's mean, which is free to wander, plus a part of its own, which is
   // held the closer to 0 the more such parts the data must determine.
@@ -76,7 +83,7 @@ IVBANDIT_INLINE void tune_lengthscales(DefaultKernel& kernel, const MatrixIn& X,
       if (count == 0) continue;
       const auto own = move.segment(first, count);
       const double damping =
-          std::min(1.0, std::sqrt(kUndampedColumns / static_cast<double>(count)));
+          std::min(1.0, std::sqrt(kTuning.undamped_columns / static_cast<double>(count)));
       kernel.log_lengths.segment(first, count).array() +=
           move[d + b] + damping * (own - own.mean());
     }

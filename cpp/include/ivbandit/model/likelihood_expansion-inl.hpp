@@ -2,6 +2,7 @@
 
 #include "ivbandit/linalg/products.hpp"
 #include "ivbandit/model/likelihood_expansion.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -21,9 +22,7 @@ IVBANDIT_INLINE LikelihoodExpansion::LikelihoodExpansion(const Model& model, Lik
 }
 
 IVBANDIT_INLINE Expansion::Limits LikelihoodExpansion::limits() const {
-  // A score that the data push towards infinity gains 1 a step. Only features that dwarf the ridge,
-  // and so leave the curvature too few digits, use up so many passes.
-  return {1, 2000, 5};
+  return {1, kTuning.most_passes, kTuning.longest_move};
 }
 
 IVBANDIT_INLINE void LikelihoodExpansion::plan(Model& model, bool /*has_moved*/, Steps& steps) {

@@ -15,9 +15,12 @@ struct NoiseFeatures {
   FeaturesPtr controls;  // h(z, c), the control function. Null unless the context is confounded.
   FeaturesPtr duals;     // psi(z, exogenous context). Null unless something is.
 
-  // Their scales come from the rounds in the history. A flexible f needs more dual features.
+  // Their scales come from the rounds in the history. A flexible f needs more dual features. They
+  // read the columns of the context that are among those `used` of [context, action], and extend
+  // any `earlier` features.
   static NoiseFeatures choose(const Roles& roles, const History& history,
-                              const std::optional<Kernel>& dual_kernel, bool flexible);
+                              const std::optional<Kernel>& dual_kernel, bool flexible,
+                              const Picks& used = {}, const NoiseFeatures* earlier = nullptr);
 
   // Writes h, and psi if `out` has room, for n rounds at their chosen arms. round_at(i) gives each.
   template <typename RoundAt>

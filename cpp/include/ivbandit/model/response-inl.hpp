@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ivbandit/model/response.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -31,10 +32,9 @@ IVBANDIT_INLINE void PowerChoice::add(double score, double count, double squares
 }
 
 IVBANDIT_INLINE double PowerChoice::best() const {
-  constexpr double kClearly = 4;  // In deviance, where one free number gains 1 by chance.
   const auto present = static_cast<Index>(*response_.power * kStepsAUnit);
   Index found = present;
-  double least = deviance(present) - kClearly;
+  double least = deviance(present) - kTuning.lead_of_power;
   for (Index step = 0; step < length(squares_); ++step) {
     if (!(deviance(step) < least)) continue;
     least = deviance(step);

@@ -1,4 +1,4 @@
-// The numbers behind tensor features and their fits. kernels/adaptive_features.hpp has those of its
+// The numbers behind tensor features and their fits. kernels/feature_tuning.hpp has those of its
 // features. They were tuned on tables and worlds of bench/, with seeds that no reported figure
 // uses.
 #pragma once
@@ -55,6 +55,12 @@ struct TensorTuning {
   double earned_a_reward = 50'000;
   double least_growth = 1.2;
   double most_growth = 1.8;
+  // Under a half-life there are at least so many fits in each. A caller who ends no epochs, or who
+  // brings a very long batch, gets one when it is this many times overdue.
+  double fits_a_half_life = 4;
+  double overdue = 4;
+  Index draft_growth =
+      4;  // A fit on so many times the rows that the features were chosen on is made twice.
   double outgrowth = 1.4;  // Sums are carried to new features once there is room for this multiple.
 
   // Steps for the variances: in a first fit of many rows, and in one of few. Others take one.
@@ -63,23 +69,50 @@ struct TensorTuning {
   Index early_steps = 2;
   // Newton's steps end once the scores move by less than this share of their own variance.
   double settled_move = 0.3;
+  Index most_passes = 31;
+  double longest_move = 3;  // Of a score in one step. A link punishes a longer one.
 
   // Landmarks for each root of a reward, but no more than this many for each reward of an arm.
   double landmarks_a_root = 3;
   double landmarks_a_reward = 10;
   double least_landmarks = 16;
   double error_share = 0.6;  // Of a row's chance to be a landmark, which follows its error.
+  double most_action_landmarks = 96;      // Every arm of every round costs their square.
+  Index most_landmarks_beside_dose = 96;  // Weighing a log costs many times the cube of the pairs.
+
+  // The pairs number at least this many, and grow with the landmarks. A few arms learn the finer
+  // shapes by their own parts, at far less cost, so they get the full growth only when they are
+  // many. A dose has room for each feature alone, and for so many products.
+  double least_pairs = 128;
+  double pairs_a_landmark = 2;
+  double many_arms = 128;
+  Index dose_products = 96;
+  // Arms with features get own parts once this share of the rewards went to arms played before.
+  double recurring_share = 0.25;
+
+  // Novelty is looked for in so many of the latest rows. A dose is novel this far beyond the range,
+  // which is about half the gap between two landmarks.
+  Index latest_rows = 128;
+  double dose_slack = 0.02;
+  Index first_offers = 256;  // The arms of a first round that features are made for, played or not.
+
+  // Fewer live rewards cannot show that a log has other noise, or that another link fits better.
+  double rows_to_doubt_noise = 8;
+  Index rewards_to_compare_links = 64;
+
   // A two-valued column that a smaller share of rows set is a level, unless there are few such.
   double rare_share = 1.0 / 32;
   Index few_levels = 96;
-
-  Index least_log_rows = 64;  // Fewer could not fit a first stage.
 
   // These bound the memory: the rows that are kept, the numbers in them and in the arms' own
   // parts, and the arms with features that get such parts.
   Index most_rows = 16'384;
   Index most_numbers = 8'388'608;
   Index most_featured_arms = 256;
+  // Rows are kept for so many half-lives, but at least so many rows. By then features were chosen
+  // on what is forgotten, too.
+  double kept_half_lives = 2;
+  double least_rows = 256;
   Index sample_rows = 1024;  // Features are chosen on this many,
   Index slope_rows = 256;    // and the last fit's slopes are measured on so many of those.
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ivbandit/base/types.hpp"
+#include "ivbandit/kernels/default_kernel.hpp"
 
 namespace ivbandit::detail {
 
@@ -21,6 +22,10 @@ struct Tuning {
   // Beyond these log length scales a kernel is as good as a delta, or as a constant.
   double shortest_log_length = -6;
   double longest_log_length = 8;
+  double undamped_columns =
+      4;  // Where there are more, each one's slope is noisier, and its steps shorter.
+  Index tuning_rows_an_instrument = 4;  // With fewer, the instruments would explain all of y.
+
   // A policy goes on from its last length scales, so it needs fewer steps than a fit of a log.
   Index policy_length_steps = 6;
   Index first_stage_length_steps = 12;
@@ -47,7 +52,11 @@ struct Tuning {
   // (Armijo's condition, at its customary value), or until they are too short to matter.
   double sufficient_decrease = 1e-4;
   double shortest_step = 1e-30;
-  // Without a loss they could overshoot for ever. So after the first passes, they shorten by this
+  // A likelihood's first step moves no score by more than this. A score that the data push towards
+  // infinity gains 1 a step, and only features that dwarf the ridge use up so many passes.
+  double longest_move = 5;
+  Index most_passes = 2000;
+  // Without a loss, steps could overshoot for ever. So after the first passes, they shorten by this
   // factor whenever a move is longer than the last.
   Index undamped_passes = 3;
   double damping = 0.7;
@@ -58,14 +67,22 @@ struct Tuning {
   Index offered_rows = 256;
   Index newest_rounds = 64;
   Index played_rows_a_landmark = 3;
-  // Arms are novel if the features leave this multiple of their usual residual, and this share of
-  // the kernel besides. Less than that is within the spread between samples of familiar arms.
-  double novel_multiple = 2;
-  double novel_share = 0.005;
+
   // A played point becomes a landmark if the others leave this share of its kernel unexplained. A
   // certificate needs features that are exact to rounding.
   double landmark_share = 1e-4;
   double certified_landmark_share = 1e-11;
+
+  Index monomials_a_landmark = 2;  // Those that cost about as much, and so may take its place.
+
+  // Dual features cost time in every round, and many of them bring the bias back. A flexible f
+  // needs a higher degree.
+  Index dual_rank = 128;
+  PolynomialBudget duals{3, 40};
+  PolynomialBudget flexible_duals{5, 40};
+  // It keeps a feature that was chosen once or twice from passing for a perfect instrument.
+  double choice_ridge = 0.1;
+  double second_coin_risk = 0.05;  // The share of the information that is given up for speed.
 
   // Refits come whenever the rewards have grown by this factor, which delays learning by a
   // twentieth on average, and at least this often in a half-life.
@@ -95,6 +112,11 @@ struct Tuning {
   Index rounds_to_warn = 256;
   double rejection_level = 1e-4;
   double acquittal_level = 1e-2;
+  Index most_tested_moments = 64;   // More would dilute the over-identification test.
+  Index rewards_to_doubt_log = 50;  // Fewer may show too little of their own noise.
+  double rewards_to_bound = 30;     // Fewer may have just two values by chance.
+  double lead_of_power =
+      4;  // A variance's power changes for this deviance, where one free number gains 1 by chance.
 };
 
 inline constexpr Tuning kTuning;
@@ -104,7 +126,7 @@ static_assert(kTuning.rank <= kTuning.rows && kTuning.first_stride <= kTuning.lo
               kTuning.shortest_log_length < kTuning.longest_log_length);
 static_assert(kTuning.usual_steps <= kTuning.new_feature_steps &&
               kTuning.new_feature_steps <= kTuning.cold_steps);
-static_assert(kTuning.refit_growth > 1 && kTuning.drift_factor > 1 && kTuning.novel_multiple > 1 &&
+static_assert(kTuning.refit_growth > 1 && kTuning.drift_factor > 1 &&
               kTuning.refits_a_half_life >= 1 && kTuning.least_new_share < 1);
 static_assert(kTuning.certified_landmark_share < kTuning.landmark_share &&
               kTuning.rejection_level < kTuning.acquittal_level);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "ivbandit/model/tuning.hpp"
 #include "ivbandit/policies/assumption_watch.hpp"
 
 namespace ivbandit::detail {
@@ -33,9 +34,8 @@ IVBANDIT_INLINE void AssumptionWatch::review_rewards(const GuardedLearners& guar
 }
 
 IVBANDIT_INLINE void AssumptionWatch::review_log(const Learners& learners, Index rewards) {
-  constexpr Index kLeastRewards = 50;  // Fewer may show too little of their own noise.
   const std::optional<Trust> found = learners.trust();
-  told_of_log_ = found && found->collapsed() && rewards >= kLeastRewards;
+  told_of_log_ = found && found->collapsed() && rewards >= kTuning.rewards_to_doubt_log;
   if (!told_of_log_) return;
   warn_(
       "live rewards contradict the log that the policy started from: its instrument is invalid, "

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ivbandit/evidence/control/control_function.hpp"
+#include "ivbandit/evidence/control/control_tuning.hpp"
 #include "ivbandit/evidence/control/gauss_newton.hpp"
 #include "ivbandit/evidence/control/hidden_average.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
@@ -29,10 +30,10 @@ IVBANDIT_INLINE ControlFunction::ControlFunction(const ControlledRows& rows,
 
 IVBANDIT_INLINE ControlledFit ControlFunction::fit(const Response& response, Model prior,
                                                    const Vector& variances) const {
-  constexpr Index kVarianceSteps = 2;
   GaussNewton expansion(*this, start(response, prior), variances);
   prior.sources.emplace_back();
-  solve(prior, {0, prior.learns_variances() ? kVarianceSteps : 0}, execution_, &expansion);
+  solve(prior, {0, prior.learns_variances() ? kControlTuning.variance_steps : 0}, execution_,
+        &expansion);
   return finish(expansion);
 }
 
@@ -57,21 +58,21 @@ IVBANDIT_INLINE double ControlFunction::lead_of_logarithm(const Model& prior, Ri
 }
 
 IVBANDIT_INLINE Matrix ControlFunction::curves_of(const Matrix& V) {
-  constexpr double kFree = 10;
-  constexpr double kBend = 0.2;
   Matrix H(V.rows(), kCurves * V.cols());
   for (Index j = 0; j < V.cols(); ++j) {
     const auto v = V.col(j).array();
-    H.col(kCurves * j) = kFree * v;
-    H.col(kCurves * j + 1) = kBend * v * (v / 2).tanh();
+    H.col(kCurves * j) = kControlTuning.line_deviation * v;
+    H.col(kCurves * j + 1) = kControlTuning.bend_deviation * v * (v / 2).tanh();
     for (Index k = 2; k < kCurves; ++k)
-      H.col(kCurves * j + k) = kBend * (-(v - static_cast<double>(k - 4)).square() / 2).exp();
+      H.col(kCurves * j + k) =
+          kControlTuning.bend_deviation * (-(v - static_cast<double>(k - 4)).square() / 2).exp();
   }
   return H;
 }
 
 IVBANDIT_INLINE void ControlFunction::add_products(const Matrix& along) {
-  const Index partners = std::min(along.cols(), kMostProducts / std::max<Index>(V_.cols(), 1));
+  const Index partners =
+      std::min(along.cols(), kControlTuning.most_products / std::max<Index>(V_.cols(), 1));
   Matrix more(n_, V_.cols() * partners);
   for (Index k = 0; k < more.cols(); ++k)
     more.col(k) = V_.col(k / partners).cwiseProduct(along.col(k % partners));

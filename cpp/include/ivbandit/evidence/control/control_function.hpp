@@ -56,9 +56,6 @@ class ControlFunction {
 
  private:
   static constexpr Index kCurves = 7;
-  static constexpr Index kMostProducts = 64;
-  // Levels may go with the treatments in any way, so their effects are nearly free.
-  static constexpr double kLevelVariance = 9;
 
   struct State {
     Response response;
@@ -79,7 +76,7 @@ class ControlFunction {
   class GaussNewton;
 
   // For each residual a line, a parabola with straight arms and five bumps, in units of their prior
-  // deviations. The line is nearly free, so that only the instruments tell a trend from its bias.
+  // deviations.
   static Matrix curves_of(const Matrix& V);
   void add_products(const Matrix& along);
 

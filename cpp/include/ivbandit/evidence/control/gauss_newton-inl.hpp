@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ivbandit/evidence/control/control_tuning.hpp"
 #include "ivbandit/evidence/control/gauss_newton.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/products.hpp"
@@ -29,9 +30,9 @@ IVBANDIT_INLINE void ControlFunction::GaussNewton::expand() {
   J.col(N + P) =
       at_.residuals + product(J.leftCols(N + P), state_.all) + at_.slopes.cwiseProduct(effects);
   J = roots_.asDiagonal() * J;
-  absorbed_ = levels.absorb(J, roots_.cwiseProduct(at_.slopes), 1 / kLevelVariance);
+  absorbed_ = levels.absorb(J, roots_.cwiseProduct(at_.slopes), 1 / kControlTuning.level_variance);
   Matrix S = squares_of(J, execution);
-  if (levels.size() > 0) S += squares_of(absorbed_) / kLevelVariance;
+  if (levels.size() > 0) S += squares_of(absorbed_) / kControlTuning.level_variance;
 
   follows_ = S.topRightCorner(N, P + 1);
   if (N > 0)
@@ -43,7 +44,6 @@ IVBANDIT_INLINE void ControlFunction::GaussNewton::expand() {
 }
 
 IVBANDIT_INLINE Move ControlFunction::GaussNewton::measure(const Model& model, ModelFit& fit) {
-  constexpr double kSettled = 0.1;  // The squared length of a last step, in standard errors.
   const Matrix& J = at_.jacobian;
   const Index N = follows_.rows();
   const Index P = fit.mean.rows();
@@ -65,32 +65,30 @@ IVBANDIT_INLINE Move ControlFunction::GaussNewton::measure(const Model& model, M
                 roots_.cwiseProduct(at_.slopes).cwiseProduct(effects);
   move = (roots_.array() > 0).select(move.cwiseQuotient(roots_), 0);  // Of each row's mean.
   return {
-      move.cwiseAbs2().dot(at_.precisions), kSettled,
+      move.cwiseAbs2().dot(at_.precisions), kControlTuning.settled_move,
       state_.response.is_linear() ? 0 : move.cwiseQuotient(at_.slopes).lpNorm<Eigen::Infinity>()};
 }
 
 IVBANDIT_INLINE void ControlFunction::GaussNewton::measure_noise_and_misfit(const Model& model,
                                                                             const ModelFit& fit,
                                                                             const Vector& left) {
-  constexpr double kUsualNoise = 0.5;  // It counts only while the fit uses up nearly all rows.
-  // v never reveals quite all of the hidden variable. A fit that took it to would magnify every
-  // small error of its features.
-  constexpr double kUnrevealed = 0.03;
   constexpr double kLeastNoise = 1e-8;  // Exact rewards would leave the solve no digits.
   const auto nuisance = static_cast<double>(follows_.rows() - function_.Q_.cols());
   const Eigen::ArrayXd known =
       function_.first_stage_.levels.sums(roots_.cwiseProduct(at_.slopes).cwiseAbs2()) *
-      kLevelVariance;
+      kControlTuning.level_variance;
   const double rows = function_.rows_.weights.sum();
   const double degrees =
       std::min(fit.degrees_of_freedom.sum() + (known / (1 + known)).sum() + nuisance / 2, rows - 1);
   const double spare = std::max(rows - degrees, 0.0) + 1;
-  step_.noise = std::max({(state_.noise * left.squaredNorm() + kUsualNoise / spare) / spare,
-                          kLeastNoise, kUnrevealed * std::min(state_.noise * at_.hidden, 1.0)});
+  step_.noise = std::max(
+      {(state_.noise * left.squaredNorm() + kControlTuning.usual_noise / spare) / spare,
+       kLeastNoise, kControlTuning.unrevealed_share * std::min(state_.noise * at_.hidden, 1.0)});
   const Vector precisions = model.prior_precision();
   step_.misfit = left.squaredNorm() + fit.mean.col(0).cwiseAbs2().dot(precisions) -
                  log_determinant(fit.root) - precisions.array().log().sum() + nuisance +
-                 (1 + known).log().sum() + step_.effects.squaredNorm() / kLevelVariance;
+                 (1 + known).log().sum() +
+                 step_.effects.squaredNorm() / kControlTuning.level_variance;
 }
 
 IVBANDIT_INLINE void ControlFunction::GaussNewton::advance(double share) {

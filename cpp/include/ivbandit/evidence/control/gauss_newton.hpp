@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ivbandit/evidence/control/control_function.hpp"
+#include "ivbandit/evidence/control/control_tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -25,8 +26,9 @@ class ControlFunction::GaussNewton final : public Expansion {
   const Step& step() const { return step_; }
   const Vector& variances() const { return at_.variances; }
 
-  // The noise and the first stage's error need three passes.
-  Limits limits() const override { return {3, 25, 2}; }
+  Limits limits() const override {
+    return {kControlTuning.least_passes, kControlTuning.most_passes, kControlTuning.longest_move};
+  }
   void plan(Model& model, bool has_moved, Steps& steps) override;
   Move measure(const Model& model, ModelFit& fit) override;
   void advance(double share) override;

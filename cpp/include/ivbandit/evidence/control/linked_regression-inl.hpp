@@ -1,6 +1,8 @@
 #pragma once
 
+#include "ivbandit/evidence/control/control_tuning.hpp"
 #include "ivbandit/evidence/control/linked_regression.hpp"
+#include "ivbandit/kernels/carry.hpp"
 #include "ivbandit/model/priors.hpp"
 #include "ivbandit/model/tuning.hpp"
 
@@ -83,14 +85,24 @@ IVBANDIT_INLINE void LinkedRegression::add(const Sample& sample, Matrix& known,
 }
 
 IVBANDIT_INLINE Model LinkedRegression::model(const Matrix& information) const {
-  constexpr double kLevelVariance = 10;  // Scores are measured from that of the mean reward.
-  constexpr double kLeastRidge = 1e-4;   // Without any, rewards that separate have no mode.
   Model result;
-  result.append(1, Variance::exactly(kLevelVariance));
-  if (ridge) result.append(features->size(), Variance::exactly(1 / std::max(*ridge, kLeastRidge)));
+  result.append(1, Variance::exactly(kControlTuning.intercept_variance));
+  if (ridge)
+    result.append(features->size(),
+                  Variance::exactly(1 / std::max(*ridge, kControlTuning.least_ridge)));
   if (!ridge) result.append_groups(features->groups());
   result.sources.push_back(Source::exact(information));
   return result;
+}
+
+IVBANDIT_INLINE Matrix LinkedRegression::carried(const Matrix& information,
+                                                 const Features& next) const {
+  const AffineMap map = carry_map(*features, next);
+  Matrix M = zeros(features->size() + 2, next.size() + 2);  // [1, new, target] = [1, old, target] M
+  M(0, 0) = M(M.rows() - 1, M.cols() - 1) = 1;
+  M.row(0).segment(1, next.size()) = map.shift;
+  M.block(1, 1, features->size(), next.size()) = map.slopes.transpose();
+  return inner_products(M, product(information, M));
 }
 
 IVBANDIT_INLINE ControlledRows LinkedRegression::in_features(const LinkedRows& rows,

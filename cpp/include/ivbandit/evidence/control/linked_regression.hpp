@@ -58,6 +58,9 @@ struct LinkedRegression {
   void add(const Sample& sample, Matrix& known, const Execution& execution) const;
   Model model(const Matrix& information) const;
 
+  // The same information over other features.
+  Matrix carried(const Matrix& information, const Features& next) const;
+
  private:
   ControlledRows in_features(const LinkedRows& rows, const Execution& execution) const;
 

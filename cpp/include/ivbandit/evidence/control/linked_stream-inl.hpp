@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ivbandit/evidence/control/control_tuning.hpp"
 #include "ivbandit/evidence/control/linked_stream.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/model/tuning.hpp"
@@ -28,9 +29,9 @@ IVBANDIT_INLINE void LinkedStream::add_growth(const LinkedStream& grown, const L
 
 IVBANDIT_INLINE Matrix LinkedStream::information_under(const LinkedRegression& regression,
                                                        const Execution& execution) const {
-  constexpr Index kLeastRows = 64;  // Fewer could not fit a first stage, and go on waiting.
   Matrix result = information_;
-  if (waiting_.size() >= kLeastRows) regression.add(waiting_.view(), result, execution);
+  if (waiting_.size() >= kControlTuning.least_rows)
+    regression.add(waiting_.view(), result, execution);
   return result;
 }
 

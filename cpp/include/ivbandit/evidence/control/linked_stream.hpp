@@ -38,6 +38,11 @@ class LinkedStream {
     information_ += information;
   }
 
+  void carry_to(FeaturesPtr features) {
+    information_ = regression_.carried(information_, *features);
+    regression_.features = std::move(features);
+  }
+
   // Of all rows, those that wait included.
   Matrix information(const Execution& execution) const {
     return information_under(regression_, execution);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "ivbandit/evidence/control/control_tuning.hpp"
 #include "ivbandit/evidence/control/treatment_residuals.hpp"
 #include "ivbandit/evidence/iv/shrunk_first_stage.hpp"
 #include "ivbandit/kernels/adaptive_features.hpp"
@@ -9,18 +10,16 @@
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE bool is_continuous(MatrixView table, Index column) {
-  constexpr std::size_t kLeastValues = 6;
   std::set<double> values;
-  for (Index i = 0; i < table.rows() && values.size() < kLeastValues; ++i)
+  for (Index i = 0; i < table.rows() && values.size() < kControlTuning.least_values; ++i)
     values.insert(table(i, column));
-  return values.size() == kLeastValues;
+  return values.size() == kControlTuning.least_values;
 }
 
 IVBANDIT_INLINE Matrix flexible_columns(MatrixView table, Index landmarks, Index most,
                                         const Execution& execution) {
-  constexpr Index kSampleRows = 1024;
   if (table.empty()) return {table.rows(), 0};
-  const RowMatrix sample = spread_sample(table, kSampleRows);
+  const RowMatrix sample = spread_sample(table, kControlTuning.sample_rows);
   const AdaptiveFeatures features(RobustColumns::without_levels(sample), sample, {}, landmarks,
                                   most, execution);
   return features(table).rightCols(features.size() - 1);
@@ -47,8 +46,9 @@ IVBANDIT_INLINE TreatmentResiduals::TreatmentResiduals(const FirstStageRows& row
       all(weighted) = warped;
       return Vector(beyond_basis(absorbed(all), basis_.cols())(weighted, 0));
     });
-    const bool helps = warp.width > 0 &&
-                       log_likelihood(x, warp, ends) > log_likelihood(x, {}, ends) - kLeadOfNoWarp;
+    const bool helps =
+        warp.width > 0 && log_likelihood(x, warp, ends) >
+                              log_likelihood(x, {}, ends) - kControlTuning.lead_of_no_warp;
     warps_.push_back(helps ? warp : Warp());
     add_column(x.unaryExpr(warps_.back()));
   }
@@ -84,20 +84,18 @@ IVBANDIT_INLINE Index TreatmentResiduals::extend(Matrix table) {
 }
 
 IVBANDIT_INLINE std::vector<Index> TreatmentResiduals::build_basis(const Execution& execution) {
-  constexpr Index kRowsAFeature = 24;  // In each block, so that the rows are far from used up.
-  constexpr Index kControlLandmarks = 48;
-  constexpr Index kInstrumentLandmarks = 8;  // More would mostly add weak instruments.
-  constexpr Index kMostOfAKind = 128;
-  constexpr Index kMostProducts = 48;
-  const Index room = std::max<Index>(roots_.size() / kRowsAFeature, 1);
-  const Matrix C = flexible_columns(rows_.controls, std::min(kControlLandmarks, room),
-                                    std::clamp(4 * room, room, kMostOfAKind), execution);
+  const Index room = std::max<Index>(roots_.size() / kControlTuning.rows_a_feature, 1);
+  const Matrix C =
+      flexible_columns(rows_.controls, std::min(kControlTuning.control_landmarks, room),
+                       std::clamp(4 * room, room, kControlTuning.most_of_a_kind), execution);
   Matrix Z = rows_.instruments;
   Z.rowwise() -= Z.colwise().mean().eval();
   std::vector<Index> ends{extend(C), extend(Z)};
-  ends.push_back(extend(flexible_columns(rows_.instruments, std::min(kInstrumentLandmarks, room),
-                                         std::min(kMostOfAKind, room), execution)));
-  Matrix products(Z.rows(), std::min({Z.cols() * C.cols(), kMostProducts, room}));
+  ends.push_back(extend(
+      flexible_columns(rows_.instruments, std::min(kControlTuning.instrument_landmarks, room),
+                       std::min(kControlTuning.most_of_a_kind, room), execution)));
+  Matrix products(Z.rows(),
+                  std::min({Z.cols() * C.cols(), kControlTuning.most_first_products, room}));
   for (Index k = 0; k < products.cols(); ++k)
     products.col(k) = Z.col(k % Z.cols()).cwiseProduct(C.col(k / Z.cols()));
   ends.push_back(extend(std::move(products)));
@@ -106,8 +104,6 @@ IVBANDIT_INLINE std::vector<Index> TreatmentResiduals::build_basis(const Executi
 
 IVBANDIT_INLINE Vector TreatmentResiduals::spread_of(const Vector& residual,
                                                      const std::vector<Index>& ends) const {
-  constexpr double kChance = 4;  // In deviations of a chi-square, beyond its mean.
-  constexpr double kLeastSpread = 0.2;
   const double rows = roots_.squaredNorm();
   const double usual = rows_.weights.dot(residual.cwiseAbs()) / rows;
   Vector spread = Vector::Ones(residual.size());
@@ -121,10 +117,11 @@ IVBANDIT_INLINE Vector TreatmentResiduals::spread_of(const Vector& residual,
     const auto count = static_cast<double>(Q.cols());
     const Matrix slopes = slopes_on(Q, sizes);
     const double statistic = slopes.squaredNorm() / variance;
-    if (statistic > count + kChance * std::sqrt(2 * count) + kChance)
+    if (statistic >
+        count + kControlTuning.uneven_spread * std::sqrt(2 * count) + kControlTuning.uneven_spread)
       spread += (1 - count / statistic) * product(Q, slopes);
   }
-  return spread.cwiseMax(kLeastSpread);
+  return spread.cwiseMax(kControlTuning.least_spread);
 }
 
 IVBANDIT_INLINE double TreatmentResiduals::log_likelihood(const Vector& x, const Warp& warp,

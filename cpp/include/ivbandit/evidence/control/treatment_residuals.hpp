@@ -43,9 +43,6 @@ class TreatmentResiduals {
   bool moves_every_treatment() const { return moved_ == V_.cols(); }
 
  private:
-  // A warp and a varying spread often fit alike, and then the warp's residual is the more normal.
-  static constexpr double kLeadOfNoWarp = 5;
-
   // Without what the levels explain. Rows that have no weight keep their values.
   Matrix absorbed(Matrix table) const;
   Matrix slopes_on(const MatrixIn& Q, const Matrix& table) const;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ivbandit/base/types.hpp"
+#include "ivbandit/evidence/control/control_tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -22,7 +23,6 @@ struct Warp {
   // residual(column) is what the first stage leaves of a column.
   template <typename Residual>
   static Warp evening(const Vector& x, const Residual& residual) {
-    constexpr double kChance = 3;  // In standard errors.
     const auto unevenness = [&](const Warp& warp) {
       const Vector warped = x.unaryExpr(warp);
       const Vector v = residual(warped);
@@ -34,7 +34,7 @@ struct Warp {
     Warp best;
     double least = unevenness(best);
     for (const Warp& warp : candidates(x)) {
-      if (!(least > kChance)) break;
+      if (!(least > kControlTuning.uneven_warp)) break;
       const double found = unevenness(warp);
       if (!(found < least)) continue;
       least = found;

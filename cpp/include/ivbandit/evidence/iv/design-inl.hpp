@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ivbandit/evidence/iv/design.hpp"
+#include "ivbandit/evidence/iv/iv_tuning.hpp"
 #include "ivbandit/evidence/iv/second_stage.hpp"
 #include "ivbandit/linalg/products.hpp"
 #include "ivbandit/model/tuning.hpp"
@@ -12,8 +13,6 @@ namespace ivbandit::detail {
 IVBANDIT_INLINE TuningProjection::TuningProjection(const FirstStage& first_stage,
                                                    const Sample& rows, const RowSpace& space,
                                                    bool with_controls) {
-  // A column is exogenous if z leaves less than this share of it unexplained.
-  constexpr double kEndogenousShare = 1e-3;
   // A floor under the share that z explains, by which the control terms are divided.
   constexpr double kLeastExplained = 1e-6;
   const Matrix X = rows.X.matrix();
@@ -31,7 +30,7 @@ IVBANDIT_INLINE TuningProjection::TuningProjection(const FirstStage& first_stage
   std::vector<Index> endogenous;
   for (Index j = 0;
        j < X.cols() && with_controls && length(endogenous) < ControlTerms::kMostColumns; ++j) {
-    if (left[j] > kEndogenousShare * x.col(j).squaredNorm()) endogenous.push_back(j);
+    if (left[j] > kIVTuning.endogenous_share * x.col(j).squaredNorm()) endogenous.push_back(j);
   }
   const Index count = length(endogenous);
   terms.weights.setZero(psi.cols() + X.cols(), 2 * count);
@@ -56,7 +55,8 @@ IVBANDIT_INLINE Design choose_design(const IVSettings& settings, const Sample& s
   const Sample rows = store.view();
   Design design;
   design.separable = separable;
-  design.first_stage = tune_first_stage(settings.dual_kernel, sample, rows, rank, execution);
+  design.first_stage =
+      tune_first_stage(settings.dual_kernel, sample, rows, settings.columns, rank, execution);
   if (settings.lambda_dual) design.first_stage.ridge = *settings.lambda_dual * rows.total_weight();
   const RowSpace space(rows.weight_vector());
   TuningProjection projection(design.first_stage, rows, space, settings.uses_leftovers());
@@ -70,15 +70,14 @@ IVBANDIT_INLINE Design choose_design(const IVSettings& settings, const Sample& s
     SecondStageEvidence evidence(space, space.standardised(rows.y.vector()),
                                  std::move(projection.Q), std::move(projection.controls),
                                  settings.uses_leftovers(), separable);
+    design.default_kernel.columns = settings.columns;
     design.default_kernel.rescale(X);
     tune_lengthscales(design.default_kernel, X, std::ref(evidence),
                       kTuning.second_stage_length_steps, execution);
-    // More rows than tuned it can resolve finer detail, and would show a smooth fit's bias. So the
-    // volume of one length scale falls by this power of their number.
-    constexpr double kShortening = 0.25;
     if (settings.none_given()) {
       design.default_kernel.log_lengths.array() -=
-          kShortening / static_cast<double>(X.cols()) *
+          kIVTuning.shortening /
+          static_cast<double>(design.default_kernel.narrowed().log_lengths.size()) *
           std::log(sample.total_weight() / rows.total_weight());
     }
     design.primal =

@@ -16,6 +16,10 @@ struct IVSettings {
   std::optional<double> lambda_dual;
   std::optional<double> lambda_primal;
 
+  // The columns of X that have been set, if the default kernels are to skip the others, and those
+  // of Z likewise. Empty stands for all.
+  Picks columns = {};
+
   bool all_given() const { return kernel && dual_kernel && lambda_dual && lambda_primal; }
   bool none_given() const { return !kernel && !dual_kernel && !lambda_dual && !lambda_primal; }
   bool uses_leftovers() const { return !kernel && !lambda_primal; }

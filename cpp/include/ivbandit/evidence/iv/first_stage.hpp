@@ -6,6 +6,7 @@
 
 #include "ivbandit/data/sample.hpp"
 #include "ivbandit/kernels/feature_map.hpp"
+#include "ivbandit/linalg/picks.hpp"
 
 namespace ivbandit::detail {
 
@@ -15,8 +16,9 @@ struct FirstStage {
   Vector lengthscales;  // Of the default kernel; empty for a given one.
 };
 
-// `rows` is a small part of `all`.
+// `rows` is a small part of `all`. `columns` is as in IVSettings.
 FirstStage tune_first_stage(const std::optional<Kernel>& dual_kernel, const Sample& all,
-                            const Sample& rows, Index rank, const Execution& execution);
+                            const Sample& rows, const Picks& columns, Index rank,
+                            const Execution& execution);
 
 }  // namespace ivbandit::detail

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "ivbandit/evidence/iv/input_map.hpp"
+#include "ivbandit/evidence/iv/iv_tuning.hpp"
 
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE InstrumentSurvey::InstrumentSurvey(const Sample& rows, const Execution& execution)
     : roles(rows) {
-  constexpr Index kFewInstruments = 3;  // For each treatment.
   const Index treatments = length(roles.treatments);
   if (treatments == 0 || treatments > kMostTreatments) return;
   const FirstStageRows first_stage = roles.first_stage(rows);
@@ -14,20 +14,19 @@ IVBANDIT_INLINE InstrumentSurvey::InstrumentSurvey(const Sample& rows, const Exe
   warps = residuals.warps();
   identifies = residuals.moves_every_treatment();
   // A residual whose spread follows the instruments does not stand for the confounder alone.
-  coarse =
-      length(roles.instruments) <= kFewInstruments * treatments && residuals.spreads().size() == 0;
+  coarse = length(roles.instruments) <= kIVTuning.few_instruments * treatments &&
+           residuals.spreads().size() == 0;
   for (const Index k : roles.instruments) coarse = coarse && !is_continuous(rows.Z, k);
   for (const Index j : roles.treatments) coarse = coarse && is_continuous(rows.X, j);
 }
 
 IVBANDIT_INLINE InputMap::InputMap(const Sample& rows, const InstrumentSurvey& survey,
                                    const Execution& execution) {
-  constexpr Index kManyControls = 4;  // The kernel's length scales sort out fewer.
   const ColumnRoles& roles = survey.roles;
   for (Index k = 0; k < length(survey.warps); ++k) {
     if (survey.warps[k].width > 0) warps_[roles.treatments[k]] = survey.warps[k];
   }
-  if (survey.warps.empty() || length(roles.controls) < kManyControls) return;
+  if (survey.warps.empty() || length(roles.controls) < kIVTuning.many_controls) return;
   controls_ = roles.controls;
   const Matrix treatments = warped(rows.X)(Eigen::indexing::all, roles.treatments);
   summary_.emplace(controls_of(rows.X), side_by_side(rows.y.vector(), treatments),

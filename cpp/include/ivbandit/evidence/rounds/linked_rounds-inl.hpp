@@ -38,6 +38,14 @@ IVBANDIT_INLINE void LinkedRounds::merge(Index place, const Matrix& information)
     found->second.merge(information);
 }
 
+IVBANDIT_INLINE void LinkedRounds::carry_to(const FeaturesPtr& features) {
+  for (auto& [place, log] : long_logs_) log.carry_to(features);
+  if (!regression_) return;
+  for (Matrix* information : {&past_, &older_, &live_})
+    *information = regression_->carried(*information, *features);
+  regression_->features = features;
+}
+
 IVBANDIT_INLINE void LinkedRounds::keep_oldest(const RoundRecord& live,
                                                const Execution& execution) {
   if (!regression_) return;

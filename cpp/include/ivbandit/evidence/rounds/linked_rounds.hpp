@@ -38,6 +38,9 @@ class LinkedRounds {
   Matrix information_of(Index place, const Sample& rows, const Execution& execution) const;
   void merge(Index place, const Matrix& information);
 
+  // For features that read more columns.
+  void carry_to(const FeaturesPtr& features);
+
   // Comes before the oldest rounds are dropped.
   void keep_oldest(const RoundRecord& live, const Execution& execution);
 

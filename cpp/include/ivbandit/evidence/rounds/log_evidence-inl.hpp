@@ -5,12 +5,14 @@
 
 namespace ivbandit::detail {
 
-IVBANDIT_INLINE void LogEvidence::add(const Sample& sample, FeaturesPtr primal,
-                                      const Execution& execution) {
+IVBANDIT_INLINE void LogEvidence::add(const Sample& sample, const UsedColumns& used,
+                                      FeaturesPtr primal, const Execution& execution) {
   kept_.view().require_same_columns(sample);
   if (kept_.complete()) {
     SampleStore store(sample.X.cols(), sample.Z.cols());
     const Sample all = joined(kept_.view(), sample, store);
+    settings_.columns = used.picks();
+    spare_ = used.spare();
     design_ = choose_design(settings_, all, rank_, execution, std::move(primal));
     sums_ = design_.empty_sums();
     sums_.add(all, execution);

@@ -1,6 +1,8 @@
 // A confounded log as evidence: the sums of dual IV, and a fair share of the rows behind them.
 #pragma once
 
+#include "ivbandit/data/used_columns.hpp"
+
 #include <optional>
 #include <utility>
 
@@ -18,7 +20,13 @@ class LogEvidence {
 
   // While every row is kept, the features are chosen anew from all of them, but for those of f if
   // `primal` gives them. After that, rows stream into the sums.
-  void add(const Sample& sample, FeaturesPtr primal, const Execution& execution);
+  void add(const Sample& sample, const UsedColumns& used, FeaturesPtr primal,
+           const Execution& execution);
+
+  // False if its instruments' features are fixed, and columns have been set since.
+  bool can_read(const UsedColumns& used) const {
+    return kept_.complete() || used.spare() == spare_;
+  }
 
   // The sums of more rows, which change nothing here. The features must have stopped changing.
   Moments sums_of(const Sample& sample, const Execution& execution) const;
@@ -49,6 +57,7 @@ class LogEvidence {
 
   IVSettings settings_;
   Index rank_ = 0;
+  Index spare_ = 0;  // The columns that had never been set when the design was chosen.
   KeptRows kept_;
   Design design_;
   FeatureSolver sums_;

@@ -5,18 +5,18 @@
 #include "ivbandit/evidence/rounds/round_rows.hpp"
 #include "ivbandit/linalg/picks.hpp"
 #include "ivbandit/linalg/products.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE double overidentification_p_value(const Posterior& posterior, double noise,
                                                   const History& history,
                                                   const Execution& execution) {
-  constexpr Index kMostMoments = 64;  // More would dilute the test.
   constexpr double kAbsorbed = 1e-9;  // A moment with a smaller share of its own repeats others.
   const RoundFeatures features{posterior.features, posterior.nuisance_features, false};
   const Roles& roles = posterior.nuisance_features.roles;
   const Index action_columns = roles.layout.action;
-  const Index m = std::min(action_columns * roles.layout.instrument, kMostMoments);
+  const Index m = std::min(action_columns * roles.layout.instrument, kTuning.most_tested_moments);
   const Index nuisance = posterior.nuisance();
   const Vector origin =
       history.offered_rows(0, kScaleRows, roles.control_columns(), Roles::write_controls)

@@ -16,12 +16,13 @@ IVBANDIT_INLINE LogRows::LogRows(const Log& log, const ConfoundingSettings& sett
                    : X;
 }
 
-IVBANDIT_INLINE Index PastEvidence::place_of(const LogRows& rows) const {
+IVBANDIT_INLINE Index PastEvidence::place_of(const LogRows& rows, const UsedColumns& used) const {
   const auto is_own_instrument = [](const Sample& sample) {
     return same_bits(sample.X.values(), sample.Z.values());
   };
   const auto is_alike = [&](const LogEvidence& log) {
-    return is_own_instrument(log.kept().view()) == is_own_instrument(rows.view());
+    return log.can_read(used) &&
+           is_own_instrument(log.kept().view()) == is_own_instrument(rows.view());
   };
   return std::find_if(logs_.begin(), logs_.end(), is_alike) - logs_.begin();
 }
@@ -46,11 +47,11 @@ IVBANDIT_INLINE Matrix PastEvidence::points(Index count, Index columns) const {
   return result;
 }
 
-IVBANDIT_INLINE const LogEvidence& PastEvidence::add(const LogRows& rows,
+IVBANDIT_INLINE const LogEvidence& PastEvidence::add(const LogRows& rows, const UsedColumns& used,
                                                      const LearnerSettings& settings,
                                                      FeaturesPtr features,
                                                      const Execution& execution) {
-  const Index place = place_of(rows);
+  const Index place = place_of(rows, used);
   const IVSettings kernels{
       settings.kernel,
       rows.instrumented ? settings.confounding()->dual_kernel : settings.kernel,
@@ -59,7 +60,7 @@ IVBANDIT_INLINE const LogEvidence& PastEvidence::add(const LogRows& rows,
   if (kernels.dual_kernel) kernels.dual_kernel->check(rows.Z.cols());
   if (place == length(logs_))
     logs_.emplace_back(kernels, rows.view(), std::min(settings.rank, kTunedRank));
-  logs_[place].add(rows.view(), std::move(features), execution);
+  logs_[place].add(rows.view(), used, std::move(features), execution);
   return logs_[place];
 }
 

@@ -23,12 +23,13 @@ struct LogRows {
 
 class PastEvidence {
  public:
-  // Logs with instruments and logs without are kept apart, in the order in which each kind came.
+  // Logs with instruments and logs without are kept apart, in the order in which they came. So are
+  // rows that set columns which a long log never did.
   const std::vector<LogEvidence>& logs() const { return logs_; }
   const std::optional<Belief>& belief() const { return belief_; }
 
   // The place in logs() of rows like these. It is the end if they are the first.
-  Index place_of(const LogRows& rows) const;
+  Index place_of(const LogRows& rows, const UsedColumns& used) const;
 
   Index logged_rows() const;
   Index believed_rows() const {
@@ -43,7 +44,8 @@ class PastEvidence {
   void inherit(Belief belief) { belief_ = std::move(belief); }
 
   // The rows are summed over `features`, or choose their own if that is null. Returns their log.
-  const LogEvidence& add(const LogRows& rows, const LearnerSettings& settings, FeaturesPtr features,
+  const LogEvidence& add(const LogRows& rows, const UsedColumns& used,
+                         const LearnerSettings& settings, FeaturesPtr features,
                          const Execution& execution);
 
   void merge(Index place, const Moments& sums, Index rows) { logs_.at(place).merge(sums, rows); }

@@ -20,7 +20,7 @@ IVBANDIT_INLINE RoundEvidence::RoundEvidence(const LearnerSettings& settings)
 IVBANDIT_INLINE void RoundEvidence::follow(const Inputs& inputs) {
   const Layout& layout = inputs.layout.layout;
   if (std::exchange(regressor_, inputs.regressor) != inputs.regressor) variances_ = {};
-  columns_ = layout.inputs();
+  if (std::exchange(columns_, layout.inputs()) != layout.inputs()) used_ = UsedColumns(columns_);
   if (inputs.live) choice_.set_context_columns(layout.context);
   if (inputs.live && live_.rewards() == 0) live_.start(layout);
   if (regressor_ == Regressor::kChosen) linked_.reset();
@@ -28,24 +28,28 @@ IVBANDIT_INLINE void RoundEvidence::follow(const Inputs& inputs) {
 
 IVBANDIT_INLINE void RoundEvidence::add(const RewardedRound& round, Index /*arm*/,
                                         Posterior& /*posterior*/) {
+  used_.note(round);
   live_.add(round);
   // Whether an offer was followed is a discrete treatment, which only moments can deal with.
   if (live_.noncompliance()) linked_.reset();
   count({&round.reward, 1});
 }
 
-IVBANDIT_INLINE void RoundEvidence::add_log(const Log& log, Posterior& /*posterior*/,
+IVBANDIT_INLINE void RoundEvidence::add_log(const Log& log, Posterior& posterior,
                                             LogReader& /*learner*/, const Execution& execution) {
   const LogRows rows(log, *settings_.confounding());
-  const Index place = past_.place_of(rows);
+  used_.note(rows.X);
+  const Index place = past_.place_of(rows, used_);
   const KeptRows before = place < length(past_.logs()) ? past_.logs()[place].kept() : KeptRows();
   const Index seen = before.seen() + log.rewards.size();
   // Whichever source is the larger chooses the features.
   const bool leads = complete() && (!features_ || seen > this->rows() - before.seen());
+  if (!leads && has_new_columns()) renew_features(posterior, execution);
   const Design& design =
-      past_.add(rows, settings_, leads ? nullptr : features_, execution).design();
+      past_.add(rows, used_, settings_, leads ? nullptr : features_, execution).design();
   if (leads) {
     features_ = design.primal;
+    unread_ = used_.spare();
     choice_.adopt(design.default_kernel, this->rows());
     live_.discard_sums();
     variances_ = {};
@@ -103,6 +107,7 @@ IVBANDIT_INLINE void RoundEvidence::pose_room(const Posterior& /*posterior*/, Pr
 
 IVBANDIT_INLINE void RoundEvidence::inherit(Belief belief) {
   if (linked_) linked_->count(belief.signs);
+  used_.note(belief.points);
   past_.inherit(std::move(belief));
 }
 
@@ -110,6 +115,10 @@ IVBANDIT_INLINE void RoundEvidence::read_share(const Log& log, LogShare& share,
                                                const Execution& execution) const {
   require(length(past_.logs()) == 1 && !past_.complete(), "the policy has had no pilot");
   const LogRows rows(log, *settings_.confounding());
+  UsedColumns used = used_;
+  used.note(rows.X);
+  share.suits_pilot = past_.logs()[0].can_read(used);
+  if (!share.suits_pilot) return;
   share.moments = past_.logs()[0].sums_of(rows.view(), execution);
   if (linked_) share.linked = linked_->information_of(0, rows.view(), execution);
 }
@@ -156,23 +165,29 @@ IVBANDIT_INLINE void RoundEvidence::count(Span<double> rewards) {
 }
 
 IVBANDIT_INLINE bool RoundEvidence::wants_features() const {
-  if (live_.rewards() == 0) return !features_;
+  if (!features_ || has_new_columns()) return true;
+  if (live_.rewards() == 0) return false;
   return choice_.retuning_due(features_, *this) || live_.sees_novelty(*features_) ||
          live_.outdated();
 }
 
 IVBANDIT_INLINE bool RoundEvidence::renew_features(const Posterior& last,
                                                    const Execution& execution) {
-  if (live_.rewards() == 0 && features_) return false;
+  const bool widens = has_new_columns();
+  if (live_.rewards() == 0 && features_ && !widens) return false;
   const bool retune = choice_.retuning_due(features_, *this);
-  const bool rechoose = retune || live_.sees_novelty(*features_);
+  const bool rechoose = retune || widens || live_.sees_novelty(*features_);
   if (!rechoose && !live_.outdated()) return false;
   KernelChoice choice = choice_;
   const FeaturesPtr next =
       rechoose ? choice.choose(features_, *this, last, retune, execution) : features_;
   std::optional<PastEvidence> moved;
   if (next != features_ && !past_.logs().empty()) moved.emplace(past_).rebase(next, execution);
-  live_.rebase(next, execution);
+  std::optional<LinkedRounds> linked;
+  if (widens && linked_) linked.emplace(*linked_).carry_to(next);
+  live_.rebase(next, used_.picks(), widens, execution);
+  if (linked) linked_ = std::move(linked);
+  unread_ = used_.spare();
   if (moved) past_ = std::move(*moved);
   choice_ = std::move(choice);
   features_ = next;

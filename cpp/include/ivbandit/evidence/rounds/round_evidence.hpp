@@ -44,6 +44,7 @@ class RoundEvidence final : public Evidence, public KernelPoints {
   Matrix played(Index count) const override {
     return live_.rewards() > 0 ? live_.played(count) : Matrix(0, columns_);
   }
+  Picks used_columns() const override { return used_.picks(); }
   Matrix past(Index count, Index columns) const override { return past_.points(count, columns); }
   std::optional<TuningProblem> tuning_problem(const Posterior& posterior) const override;
 
@@ -54,6 +55,8 @@ class RoundEvidence final : public Evidence, public KernelPoints {
   LinkedRounds::Told told() const { return {live_, past_, features_}; }
   void count(Span<double> rewards);
 
+  // Whether columns have been set that the features do not read.
+  bool has_new_columns() const { return features_ && used_.spare() < unread_; }
   bool wants_features() const;
 
   // Moves the sums to new features if they need them, and returns whether they did. Nothing changes
@@ -82,6 +85,8 @@ class RoundEvidence final : public Evidence, public KernelPoints {
   std::optional<LinkedRounds> linked_;  // Empty if there can be no link.
   KernelChoice choice_;
   FeaturesPtr features_;  // Those that all sums are over.
+  UsedColumns used_;
+  Index unread_ = 0;  // The columns that were spare when those were chosen.
   Variances variances_;
 };
 

@@ -2,6 +2,8 @@
 
 #include "ivbandit/evidence/rounds/round_record.hpp"
 #include "ivbandit/evidence/rounds/two_coins.hpp"
+#include "ivbandit/kernels/feature_tuning.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -30,20 +32,24 @@ IVBANDIT_INLINE bool RoundRecord::sees_novelty(const Features& features) const {
     const Matrix F = features.map()(X);
     const double left = features.map().residuals(X, F).mean();
     const double whole = left + features.map().explained(F).mean();
-    return left > kTuning.novel_multiple * features.usual_residual() + kTuning.novel_share * whole;
+    return left > kFeatureTuning.novel_multiple * features.usual_residual() +
+                      kFeatureTuning.novel_share * whole;
   };
   return rewards_ > 0 && features.map().depends_on_data() &&
          (novel_in(kTuning.newest_rounds) ||
           (unsummed_ > kTuning.offered_rows && novel_in(unsummed_)));
 }
 
-IVBANDIT_INLINE void RoundRecord::rebase(const FeaturesPtr& primal, const Execution& execution) {
+IVBANDIT_INLINE void RoundRecord::rebase(const FeaturesPtr& primal, const Picks& used, bool widens,
+                                         const Execution& execution) {
   if (rewards_ == 0) return;
   const bool flexible = primal->map().landmarks().has_value();
+  const NoiseFeatures* earlier = history_.complete() ? nullptr : &sums_->features().noise;
   const RoundFeatures features{
       primal,
-      history_.complete() ? NoiseFeatures::choose(roles_, history_, settings_.dual_kernel, flexible)
-                          : sums_->features().noise,
+      earlier != nullptr && !widens
+          ? *earlier
+          : NoiseFeatures::choose(roles_, history_, settings_.dual_kernel, flexible, used, earlier),
       noncompliance_};
   RoundSums sums(features, retention_);
   sums.add(history_, 0, execution);
@@ -64,12 +70,11 @@ IVBANDIT_INLINE Matrix RoundRecord::played(Index count) const {
 }
 
 IVBANDIT_INLINE std::optional<TuningProblem> RoundRecord::tuning_problem() const {
-  constexpr Index kRowsAnInstrument = 4;  // With fewer, the instruments would explain all of y.
   if (rewards_ < kTuning.least_rounds_to_tune) return {};
   const std::vector<Index> picks = spread_rows(history_.size(), kTuning.rows);
   const Index n = length(picks);
   const bool controlled = (roles_.confounded_context || roles_.confounded_arms) &&
-                          kRowsAnInstrument * roles_.layout.instrument < n;
+                          kTuning.tuning_rows_an_instrument * roles_.layout.instrument < n;
   Matrix instruments(n, controlled ? roles_.layout.instrument : 0);
   Vector y(n);
   for (Index i = 0; i < n; ++i) {

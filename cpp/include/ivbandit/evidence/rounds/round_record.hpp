@@ -39,8 +39,11 @@ class RoundRecord {
   bool sees_novelty(const Features& features) const;
 
   // Makes the sums anew over these features of f. Rounds that are still in the history are summed
-  // exactly, and what the others taught is carried over. Nothing changes if it throws.
-  void rebase(const FeaturesPtr& primal, const Execution& execution);
+  // exactly, and what the others taught is carried over. The features of the noise read the columns
+  // that are `used`, and `widens` says that those are more than before. Nothing changes if it
+  // throws.
+  void rebase(const FeaturesPtr& primal, const Picks& used, bool widens,
+              const Execution& execution);
 
   // The history must be complete, so that nothing is lost.
   void discard_sums() { sums_.reset(); }

@@ -7,6 +7,7 @@
 #include "ivbandit/evidence/rounds/round_sources.hpp"
 #include "ivbandit/linalg/products.hpp"
 #include "ivbandit/model/priors.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -61,15 +62,13 @@ IVBANDIT_INLINE void RoundSources::add_to(std::vector<Source>& sources, Regresso
 }
 
 IVBANDIT_INLINE Source RoundSources::regression(Index first) const {
-  // It keeps a feature that was chosen once or twice from passing for a perfect instrument.
-  constexpr double kInstrumentRidge = 0.1;
   const Index D = theta_.features;
   const Picks all = with_primal(Picks().run(0, theta_.nuisance), first);
   Source source{picked(scatter_, all), {}, sums_.rounds() - 1, kPriors.regression_noise};
   if (first != parts_.first_chosen()) {  // The arm chosen is the instrument for the arm taken.
     const Picks instruments = Picks().run(0, theta_.nuisance).run(parts_.first_chosen(), D);
     source.squares = std::move(source.normal);
-    source.normal = explained(scatter_, all, instruments, kInstrumentRidge);
+    source.normal = explained(scatter_, all, instruments, kTuning.choice_ridge);
   }
   return source;
 }

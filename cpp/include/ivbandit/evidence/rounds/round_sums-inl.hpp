@@ -41,7 +41,12 @@ IVBANDIT_INLINE RoundSums RoundSums::carried_to(RoundFeatures next,
   const RowParts from = features_.parts();
   const RowParts to = next.parts();
   AffineMap played = AffineMap::zero(to.size(), from.size());
-  played.set(0, 0, AffineMap::identity(to.first_expected()));
+  const auto of_noise = [](const FeaturesPtr& old, const FeaturesPtr& wider) {
+    return old ? carry_map(*old, *wider) : AffineMap::identity(0);
+  };
+  const AffineMap duals = of_noise(features_.noise.duals, next.noise.duals);
+  played.set(0, 0, of_noise(features_.noise.controls, next.noise.controls))
+      .set(to.controls, from.controls, duals);
   if (to.expected > 0) played.set(to.first_expected(), from.first_expected(), primal);
   if (to.chosen > 0) played.set(to.first_chosen(), from.first_chosen(), primal);
   played.set(to.first_taken(), from.first_taken(), primal);
@@ -52,7 +57,7 @@ IVBANDIT_INLINE RoundSums RoundSums::carried_to(RoundFeatures next,
   result.played_ = played_.mapped(played, to.size(), execution);
   if (has_confounded_arms()) {
     AffineMap offered = AffineMap::zero(to.duals + to.taken, offered_.size());
-    offered.set(0, 0, AffineMap::identity(to.duals)).set(to.duals, to.duals, primal);
+    offered.set(0, 0, duals).set(to.duals, from.duals, primal);
     result.offered_ = offered_.mapped(offered, to.duals, execution);
   }
   return result;

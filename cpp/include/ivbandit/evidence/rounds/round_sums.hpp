@@ -33,7 +33,7 @@ class RoundSums {
     rounds_ *= factor;
   }
 
-  // The same evidence over other features of f. The features of the noise must be the same. Before
+  // The same evidence over other features. Before
   // the first case of non-compliance, the arm chosen was the arm taken.
   RoundSums carried_to(RoundFeatures next, const Execution& execution = {}) const;
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "ivbandit/evidence/control/control_tuning.hpp"
 #include "ivbandit/evidence/rows/row_evidence.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -28,7 +30,7 @@ IVBANDIT_INLINE void RowEvidence::add(const RewardedRound& round, Index arm, Pos
 
 IVBANDIT_INLINE void RowEvidence::add_log(Log log, Posterior& /*posterior*/, LogReader& learner,
                                           const Execution& execution) {
-  constexpr Index kLeastRows = kTensorTuning.least_log_rows;  // Fewer wait for more.
+  constexpr Index kLeastRows = kControlTuning.least_rows;  // Fewer wait for more.
   if (!uses_instruments_) log.instruments = {};
   const bool instrumented = log.instruments.cols() > 0;
   if (!instrumented && !record_.inputs().dose()) {
@@ -65,12 +67,11 @@ IVBANDIT_INLINE void RowEvidence::sum_log(const Log& log, LogReader& learner,
 }
 
 IVBANDIT_INLINE Due RowEvidence::due(const Posterior& posterior, Occasion occasion) const {
-  constexpr double kOverdue =
-      4;  // A caller who ends no epochs, or who brings a very long batch, gets refits all the same.
   const bool has_news = record_.live_rewards() > fitted_at_;
   switch (occasion) {
     case Occasion::kBeforeReward:
-      return progress(posterior) >= kOverdue || is_contradicted(posterior) ? Due::kNow : Due::kNot;
+      return progress(posterior) >= kTensorTuning.overdue || is_contradicted(posterior) ? Due::kNow
+                                                                                        : Due::kNot;
     case Occasion::kAfterReward:
       return Due::kNot;
     case Occasion::kLog:
@@ -90,13 +91,13 @@ IVBANDIT_INLINE Due RowEvidence::due(const Posterior& posterior, Occasion occasi
 }
 
 IVBANDIT_INLINE bool RowEvidence::needs_draft(Occasion occasion) const {
-  constexpr Index kFarMore = 4;  // Than the rows on which the last features were chosen.
   if (occasion == Occasion::kShare) return false;
   // The draft of a first log tells which of its columns matter.
   if (announced_ != nullptr) return record_.complete() && announced_->contexts.cols() > 1;
   const Index seen =
       record_.complete() ? tuning_.chosen_at : std::max(tuning_.chosen_at, fitted_at_);
-  return record_.rewards() > kFarMore * std::max(seen, kFarMore);
+  return record_.rewards() >
+         kTensorTuning.draft_growth * std::max(seen, kTensorTuning.draft_growth);
 }
 
 IVBANDIT_INLINE void RowEvidence::pose(const Posterior& last, const FitRequest& request,
@@ -139,14 +140,13 @@ IVBANDIT_INLINE void RowEvidence::pose_room(const Posterior& posterior, Problem&
 }
 
 IVBANDIT_INLINE double RowEvidence::progress(const Posterior& posterior) const {
-  constexpr double kFitsAHalfLife = 4;
   const TensorTuning& tuning = kTensorTuning;
   const auto then = static_cast<double>(fitted_at_);
   const double paid =
       std::clamp(RowRefit::cost(posterior, std::min(fitted_at_, record_.kept().size())) /
                      tuning.earned_a_reward,
                  (tuning.least_growth - 1) * then, (tuning.most_growth - 1) * then);
-  const double wait = std::min(paid, record_.half_life() / kFitsAHalfLife);
+  const double wait = std::min(paid, record_.half_life() / tuning.fits_a_half_life);
   return static_cast<double>(record_.live_rewards() - fitted_at_) / std::max(wait, 1.0);
 }
 
@@ -177,7 +177,7 @@ IVBANDIT_INLINE void RowEvidence::add_share(const LogShare& share, const Posteri
 IVBANDIT_INLINE std::optional<RowSums> RowEvidence::sums_of_log(const Log& log,
                                                                 const Posterior& pilot,
                                                                 const Execution& execution) const {
-  if (log.rewards.size() < kTensorTuning.least_log_rows) return {};
+  if (log.rewards.size() < kControlTuning.least_rows) return {};
   RowSums sums;
   for (const auto& rows : dealt_rows(log.rewards.size(), kTensorTuning.most_rows)) {
     const PastRounds part = PastRounds::of(log, rows);

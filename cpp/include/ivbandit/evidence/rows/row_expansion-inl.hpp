@@ -4,6 +4,7 @@
 
 #include "ivbandit/evidence/rows/level_fit.hpp"
 #include "ivbandit/evidence/rows/row_expansion.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -124,13 +125,13 @@ IVBANDIT_INLINE void RowExpansion::follow_variances(Model& model, const ModelFit
 }
 
 IVBANDIT_INLINE void RowExpansion::advance(double share) {
-  const double longest = limits().longest_move;
+  const double longest = kTensorTuning.longest_move;
   scores_ += share * move_.cwiseMax(-longest).cwiseMin(longest);
 }
 
 IVBANDIT_INLINE double RowExpansion::usual_noise(const PartSums& live) const {
-  constexpr double kLeastRows = 8;
-  if (logged_ == nullptr || live.rows < kLeastRows) return variances_.usual_noise;
+  if (logged_ == nullptr || live.rows < kTensorTuning.rows_to_doubt_noise)
+    return variances_.usual_noise;
   const Index P = live.features();
   const double mean = live.squares(0, P) / live.squares(0, 0);  // The first pair is the constant.
   const double variance = live.residual_squares(mean * Vector::Unit(P, 0)) / live.rows;

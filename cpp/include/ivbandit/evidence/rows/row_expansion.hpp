@@ -30,7 +30,9 @@ class RowExpansion final : public Expansion {
   Model model(const Catalogue& catalogue) const;
 
   // Each score's move is limited by itself, so one wild score does not hold up the others.
-  Limits limits() const override { return {1, 31, 3}; }
+  Limits limits() const override {
+    return {1, kTensorTuning.most_passes, kTensorTuning.longest_move};
+  }
   void plan(Model& model, bool has_moved, Steps& steps) override;
   Move measure(const Model& model, ModelFit& fit) override;
   void follow_variances(Model& model, const ModelFit& fit) override;

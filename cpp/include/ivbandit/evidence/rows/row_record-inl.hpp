@@ -14,9 +14,9 @@ IVBANDIT_INLINE void RowRecord::add(const PlayedRound& round, Index arm, double 
 }
 
 IVBANDIT_INLINE void RowRecord::note_offers(const PlayedRound& round) {
-  constexpr Index kFirstOffers = 256;
   if (offers_seen_ == 0) {
-    for (const Index a : spread_rows(round.arms(), kFirstOffers)) catalogue_.add(inputs_, round, a);
+    for (const Index a : spread_rows(round.arms(), kTensorTuning.first_offers))
+      catalogue_.add(inputs_, round, a);
   }
   catalogue_.add(inputs_, round, offers_seen_++ % round.arms());
 }
@@ -100,14 +100,13 @@ IVBANDIT_INLINE void RowRecord::plan_carry(const RowSums& sums, const TensorFeat
 }
 
 IVBANDIT_INLINE Index RowRecord::most_rows() const {
-  constexpr double kHalfLives = 2;
-  constexpr double kLeastRows = 256;
   const Index affordable = std::min(
       kTensorTuning.most_rows,
       kTensorTuning.most_numbers /
           (1 + inputs_.round_columns() + (catalogue_.all_numbered() ? 0 : inputs_.arm_columns())));
-  return static_cast<Index>(
-      std::max(std::min(static_cast<double>(affordable), kHalfLives * half_life_), kLeastRows));
+  return static_cast<Index>(std::max(
+      std::min(static_cast<double>(affordable), kTensorTuning.kept_half_lives * half_life_),
+      kTensorTuning.least_rows));
 }
 
 IVBANDIT_INLINE Span<double> RowRecord::point_of(const PlayedRound& round, Index arm) {

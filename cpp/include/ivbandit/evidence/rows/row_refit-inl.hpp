@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ivbandit/evidence/rows/row_refit.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -141,14 +142,15 @@ IVBANDIT_INLINE void RowRefit::choose_power() {
 }
 
 IVBANDIT_INLINE Link RowRefit::best_link() {
-  constexpr Index kLeastRewards = 64;
   const bool dose = record_.inputs().dose();
   // The present link gets the doubt.
   const bool was_identity = tuning_.compared_at > 0 && last_.is_linear();
   const LinkRule rule{dose || record_.describes_arms(), dose,
                       was_identity ? kLeadAgainstDemand : -kLeadAgainstDemand};
   return rule.best(record_.signs(), [&] {
-    if (record_.rewards() < std::max(2 * tuning_.compared_at, kLeastRewards)) return 0.0;
+    if (record_.rewards() <
+        std::max(2 * tuning_.compared_at, kTensorTuning.rewards_to_compare_links))
+      return 0.0;
     tuning_.compared_at = record_.rewards();
     return featured_ ? featured_->lead_of_logarithm()
                      : lead_of_logarithm(record_.sample(2 * kTensorTuning.sample_rows),
@@ -157,7 +159,6 @@ IVBANDIT_INLINE Link RowRefit::best_link() {
 }
 
 IVBANDIT_INLINE bool RowRefit::wants_features() const {
-  constexpr double kHalfLives = 2;  // By then the features were chosen on what is forgotten.
   if (record_.complete()) return true;
   const TensorFeatures& features = *last_.tensor;
   const auto room = static_cast<double>(capacity_.landmarks);
@@ -168,7 +169,7 @@ IVBANDIT_INLINE bool RowRefit::wants_features() const {
   const bool blind = record_.describes_arms() && !features.reads_actions() && own_.most == 0;
   return outgrown || too_large || blind || sees_novelty(record_, features) ||
          static_cast<double>(record_.rewards() - tuning_.chosen_at) >
-             kHalfLives * record_.half_life();
+             kTensorTuning.kept_half_lives * record_.half_life();
 }
 
 IVBANDIT_INLINE void RowRefit::start_posterior() {

@@ -9,7 +9,6 @@
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE OwnArms::OwnArms(const RowRecord& record) {
-  constexpr double kRecurringShare = 0.25;  // Of the rewards, which went to arms played before.
   // A log speaks of all arms jointly, and doses lie on one curve.
   if (record.has_log() || record.inputs().dose()) return;
   std::vector<std::pair<double, ArmKey>> by_weight;
@@ -20,7 +19,7 @@ IVBANDIT_INLINE OwnArms::OwnArms(const RowRecord& record) {
   }
   if (record.catalogue().all_numbered()) {
     most = record.inputs().layout.action;
-  } else if (repeats >= kRecurringShare * record.summary().count) {
+  } else if (repeats >= kTensorTuning.recurring_share * record.summary().count) {
     most = std::min(kTensorTuning.most_featured_arms, 2 * record.catalogue().size());
   }
   std::sort(by_weight.rbegin(), by_weight.rend());
@@ -28,11 +27,6 @@ IVBANDIT_INLINE OwnArms::OwnArms(const RowRecord& record) {
 }
 
 IVBANDIT_INLINE Capacity::Capacity(const RowRecord& record, Index own_parts, Index rank) {
-  constexpr double kMostActionLandmarks = 96;  // Every arm of every round costs their square.
-  constexpr double kLeastPairs = 128;
-  constexpr double kPairsALandmark = 2;
-  constexpr double kManyArms = 128;
-  constexpr Index kMostBesideDose = 96;  // Weighing a log costs many times the cube of the pairs.
   const TensorTuning& tuning = kTensorTuning;
   const double rewards = record.summary().count;
   const auto arms = static_cast<double>(std::max<Index>(own_parts, 1));
@@ -41,12 +35,12 @@ IVBANDIT_INLINE Capacity::Capacity(const RowRecord& record, Index own_parts, Ind
   landmarks = within_rank(std::max(std::min(grown, tuning.landmarks_a_reward * rewards / arms),
                                    tuning.least_landmarks));
   of_a_kind = static_cast<Index>(std::sqrt(static_cast<double>(tuning.most_numbers) / arms));
-  action_landmarks = within_rank(kMostActionLandmarks);
-  // A few arms learn the finer shapes by their own parts, at far less cost.
-  const double sharing = own_parts > 0 ? std::min(arms / kManyArms, 1.0) : 1;
-  pairs = std::max(within_rank(kLeastPairs + sharing * kPairsALandmark * grown),
-                   static_cast<Index>(kLeastPairs));
-  if (record.inputs().dose()) landmarks = std::min(landmarks, kMostBesideDose);
+  action_landmarks = within_rank(tuning.most_action_landmarks);
+
+  const double sharing = own_parts > 0 ? std::min(arms / tuning.many_arms, 1.0) : 1;
+  pairs = std::max(within_rank(tuning.least_pairs + sharing * tuning.pairs_a_landmark * grown),
+                   static_cast<Index>(tuning.least_pairs));
+  if (record.inputs().dose()) landmarks = std::min(landmarks, tuning.most_landmarks_beside_dose);
 }
 
 // Along which columns the posterior's scores are steep, over these rows: those of the context, and
@@ -79,6 +73,13 @@ IVBANDIT_INLINE RobustColumns columns_with_levels(MatrixView sample, double rare
       RobustColumns::of(sample, [&](Index /*column*/, double share) { return share < rare_share; });
   if (columns.levels.empty() || length(columns.levels) > kTensorTuning.few_levels) return columns;
   return RobustColumns::without_levels(sample);
+}
+
+IVBANDIT_INLINE bool shows_many_levels(MatrixView sample) {
+  const auto is_shown_level = [](Index /*column*/, double share) {
+    return share > 0 && share < kTensorTuning.rare_share;
+  };
+  return length(RobustColumns::of(sample, is_shown_level).levels) > kTensorTuning.few_levels;
 }
 
 // The sample's rows in the order in which they become landmarks: a draw without replacement that
@@ -128,29 +129,27 @@ choose_tensor_features(const RowRecord& record, const RewardRows& sample, const 
     features.action = dose_features(features.doses, execution);
   } else if (record.describes_arms()) {
     const RowMatrix arms = record.catalogue().sample(kTensorTuning.sample_rows);
-    // A column that just one arm sets is its name, for which it has its own part.
-    const double names = 1.5 / static_cast<double>(arms.rows());
+    // A column that just one arm sets is its name, for which it has its own part, unless there is a
+    // log.
+    const double names = record.has_log() ? 0 : 1.5 / static_cast<double>(arms.rows());
     features.action = {columns_with_levels(arms, names), arms,           of_action,
                        capacity.action_landmarks,        capacity.pairs, execution};
   }
-  // A dose has room for each feature alone, and for so many products.
-  constexpr Index kDoseProducts = 96;
-  features.choose_pairs(multiples, record.inputs().dose()
-                                       ? features.size() + features.action.size() + kDoseProducts
-                                       : capacity.pairs);
+  features.choose_pairs(multiples,
+                        record.inputs().dose()
+                            ? features.size() + features.action.size() + kTensorTuning.dose_products
+                            : capacity.pairs);
   return std::make_shared<const TensorFeatures>(std::move(features));
 }
 
 IVBANDIT_INLINE bool sees_novelty(const RowRecord& record, const TensorFeatures& features) {
-  constexpr Index kLatestRows = 128;
-  constexpr double kDoseSlack = 0.02;  // About half the gap between two landmarks.
   const RewardRows& kept = record.kept();
-  const Index count = std::min(kLatestRows, kept.size());
+  const Index count = std::min(kTensorTuning.latest_rows, kept.size());
   const Picks latest = Picks().run(kept.size() - count, count);
   if (features.context.misses(kept.shown(latest))) return true;
   if (record.inputs().dose()) {
     if (features.doses.empty()) return true;
-    const DoseRange roomy = features.doses.widened(kDoseSlack);
+    const DoseRange roomy = features.doses.widened(kTensorTuning.dose_slack);
     return !roomy.contains(record.doses().low) || !roomy.contains(record.doses().high);
   }
   return record.describes_arms() &&

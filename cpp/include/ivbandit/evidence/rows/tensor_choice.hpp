@@ -29,6 +29,10 @@ struct Capacity {
 // kernel can afford to read them, which lets them interact.
 RobustColumns columns_with_levels(MatrixView sample, double rare_share);
 
+// Whether the sample sets more such columns than that. Spare columns, which no row sets, do not
+// count.
+bool shows_many_levels(MatrixView sample);
+
 // scores: the sample's under the posterior, unless that is empty. `multiples` is as in
 // RowVariances.
 TensorFeaturesPtr choose_tensor_features(const RowRecord& record, const RewardRows& sample,

@@ -5,13 +5,13 @@
 #include "ivbandit/base/random.hpp"
 #include "ivbandit/linalg/products.hpp"
 #include "ivbandit/model/scoring/scorer.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE void Scorer::write_scores(const Posterior& posterior, const Rounds& all,
                                           double* scores, double* errors,
                                           const Execution& execution) {
-  constexpr double kFewRewards = 30;  // So few may have two values by chance.
   const double error_unit = posterior.scale * posterior.error_scale;
   if (posterior.empty()) {
     std::fill_n(scores, all.size * all.arms, posterior.centre);
@@ -20,7 +20,7 @@ IVBANDIT_INLINE void Scorer::write_scores(const Posterior& posterior, const Roun
   }
   // The mean of rewards that take two values lies between those.
   const bool bounded =
-      posterior.two_valued && posterior.is_linear() && posterior.rewards > kFewRewards;
+      posterior.two_valued && posterior.is_linear() && posterior.rewards > kTuning.rewards_to_bound;
   for (Index first = 0; first < all.size; first += rounds.size) {
     execution.checkpoint();
     read(posterior, all, first, Purpose::kPrediction);

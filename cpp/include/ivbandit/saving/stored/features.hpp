@@ -158,6 +158,9 @@ struct Stored<DefaultKernel> {
     archive("log_lengths", kernel.log_lengths)("polynomial_parts", kernel.polynomial_parts);
     archive.count("context_columns", kernel.context_columns);
     const Index columns = kernel.log_lengths.size();
+    archive.if_present("columns", static_cast<std::vector<Index>&>(kernel.columns),
+                       !kernel.columns.empty());
+    archive.check_below(kernel.columns, columns);
     archive.check(kernel.scales.centre.size() == columns && kernel.scales.scale.size() == columns &&
                   kernel.context_columns <= columns);
   }

@@ -50,12 +50,23 @@ template <>
 struct Stored<LogEvidence> {
   static void transfer(Archive& archive, LogEvidence& log) {
     archive("settings", log.settings_)("kept", log.kept_).count("rank", log.rank_);
+    archive.if_present("spare", log.spare_, log.spare_ > 0);
     const Sample rows = log.kept_.view();
     Stored<FeatureSolver>::transfer_tuned(archive, log.design_, log.sums_, rows);
     if (!archive.loading()) return;
     archive.check(rows.size() > 0 && log.rank_ <= kTunedRank && !log.settings_.lambda_primal);
     if (log.settings_.kernel) log.settings_.kernel->check(rows.X.cols());
     if (log.settings_.dual_kernel) log.settings_.dual_kernel->check(rows.Z.cols());
+  }
+};
+
+template <>
+struct Stored<UsedColumns> {
+  static void transfer(Archive& archive, UsedColumns& used) {
+    if (archive.loading()) used.spare_.clear();
+    archive.if_present("spare_columns", used.spare_, used.spare() > 0)
+        .check_below(used.spare_, used.columns_);
+    archive.check(std::is_sorted(used.spare_.begin(), used.spare_.end()));
   }
 };
 
@@ -130,6 +141,8 @@ struct Stored<RoundEvidence> {
     archive("record", evidence.live_)("features", evidence.features_);
     if (evidence.features_) check_learnable(archive, evidence.features_, columns, true);
     archive.check(!live.sums() || live.sums()->features().primal == evidence.features_);
+    Stored<UsedColumns>::transfer(archive, evidence.used_);
+    archive.if_present("unread", evidence.unread_, evidence.unread_ > 0);
     Stored<PastEvidence>::transfer(archive, evidence.past_, evidence.features_, columns);
     Stored<KernelChoice>::transfer(archive, evidence.choice_, columns);
     Stored<Variances>::transfer(archive, evidence.variances_);
