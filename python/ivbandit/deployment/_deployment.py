@@ -17,14 +17,13 @@ from numpy.typing import ArrayLike
 from ivbandit import _inputs
 from ivbandit._names import suggests_keywords, unknown
 from ivbandit._saving import PathLike
-from ivbandit.deployment import _entries, _learning
-from ivbandit.deployment._entries import Past, Row
+from ivbandit.deployment import _events, _learning
 from ivbandit.deployment._journal import Journal
 from ivbandit.deployment._learning import policy_in
 from ivbandit.deployment._sqlite import _journal as _sqlite
 from ivbandit.deployment._status import COUNTS, Status
 from ivbandit.policies import Decision, Interval, IntervalDecision, Policy, _requests
-from ivbandit.policies._played import Played
+from ivbandit.policies._event import Event
 from ivbandit.policies._predictor import Actions, Context, Value
 
 if TYPE_CHECKING:
@@ -192,12 +191,11 @@ class Deployment:
                 self._start(version, round)
                 continue
             draw = policy._core.propose(round, self._journal.seed, key)
-            if self._journal.add_decision(
-                key, time.time(), version, request, draw.astype("<f8").tobytes()
-            ):
-                return Played(asked, draw, labels).decision(id)
-            if entry := self._journal.find(key):
-                if not (earlier := Past.of(self._journal, entry, policy._labels)):
+            event = Event(key, asked, request, draw, labels, time=time.time(), version=version)
+            if self._journal.add_decision(event):
+                return event.decision(id)
+            if earlier := self._find(key):
+                if earlier.damaged:
                     raise ValueError(f"the record of decision {id!r} is damaged; use a new id")
                 return earlier.decision(id)
             self._current = self._loaded()
@@ -247,7 +245,7 @@ class Deployment:
         """
         from ivbandit.deployment import _log
 
-        return _log.table_of(self._rows())
+        return _log.table_of(self._events())
 
     def export(self, path: PathLike) -> None:
         """Writes the table of :meth:`log` to a file, in bounded memory.
@@ -260,7 +258,7 @@ class Deployment:
         """
         from ivbandit.deployment import _log
 
-        _log.write(self._rows(), Path(path), self._journal)
+        _log.write(self._events(), Path(path), self._journal)
 
     @suggests_keywords
     def prune(self, older_than: float, *, export: PathLike | None = None) -> int:
@@ -318,40 +316,44 @@ class Deployment:
             if base.version == version:
                 policy = policy_in(base)
                 policy._core.start(round)
-                if round.named.vocabulary is not None:
-                    policy._core.keep(round.named.vocabulary)
+                round.named.keep_in(policy._core)
                 self._journal.publish(
                     base._replace(version=version + 1, policy=policy._to_bytes()), {}
                 )
         self._current = self._loaded()
 
+    def _find(self, key: str) -> Event | None:
+        if event := self._journal.find(key):
+            event = next(_events.sound(self._journal, self._current.policy._labels, [event]), event)
+        return event
+
     def _credit(self, key: str, reward: float, taken: int | str | None) -> str | None:
         """Returns why the reward was not credited, which it also counts."""
         journal, outcome = self._journal, "unknown"
-        if entry := journal.find(key):
-            policy = self._current.policy
-            if not (past := Past.of(journal, entry, policy._labels)):
+        if event := self._find(key):
+            if event.damaged:
                 return "damaged"
-            names = past.names()
+            policy, names = self._current.policy, event.names()
             if isinstance(taken, str) and taken not in names:
                 raise ValueError(unknown("action", taken, names))
             taken = names.index(taken) if isinstance(taken, str) else taken
-            arm = None if taken is None else _inputs.integer(taken, "taken")
+            event.reward = reward
+            event.taken = None if taken is None else _inputs.integer(taken, "taken")
             if not policy._core.has_started():
                 policy = self._loaded().policy
-            policy._core.check_outcome(len(names), past.arm, reward, arm)
+            policy._core.check_outcome(len(names), event.arm, reward, event.taken)
             now = time.time()
-            in_time = now <= entry.time + (journal.reward_window or math.inf)
-            if in_time and journal.add_reward(entry.number, now, reward, arm):
+            in_time = now <= event.time + (journal.reward_window or math.inf)
+            if in_time and journal.add_reward(event, now):
                 return None
-            outcome = "late" if (journal.find(key) or entry).reward is None else "repeated"
+            outcome = "late" if (journal.find(key) or event).reward_number is None else "repeated"
         journal.count(outcome)
         return outcome
 
-    def _rows(self) -> Iterator[Row]:
+    def _events(self) -> Iterator[Event]:
         journal, labels = self._journal, self._current.policy._labels
-        entries = journal.entries(0, journal.last_decision())
-        return _entries.rows(journal, labels, journal.closed_at(time.time()), entries)
+        events = journal.events(0, journal.last_decision())
+        return _events.sound(journal, labels, events, journal.closed_at(time.time()))
 
     def _choose_all(self, asked: "Asked", ids: Sequence[str] | None) -> list[Any]:
         own_ids = itertools.repeat(None) if ids is None else iter(ids)

@@ -1,33 +1,52 @@
 """What a deployment asks of the place that keeps its decisions, its rewards and its policy."""
 
+import contextlib
+import datetime
+import json
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from ivbandit.policies._event import Event
 
 
-class Entry(NamedTuple):
-    """A decision, with its reward if one has come."""
+def stored(event: Event) -> tuple[str, float, str, bytes, int]:
+    """What any journal keeps of a decision: its id, time, request, draw and checksum."""
+    values = event.id, event.time, event.text, event.draw.astype("<f8").tobytes()
+    return *values, checksum_of(*values)
 
-    number: int
-    id: str
-    time: float
-    version: int
-    request: str
-    draw: bytes
-    reward_number: int | None
-    reward: float | None
-    taken: int | None
-    checksum: int | None  # Rows of version 1 have none.
-    reward_checksum: int | None
 
-    def is_intact(self) -> bool:
-        decision = checksum_of(self.id, self.time, self.request, self.draw)
-        return self.checksum in (None, decision) and self.reward_checksum in (
-            None,
-            checksum_of(self.number, self.reward, self.taken),
-        )
+def restored(decision: Sequence[Any], reward: Sequence[Any]) -> Event:
+    """From values that may be damaged, and so be of any type.
+
+    decision: its number and its version, and then what `stored` gave.
+    reward: its number, the reward, the arm taken and their checksum, or None for each.
+    """
+    number, version, id, time, text, draw, checksum = decision
+    reward_number, amount, taken, reward_checksum = reward
+    event = Event(
+        id, {}, text, np.empty(0), (), amount, taken, time, version, number, reward_number
+    )
+    decision_holds = checksum in (None, checksum_of(id, time, text, draw))
+    reward_holds = reward_checksum is None or reward_checksum == checksum_of(number, amount, taken)
+    with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError, OverflowError):
+        if decision_holds and reward_holds:
+            event.request, event.draw = json.loads(text), np.frombuffer(draw, "<f8").astype(float)
+            if checksum is not None or _can_be_read(event):  # Rows of version 1 have none.
+                return event
+    event.damaged = True
+    return event
+
+
+def _can_be_read(event: Event) -> bool:
+    event.arguments()
+    event.earned()
+    datetime.datetime.fromtimestamp(event.time, datetime.UTC)
+    return event.is_drawn if "interval" in event.request else 0 <= event.arm < len(event.names())
 
 
 def checksum_of(*values: object) -> int:
@@ -72,15 +91,15 @@ class Journal(Protocol):
     def publish(self, new: Published, counts: dict[str, int]) -> bool:
         """The counts are added with it. False if another learner has published that version."""
 
-    def add_decision(self, id: str, time: float, version: int, request: str, draw: bytes) -> bool:
-        """False if the id is taken, or if that version is no longer the latest."""
+    def add_decision(self, event: Event) -> bool:
+        """False if the id is taken, or if its version is no longer the latest."""
 
-    def add_reward(self, decision: int, time: float, reward: float, taken: int | None) -> bool:
-        """False if the decision has one, or has been closed."""
+    def add_reward(self, event: Event, time: float) -> bool:
+        """False if the journal has one for that decision, or has closed it."""
 
-    def find(self, id: str) -> Entry | None: ...
+    def find(self, id: str) -> Event | None: ...
 
-    def entries(self, after: int, through: int, *, by_reward: bool = False) -> Iterator[Entry]:
+    def events(self, after: int, through: int, *, by_reward: bool = False) -> Iterator[Event]:
         """By the numbers of the decisions, or of the rewards. No writer waits for the reader."""
 
     def last_decision(self) -> int:

@@ -5,9 +5,10 @@ from collections import Counter
 
 from ivbandit import _warnings
 from ivbandit._saving import from_bytes
-from ivbandit.deployment._entries import Past
+from ivbandit.deployment import _events
 from ivbandit.deployment._journal import Journal, Published
 from ivbandit.policies import Policy
+from ivbandit.policies._event import Event
 
 
 def policy_in(published: Published) -> Policy:
@@ -22,11 +23,9 @@ def learn(journal: Journal) -> int:
     if through <= base.learnt_through:
         return 0
     policy, counts = policy_in(base), Counter[str]()
-    for entry in journal.entries(base.learnt_through, through, by_reward=by_reward):
-        if past := Past.of(journal, entry, policy._labels):
-            reward = journal.default_reward if entry.reward is None else entry.reward
-            assert reward is not None  # Without a default, it goes by the rewards.
-            counts[_teach(policy, past, reward)] += 1
+    events = journal.events(base.learnt_through, through, by_reward=by_reward)
+    for event in _events.sound(journal, policy._labels, events, closed):
+        counts[_teach(policy, event)] += 1
     new = Published(base.version + 1, policy._to_bytes(), through)
     policy_in(new)  # One that workers could not load would stop them all.
     won = journal.publish(new, counts)
@@ -35,13 +34,13 @@ def learn(journal: Journal) -> int:
     return counts["learnt"] * won
 
 
-def _teach(policy: Policy, past: Past, reward: float) -> str:
-    """One entry that the policy cannot take must not stop all later learning."""
+def _teach(policy: Policy, event: Event) -> str:
+    """One event that the policy cannot take must not stop all later learning."""
+    assert event.reward is not None  # Without a default, learning goes by the rewards.
     try:
-        _, round = policy._one(**past.arguments())
-        policy._core.learn(round, past.draw, reward, past.entry.taken)
+        _, round = policy._one(**event.arguments())
+        policy._core.learn(round, event.draw, event.reward, event.taken)
     except (ValueError, TypeError):
         return "refused"
-    if round.named.vocabulary is not None:
-        policy._core.keep(round.named.vocabulary)
+    round.named.keep_in(policy._core)
     return "learnt"

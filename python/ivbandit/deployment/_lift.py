@@ -13,13 +13,13 @@ import numpy as np
 
 from ivbandit import _core
 from ivbandit._inputs import Floats
-from ivbandit.deployment import _entries
-from ivbandit.deployment._entries import Past, Row
+from ivbandit.deployment import _events
 from ivbandit.deployment._journal import Journal
 from ivbandit.findings._parts import Estimate
 from ivbandit.logs import _weighting
 from ivbandit.logs._sample import SAMPLE_ROWS
 from ivbandit.policies import Interval, Margin, Uniform, _requests
+from ivbandit.policies._event import Event
 from ivbandit.policies._labels import Labels
 
 _LATEST_ROWS = 100_000
@@ -35,18 +35,18 @@ def over_uniform(
     last = journal.last_decision() if journal.default_reward is None else closed
     first = max(last - _LATEST_ROWS, 0)
 
-    def rows(through: int) -> Iterator[Row]:
-        return _entries.rows(journal, labels, closed, journal.entries(first, through))
+    def events(through: int) -> Iterator[Event]:
+        return _events.sound(journal, labels, journal.events(first, through), closed)
 
     ids = defaultdict[str | int, int](itertools.count().__next__)  # Of arms, and of cells.
     rewards, sample, stride, held = np.full(last - first, np.nan), [], 1, 0
-    for past, reward, settled in rows(last):
-        if reward is None or not settled:
+    for event in events(last):
+        if event.reward is None or not event.settled:
             continue
-        number, fields = past.entry.number, _requests.fields_of(past.request)
-        rewards[number - first - 1] = reward
+        number, fields = event.number, _requests.fields_of(event.request)
+        rewards[number - first - 1] = event.reward
         if number % stride == 0:
-            sample.append((fields, ids[_names(past)[past.arm]], reward, number))
+            sample.append((fields, ids[_names(event)[event.arm]], event.reward, number))
             held += len(fields)
         if len(sample) > SAMPLE_ROWS or held > _SAMPLE_FIELDS:
             stride *= 2
@@ -58,11 +58,8 @@ def over_uniform(
         return None, None, []
     contexts, arms, outcomes, keys = zip(*sample, strict=True)
     columns = _weighting.RecordColumns(contexts)
-    answered = (
-        row
-        for row in rows(first + len(used))
-        if not math.isnan(used[row.past.entry.number - first - 1])
-    )
+    looked_at = events(first + len(used))
+    answered = (event for event in looked_at if not math.isnan(used[event.number - first - 1]))
     try:
         model = _core.CrossFittedRewards(
             columns.matrix(contexts), np.array(arms), np.array(outcomes, float), np.array(keys)
@@ -82,51 +79,42 @@ def over_uniform(
     return found.baseline, lift, found.warnings
 
 
-def _names(past: Past) -> Sequence[str | int]:
-    return range(len(past.chances)) if past.is_drawn else past.names()
+def _names(event: Event) -> Sequence[str | int]:
+    return range(len(event.chances)) if event.is_drawn else event.names()
 
 
-def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    """Rows from intervals are apart from the others, and so are those that have a unit cost."""
-    for _, alike in itertools.groupby(
-        rows, lambda row: row.past.is_drawn + ("unit_cost" in row.past.request) * 2
-    ):
-        some: list[Row] = []
-        widest = 0
-        for row in alike:
-            some.append(row)
-            widest = max(widest, len(row.past.chances), len(row.past.entry.request) // 8)
-            if len(some) * widest > _BATCH_NUMBERS:
-                yield some
-                some, widest = [], 0
-        if some:
-            yield some
+def _batches(events: Iterator[Event]) -> Iterator[list[Event]]:
+    """Draws from intervals are apart from the others, and so are those that have a unit cost."""
+    kinds = itertools.groupby(events, lambda event: (event.is_drawn, "unit_cost" in event.request))
+    for _, alike in kinds:
+        yield from _events.in_batches(
+            alike, lambda event: max(len(event.chances), len(event.text) // 8), _BATCH_NUMBERS
+        )
 
 
 def _weighted(
-    rows: list[Row], columns: _weighting.RecordColumns, ids: dict[str | int, int]
+    events: list[Event], columns: _weighting.RecordColumns, ids: dict[str | int, int]
 ) -> _weighting.Rows:
     """Offers of fewer arms are filled up with arms that nobody plays."""
-    pasts = [row.past for row in rows]
-    shape = len(rows), max(len(past.chances) for past in pasts)
+    shape = len(events), max(len(event.chances) for event in events)
     arm_ids, chances, target, values, costs = np.full(shape, -1), *np.zeros((4, *shape))
-    for i, past in enumerate(pasts):
-        own, request = slice(len(past.chances)), past.request
-        arm_ids[i, own] = [ids[name] for name in _names(past)]
-        chances[i, own], target[i, own] = past.chances, request.get("available", 1)
+    for i, event in enumerate(events):
+        own, request = slice(len(event.chances)), event.request
+        arm_ids[i, own] = [ids[name] for name in _names(event)]
+        chances[i, own], target[i, own] = event.chances, request.get("available", 1)
         values[i, own], costs[i, own] = request.get("value", 1), request.get("cost", 0)
-        if "unit_cost" in request and not past.is_drawn:
+        if "unit_cost" in request and not event.is_drawn:
             values[i, own] = np.subtract(_requests.doses_of(request), request["unit_cost"])
-    if pasts[0].is_drawn:
-        target, values = _over_cells(pasts)
-    arms = np.array([past.arm for past in pasts])
+    if events[0].is_drawn:
+        target, values = _over_cells(events)
+    arms = np.array([event.arm for event in events])
     return _weighting.Rows(
-        columns.matrix([_requests.fields_of(past.request) for past in pasts]),
-        np.array([past.entry.number for past in pasts]),
+        columns.matrix([_requests.fields_of(event.request) for event in events]),
+        np.array([event.number for event in events]),
         arm_ids,
         arms,
-        np.array([past.earned(reward or 0) for past, reward, _ in rows]),
-        chances[np.arange(len(rows)), arms],
+        np.array([event.earned() for event in events]),
+        chances[np.arange(len(events)), arms],
         target / target.sum(axis=1, keepdims=True),
         chances=chances,
         values=values,
@@ -134,12 +122,14 @@ def _weighted(
     )
 
 
-def _over_cells(pasts: list[Past]) -> tuple[Floats, Floats]:
+def _over_cells(events: list[Event]) -> tuple[Floats, Floats]:
     """Uniform play's probability for each cell of an interval, and a reward's value there."""
-    ends = np.array([past.request["interval"] for past in pasts])
-    costs = np.array([past.request["unit_cost"] for past in pasts if "unit_cost" in past.request])
-    target, _, rounds = Uniform()._probabilities(
-        np.empty((len(pasts), 0)), Interval(*ends.T), value=Margin(costs) if len(costs) else None
+    ends = np.array([event.request["interval"] for event in events])
+    costs = np.array(
+        [event.request["unit_cost"] for event in events if "unit_cost" in event.request]
     )
-    middles = _core.locate_actions(rounds, np.array([past.action for past in pasts])).middles
+    target, _, rounds = Uniform()._probabilities(
+        np.empty((len(events), 0)), Interval(*ends.T), value=Margin(costs) if len(costs) else None
+    )
+    middles = _core.locate_actions(rounds, np.array([event.action for event in events])).middles
     return target, middles - costs[:, None] if len(costs) else np.ones(target.shape)

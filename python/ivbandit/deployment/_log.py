@@ -10,10 +10,11 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from ivbandit._saving import holds_other_data
-from ivbandit.deployment._entries import Past, Row
+from ivbandit.deployment._events import in_batches
 from ivbandit.deployment._journal import Journal
 from ivbandit.policies import _requests
 from ivbandit.policies._decision_log import column_for
+from ivbandit.policies._event import Event
 from ivbandit.tables import _writing
 from ivbandit.tables._labels import label_of
 
@@ -37,20 +38,20 @@ _COLUMNS = {
 }
 
 
-def table_of(rows: Iterable[Row]) -> pa.Table:
+def table_of(events: Iterable[Event]) -> pa.Table:
     """With a column for each field of the context, and numbers for actions that all are."""
     fields: dict[str, list[Any]] = {}
     named = False
 
-    def noted() -> Iterator[Row]:
+    def noted() -> Iterator[Event]:
         nonlocal named
-        for place, row in enumerate(rows):
-            named = named or bool(row.past.labels)
-            for name, cell in _requests.fields_of(row.past.request).items():
+        for place, event in enumerate(events):
+            named = named or bool(event.labels())
+            for name, cell in _requests.fields_of(event.request).items():
                 if name in fields or len(fields) < _MOST_COLUMNS:
                     cells = fields.setdefault(name, [])
                     cells += [*itertools.repeat(None, place - len(cells)), cell]
-            yield row
+            yield event
 
     table = _reader(noted()).read_all()
     for name in ("action", "taken") if len(table) and not named else ():
@@ -65,17 +66,17 @@ def table_of(rows: Iterable[Row]) -> pa.Table:
     return table
 
 
-def write(rows: Iterable[Row], path: Path, journal: Journal) -> None:
+def write(events: Iterable[Event], path: Path, journal: Journal) -> None:
     """It replaces an earlier export only if the journal still has every decision of that."""
     if _writing.kind_of(path) and _writing.has_content(path):
-        held = (_microseconds(each.time) for each in journal.entries(0, journal.last_decision()))
+        held = (_microseconds(each.time) for each in journal.events(0, journal.last_decision()))
         try:
             is_covered = all(time in held for time in _times_in(path))  # Both are in order.
         except pa.ArrowException:
             is_covered = False
         if not is_covered:
             raise holds_other_data(path)
-    _writing.write(_reader(rows), path, _TELLING_COLUMNS, journal.location)
+    _writing.write(_reader(events), path, _TELLING_COLUMNS, journal.location)
 
 
 def _times_in(path: Path) -> Iterator[int]:
@@ -96,36 +97,23 @@ def _microseconds(time: Any) -> int | None:
     return round(time * 1e6) if isinstance(time, float) and math.isfinite(time) else None
 
 
-def _reader(rows: Iterable[Row]) -> pa.RecordBatchReader:
+def _reader(events: Iterable[Event]) -> pa.RecordBatchReader:
     schema = pa.schema(_COLUMNS)
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        some, size = [], 0
-        for row in itertools.chain(rows, [None]):
-            if row is not None:
-                some.append(_cells(*row))
-                size += _ROW_BYTES + len(row.past.entry.request) + len(row.past.entry.draw)
-            if some and (row is None or size > _BATCH_BYTES):
-                yield pa.record_batch(list(map(list, zip(*some, strict=True))), schema=schema)
-                some, size = [], 0
-
-    return pa.RecordBatchReader.from_batches(schema, batches())
-
-
-def _cells(past: Past, reward: float | None, settled: bool) -> tuple[Any, ...]:
-    entry = past.entry
-    action, propensity, taken, offered = past.logged(entry.taken)
-    earned = None if reward is None else past.earned(reward)
-    return (
-        entry.id,
-        _microseconds(entry.time),
-        str(action),
-        propensity,
-        reward,
-        settled,
-        earned,
-        str(taken),
-        offered,
-        entry.request,
-        entry.version,
+    batches = in_batches(
+        events, lambda event: _ROW_BYTES + len(event.text) + event.draw.nbytes, _BATCH_BYTES
     )
+    return pa.RecordBatchReader.from_batches(
+        schema, (pa.RecordBatch.from_pylist(list(map(_cells, some)), schema) for some in batches)
+    )
+
+
+def _cells(event: Event) -> dict[str, Any]:
+    cells = event.cells()
+    return cells | {
+        "action": str(cells["action"]),
+        "taken": str(cells["taken"]),
+        "time": _microseconds(event.time),
+        "settled": event.settled,
+        "earned": None if event.reward is None else event.earned(),
+        "version": event.version,
+    }

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ivbandit._saving import holds_other_data
-from ivbandit.deployment import _entries, _log
-from ivbandit.deployment._journal import Entry, Journal
+from ivbandit.deployment import _events, _log
+from ivbandit.deployment._journal import Journal
+from ivbandit.policies._event import Event
 from ivbandit.policies._labels import Labels
 
 _AT_ONCE = 200  # Decisions wait while so many are removed.
@@ -21,27 +22,27 @@ def prune(journal: Journal, labels: Labels, age: float, archive: Path | None) ->
     journal.close_through(closed := journal.closed_at(now))
     learnt, old = journal.published().learnt_through, journal.aged(now, age)
 
-    def is_done(entry: Entry) -> bool:
+    def is_done(event: Event) -> bool:
         if journal.default_reward is not None:
-            return entry.number <= learnt
-        if entry.reward_number is not None:
-            return entry.reward_number <= learnt
-        return journal.reward_window is None or entry.number <= closed
+            return event.number <= learnt
+        if event.reward_number is not None:
+            return event.reward_number <= learnt
+        return journal.reward_window is None or event.number <= closed
 
     # They are chosen once, so that no decision is removed that the archive lacks.
     numbers, rewarded = array("q"), array("b")
 
-    def chosen() -> Iterator[Entry]:
-        for entry in filter(is_done, journal.entries(0, old)):
-            numbers.append(entry.number)
-            rewarded.append(entry.reward_number is not None)
-            yield entry
+    def chosen() -> Iterator[Event]:
+        for event in filter(is_done, journal.events(0, old)):
+            numbers.append(event.number)
+            rewarded.append(event.reward_number is not None)
+            yield event
 
     if archive is None:
         for _ in chosen():
             pass
     else:
-        _log.write(_entries.rows(journal, labels, max(old, closed), chosen()), archive, journal)
+        _log.write(_events.sound(journal, labels, chosen(), max(old, closed)), archive, journal)
     removed = 0
     for first in range(0, len(numbers), _AT_ONCE):
         some = slice(first, first + _AT_ONCE)

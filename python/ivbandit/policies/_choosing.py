@@ -36,8 +36,7 @@ class Choosing(PolicyState):
         self, first_id: int, labels: _labels.Labels, rounds: _rounds.Rounds
     ) -> None:
         named = rounds.named
-        if named.vocabulary is not None:
-            self._core.keep(named.vocabulary)
+        named.keep_in(self._core)
         with_record = bool(named.records) and not self._schema.context
         if with_record or rounds.available is not None or (labels and labels != self._labels):
             by_round = with_record or (

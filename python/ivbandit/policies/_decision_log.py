@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,8 +12,8 @@ from typing import Any
 from ivbandit import _core
 from ivbandit._saving import PathLike, sync
 from ivbandit._text import spreadsheet_safe
+from ivbandit.policies._event import Event
 from ivbandit.policies._log_file import LogFile
-from ivbandit.policies._played import Played
 
 FIRST_COLUMNS = ("id", "action", "propensity", "reward")
 LAST_COLUMNS = ("arm", "taken", "offered", "request", "settled_below")
@@ -37,10 +38,8 @@ class DecisionLog:
         self.file = LogFile(self.path, FIRST_COLUMNS)
         self.entries: list[_core._LoggedDecision] = []
         self._policy, options = policy, policy.options()
-        self._labels, self._has_default = (
-            tuple(options["labels"]),
-            options["default_reward"] is not None,
-        )
+        self._labels = tuple(options["labels"])
+        self._has_default = options["default_reward"] is not None
         self._columns = policy.schema().context
         self._settled_below = 0
         policy.log_decisions(self.entries)
@@ -66,32 +65,47 @@ class DecisionLog:
         self.entries.clear()
 
     def _append(self, entries: Entries) -> None:
-        first, found = entries[0], self.file.header()
-        if found == self._first_header(first):
-            self.file.rewrite(self._migrated(first))
-            found = self.file.header()
-        header = found or self._header(first, "context" in json.loads(first.note or "{}"))
-        by_record = header != self._header(first, False)
-        if header != self._header(first, by_record):
+        events, found = list(map(self._event, entries)), self.file.header()
+        first = events[0]
+        numbered = [f"context_{j}" for j in range(len(entries[0].context))]
+        instruments = [f"instrument_{j}" for j in range(len(entries[0].instrument))]
+        named = list(map(column_for, self._columns))
+        # A record has no fixed columns, and stands in `request`.
+        of_numbers, of_records = (
+            _safe([*FIRST_COLUMNS, *context, *instruments, *LAST_COLUMNS])
+            for context in (named or numbered, named)
+        )
+        if found == _safe([*FIRST_COLUMNS, *(self._columns or numbered), *instruments]):
+            self.file.rewrite(itertools.chain([of_numbers], self._migrated(first)))
+            found = of_numbers
+        header = found or (of_records if "context" in first.request else of_numbers)
+        if header not in (of_numbers, of_records):
             raise ValueError(f"{self.path} has other columns than this policy's decision log")
-        settled = self._first_open({entry.id for entry in entries}) if self._has_default else ""
-        rows = [[*self._row(entry, by_record), settled] for entry in entries]
-        csv.writer(text := io.StringIO()).writerows(rows if found else [header, *rows])
+        settled = self._first_open({event.id for event in events}) if self._has_default else ""
+        rows = [] if found else [header]
+        for event, entry in zip(events, entries, strict=True):
+            context = self._decoded(entry.context.tolist()) if header == of_numbers else ()
+            rows.append(_row(event, [*context, *entry.instrument.tolist()], settled))
+        csv.writer(text := io.StringIO()).writerows(rows)
         self.file.append(text.getvalue().encode(), len(header))
 
-    def _migrated(self, entry: "_core._LoggedDecision") -> Iterator[list[Any]]:
+    def _event(self, entry: "_core._LoggedDecision") -> Event:
+        """The ledger keeps the actions as numbers, and its note has the rest of the request."""
+        note = entry.note
+        request = {"actions": [[dose] for dose in entry.doses]} | json.loads(note or "{}")
+        return Event(entry.id, request, note, entry.draw, self._labels, entry.reward, entry.taken)
+
+    def _migrated(self, event: Event) -> Iterator[list[Any]]:
         """The rows of the first layout, which gave an action without a label by its position."""
-        played = self._played(entry)
-        labels, names = played.labels, played.names()
+        labels, names = event.labels(), event.names()
         arms = {
             spreadsheet_safe(name) if labels else str(arm): arm for arm, name in enumerate(names)
         }
-        yield self._header(entry, False)
         with self.path.open(newline="", encoding="utf-8-sig") as file:
             reader = csv.reader(file)
             width = len(next(reader))
             for id, action, *rest in (row for row in reader if len(row) >= width):
-                if played.is_drawn or (action not in arms and not labels):
+                if event.is_drawn or (action not in arms and not labels):
                     raise ValueError(f"{self.path} has other actions than this policy offers")
                 name = spreadsheet_safe(names[arms[action]]) if action in arms else action
                 yield [id, name, *rest, arms.get(action), *[None] * (len(LAST_COLUMNS) - 1)]
@@ -102,32 +116,6 @@ class DecisionLog:
             first = self._policy.first_open(first + 1)
         return first
 
-    def _first_header(self, entry: "_core._LoggedDecision") -> list[str]:
-        names = list(self._columns) or [f"context_{j}" for j in range(len(entry.context))]
-        instruments = [f"instrument_{j}" for j in range(len(entry.instrument))]
-        return list(map(spreadsheet_safe, [*FIRST_COLUMNS, *names, *instruments]))
-
-    def _header(self, entry: "_core._LoggedDecision", by_record: bool) -> list[str]:
-        """A record has no fixed columns, and stands in `request`."""
-        numbered = [f"context_{j}" for j in range(0 if by_record else len(entry.context))]
-        instruments = [f"instrument_{j}" for j in range(len(entry.instrument))]
-        names = list(map(column_for, self._columns)) or numbered
-        return list(map(spreadsheet_safe, [*FIRST_COLUMNS, *names, *instruments, *LAST_COLUMNS]))
-
-    def _played(self, entry: "_core._LoggedDecision") -> Played:
-        """The ledger keeps the actions as numbers, and its note has the rest of the request."""
-        request = {"actions": [[dose] for dose in entry.doses]} | json.loads(entry.note or "{}")
-        return Played(request, entry.draw, self._labels)
-
-    def _row(self, entry: "_core._LoggedDecision", by_record: bool) -> list[Any]:
-        played = self._played(entry)
-        action, propensity, taken, offered = played.logged(entry.taken)
-        context = [] if by_record else entry.context.tolist()
-        cells: list[Any] = [entry.id, action, propensity, entry.reward, *self._decoded(context)]
-        cells += [*entry.instrument.tolist(), "" if played.is_drawn else played.arm]
-        cells += [taken, offered, entry.note]
-        return list(map(spreadsheet_safe, cells))
-
     def _decoded(self, context: list[float]) -> Iterator[float | str]:
         for categories in self._columns.values():
             own, context = context[: len(categories) or 1], context[len(categories) or 1 :]
@@ -135,3 +123,13 @@ class DecisionLog:
                 own[0] if not categories else categories[own.index(1)] if 1 in own else NEW_CATEGORY
             )
         yield from context
+
+
+def _row(event: Event, inputs: list[Any], settled_below: int | str) -> list[Any]:
+    arm = "" if event.is_drawn else event.arm
+    cells = event.cells() | {"arm": arm, "settled_below": settled_below}
+    return _safe([*map(cells.get, FIRST_COLUMNS), *inputs, *map(cells.get, LAST_COLUMNS)])
+
+
+def _safe(cells: list[Any]) -> list[Any]:
+    return list(map(spreadsheet_safe, cells))

@@ -149,7 +149,6 @@ class Observing(PolicyState):
                 for name, part in parts.items()
             )
             self._core.warm_start(C, A, rewards, Z, _inputs.threads(None))
-            if named.vocabulary is not None:
-                self._core.keep(named.vocabulary)
+            named.keep_in(self._core)
             self._core.end_epoch()
         return self

@@ -21,6 +21,10 @@ class Named(NamedTuple):
     items: Items | None = None
     vocabulary: "_core.Vocabulary | None" = None
 
+    def keep_in(self, policy: _core.Policy) -> None:
+        if self.vocabulary is not None:
+            policy.keep(self.vocabulary)
+
 
 def plain(record: Any) -> Record:
     return {str(name): _field(name, value) for name, value in record.items()}

@@ -9,17 +9,19 @@ from typing import Self
 
 from ivbandit import _core
 from ivbandit._saving import sync, sync_name
-from ivbandit.deployment._journal import Entry, Published, checksum_of
+from ivbandit.deployment._journal import Published, checksum_of, restored, stored
 from ivbandit.deployment._sqlite import _layout
 from ivbandit.deployment._sqlite._database import Database
+from ivbandit.policies._event import Event
 
 _PART_BYTES = 1 << 18  # A policy is written in parts, so that a decision never waits for all of it.
 _PAGE_ROWS = 64  # A row can take a megabyte.
 _LAST = "max(pruned_through, coalesce((SELECT max(number) FROM decisions), 0))"
-_ENTRIES = (
-    "SELECT d.number, d.id, d.time, d.version, d.request, d.draw, r.number, r.reward, r.taken, "
-    "d.checksum, r.checksum FROM decisions d LEFT JOIN rewards r ON r.decision = d.number"
+_EVENTS = (
+    "SELECT d.number, d.version, d.id, d.time, d.request, d.draw, d.checksum, r.number, r.reward, "
+    "r.taken, r.checksum FROM decisions d LEFT JOIN rewards r ON r.decision = d.number"
 )
+_REWARD_COLUMNS = 4  # They come last.
 
 
 def opened(path: Path, sync: bool) -> "SQLiteJournal":
@@ -117,31 +119,27 @@ class SQLiteJournal:
             pass
         return won
 
-    def add_decision(self, id: str, time: float, version: int, request: str, draw: bytes) -> bool:
+    def add_decision(self, event: Event) -> bool:
         return self.database.changes(
             f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, ?, ?, version, ?, ?, ?, ? "
             "FROM state WHERE version = ?",
-            (
-                id,
-                time,
-                request,
-                draw,
-                checksum_of(id, time, request, draw),
-                _layout.digest(id),
-                version,
-            ),
+            (*stored(event), _layout.digest(event.id), event.version),
         )
 
-    def add_reward(self, decision: int, time: float, reward: float, taken: int | None) -> bool:
+    def add_reward(self, event: Event, time: float) -> bool:
+        decision, reward, taken = event.number, event.reward, event.taken
         return self.database.changes(
             "INSERT OR IGNORE INTO rewards SELECT NULL, d.number, ?, ?, ?, ? "
             "FROM state, decisions d WHERE d.number = ? AND d.number > closed_through",
             (time, reward, taken, checksum_of(decision, reward, taken), decision),
         )
 
-    def find(self, id: str) -> Entry | None:
-        found = self._run(f"{_ENTRIES} WHERE d.digest = ?", (_layout.digest(id),))
-        return next(map(Entry._make, found), None)
+    def find(self, id: str) -> Event | None:
+        return next(self._events("d.digest = ?", _layout.digest(id)), None)
+
+    def _events(self, condition: str, *values: object) -> Iterator[Event]:
+        for row in self._run(f"{_EVENTS} WHERE {condition}", values):
+            yield restored(row[:-_REWARD_COLUMNS], row[-_REWARD_COLUMNS:])
 
     def count(self, name: str, more: int = 1) -> None:
         self._run(
@@ -189,12 +187,15 @@ class SQLiteJournal:
             "UPDATE state SET closed_through = ? WHERE closed_through < ?", (decision, decision)
         )
 
-    def entries(self, after: int, through: int, *, by_reward: bool = False) -> Iterator[Entry]:
+    def events(self, after: int, through: int, *, by_reward: bool = False) -> Iterator[Event]:
         key = "r.number" if by_reward else "d.number"
-        query = f"{_ENTRIES} WHERE {key} > ? AND {key} <= ? ORDER BY {key} LIMIT {_PAGE_ROWS}"
-        while page := list(map(Entry._make, self._run(query, (after, through)))):
-            yield from page
-            after = page[-1].reward_number or 0 if by_reward else page[-1].number
+        page = f"{key} > ? AND {key} <= ? ORDER BY {key} LIMIT {_PAGE_ROWS}"
+        start = None
+        while start != after:
+            start = after
+            for event in self._events(page, start, through):
+                after = event.reward_number or 0 if by_reward else event.number
+                yield event
 
     def remove(self, decisions: Sequence[tuple[int, bool]]) -> int:
         removed = 0
