@@ -179,8 +179,8 @@ class Deployment:
         key = _key_of(id)
         while True:
             version, policy = self._current
-            labels, round = policy._one(context, actions, instrument, value, available, cost)
-            asked = _requests.describe(policy._labels, labels, round)
+            round = policy._one(context, actions, instrument, value, available, cost)
+            asked = _requests.describe(policy._labels, round)
             request = _requests.as_text(asked)
             if len(request) > _MOST_REQUEST_BYTES:
                 raise ValueError(
@@ -191,7 +191,9 @@ class Deployment:
                 self._start(version, round)
                 continue
             draw = policy._core.propose(round, self._journal.seed, key)
-            event = Event(key, asked, request, draw, labels, time=time.time(), version=version)
+            event = Event(
+                key, asked, request, draw, round.labels, time=time.time(), version=version
+            )
             if self._journal.add_decision(event):
                 return event.decision(id)
             if earlier := self._find(key):

@@ -38,7 +38,7 @@ def _teach(policy: Policy, event: Event) -> str:
     """One event that the policy cannot take must not stop all later learning."""
     assert event.reward is not None  # Without a default, learning goes by the rewards.
     try:
-        _, round = policy._one(**event.arguments())
+        round = policy._one(**event.arguments())
         policy._core.learn(round, event.draw, event.reward, event.taken)
     except (ValueError, TypeError):
         return "refused"

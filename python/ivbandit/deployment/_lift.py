@@ -128,7 +128,7 @@ def _over_cells(events: list[Event]) -> tuple[Floats, Floats]:
     costs = np.array(
         [event.request["unit_cost"] for event in events if "unit_cost" in event.request]
     )
-    target, _, rounds = Uniform()._probabilities(
+    target, rounds = Uniform()._probabilities(
         np.empty((len(events), 0)), Interval(*ends.T), value=Margin(costs) if len(costs) else None
     )
     middles = _core.locate_actions(rounds, np.array([event.action for event in events])).middles

@@ -14,7 +14,6 @@ from ivbandit.logs import _offers, _prices
 from ivbandit.logs._batch import Batch, text_key
 from ivbandit.logs._schema import Schema
 from ivbandit.policies import Interval, Policy, Uniform, _requests
-from ivbandit.policies._labels import Labels
 from ivbandit.policies._rounds import Rounds, one_by_one
 
 _SUM_ROUNDING = 1e-6
@@ -104,7 +103,7 @@ class Target:
         return Interval(*np.transpose(list(map(json.loads, batch.text(self._offered)))))
 
     def _located(self, batch: Batch, actions: Floats) -> "_core._Located":
-        _, rounds = Uniform()._many(
+        rounds = Uniform()._many(
             batch.matrix([]), self._actions(batch), value=self._schema.value_in(batch)
         )
         return _core.locate_actions(rounds, np.ascontiguousarray(actions))
@@ -172,12 +171,10 @@ class Target:
         if {"actions", "items"} & first.keys():
             offer = _requests.offer_of(first)
         contexts = self._contexts(policy, batch) if contexts is None else contexts
-        found, labels, rounds = _probabilities(
-            policy, contexts, offer.pop("actions"), instruments, **offer
-        )
+        found, rounds = _probabilities(policy, contexts, offer.pop("actions"), instruments, **offer)
         if not {"actions", "items"} & first.keys():
             return found
-        names = _requests.arm_names(labels, _requests.doses_of(first), rounds.arms)
+        names = _requests.arm_names(rounds.labels, _requests.doses_of(first), rounds.arms)
         used = np.flatnonzero(first.get("available") or np.ones(rounds.arms))
         probabilities = np.zeros((len(batch), len(schema.labels)))
         probabilities[
@@ -259,11 +256,11 @@ def _is_blind(policy: Policy) -> bool:
 
 def _probabilities(
     policy: Policy, contexts: Any, actions: Any, instruments: Any = None, **offer: Any
-) -> tuple[Floats, Labels, Rounds]:
+) -> tuple[Floats, Rounds]:
     """A `choose` that the user wrote is called for each row, and what it draws stands for it."""
-    found, labels, rounds = policy._probabilities(contexts, actions, instruments, **offer)
+    found, rounds = policy._probabilities(contexts, actions, instruments, **offer)
     if not policy._replaces("choose"):
-        return found, labels, rounds
+        return found, rounds
     made = []
     for each in one_by_one(
         policy.choose, rounds.size, contexts, actions, instrument=instruments, **offer
@@ -276,7 +273,7 @@ def _probabilities(
         chosen = _core.locate_actions(
             rounds, np.array([each.action for each in made])
         ).cells.tolist()
-    return np.equal.outer(chosen, np.arange(found.shape[1])).astype(float), labels, rounds
+    return np.equal.outer(chosen, np.arange(found.shape[1])).astype(float), rounds
 
 
 class _Row(Mapping[str, Any]):

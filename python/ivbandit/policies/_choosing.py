@@ -10,7 +10,7 @@ from ivbandit import epochs
 from ivbandit._core import choose_shortcut
 from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
-from ivbandit.policies import _labels, _requests, _rounds
+from ivbandit.policies import _requests, _rounds
 from ivbandit.policies._decisions import Decision, Decisions, IntervalDecision, IntervalDecisions
 from ivbandit.policies._predictor import Actions, Context, Contexts, Value
 from ivbandit.policies._prices import Interval
@@ -20,32 +20,28 @@ from ivbandit.policies._state import PolicyState
 class Choosing(PolicyState):
     def _probabilities(
         self, contexts: Any, actions: Any, instruments: Any = None, **offer: Any
-    ) -> tuple[Floats, _labels.Labels, _rounds.Rounds]:
+    ) -> tuple[Floats, _rounds.Rounds]:
         """What `choose_batch` would use. Unless given, instruments are 0: only values need them."""
         with self._lock:
             if instruments is None:
                 instruments = np.zeros((len(contexts), self._core.instrument_columns()))
-            labels, rounds = self._many(contexts, actions, instruments, **offer)
-            return self._core.probabilities(rounds), labels, rounds
+            rounds = self._many(contexts, actions, instruments, **offer)
+            return self._core.probabilities(rounds), rounds
 
     def _before_choosing(self) -> None:
         if self._decision_log:
             self._decision_log.flush()
 
-    def _after_choosing(
-        self, first_id: int, labels: _labels.Labels, rounds: _rounds.Rounds
-    ) -> None:
-        named = rounds.named
-        named.keep_in(self._core)
-        with_record = bool(named.records) and not self._schema.context
-        if with_record or rounds.available is not None or (labels and labels != self._labels):
-            by_round = with_record or (
-                rounds.available is not None and rounds.available.size > rounds.arms
-            )
+    def _after_choosing(self, first_id: int, rounds: _rounds.Rounds) -> None:
+        rounds.named.keep_in(self._core)
+        with_record = bool(rounds.named.records) and not self._schema.context
+        masks, labels = rounds.available, rounds.labels
+        if with_record or masks is not None or (labels and labels != self._labels):
+            by_round = with_record or (masks is not None and masks.size > rounds.arms)
             for i in range(rounds.size):
                 if by_round or i == 0:
                     note = _requests.as_text(
-                        _requests.names_of(self._labels, labels, rounds, i, with_record)
+                        _requests.names_of(self._labels, rounds, i, with_record)
                     )
                 self._core.annotate(first_id + i, note)
         if self._decision_log:
@@ -123,18 +119,18 @@ class Choosing(PolicyState):
             >>> decision.label, decision.probability
             ('hat', 1.0)
         """
-        core = self._core
         with self._lock:
-            labels, rounds = self._one(context, actions, instrument, value, available, cost)
+            core = self._core
+            rounds = self._one(context, actions, instrument, value, available, cost)
             self._before_choosing()
             if core.epoch_due():
                 core.before_choosing(rounds, 0, 1)
             decision: Decision | IntervalDecision
             if rounds.interval is None:
-                decision = core.choose(rounds, Decision, labels)
+                decision = core.choose(rounds, Decision, rounds.labels)
             else:
                 decision = IntervalDecision(**vars(core.choose_action(rounds)))
-            self._after_choosing(decision.id, labels, rounds)
+            self._after_choosing(decision.id, rounds)
         return decision
 
     @overload
@@ -200,11 +196,9 @@ class Choosing(PolicyState):
             >>> policy.observed
             3
         """
-        core = self._core
         with self._lock:
-            labels, rounds = self._many(
-                contexts, actions, instruments, value, available, cost, size
-            )
+            core = self._core
+            rounds = self._many(contexts, actions, instruments, value, available, cost, size)
             core.check(rounds)
             self._before_choosing()
             n, first_id = rounds.size, core.rounds()
@@ -220,10 +214,10 @@ class Choosing(PolicyState):
                     else:
                         found = core.choose_actions(rounds, first, count)
                         drawn[piece], densities[piece] = found.actions, found.densities
-                self._after_choosing(first_id, labels, rounds)
+                self._after_choosing(first_id, rounds)
                 if rounds.interval is not None:
                     return IntervalDecisions(ids, drawn, densities)
-                names = [labels[arm] for arm in arms] if labels else None
+                names = [rounds.labels[arm] for arm in arms] if rounds.labels else None
                 return Decisions(ids, arms, probabilities[np.arange(n), arms], probabilities, names)
             except BaseException:
                 core.withdraw(first_id)  # Nobody has seen them, so nobody could answer them.

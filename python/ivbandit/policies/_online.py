@@ -30,7 +30,7 @@ class _OnlinePolicy(Policy):
             An array of lower bounds and an array of upper bounds, each with one for each arm.
         """
         with self._lock:
-            _, rounds = self._one(context, actions)
+            rounds = self._one(context, actions)
             bounds = self._core.interval(rounds, _inputs.number(width, "width"))
         return bounds.low, bounds.high
 

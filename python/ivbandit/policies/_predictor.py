@@ -11,7 +11,6 @@ from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit.policies import _rounds
 from ivbandit.policies._decisions import Recommendation
-from ivbandit.policies._labels import Labels
 from ivbandit.policies._prices import Interval, Margin
 
 Context = ArrayLike | Mapping[str, Any] | None
@@ -20,66 +19,8 @@ Actions = ArrayLike | Mapping[str, ArrayLike | Mapping[str, Any] | None] | None
 Value = ArrayLike | Margin | None
 
 
-class Predictor:
-    _schema: "_core._Schema"
-    _core: "_core._Predictor"
-    _labels: Labels
+class Predictor(_rounds.RoundReader):
     _lock: contextlib.AbstractContextManager[Any]
-
-    def _one(
-        self,
-        context: Any,
-        actions: Any,
-        instrument: Any = None,
-        value: Any = None,
-        available: Any = None,
-        cost: Any = None,
-    ) -> tuple[Labels, _rounds.Rounds]:
-        if actions is None:
-            actions, value = self._own_offer(context, value)
-        return _rounds.one(
-            self._core, self._labels, context, actions, instrument, value, available, cost
-        )
-
-    def _many(
-        self,
-        contexts: Any,
-        actions: Any,
-        instruments: Any = None,
-        value: Any = None,
-        available: Any = None,
-        cost: Any = None,
-        size: int | None = None,
-    ) -> tuple[Labels, _rounds.Rounds]:
-        if actions is None:
-            actions, value = self._own_offer(contexts, value)
-        return _rounds.many(
-            self._core, self._labels, contexts, actions, instruments, value, available, cost, size
-        )
-
-    def _own_offer(self, contexts: Any, value: Any) -> tuple[Any, Any]:
-        """The actions and values of a policy that was made from a table."""
-        own = self._schema
-        if value is None and own.cost_column:
-            try:
-                rows = isinstance(contexts, list)
-                costs = (
-                    [row[own.cost_column] for row in contexts]
-                    if rows
-                    else contexts[own.cost_column]
-                )
-            except (LookupError, TypeError):
-                raise ValueError(
-                    f"give the unit cost as {own.cost_column!r} in a record, or as a Margin"
-                ) from None
-            value = Margin(costs)
-        elif value is None and own.unit_cost is not None:
-            value = Margin(own.unit_cost)
-        elif value is None and own.value.size:
-            value = own.value
-        return Interval(
-            *own.interval
-        ) if own.interval else own.actions if own.actions.size else None, value
 
     @overload
     def predict(
@@ -107,8 +48,7 @@ class Predictor:
             which hold the estimates and their standard errors.
         """
         with self._lock:
-            _, rounds = self._one(context, actions)
-            return _predictions(self._core, rounds, return_std, 0)
+            return _predictions(self._core, self._one(context, actions), return_std, 0)
 
     @overload
     def predict_batch(
@@ -134,8 +74,7 @@ class Predictor:
             estimates and their standard errors.
         """
         with self._lock:
-            _, rounds = self._many(contexts, actions)
-            return _predictions(self._core, rounds, return_std, slice(None))
+            return _predictions(self._core, self._many(contexts, actions), return_std, slice(None))
 
     @suggests_keywords
     def best(
@@ -165,8 +104,7 @@ class Predictor:
             A :class:`Recommendation`, which also has an interval for the action that is truly best.
         """
         with self._lock:
-            _, rounds = self._one(context, actions, None, value, available, cost)
-            found = self._core.best(rounds)
+            found = self._core.best(self._one(context, actions, None, value, available, cost))
         return Recommendation(found.action, found.low, found.high, found.value)
 
 

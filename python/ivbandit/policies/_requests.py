@@ -13,27 +13,25 @@ Request = dict[str, Any]
 as_text = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def names_of(
-    own_labels: Labels, labels: Labels, rounds: Rounds, i: int, with_record: bool
-) -> Request:
+def names_of(own_labels: Labels, rounds: Rounds, i: int, with_record: bool) -> Request:
     """What round i shows that its numbers do not: a record, the arms' names and availability."""
     request: Request = {}
     if rounds.named.records and with_record:
         request["context"] = rounds.named.records[i]
     if rounds.named.items:
         request["items"] = rounds.named.items
-    elif labels and labels != own_labels:
+    elif rounds.labels and rounds.labels != own_labels:
         assert rounds.actions is not None
-        request["actions"] = dict(zip(labels, rounds.actions.tolist(), strict=True))
+        request["actions"] = dict(zip(rounds.labels, rounds.actions.tolist(), strict=True))
     if rounds.available is not None:
         masks = rounds.available.reshape(-1, rounds.arms)
         request["available"] = (masks[i % len(masks)] > 0).tolist()
     return request
 
 
-def describe(own_labels: Labels, labels: Labels, round: Rounds) -> Request:
+def describe(own_labels: Labels, round: Rounds) -> Request:
     """All of one round."""
-    request = names_of(own_labels, labels, round, 0, with_record=True)
+    request = names_of(own_labels, round, 0, with_record=True)
     if round.interval is not None:
         request["interval"] = round.interval[0].tolist()
     elif "items" not in request and "actions" not in request:

@@ -2,7 +2,8 @@
 
 import numbers
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,158 +14,173 @@ from ivbandit.policies._labels import Labels
 from ivbandit.policies._prices import Interval, Margin
 from ivbandit.policies._records import Named
 
-
-class Rounds(NamedTuple):
-    """As the core's struct of that name, and what was given by name."""
-
-    size: int
-    arms: int
-    contexts: Floats | None
-    actions: Floats | None
-    one_hot_columns: int
-    instruments: Floats | None
-    instruments_by_arm: bool
-    value: Floats | None
-    available: Floats | None
-    cost: Floats | None
-    interval: Floats | None
-    unit_cost: Floats | None
-    named: Named
+_NOTHING_NAMED = Named()
 
 
-class _Menu(NamedTuple):
-    """The arms on offer: a table of actions, one-hot rows with so many columns, or an interval."""
+@dataclass(slots=True, eq=False)
+class Rounds:
+    """As the core's struct of that name, with the arms' labels and what was given by name.
+
+    On offer is a table of actions, or one-hot rows with so many columns, or an interval.
+    """
 
     labels: Labels
     arms: int
-    actions: Floats | None
+    actions: Floats | None = None
     one_hot_columns: int = 0
     interval: Floats | None = None
+    size: int = 1
+    contexts: Floats | None = None
+    instruments: Floats | None = None
+    instruments_by_arm: bool = False
+    value: Floats | None = None
+    available: Floats | None = None
+    cost: Floats | None = None
+    unit_cost: Floats | None = None
+    named: Named = _NOTHING_NAMED
+
+    def set_terms(
+        self, as_array: Callable[[Any, str], Floats], value: Any, available: Any, cost: Any
+    ) -> None:
+        if isinstance(value, Margin):
+            self.unit_cost = value._table()
+        elif value is not None:
+            self.value = as_array(_labels.by_arm(self.labels, value, "value"), "value")
+        if available is not None:
+            self.available = as_array(_labels.mask(self.labels, available), "available")
+        if cost is not None:
+            self.cost = as_array(_labels.by_arm(self.labels, cost, "cost"), "cost")
 
 
-def one(
-    policy: "_core._Predictor",
-    labels: Labels,
-    context: Any,
-    actions: Any,
-    instrument: Any = None,
-    value: Any = None,
-    available: Any = None,
-    cost: Any = None,
-) -> tuple[Labels, Rounds]:
-    if context is not None and type(context) is not np.ndarray and _inputs.is_record(context):
-        context = [context]
-    context, (labels, arms, actions, columns, interval), named = _read(
-        policy, labels, context, actions
-    )
-    if context is not None:
-        context = _inputs.floats(context, "context")
-        if context.ndim > 1 and context.shape[:-1] != (1,):
+class RoundReader:
+    """How a policy or a snapshot reads its arguments."""
+
+    _schema: "_core._Schema"
+    _core: "_core._Predictor"
+    _labels: Labels
+
+    def _one(
+        self,
+        context: Any,
+        actions: Any,
+        instrument: Any = None,
+        value: Any = None,
+        available: Any = None,
+        cost: Any = None,
+    ) -> Rounds:
+        if actions is None:
+            actions, value = _own_offer(self._schema, context, value)
+        if context is not None and type(context) is not np.ndarray and _inputs.is_record(context):
+            context = [context]
+        context, round = self._read(context, actions)
+        if context is not None:
+            round.contexts = context = _inputs.floats(context, "context")
+            if context.ndim > 1 and context.shape[:-1] != (1,):
+                raise ValueError(
+                    f"context must have shape (columns,), got {context.shape}; "
+                    "for many rounds use the batch form"
+                )
+        if round.actions is not None and round.actions.ndim != 2:
+            raise ValueError(f"actions must have shape (arms, columns), got {round.actions.shape}")
+        if instrument is not None:
+            if type(instrument) is not np.ndarray:
+                instrument = self._by_column(round, instrument)
+            round.instruments = instrument = _inputs.floats(instrument, "instrument")
+            round.instruments_by_arm = instrument.ndim > 1 and len(instrument) != 1
+            if instrument.ndim > 2 or (round.instruments_by_arm and len(instrument) != round.arms):
+                raise ValueError(
+                    f"instrument must have shape (columns,) or ({round.arms}, columns), "
+                    f"got {instrument.shape}"
+                )
+        round.set_terms(_inputs.vector, value, available, cost)
+        return round
+
+    def _many(
+        self,
+        contexts: Any,
+        actions: Any,
+        instruments: Any = None,
+        value: Any = None,
+        available: Any = None,
+        cost: Any = None,
+        size: int | None = None,
+    ) -> Rounds:
+        if actions is None:
+            actions, value = _own_offer(self._schema, contexts, value)
+        contexts, rounds = self._read(contexts, actions)
+        if contexts is not None:
+            rounds.contexts = _inputs.table(contexts, "contexts")
+        if rounds.actions is not None and rounds.actions.ndim > 3:
             raise ValueError(
-                f"context must have shape (columns,), got {context.shape}; "
-                "for many rounds use the batch form"
+                f"actions must have shape ([rounds,] arms, columns), got {rounds.actions.shape}"
             )
-    value, unit_cost = _split_margin(value)
-    if actions is not None and actions.ndim != 2:
-        raise ValueError(f"actions must have shape (arms, columns), got {actions.shape}")
-    by_arm = False
-    if instrument is not None:
-        if type(instrument) is not np.ndarray:
-            instrument, named = _records.by_column(policy, named, "instrument", instrument)
-        instrument = _inputs.floats(instrument, "instrument")
-        by_arm = instrument.ndim > 1 and len(instrument) != 1
-        if instrument.ndim > 2 or (by_arm and len(instrument) != arms):
-            raise ValueError(
-                f"instrument must have shape (columns,) or ({arms}, columns), "
-                f"got {instrument.shape}"
+        if instruments is not None:
+            if _records.is_frame(instruments):
+                instruments = self._by_column(rounds, instruments)
+            instruments = _inputs.floats(instruments, "instruments")
+            rounds.instruments_by_arm = by_arm = instruments.ndim == 3
+            rounds.instruments = (
+                instruments if by_arm else _inputs.table(instruments, "instruments")
             )
-    if value is not None:
-        value = _inputs.vector(_labels.by_arm(labels, value, "value"), "value")
-    if available is not None:
-        available = _inputs.vector(_labels.mask(labels, available), "available")
-    if cost is not None:
-        cost = _inputs.vector(_labels.by_arm(labels, cost, "cost"), "cost")
-    return labels, Rounds(
-        1,
-        arms,
-        context,
-        actions,
-        columns,
-        instrument,
-        by_arm,
-        value,
-        available,
-        cost,
-        interval,
-        unit_cost,
-        named,
-    )
+        rounds.set_terms(_inputs.floats, value, available, cost)
+        rounds.size = _size_of(rounds, size)
+        return rounds
+
+    def _read(self, contexts: Any, actions: Any) -> tuple[Any, Rounds]:
+        """Bare names are some of the policy's labels if it has any, and otherwise items."""
+        core, labels = self._core, self._labels
+        items = _records.items_in(actions) if isinstance(actions, Mapping) or not labels else None
+        contexts, rows, named = _records.read(core, contexts, (items or {}).items())
+        if _records.is_frame(actions):
+            actions, named = _records.by_column(core, named, "action", actions)
+        rounds = Rounds(tuple(items), len(items), rows) if items else _menu(core, labels, actions)
+        rounds.named = named
+        return contexts, rounds
+
+    def _by_column(self, rounds: Rounds, instruments: Any) -> Any:
+        table, rounds.named = _records.by_column(
+            self._core, rounds.named, "instrument", instruments
+        )
+        return table
 
 
-def many(
-    policy: "_core._Predictor",
-    labels: Labels,
-    contexts: Any,
-    actions: Any,
-    instruments: Any = None,
-    values: Any = None,
-    available: Any = None,
-    costs: Any = None,
-    size: int | None = None,
-) -> tuple[Labels, Rounds]:
-    sizes = {} if size is None else {"size": _inputs.integer(size, "size")}
-    contexts, (labels, arms, actions, columns, interval), named = _read(
-        policy, labels, contexts, actions
-    )
-    if contexts is not None:
-        contexts = _inputs.table(contexts, "contexts")
-        sizes["contexts"] = len(contexts)
-    values, unit_costs = _split_margin(values)
-    for name, table in {"the interval": interval, "the margin": unit_costs}.items():
+def _size_of(rounds: Rounds, given: int | None) -> int:
+    """The number of rounds, on which all that show it must agree."""
+    sizes = {} if given is None else {"size": _inputs.integer(given, "size")}
+    if rounds.contexts is not None:
+        sizes["contexts"] = len(rounds.contexts)
+    for name, table in {"the interval": rounds.interval, "the margin": rounds.unit_cost}.items():
         if table is not None and len(table) > 1:
             sizes[name] = len(table)
-    if actions is not None and actions.ndim > 2:
-        if actions.ndim > 3:
-            raise ValueError(
-                f"actions must have shape ([rounds,] arms, columns), got {actions.shape}"
-            )
-        sizes["actions"] = len(actions)
-    by_arm = False
-    if instruments is not None:
-        if _records.is_frame(instruments):
-            instruments, named = _records.by_column(policy, named, "instrument", instruments)
-        instruments = _inputs.floats(instruments, "instruments")
-        by_arm = instruments.ndim == 3
-        if not by_arm:
-            instruments = _inputs.table(instruments, "instruments")
-        sizes["instruments"] = len(instruments)
+    if rounds.actions is not None and rounds.actions.ndim == 3:
+        sizes["actions"] = len(rounds.actions)
+    if rounds.instruments is not None:
+        sizes["instruments"] = len(rounds.instruments)
     if not sizes:
         raise ValueError("nothing says how many rounds there are: give contexts, or size=")
     if len(set(sizes.values())) > 1:
         raise ValueError(f"the arguments disagree on the number of rounds: {sizes}")
-    values = (
-        None if values is None else _inputs.floats(_labels.by_arm(labels, values, "value"), "value")
-    )
-    available = (
-        None if available is None else _inputs.floats(_labels.mask(labels, available), "available")
-    )
-    costs = None if costs is None else _inputs.floats(_labels.by_arm(labels, costs, "cost"), "cost")
-    n = max(sizes.values())
-    return labels, Rounds(
-        n,
-        arms,
-        contexts,
-        actions,
-        columns,
-        instruments,
-        by_arm,
-        values,
-        available,
-        costs,
-        interval,
-        unit_costs,
-        named,
-    )
+    return max(sizes.values())
+
+
+def _own_offer(own: "_core._Schema", contexts: Any, value: Any) -> tuple[Any, Any]:
+    """The actions and values of a policy that was made from a table."""
+    if value is None and (column := own.cost_column):
+        try:
+            is_list = isinstance(contexts, list)
+            costs = [row[column] for row in contexts] if is_list else contexts[column]
+        except (LookupError, TypeError):
+            raise ValueError(
+                f"give the unit cost as {column!r} in a record, or as a Margin"
+            ) from None
+        value = Margin(costs)
+    elif value is None and own.unit_cost is not None:
+        value = Margin(own.unit_cost)
+    elif value is None and own.value.size:
+        value = own.value
+    if own.interval:
+        return Interval(*own.interval), value
+    return own.actions if own.actions.size else None, value
 
 
 def one_by_one(
@@ -186,38 +202,20 @@ def _part_of(argument: Any, i: int) -> Any:
     return argument[i] if by_round or np.ndim(argument) == 2 else argument
 
 
-def _split_margin(value: Any) -> tuple[Any, Floats | None]:
-    """Plain values and unit costs, of which at most one is not None."""
-    return (None, value._table()) if isinstance(value, Margin) else (value, None)
-
-
-def _read(
-    policy: "_core._Predictor", labels: Labels, contexts: Any, actions: Any
-) -> tuple[Any, _Menu, Named]:
-    """Bare names are some of the policy's labels if it has any, and otherwise items."""
-    might_be_items = isinstance(actions, Mapping) or not labels
-    items = _records.items_in(actions) if might_be_items else None
-    contexts, rows, named = _records.read(policy, contexts, (items or {}).items())
-    if _records.is_frame(actions):
-        actions, named = _records.by_column(policy, named, "action", actions)
-    menu = _Menu(tuple(items), len(items), rows) if items else _menu(policy, labels, actions)
-    return contexts, menu, named
-
-
-def _menu(policy: "_core._Predictor", labels: Labels, actions: Any) -> _Menu:
+def _menu(policy: "_core._Predictor", labels: Labels, actions: Any) -> Rounds:
     if type(actions) is not np.ndarray or actions.dtype.kind in "OU":
         if isinstance(actions, Interval):
-            return _Menu((), 0, None, interval=actions._table())
+            return Rounds((), 0, interval=actions._table())
         labels, actions = _labels.unpack(labels, actions)
         if isinstance(actions, numbers.Integral):
             arms = _inputs.count(actions, "the number of arms")
             _labels.require_one_each(labels, arms)
             # The policy's actions have 0 columns until it has seen some.
-            return _Menu(labels, arms, None, policy.action_columns() or arms)
+            return Rounds(labels, arms, None, policy.action_columns() or arms)
     array = _inputs.floats(actions, "actions")
     if array.ndim < 2:
         if array.ndim == 0:
             raise TypeError(f"actions must be an array or a whole number of arms, got {actions!r}")
         array = array[:, None]
     _labels.require_one_each(labels, array.shape[-2])
-    return _Menu(labels, array.shape[-2], array)
+    return Rounds(labels, array.shape[-2], array)

@@ -64,7 +64,7 @@ class Snapshot(Predictor):
         Returns:
             An array with a probability for each arm.
         """
-        _, rounds = self._one(context, actions, instrument, value, available, cost)
+        rounds = self._one(context, actions, instrument, value, available, cost)
         return self._of_arms(rounds).reshape(-1)
 
     @suggests_keywords
@@ -93,7 +93,7 @@ class Snapshot(Predictor):
         Returns:
             An array of shape (n, K), each of whose rows sums to 1.
         """
-        _, rounds = self._many(contexts, actions, instruments, value, available, cost, size)
+        rounds = self._many(contexts, actions, instruments, value, available, cost, size)
         return self._of_arms(rounds)
 
     def _of_arms(self, rounds: _rounds.Rounds) -> Floats:
