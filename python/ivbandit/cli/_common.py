@@ -2,9 +2,10 @@
 
 import argparse
 import contextlib
+import inspect
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,13 @@ def unit_cost(text: str) -> float | str:
         return text
 
 
+def given_for(function: Callable[..., Any], options: argparse.Namespace) -> dict[str, Any]:
+    """A flag has the name of its keyword. These are the flags for a function's keywords."""
+    parameters = inspect.signature(function).parameters.values()
+    names = (each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
+    return {name: getattr(options, name) for name in names if name in options}
+
+
 def declare_unit_cost(parser: Any, purpose: str) -> None:
     parser.add_argument("--unit-cost", type=unit_cost, help=f"a number or a column; {purpose}")
 
@@ -86,14 +94,7 @@ def declare_reading(parser: argparse.ArgumentParser) -> None:
 @contextlib.contextmanager
 def reading(options: argparse.Namespace) -> Iterator[logs.ReadOptions]:
     with progress_bar("reading", quiet_below=500_000) as advance:
-        yield logs.ReadOptions(
-            decimal=options.decimal,
-            encoding=options.encoding,
-            sheet=options.sheet,
-            categorical=options.categorical,
-            missing=options.missing,
-            progress=advance,
-        )
+        yield logs.ReadOptions(**given_for(logs.ReadOptions, options), progress=advance)
 
 
 def show(result: logs.Fit | logs.Evaluation | Status, as_json: bool) -> None:

@@ -60,14 +60,12 @@ def execute(options: argparse.Namespace) -> None:
 
 
 def _decided(policy: Any, options: argparse.Namespace) -> Columns:
-    given = {name: getattr(options, name) for name in ("context", "actions", "instruments", "id")}
-    contexts, available = rereadable(options.contexts), options.available
+    given, contexts = _common.given_for(logs.decide, options), rereadable(options.contexts)
     with _common.reading(options) as reading:
-        if available and not matches(
-            available, open_source(contexts, [available], reading).names, False
-        ):
-            available = _common.names(available)
-        return logs.decide(policy, contexts, **given, available=available, reading=reading)
+        listed = options.available
+        if listed and not matches(listed, open_source(contexts, [listed], reading).names, False):
+            given["available"] = _common.names(listed)
+        return logs.decide(policy, contexts, **given, reading=reading)
 
 
 def _write(

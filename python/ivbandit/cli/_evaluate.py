@@ -37,29 +37,10 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    names = (
-        "action",
-        "reward",
-        "propensity",
-        "instruments",
-        "policy",
-        "policy_column",
-        "baseline",
-        "anytime",
-        "available",
-        "context",
-        "actions",
-        "revenue",
-        "unit_cost",
-        "cluster",
-        "weights",
-    )
     log = options.log
     if Path(log).is_file() and is_database(log):
         with Deployment(log) as live:
             log = live.log()
     with _common.reading(options) as reading:
-        result = logs.evaluate(
-            log, **{name: getattr(options, name) for name in names}, reading=reading
-        )
+        result = logs.evaluate(log, **_common.given_for(logs.evaluate, options), reading=reading)
     _common.show(result, options.json)

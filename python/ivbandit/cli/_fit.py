@@ -2,24 +2,22 @@
 
 import argparse
 import contextlib
-import csv
 import dataclasses
 import sys
 import warnings
 from pathlib import Path
 
 from ivbandit import _core, logs
-from ivbandit._saving import load_policy, replacing, require_replaceable, write_saved
-from ivbandit._text import spreadsheet_safe
+from ivbandit._saving import load_policy, require_replaceable, write_saved
 from ivbandit._warnings import AssumptionWarning
 from ivbandit.cli import _cluster, _common, _updating
 from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
 from ivbandit.policies import Policy
+from ivbandit.tables import _writing
 from ivbandit.tables._files import rereadable
 
 _TABLE_BEGINNING = b"treatment,segment,rows,"
 _POLICY = ("actions", "seed", "min_probability", "expire_after", "default_reward")
-_DESIGN = ("absorb", "formula", "cluster", "weights", "by", "adjust")
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -102,9 +100,6 @@ def execute(options: argparse.Namespace) -> None:
         ["default_reward"],
         "until a million decisions wait, without --expire-after",
     )
-    roles = {
-        role: getattr(options, role) for role in ("outcome", "treatment", "instruments", "controls")
-    }
     if options.revenue and options.unit_cost:
         raise ValueError("--revenue ignores costs, so give it or --unit-cost, but not both")
     unit_cost = 0.0 if options.revenue else options.unit_cost
@@ -114,32 +109,24 @@ def execute(options: argparse.Namespace) -> None:
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("ignore", AssumptionWarning)  # The fit prints the same ones.
+        log, given = rereadable(options.log), _common.given_for(logs.fit, options)
+        given["unit_cost"] = unit_cost
+        if unit_cost is None and options.save:
+            del given["bounds"]  # They are the policy's alone.
         curves = bool(options.report) or options.kernel != "linear"
-        log = rereadable(options.log)
-        fit = logs.fit(
-            log,
-            **roles,
-            **{name: getattr(options, name) for name in _DESIGN},
-            kernel=options.kernel,
-            curves=curves,
-            unit_cost=unit_cost,
-            bounds=None if unit_cost is None and options.save else options.bounds,
-            reading=reading,
-            executor=client,
-        )
+        fit = logs.fit(log, **given, curves=curves, reading=reading, executor=client)
         if options.save:
-            names = (*_POLICY, "revenue", "unit_cost", "bounds")
-            given = {name: value for name in names if (value := getattr(options, name)) is not None}
+            given = _common.given_for(logs.start_policy, options)
+            given |= {name: getattr(options, name) for name in _POLICY}
             # A policy reads what the fit absorbed as categories of its context.
-            roles["controls"] = [*options.controls, *options.absorb]
-            reading = dataclasses.replace(
-                reading, categorical=[*options.categorical, *options.absorb]
-            )
-            policy = logs.start_policy(log, **roles, **given, reading=reading, executor=client)
+            given["controls"] = [*options.controls, *options.absorb]
+            categorical = [*options.categorical, *options.absorb]
+            reading = dataclasses.replace(reading, categorical=categorical)
+            policy = logs.start_policy(log, **given, reading=reading, executor=client)
     if options.report:
         fit.write_report(options.report)
     if options.table:
-        _write_table(fit, options.table)
+        _writing.write_csv(fit.to_table().to_reader(), options.table, _TABLE_BEGINNING)
     _common.show(fit, options.json)
     if options.save:
         sys.stdout.flush()  # Whatever can fail does so before the policy's file changes.
@@ -161,13 +148,3 @@ def _save(policy: Policy, path: Path) -> None:
                 "which takes their rewards"
             )
         policy.save(path)
-
-
-def _write_table(fit: logs.Fit, path: Path) -> None:
-    table = fit.to_table()
-    with (
-        replacing(path, _TABLE_BEGINNING) as draft,
-        draft.open("w", newline="", encoding="utf-8") as file,
-    ):
-        rows = (map(spreadsheet_safe, row.values()) for row in table.to_pylist())
-        csv.writer(file).writerows([table.column_names, *rows])

@@ -29,7 +29,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     _common.require_distinct(options.log, options.policy, options.rewards)
-    given = {name: getattr(options, name) for name in ("id", "reward", "taken", "skip_unknown")}
+    given = _common.given_for(logs.observe, options)
     if is_database(options.policy):
         _common.warn_unless(False, options, ["log"], "for a deployment, which is its own log")
         with Deployment(options.policy) as live:

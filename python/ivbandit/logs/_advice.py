@@ -3,8 +3,6 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from ivbandit import _core, _inputs
 from ivbandit.findings._parts import Effect, PriceAdvice, estimate_of
 from ivbandit.logs import _models, _prices
@@ -28,7 +26,7 @@ def advise(
     found = _core.advise_price(
         demand._fitted(),
         controls.beside(sample, [price]),
-        np.ascontiguousarray(sample.columns[roles.outcome]),
+        sample.column(roles.outcome),
         _prices.costs_in(sample, roles.unit_cost),
         roles.population(sample),
         low,

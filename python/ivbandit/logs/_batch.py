@@ -13,9 +13,8 @@ from ivbandit._inputs import Floats, Ints
 from ivbandit.tables import _labels, _numbers
 
 _SINGLE_PRECISION = 1e-6
-PLACE = (
-    "\0place"  # Where a batch holds each row's count, to which titles and blank lines add nothing.
-)
+# Where a batch holds each row's count, to which titles and blank lines add nothing.
+PLACE = "\0place"
 
 
 def group_key(name: str) -> str:
@@ -54,9 +53,16 @@ class Batch:
         columns = {name: values[picks] for name, values in self.columns.items()}
         return Batch(columns, self.rows[picks], self.categories)
 
+    def column(self, name: str) -> Floats:
+        """As the core takes it."""
+        return np.ascontiguousarray(self.columns[name])
+
+    def codes(self, name: str) -> Ints:
+        return self.columns[name].astype(np.int64)
+
     def matrix(self, names: Collection[str], *, drop_first: bool = False) -> Floats:
         """The columns side by side, with a 0/1 column for each category."""
-        columns = [np.ascontiguousarray(self.columns[name]) for name in names]
+        columns = [self.column(name) for name in names]
         categories = [len(self.categories.get(name, ())) for name in names]
         return _core.one_hot(columns, categories, len(self), drop_first, _pooled)
 
@@ -68,14 +74,14 @@ class Batch:
         return Batch(self.columns | codes, self.rows, self.categories | more)
 
     def places(self) -> Ints:
-        return self.columns[PLACE].astype(np.int64)
+        return self.codes(PLACE)
 
     def weights(self, name: str | None) -> Floats | None:
-        return None if name is None else np.ascontiguousarray(self.columns[name])
+        return None if name is None else self.column(name)
 
     def group(self, name: str) -> Ints:
         """The number of each row's label in one of the table's `groups`."""
-        return self.columns[group_key(name)].astype(np.int64)
+        return self.codes(group_key(name))
 
     def text(self, name: str) -> list[str]:
         """The cells of one of the table's `texts`."""
@@ -96,7 +102,7 @@ class Batch:
 
     def levels(self, name: str, most: int) -> Floats:
         """A column's distinct values, or if there are more, that many across most of its range."""
-        return _core.treatment_levels(np.ascontiguousarray(self.columns[name]), most)
+        return _core.treatment_levels(self.column(name), most)
 
     def arms(self, name: str, labels: Sequence[str]) -> Ints:
         """Each row's place among the labels, which a column of numbers matches by value."""

@@ -44,7 +44,7 @@ class Controls:
     def beside(self, batch: Batch, others: Sequence[str] = ()) -> Floats:
         """The controls' columns, and then those of `others`."""
         plain = batch.matrix([*(name for name in self.names if name not in self.means), *others])
-        means = [each[batch.columns[name].astype(np.int64)] for name, each in self.means.items()]
+        means = [each[batch.codes(name)] for name, each in self.means.items()]
         return np.hstack([*means, plain]) if means else plain
 
 
@@ -58,7 +58,7 @@ def _totals(
         if weights:
             terms *= batch.columns[weights][:, None]
         for name in names:
-            codes, size = batch.columns[name].astype(np.int64), len(batch.categories[name])
+            codes, size = batch.codes(name), len(batch.categories[name])
             totals[name] += np.column_stack([np.bincount(codes, each, size) for each in terms.T])
     return totals
 

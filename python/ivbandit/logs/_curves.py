@@ -32,7 +32,7 @@ def _of_kernel_fits(table: Table, roles: Roles, dependence: Dependence) -> dict[
     sample, curves = with_weight(roles.weights, table.sample(_SAMPLE_ROWS)), {}
     ones = np.ones((len(sample), 1))
     for name in (name for name in roles.treatment if name not in table.categories):
-        levels, discrete = _levels(sample, name)
+        levels, labels = _levels(sample, name)
         means = []
         for level in levels:
             moved = Batch(
@@ -43,9 +43,7 @@ def _of_kernel_fits(table: Table, roles: Roles, dependence: Dependence) -> dict[
                 [_models.mean_of(model, X, ones, roles.population(sample)) for model in models]
             )
         iv, naive = map(list, zip(*means, strict=True))
-        curves[name] = Curve(
-            levels, iv, naive, [f"{level:.4g}" for level in levels] if discrete else None
-        )
+        curves[name] = Curve(levels, iv, naive, labels)
     return curves
 
 
@@ -63,28 +61,24 @@ def _of_slopes(study: Study, effects: dict[str, Effect], names: list[str]) -> di
     for name in names:
         slopes = [_slopes(effects[label]) for label in study.table.labels([name])]
         if categories := study.table.categories.get(name):
-            codes, weights = (
-                sample.columns[name].astype(np.int64),
-                sample.weights(study.roles.weights),
-            )
-            counts = np.bincount(codes, weights, minlength=len(categories))
+            weights = sample.weights(study.roles.weights)
+            counts = np.bincount(sample.codes(name), weights, minlength=len(categories))
             shares = counts[1:] / counts.sum()
             iv, naive = (_steps(usual, shares, side) for side in zip(*slopes, strict=True))
             curves[name] = Curve(list(map(float, range(len(categories)))), iv, naive, categories)
             continue
-        levels, discrete = _levels(sample, name)
+        levels, labels = _levels(sample, name)
         moves = np.subtract(levels, study.summary.mean(name)).tolist()
         iv, naive = ([_moved(usual, move, slope) for move in moves] for slope in slopes[0])
-        curves[name] = Curve(
-            levels, iv, naive, [f"{level:.4g}" for level in levels] if discrete else None
-        )
+        curves[name] = Curve(levels, iv, naive, labels)
     return curves
 
 
-def _levels(sample: Batch, name: str) -> tuple[list[float], bool]:
-    """And whether they are all that there are."""
+def _levels(sample: Batch, name: str) -> tuple[list[float], list[str] | None]:
+    """With their labels, if they are all that there are."""
+    levels = sample.levels(name, _MOST_LEVELS).tolist()
     discrete = len(np.unique(sample.columns[name])) <= _MOST_LEVELS
-    return sample.levels(name, _MOST_LEVELS).tolist(), discrete
+    return levels, [f"{level:.4g}" for level in levels] if discrete else None
 
 
 def _slopes(effect: Effect) -> tuple[Estimate, Estimate]:

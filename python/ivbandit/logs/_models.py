@@ -84,9 +84,7 @@ def fitted(
 def _with_the_rest(pilot: DualIV, table: Table, columns: _Columns) -> DualIV:
     sample, roles = table.sample(), columns.roles
     model, bar = copy.deepcopy(pilot), _sample.bar_of(sample)
-    if pilot._fitted().link() != "identity" and _shuffle.is_sorted_by(
-        sample, [roles.outcome, *roles.treatment], roles.controls
-    ):
+    if pilot._fitted().link() != "identity" and _shuffle.is_sorted_by(sample, roles):
         return columns.grown(pilot, bar, _shuffle.pieces(table, bar))
     for grown in table.read(partial(columns.grown, pilot, bar), in_parts=True):
         _core.add_growth(model._fitted(), grown._fitted(), pilot._fitted())

@@ -25,7 +25,7 @@ def cost_columns(unit_cost: UnitCost) -> list[str]:
 
 def costs_in(batch: Batch, unit_cost: float | str) -> Floats:
     if isinstance(unit_cost, str):
-        return np.ascontiguousarray(batch.columns[unit_cost])
+        return batch.column(unit_cost)
     return np.full(len(batch), _inputs.number(unit_cost, "unit_cost"))
 
 

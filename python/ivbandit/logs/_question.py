@@ -89,7 +89,7 @@ class Question:
         target = Target(self.candidate, schema, self.action, offered, table.sample())
         if not self.propensity:
             return self._by_instruments(table, schema, target, warnings)
-        rewards = (np.ascontiguousarray(batch.columns[self.reward]) for batch in table.batches())
+        rewards = (batch.column(self.reward) for batch in table.batches())
         if self._policies() and any(
             policy._core.recognises(part) for part in rewards for policy in self._policies()
         ):

@@ -241,10 +241,10 @@ def observe(
             arms = [row[taken] for row in batch.records([taken])]
         elif taken is not None:
             arms = batch.arms(taken, policy._labels or _ARM_NUMBERS)
-        ids, earned = batch.columns[id].astype(np.int64), batch.columns[reward]
+        open_ids, earned = batch.codes(id), batch.columns[reward]
         if _takes_batches(policy, "observe"):
-            policy.observe_batch(ids, earned, taken=arms)
+            policy.observe_batch(open_ids, earned, taken=arms)
             return warnings
-        for at, own in enumerate(ids.tolist()):
+        for at, own in enumerate(open_ids.tolist()):
             policy.observe(own, earned[at], **({} if arms is None else {"taken": arms[at]}))
     return warnings

@@ -5,26 +5,26 @@ A control function fits each piece by itself, and would take such a selection fo
 
 import pickle
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from ivbandit.logs import _sample
 from ivbandit.logs._batch import Batch, joined
+from ivbandit.logs._roles import Roles
 from ivbandit.logs._table import Table
 
 _PIECE_NUMBERS = 1 << 22
 _MOST_CORRELATION = 0.4  # Of neighbours in the sample. Files split at the median give 0.64.
 
 
-def is_sorted_by(sample: Batch, names: Sequence[str], controls: Sequence[str]) -> bool:
-    """Whether one of these columns follows the rows' order, within the controls' categories."""
-    for name in names:
+def is_sorted_by(sample: Batch, roles: Roles) -> bool:
+    """Whether the outcome or a treatment follows the rows' order, within the controls' levels."""
+    levels = [sample.codes(name) for name in roles.controls if name in sample.categories]
+    for name in (roles.outcome, *roles.treatment):
         values = np.unique(sample.columns[name], return_inverse=True)[1].astype(float)
         values -= values.mean()
-        for codes in (
-            sample.columns[each].astype(int) for each in controls if each in sample.categories
-        ):
+        for codes in levels:
             values -= (np.bincount(codes, values) / np.bincount(codes).clip(1))[codes]
         if values[1:] @ values[:-1] > _MOST_CORRELATION * (values @ values):
             return True

@@ -83,9 +83,8 @@ def start_policy(
         raise ValueError(f"a policy chooses one treatment, got {len(treatments)}")
     if bounds is not None and actions is not None:
         raise ValueError("give a list of actions or bounds, but not both")
-    table = Roles(outcome, treatments, instruments, controls, unit_cost=unit_cost).open(
-        log, reading, Workers(executor)
-    )
+    roles = Roles(outcome, treatments, instruments, controls, unit_cost=unit_cost)
+    table = roles.open(log, reading, Workers(executor))
     labels, arms = arms_of(
         table.sample(), treatments[0], actions if bounds is None else _prices.interval_of(bounds)
     )
@@ -101,7 +100,7 @@ def start_policy(
     first = table.sample(1)
     policy._probabilities(first.matrix(controls), arms, value=schema.value_in(first))
     schema.give_to(policy)
-    _warm.start(policy, table, _warm.Columns(controls, treatments, outcome, instruments))
+    _warm.start(policy, table, roles)
     if controls:  # The median stands in for a number that a later record lacks.
         usual = np.array([np.median(table.sample().columns[name]) for name in context])
         policy._core.keep(policy._core.with_columns(context, usual))

@@ -91,7 +91,7 @@ def by_probabilities(
     model = _core.CrossFittedRewards(
         contexts_of(sample, recorded(sample)),
         target.logged(sample).arms,
-        np.ascontiguousarray(sample.columns[columns.reward]),
+        sample.column(columns.reward),
         columns.keys(sample),
     )
     batches = table.batches(width=_TABLES_A_ROW * (len(schema.labels) or _CELLS))

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ivbandit.tables import _cells
-from ivbandit.tables._source import OBJECT_ROWS, Chunk, Source, matches
+from ivbandit.tables._source import Chunk, Source, matches
 
 Record = dict[str, Any]
 Records = Iterator[tuple[int, Record]]  # With the rows' numbers.
 
 ABSENT = "(absent)"
 _SEARCH_ROWS = 1000
+_OBJECT_ROWS = 1 << 14  # In a chunk whose cells are Python objects first.
 
 
 def flattened(record: Record, prefix: str = "") -> Record:
@@ -45,11 +46,13 @@ def chunks_of(records: Iterable[tuple[int, Record]], defaults: Record) -> Iterat
     picked = (
         (number, [record.get(*pair) for pair in defaults.items()]) for number, record in records
     )
-    while some := list(itertools.islice(picked, OBJECT_ROWS)):
+    return chunks_of_rows(picked, list(defaults))
+
+
+def chunks_of_rows(numbered: Iterator[tuple[int, list[Any]]], names: list[str]) -> Iterator[Chunk]:
+    while some := list(itertools.islice(numbered, _OBJECT_ROWS)):
         numbers, rows = zip(*some, strict=True)
-        yield Chunk(
-            np.array(numbers), list(map(_cells.of_values, defaults, zip(*rows, strict=True)))
-        )
+        yield Chunk(np.array(numbers), list(map(_cells.of_values, names, zip(*rows, strict=True))))
 
 
 def source_of(

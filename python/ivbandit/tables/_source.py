@@ -11,7 +11,6 @@ from ivbandit.tables._cells import Cells
 from ivbandit.tables._labels import folded
 
 TYPED_ROWS = 1 << 16  # In a chunk that a library has typed.
-OBJECT_ROWS = 1 << 14  # In one whose cells are Python objects first.
 HEADER_SEARCH_ROWS = 100
 MOST_WHOLE_BYTES = 1 << 30  # Of a format that cannot be streamed, once unpacked.
 

@@ -10,11 +10,9 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ivbandit._names import unknown
-from ivbandit.tables import _cells
-from ivbandit.tables._source import OBJECT_ROWS, Chunk, Source, header_among
+from ivbandit.tables._records import chunks_of_rows
+from ivbandit.tables._source import Chunk, Source, header_among
 
 
 def open_file(path: Path, wanted: Sequence[str], sheet: str | None) -> Source:
@@ -46,12 +44,7 @@ def open_file(path: Path, wanted: Sequence[str], sheet: str | None) -> Source:
                     yield number, [_value(row[at]) if at < len(row) else None for at in positions]
 
         with _sheets(path) as sheets:
-            rows = filled(sheets[title])
-            while chunk := list(itertools.islice(rows, OBJECT_ROWS)):
-                numbers, values = zip(*chunk, strict=True)
-                columns = zip(positions, zip(*values, strict=True), strict=True)
-                cells = [_cells.of_values(header.names[at], column) for at, column in columns]
-                yield Chunk(np.array(numbers), cells)
+            yield from chunks_of_rows(filled(sheets[title]), [header.names[at] for at in positions])
         if gaps or any(zeros.values()):
             _refuse_formulas(path, title, gaps, zeros)
 

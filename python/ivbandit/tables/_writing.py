@@ -17,14 +17,7 @@ def write(table: pa.RecordBatchReader, path: PathLike, telling: int, source: Pat
     """Its kind of table is known by the first `telling` columns. `source` is the rows' own file."""
     target, first = Path(path), table.schema.names[:telling]
     if kind_of(target) == ".csv":
-        with (
-            replacing(path, ",".join([*first, ""]).encode(), source) as draft,
-            draft.open("w", newline="", encoding="utf-8") as file,
-        ):
-            writer = csv.writer(file)
-            writer.writerow(map(spreadsheet_safe, table.schema.names))
-            for batch in table:
-                writer.writerows(zip(*map(_cells, batch.columns), strict=True))
+        write_csv(table, path, ",".join([*first, ""]).encode(), source)
         return
     with replacing(path, b"PAR1", source) as draft:
         if has_content(target) and parquet.read_schema(target).names[:telling] != first:
@@ -32,6 +25,19 @@ def write(table: pa.RecordBatchReader, path: PathLike, telling: int, source: Pat
         with parquet.ParquetWriter(draft, table.schema) as batches:
             for batch in table:
                 batches.write_batch(batch)
+
+
+def write_csv(
+    table: pa.RecordBatchReader, path: PathLike, beginning: bytes, source: PathLike = ""
+) -> None:
+    with (
+        replacing(path, beginning, source) as draft,
+        draft.open("w", newline="", encoding="utf-8") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(map(spreadsheet_safe, table.schema.names))
+        for batch in table:
+            writer.writerows(zip(*map(_cells, batch.columns), strict=True))
 
 
 def kind_of(path: Path) -> str:

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Self
 
 from ivbandit import _core
+from ivbandit._database import Database
 from ivbandit._saving import sync, sync_name
 from ivbandit.deployment._journal import Published, checksum_of, restored, stored
 from ivbandit.deployment._sqlite import _layout
-from ivbandit.deployment._sqlite._database import Database
 from ivbandit.policies._event import Event
 
+_FAULT = "is not a sound deployment: {}"
 _PART_BYTES = 1 << 18  # A policy is written in parts, so that a decision never waits for all of it.
 _PAGE_ROWS = 64  # A row can take a megabyte.
 _LAST = "max(pruned_through, coalesce((SELECT max(number) FROM decisions), 0))"
@@ -25,7 +26,7 @@ _REWARD_COLUMNS = 4  # They come last.
 
 
 def opened(path: Path, sync: bool) -> "SQLiteJournal":
-    return SQLiteJournal(Database(path, sync))
+    return SQLiteJournal(Database(path, sync, _FAULT))
 
 
 def create(
@@ -41,7 +42,7 @@ def create(
     draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
     draft.touch()
     try:
-        with contextlib.closing(Database(draft, sync=True)) as database:
+        with contextlib.closing(Database(draft, True, _FAULT)) as database:
             with database.transaction():
                 _layout.create(database, reward_window, default_reward, seed)
                 SQLiteJournal(database).publish(Published(1, policy, 0), {})
@@ -65,7 +66,7 @@ class SQLiteJournal:
         self.location = str(database.path)
 
     def reopened(self) -> Self:
-        return type(self)(Database(self.database.path, self.database.sync))
+        return type(self)(self.database.reopened())
 
     def close(self) -> None:
         self.database.close()

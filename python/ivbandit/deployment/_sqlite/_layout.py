@@ -3,7 +3,7 @@
 import hashlib
 import os
 
-from ivbandit.deployment._sqlite._database import Database
+from ivbandit._database import Database
 
 _APPLICATION = 0x49564244  # "IVBD"
 _VERSION = 2
@@ -29,19 +29,15 @@ def digest(id: str | bytes) -> bytes:
 
 
 def version_of(database: Database) -> int:
-    if database.run("PRAGMA application_id") != [(_APPLICATION,)]:
+    if (version := database.version(_APPLICATION, _VERSION)) is None:
         raise ValueError(f"{database.path} is not a deployment; make one with Deployment.create")
-    ((version,),) = database.run("PRAGMA user_version")
-    if version > _VERSION:
-        raise ValueError(f"{database.path} is from a newer ivbandit; upgrade ivbandit")
-    return int(version)
+    return version
 
 
 def create(
     database: Database, reward_window: float | None, default_reward: float | None, seed: int | None
 ) -> None:
-    database.run(f"PRAGMA application_id = {_APPLICATION}")
-    database.run(f"PRAGMA user_version = {_VERSION}")
+    database.stamp(_APPLICATION, _VERSION)
     for name in _TABLES:
         _add_table(database, name)
     state = reward_window, default_reward, _stored(seed)
@@ -59,7 +55,7 @@ def migrate(database: Database) -> None:
     database.define("digest", digest)
     database.run("INSERT INTO decisions SELECT *, NULL, digest(CAST(id AS BLOB)) FROM old")
     database.run("DROP TABLE old")
-    database.run(f"PRAGMA user_version = {_VERSION}")
+    database.stamp(_APPLICATION, _VERSION)
 
 
 def _add_table(database: Database, name: str) -> None:

@@ -1,4 +1,4 @@
-"""A connection to a deployment's file that threads can share, and that no fork inherits."""
+"""A connection to an SQLite file that threads can share, and that no fork inherits."""
 
 import atexit
 import contextlib
@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ivbandit import _locks
-from ivbandit.deployment._sqlite import _presence
+from ivbandit import _locks, _presence
 
 _PATIENCE = 60  # Seconds to wait for another process's write.
 _READERS_MILLISECONDS = 2000  # Writers wait too, while emptying the log waits for readers.
@@ -18,14 +17,19 @@ _MOST_REBUILT_BYTES = 1 << 26  # Rebuilding so many takes about half a second.
 
 
 class Database:
-    def __init__(self, path: Path, sync: bool) -> None:
-        self.path, self.sync, self._lock = path, sync, _locks.new_lock()
+    """fault: what to say of the file if it is damaged, with a place for the reason."""
+
+    def __init__(self, path: Path, sync: bool, fault: str) -> None:
+        self.path, self.sync, self._fault, self._lock = path, sync, fault, _locks.new_lock()
         self._presence: _presence.Key | None = None
         self._connection: sqlite3.Connection | None = None
         _databases.add(self)
 
     def __del__(self) -> None:
         self.close()
+
+    def reopened(self) -> "Database":
+        return Database(self.path, self.sync, self._fault)
 
     def close(self) -> None:
         """The next statement connects again."""
@@ -42,7 +46,23 @@ class Database:
             except sqlite3.OperationalError as error:
                 raise OSError(f"{self.path}: {error}") from None
             except sqlite3.DatabaseError as error:
-                raise ValueError(f"{self.path} is not a sound deployment: {error}") from None
+                raise self.unsound(error) from None
+
+    def unsound(self, reason: object) -> ValueError:
+        return ValueError(f"{self.path} {self._fault.format(reason)}")
+
+    def stamp(self, application: int, version: int) -> None:
+        self.run(f"PRAGMA application_id = {application}")
+        self.run(f"PRAGMA user_version = {version}")
+
+    def version(self, application: int, latest: int) -> int | None:
+        """None if the file is not that application's."""
+        if self.run("PRAGMA application_id") != [(application,)]:
+            return None
+        ((version,),) = self.run("PRAGMA user_version")
+        if version > latest:
+            raise ValueError(f"{self.path} is from a newer ivbandit; upgrade ivbandit")
+        return int(version)
 
     def changes(self, statement: str, values: Sequence[Any] = ()) -> bool:
         with self._lock:
@@ -65,9 +85,9 @@ class Database:
                 if self._connection and self._connection.in_transaction:
                     self.close()  # It rolls back, even where the disk is full.
 
-    def define(self, name: str, function: Callable[[Any], Any]) -> None:
+    def define(self, name: str, function: Callable[..., Any]) -> None:
         """Lets statements call a function, until the connection closes."""
-        (self._connection or self._connect()).create_function(name, 1, function)
+        (self._connection or self._connect()).create_function(name, -1, function)
 
     def erase_deleted(self) -> bool:
         """Deleted rows are overwritten at once, but the write-ahead log has old copies of pages.
@@ -83,7 +103,7 @@ class Database:
         if (pages - free) * size <= _MOST_REBUILT_BYTES:
             with contextlib.suppress(OSError):  # A full disk is a reason to prune.
                 self.run("VACUUM")
-        with contextlib.closing(Database(self.path, self.sync)) as own:
+        with contextlib.closing(self.reopened()) as own:
             own.run(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
             ((busy, _, _),) = own.run("PRAGMA wal_checkpoint(TRUNCATE)")
         return not busy
