@@ -27,7 +27,8 @@ class Cubic(_ConfoundedContext):
 
     The reward is ``y = (alpha @ [c, a] + 1) ** 3 + e``, and the context is
     ``c = rho * z + (1 - rho) * e``. The context, the instrument and each action have two columns.
-    Each instance draws alpha and the actions.
+    z is uniform from 0 to 1, and e has the variance 0.1. Each instance draws alpha uniformly from
+    0 to 1, and the actions from -2 to 2.
 
     Args:
         n_arms: The number of arms.
@@ -50,7 +51,8 @@ class Crossing(_ConfoundedContext):
     """A world with a confounded context, in which the best arm changes with that context.
 
     The reward is ``y = 2 * c @ M @ a + c @ c - 0.3 * a @ a + e / 2``, and the context is
-    ``c = rho * z + (1 - rho) * e / 2``. Each instance draws the matrix M and the actions.
+    ``c = rho * z + (1 - rho) * e / 2``. z and the actions have two columns, uniform from -1 to
+    1. Each instance draws the actions, and a standard normal matrix M.
 
     Args:
         n_arms: The number of arms.
@@ -70,8 +72,8 @@ class ConfoundedArms(World):
     """A world in which each arm has its own hidden variable and its own instrument.
 
     In each round, an arm has the three features ``x = z + e * v`` and the reward
-    ``y = beta @ x + 2 * e``. Each instance draws the unit vectors beta and v. It is the world for
-    ``IVBandit(confounding="arm")``.
+    ``y = beta @ x + 2 * e``, where z is standard normal. Each instance draws the unit vectors beta
+    and v. It is the world for ``IVBandit(confounding="arm")``.
 
     Args:
         n_arms: The number of arms.
@@ -115,8 +117,8 @@ class Offers(World):
     """A world in which the offer with the largest effect is not the one that earns most.
 
     The three arms are to offer nothing, A or B. A adds 1 to the reward for the keenest 15%, who
-    accept it. B adds 0.6 for the keenest 80%. Whoever declines takes nothing. Compare policies here
-    by what they earn, and not by their regret.
+    accept it. B adds 0.6 for the keenest 80%. Whoever declines takes nothing, and every reward
+    also has ``(e + N) / 2``. Compare policies here by what they earn, and not by their regret.
 
     Example:
         >>> import ivbandit as ivb

@@ -130,7 +130,7 @@ class Experiment:
     Args:
         worlds: The worlds by name. Each is what `ivbandit.simulate` takes, or a `Grid` of those.
         policies: The policies by name. Each is what `ivbandit.simulate` takes, a `PerWorld`, or a
-            `Grid` of those. A built-in policy lends only its settings, and not what it has learnt.
+            `Grid` of those. Each run of a built-in policy starts from all that it has learnt.
         horizon: The number of rounds in each run.
         runs: The number of runs of each cell.
         seed: The seed from which every run gets its own.

@@ -28,7 +28,8 @@ class SimulationResult:
         checkpoints: The rounds after which results were kept.
         regret: The sum so far of the best arm's f less the chosen arm's, each times its value.
         error: The root mean square error of the policy's estimate of f, on the arms that it played
-            just before the checkpoint.
+            in the last quarter of the rounds since the checkpoint before, and at least 8 and at
+            most 256 of them.
         earned: The sum so far of the rewards, each times its value. Where offers can be declined,
             or the hidden variable is part of the reward, the least regret may not earn the most.
         arms: With `record_arms`, the arm that was chosen in every round, of shape (runs, horizon).
