@@ -40,7 +40,7 @@ IVBANDIT_INLINE ControlledFit ControlFunction::fit(const Response& response, Mod
 IVBANDIT_INLINE double ControlFunction::lead_of_logarithm(const Model& prior, Rival rival) const {
   RewardSummary rewards;
   for (Index i = 0; i < n_; ++i) {
-    if (rows_.weights[i] > 0) rewards.add(rows_.y[i], rows_.weights[i]);
+    if (rows_.weights[i] > 0) rewards.merge({rows_.weights[i], rows_.y[i], rows_.squares(i, 0)});
   }
   Response logarithm = Response::of(Link::kLog);
   Response identity = Response::of(Link::kIdentity);
@@ -84,7 +84,9 @@ IVBANDIT_INLINE ControlFunction::State ControlFunction::start(const Response& re
   State state{response, Vector::Zero(nuisance(response) + rows_.F.cols()),
               Vector::Zero(first_stage_.levels.size())};
   if (!prior.sources.empty()) state.all.tail(rows_.F.cols()) = solve(prior, {}, execution_).mean;
-  if (response.power) state.noise += (rows_.y.array() / response.mean(0) - 1).square().mean();
+  if (!response.power) return state;
+  state.noise += (rows_.y.array() / response.mean(0) - 1).square().mean();
+  state.noise += rows_.within.sum() / rows_.weights.sum() / std::pow(response.mean(0), 2);
   return state;
 }
 
@@ -146,7 +148,7 @@ IVBANDIT_INLINE ControlFunction::Linearised ControlFunction::linearise(
 IVBANDIT_INLINE bool ControlFunction::adopt_power(const Linearised& at, State& state) const {
   PowerChoice choice(state.response);
   for (Index i = 0; i < n_; ++i)
-    choice.add(at.scores[i], rows_.weights[i], rows_.weights[i] * std::pow(at.residuals[i], 2));
+    choice.add(at.scores[i], rows_.weights[i], rows_.squares(i, at.residuals[i]));
   const double power = choice.best();
   state.noise *= choice.noise_factor(power);
   return std::exchange(state.response.power, power) != power;
@@ -171,7 +173,8 @@ IVBANDIT_INLINE ControlledFit ControlFunction::finish(const GaussNewton& last) c
   for (Index i = 0; i < n_; ++i) {
     const double precision = rows_.weights[i] / response.variance(scores[i]);
     weights[i] = precision * std::pow(response.slope(scores[i]), 2);
-    squares += precision * std::pow(rows_.y[i] - response.mean(scores[i]), 2);
+    squares +=
+        rows_.squares(i, rows_.y[i] - response.mean(scores[i])) / response.variance(scores[i]);
   }
   if (response.learns_noise())
     result.plain_noise = std::max(squares / rows_.weights.sum(), state.noise);

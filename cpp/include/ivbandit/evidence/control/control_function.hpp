@@ -21,6 +21,12 @@ struct ControlledRows {
   Matrix F;  // Its first column is the constant.
   Vector y, weights;
   Matrix partners;  // Standardised columns of the context, along which the bias may vary.
+  // Where a row stands for several rewards, their squares around its y. Empty for none.
+  Vector within = {};
+
+  double squares(Index i, double residual) const {
+    return weights[i] * residual * residual + (within.size() > 0 ? within[i] : 0);
+  }
 };
 
 struct ControlledFit {

@@ -77,17 +77,19 @@ IVBANDIT_INLINE void ControlFunction::GaussNewton::measure_noise_and_misfit(cons
   const Eigen::ArrayXd known =
       function_.first_stage_.levels.sums(roots_.cwiseProduct(at_.slopes).cwiseAbs2()) *
       kControlTuning.level_variance;
+  const Vector& within = function_.rows_.within;
+  const double squares =
+      left.squaredNorm() + (within.size() > 0 ? within.cwiseQuotient(at_.variances).sum() : 0);
   const double rows = function_.rows_.weights.sum();
   const double degrees =
       std::min(fit.degrees_of_freedom.sum() + (known / (1 + known)).sum() + nuisance / 2, rows - 1);
   const double spare = std::max(rows - degrees, 0.0) + 1;
-  step_.noise = std::max(
-      {(state_.noise * left.squaredNorm() + kControlTuning.usual_noise / spare) / spare,
-       kLeastNoise, kControlTuning.unrevealed_share * std::min(state_.noise * at_.hidden, 1.0)});
+  step_.noise =
+      std::max({(state_.noise * squares + kControlTuning.usual_noise / spare) / spare, kLeastNoise,
+                kControlTuning.unrevealed_share * std::min(state_.noise * at_.hidden, 1.0)});
   const Vector precisions = model.prior_precision();
-  step_.misfit = left.squaredNorm() + fit.mean.col(0).cwiseAbs2().dot(precisions) -
-                 log_determinant(fit.root) - precisions.array().log().sum() + nuisance +
-                 (1 + known).log().sum() +
+  step_.misfit = squares + fit.mean.col(0).cwiseAbs2().dot(precisions) - log_determinant(fit.root) -
+                 precisions.array().log().sum() + nuisance + (1 + known).log().sum() +
                  step_.effects.squaredNorm() / kControlTuning.level_variance;
 }
 

@@ -25,9 +25,10 @@ inline FirstStageRows first_stage_of(const Log& log, const TensorFeatures& featu
 }
 
 IVBANDIT_INLINE FeaturedLog::FeaturedLog(const Log& log, Vector weights,
-                                         const TensorFeatures& features, const Execution& execution)
+                                         const TensorFeatures& features, const Execution& execution,
+                                         Vector within)
     : features_(features),
-      rows_(rows_of(log, std::move(weights), features)),
+      rows_(rows_of(log, std::move(weights), std::move(within), features)),
       first_stage_(first_stage_of(log, features)),
       control_(rows_, first_stage_, execution) {}
 
@@ -38,16 +39,20 @@ IVBANDIT_INLINE ControlledFit FeaturedLog::fit(const Posterior& units, const Row
   return control_.fit(units, std::move(model));
 }
 
-IVBANDIT_INLINE ControlledRows FeaturedLog::rows_of(const Log& log, Vector weights,
+IVBANDIT_INLINE ControlledRows FeaturedLog::rows_of(const Log& log, Vector weights, Vector within,
                                                     const TensorFeatures& features) {
   const Index n = log.rewards.size();
   // A wild dose would bend the whole curve. Given v, leaving its row out biases nothing.
-  for (Index i = 0; i < n && !features.doses.empty(); ++i)
-    weights[i] *= features.doses.contains(log.actions_taken(i, 0)) ? 1 : 0;
+  for (Index i = 0; i < n && !features.doses.empty(); ++i) {
+    if (features.doses.contains(log.actions_taken(i, 0))) continue;
+    weights[i] = 0;
+    if (within.size() > 0) within[i] = 0;
+  }
   const Matrix Phi = features.context(log.contexts);
   return {features.paired(Phi, features.action(log.actions_taken)), log.rewards.vector(),
           std::move(weights),
-          Phi.middleCols(1, features.context.count_of(AdaptiveFeatures::kLinear))};
+          Phi.middleCols(1, features.context.count_of(AdaptiveFeatures::kLinear)),
+          std::move(within)};
 }
 
 IVBANDIT_INLINE Model FeaturedLog::prior(const Vector& variances) const {
@@ -61,20 +66,16 @@ IVBANDIT_INLINE Model FeaturedLog::prior(const Vector& variances) const {
 IVBANDIT_INLINE double lead_of_logarithm(const RewardRows& rows, const Catalogue& catalogue,
                                          const TensorFeatures& features,
                                          const Execution& execution) {
-  std::vector<Index> picks;
-  std::vector<double> rewards, weights;
-  for (Index i = 0; i < rows.size(); ++i) {
-    const auto [count, mean, squares] = rows.rewards(i);
-    const int copies = squares > 0 ? 2 : 1;
-    for (int k = 0; k < copies; ++k) {
-      picks.push_back(i);
-      rewards.push_back(mean + (2 * k - 1) * std::sqrt(squares / count));
-      weights.push_back(count / copies);
-    }
+  const Picks all = Picks().run(0, rows.size());
+  PastRounds past{rows.shown(all), catalogue.rows(rows.keys(all)), Vector(rows.size()), {}};
+  Vector counts(rows.size());
+  Vector within(rows.size());
+  for (const Index i : all) {
+    past.rewards[i] = rows.rewards(i).mean;
+    counts[i] = rows.rewards(i).count;
+    within[i] = rows.rewards(i).squares;
   }
-  const PastRounds past{
-      rows.shown(picks), catalogue.rows(rows.keys(picks)), Span<double>(rewards).vector(), {}};
-  return FeaturedLog(past.view(), Span<double>(weights).vector(), features, execution)
+  return FeaturedLog(past.view(), std::move(counts), features, execution, std::move(within))
       .lead_of_logarithm();
 }
 

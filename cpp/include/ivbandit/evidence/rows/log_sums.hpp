@@ -10,9 +10,9 @@ namespace ivbandit::detail {
 // A log in tensor features. `multiples` is as in RowVariances.
 class FeaturedLog {
  public:
-  // weights: (n).
+  // weights: (n).  `within` is as in ControlledRows.
   FeaturedLog(const Log& log, Vector weights, const TensorFeatures& features,
-              const Execution& execution);
+              const Execution& execution, Vector within = {});
 
   // In the posterior's units. `earlier` holds the sums of other logs.
   ControlledFit fit(const Posterior& units, const RowSums& earlier, const Vector& multiples) const;
@@ -23,7 +23,8 @@ class FeaturedLog {
   }
 
  private:
-  static ControlledRows rows_of(const Log& log, Vector weights, const TensorFeatures& features);
+  static ControlledRows rows_of(const Log& log, Vector weights, Vector within,
+                                const TensorFeatures& features);
   Model prior(const Vector& variances) const;
 
   const TensorFeatures& features_;
@@ -32,7 +33,7 @@ class FeaturedLog {
   ControlFunction control_;
 };
 
-// The same for live rows. Each becomes two, which have the mean and the spread of its rewards.
+// The same for live rows.
 double lead_of_logarithm(const RewardRows& rows, const Catalogue& catalogue,
                          const TensorFeatures& features, const Execution& execution);
 
