@@ -16,6 +16,7 @@ class Picks : public std::vector<Index> {
   static constexpr Index kNone = -1;
 
   Picks& run(Index first, Index count) {
+    if (empty()) reserve(count);
     for (Index i = 0; i < count; ++i) push_back(first + i);
     return *this;
   }

@@ -33,8 +33,9 @@ IVBANDIT_INLINE bool Model::learns_variances() const {
 }
 
 IVBANDIT_INLINE Matrix Model::information(Index first_sources) const {
-  Matrix total = zeros(size() + targets, size() + targets);
-  for (Index s = 0; s < first_sources; ++s)
+  if (first_sources == 0) return zeros(size() + targets, size() + targets);
+  Matrix total = (1 / sources[0].noise.value) * sources[0].normal;
+  for (Index s = 1; s < first_sources; ++s)
     total += (1 / sources[s].noise.value) * sources[s].normal;
   return total;
 }

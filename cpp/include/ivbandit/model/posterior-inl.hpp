@@ -6,17 +6,17 @@
 
 namespace ivbandit::detail {
 
-IVBANDIT_INLINE void Posterior::adopt(const Model& model, const ModelFit& fit) {
+IVBANDIT_INLINE void Posterior::adopt(const Model& model, ModelFit& fit) {
   theta = fit.mean;
   trust = model.trust;
   if (tensor) {
     keyed.given = theta;
-    covariance = fit.covariance;
+    covariance = std::move(fit.covariance);
     const Index sharers = tensor->reads_actions() ? 1 : length(model.keyed);
     degrees_of_freedom = std::max(fit.degrees_of_freedom.sum() / static_cast<double>(sharers), 1.0);
     return;
   }
-  root = fit.root;
+  root = std::move(fit.root);
   prior_variances = model.prior_precision().tail(features->size()).cwiseInverse();
   per_residual = model.blocks.back().variance.value * features->residual_unit();
   degrees_of_freedom = fit.degrees_of_freedom.tail(length(features->groups())).sum();

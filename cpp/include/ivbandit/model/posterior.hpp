@@ -88,8 +88,8 @@ struct Posterior : Response {
     scale = std::max(std::abs(reward), 1.0);
   }
 
-  // Takes theta and its covariance from a fit over these features.
-  void adopt(const Model& model, const ModelFit& fit);
+  // Takes theta and its covariance from a fit over these features. The fit loses the covariance.
+  void adopt(const Model& model, ModelFit& fit);
 
   // Of [level, beta] alone.
   Posterior without_nuisance() const;

@@ -54,22 +54,21 @@ IVBANDIT_INLINE void ModelSolver::start_solve() {
   lambda_ = model_.prior_precision(true);
   const Index P = prior_.size();
   std::optional<Trust>& trust = model_.trust;
-  Matrix total = model_.information(length(model_.sources) - (trust ? 1 : 0));
+  information_ = model_.information(length(model_.sources) - (trust ? 1 : 0));
   if (trust) {
     const Matrix& log = model_.sources.back().normal;
     const Vector variances = prior_.cwiseInverse();
     if (effort_.weighing_pass == pass_)
-      trust = Trust::weighed(log, total, variances, steps_.execution());
-    total += trust->tempered(log, variances, steps_.execution());
+      trust = Trust::weighed(log, information_, variances, steps_.execution());
+    information_ += trust->tempered(log, variances, steps_.execution());
   }
-  precision_ = total.topLeftCorner(P, P);
-  precision_.diagonal() += prior_;
-  fit_.mean = total.topRightCorner(P, model_.targets);
+  precision().diagonal() += prior_;
+  fit_.mean = information_.topRightCorner(P, model_.targets);
   fit_.keyed.resize(model_.keyed.size());
   if (!model_.local) return;
   // The solve is then for the step from its point, so that rounding shrinks with the step.
-  fit_.mean += model_.local->downhill - product(precision_, model_.local->at);
-  precision_ += model_.local->curvature;
+  fit_.mean += model_.local->downhill - product(precision(), model_.local->at);
+  precision() += model_.local->curvature;
 }
 
 IVBANDIT_INLINE void ModelSolver::integrate_out(Index key) {
@@ -86,15 +85,15 @@ IVBANDIT_INLINE void ModelSolver::integrate_out(Index key) {
   for (Index j = 0; j < D; ++j) H.col(j).array() *= -lambda_[j] * lambda_.array();
   H.diagonal() += lambda_;
   own.determined = H.diagonal().cwiseQuotient(lambda_).cwiseMax(0);
-  model_.tensor->add_lifted_form(H, psi, precision_);
+  model_.tensor->add_lifted_form(H, psi, precision());
   model_.tensor->add_lifted(lambda_.cwiseProduct(own.mean), psi, fit_.mean.col(0));
 }
 
 IVBANDIT_INLINE void ModelSolver::solve_shared() {
-  precision_ = definite_root(precision_, steps_.execution());
-  solve_lower(precision_, fit_.mean);
+  factor_ = definite_root(precision(), steps_.execution());
+  solve_lower(factor_, fit_.mean);
   fit_.decrement = fit_.mean.squaredNorm();
-  solve_lower_transposed(precision_, fit_.mean);
+  solve_lower_transposed(factor_, fit_.mean);
   // Steps from a local source need no covariance, so that waits for the last of them.
   if (model_.local) {
     fit_.mean += model_.local->at;
@@ -104,7 +103,7 @@ IVBANDIT_INLINE void ModelSolver::solve_shared() {
 }
 
 IVBANDIT_INLINE void ModelSolver::invert() {
-  fit_.root = inverse_root(precision_, steps_.execution());
+  fit_.root = inverse_root(factor_, steps_.execution());
   if (model_.tensor != nullptr)
     fit_.covariance = times_own_transpose(fit_.root, steps_.execution());
   Vector variances = Vector::Zero(prior_.size());

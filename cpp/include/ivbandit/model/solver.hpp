@@ -43,6 +43,8 @@ class ModelSolver {
   void plan_pass();
   void plan_solve();
 
+  MatrixOut precision() { return information_.topLeftCorner(prior_.size(), prior_.size()); }
+
   // Sets the priors, and all that is known of theta but for the keys.
   void start_solve();
   void integrate_out(Index key);
@@ -68,7 +70,8 @@ class ModelSolver {
   ModelFit fit_;
 
   Vector prior_, lambda_;  // The prior precisions of theta and of w_a.
-  Matrix precision_;       // Of theta, on and below the diagonal, and then its Cholesky factor.
+  Matrix information_;     // Its corner is the precision of theta, on and below the diagonal,
+  Matrix factor_;          // and this is the Cholesky factor of that.
   std::vector<std::vector<Index>>
       pairs_of_;  // For each coefficient of a key, those of theta that reach it.
 

@@ -143,7 +143,7 @@ IVBANDIT_INLINE double RoundEvidence::overidentification_p_value(const Posterior
   plain.live_.catch_up();
   Problem problem;
   plain.pose_moments({}, plain.units(execution), true, problem, execution);
-  const ModelFit fit = solve(problem.model, problem.effort, execution);
+  ModelFit fit = solve(problem.model, problem.effort, execution);
   problem.posterior->adopt(problem.model, fit);
   problem.finish(fit);
   return plain.overidentification_p_value(*problem.posterior, execution);

@@ -128,7 +128,8 @@ struct Stored<LinkedRounds> {
     posterior = {};
     posterior.features = linked.regression_->features;
     posterior.response() = linked.regression_->response;
-    posterior.adopt(model, solve(model, {kTuning.second_stage_steps}));
+    ModelFit fit = solve(model, {kTuning.second_stage_steps});
+    posterior.adopt(model, fit);
     posterior.trust = trust;
   }
 };
