@@ -1,4 +1,4 @@
-"""Holds fits over tensor features to their equations in plain NumPy, and to what they promise of any data."""
+"""Holds fits over tensor features to their equations in plain NumPy, and to their promises."""
 
 import numpy as np
 import pytest
@@ -32,7 +32,10 @@ def play_to_a_fit(policy, rng, actions, reward_of):
 def own_parts(model, actions):
     parts, shown = (
         dict(zip(stored["keys"], stored["values"], strict=True))
-        for stored in (model["posterior"]["own_parts"], model["evidence"]["record"]["catalogue"]["shown"])
+        for stored in (
+            model["posterior"]["own_parts"],
+            model["evidence"]["record"]["catalogue"]["shown"],
+        )
     )
     if np.array_equal(actions, np.eye(len(actions))):
         return [parts[arm] for arm in range(len(actions))]
