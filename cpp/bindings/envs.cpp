@@ -1,3 +1,4 @@
+#include "ivbandit/envs/arms.hpp"
 #include "ivbandit/envs/confounded.hpp"
 #include "ivbandit/envs/labelled.hpp"
 #include "ivbandit/envs/market.hpp"
@@ -41,10 +42,14 @@ void bind_envs(py::module_& module) {
            [](Instance& instance, Index n) {
              Scenes scenes;
              instance.draw(n, scenes);
+             const Index K = scenes.means.cols();
+             RowMatrix rewards(n, K);
              for (Index i = 0; i < n; ++i) {
-               for (Index a = 0; a < scenes.means.cols(); ++a)
-                 scenes.rewards(i, a) = instance.reward(scenes, i, a);
+               for (Index a = 0; a < K; ++a) rewards(i, a) = instance.reward(scenes, i, a);
              }
+             scenes.rewards = std::move(rewards);
+             if (scenes.means.rows() < n) scenes.means = scenes.means.replicate(n, 1).eval();
+             if (scenes.numbered) scenes.actions.setIdentity(K, K);
              return named(
                  "contexts"_a = to_table(scenes.contexts), "actions"_a = to_table(scenes.actions),
                  "instruments"_a = to_table(scenes.instruments),
@@ -79,6 +84,10 @@ void bind_envs(py::module_& module) {
     IVBANDIT_FIELD(n_arms);
     IVBANDIT_FIELD(context_columns);
     IVBANDIT_FIELD(lengthscale);
+  });
+  bind_world<envs::Arms>(module, "Arms", [](auto& options, const auto& visit) {
+    IVBANDIT_FIELD(means);
+    IVBANDIT_FIELD(family);
   });
   bind_world<envs::Pricing>(module, "Pricing",
                             [](auto& options, const auto& visit) { IVBANDIT_FIELD(log_rows); });

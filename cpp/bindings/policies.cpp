@@ -268,6 +268,25 @@ void bind_policies(py::module_& module) {
   };
   bind_with_options<Uniform, Policy>(module, "Uniform", common);
 
+  bind_with_options<BetaThompson, Policy>(module, "BetaThompson", common);
+  bind_with_options<UCB1, Policy>(module, "UCB1",
+                                  [common](UCB1Options& options, const auto& visit) {
+                                    common(options, visit);
+                                    IVBANDIT_FIELD(scale);
+                                  });
+  const auto greedy = [common](EpsilonGreedyOptions& options, const auto& visit) {
+    common(options, visit);
+    IVBANDIT_FIELD(epsilon);
+  };
+  bind_with_options<EpsilonGreedy, Policy>(module, "EpsilonGreedy", greedy);
+  const auto two_stage = [common](OFULIVOptions& options, const auto& visit) {
+    common(options, visit);
+    IVBANDIT_FIELD(noise);
+    IVBANDIT_FIELD(ridge);
+    IVBANDIT_FIELD(delta);
+  };
+  bind_with_options<OFULIV, Policy>(module, "OFULIV", two_stage);
+
   const auto learning = [common](auto& options, const auto& visit) {
     common(options, visit);
     IVBANDIT_FIELD(kernel);

@@ -32,6 +32,7 @@ void bind_simulation(py::module_& module) {
             world, policy,
             SimulationOptions{std::move(checkpoints), seed, first_run, runs, delay, record_arms});
       }))
+      .def_static("lanes", &Simulation::lanes)
       .def("advance",
            [](Simulation& simulation, Index most, Index threads, py::handle poll) {
              released(

@@ -24,7 +24,7 @@ from ivbandit.policies import (
     Policy,
     Recommendation,
     Snapshot,
-    Uniform,
+    OFULIV, UCB1, BetaThompson, EpsilonGreedy, Uniform,
 )
 from ivbandit.regression import DualIV, KernelGLM
 from ivbandit.simulation import SimulationResult, simulate
@@ -61,6 +61,10 @@ __all__ = [
     "Recommendation",
     "SimulationResult",
     "Snapshot",
+    "UCB1",
+    "BetaThompson",
+    "EpsilonGreedy",
+    "OFULIV",
     "Uniform",
     "envs",
     "epochs",

@@ -1,6 +1,7 @@
 // Everything that ivbandit offers to C++. What is in a namespace `detail` may change at any time.
 #pragma once
 
+#include "ivbandit/envs/arms.hpp"
 #include "ivbandit/envs/confounded.hpp"
 #include "ivbandit/envs/labelled.hpp"
 #include "ivbandit/envs/market.hpp"
@@ -11,12 +12,12 @@
 #include "ivbandit/explore/igw.hpp"
 #include "ivbandit/kernels/features.hpp"
 #include "ivbandit/model/confidence.hpp"
+#include "ivbandit/policies/baselines.hpp"
 #include "ivbandit/policies/divels.hpp"
 #include "ivbandit/policies/gkb_ucb.hpp"
 #include "ivbandit/policies/iv_bandit.hpp"
 #include "ivbandit/policies/kernel_igw.hpp"
 #include "ivbandit/policies/kernel_ridge.hpp"
-#include "ivbandit/policies/uniform.hpp"
 #include "ivbandit/saving/saving.hpp"
 #include "ivbandit/simulation/simulation.hpp"
 
@@ -24,6 +25,7 @@
 #include "ivbandit/units/estimators.hpp"
 #include "ivbandit/units/evidence.hpp"
 #include "ivbandit/units/kernels.hpp"
+#include "ivbandit/units/lanes.hpp"
 #include "ivbandit/units/learning.hpp"
 #include "ivbandit/units/linalg.hpp"
 #include "ivbandit/units/model.hpp"

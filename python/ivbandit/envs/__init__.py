@@ -21,7 +21,7 @@ from ivbandit.envs._builtin import (
     NonCompliance,
     Offers,
     Pricing,
-    RandomFunction,
+    Arms, RandomFunction,
     UnequalNoise,
 )
 from ivbandit.envs._traps import Lines, Lottery, SmallRegion
@@ -38,6 +38,7 @@ __all__ = [
     "NonCompliance",
     "Offers",
     "Pricing",
+    "Arms",
     "RandomFunction",
     "Round",
     "Scenes",

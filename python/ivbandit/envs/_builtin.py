@@ -262,6 +262,29 @@ class Labelled(World):
         return hash(self._digest)
 
 
+class Arms(World):
+    """The classical bandit: numbered arms with fixed mean rewards, and no context.
+
+    Args:
+        means: The mean reward of each arm.
+        family: The distribution of the rewards, as for :class:`~ivbandit.GKBUCB`.
+        dispersion: The variance of Gaussian rewards, or one over the shape of Gamma rewards.
+
+    Example:
+        >>> import ivbandit as ivb
+        >>> ivb.envs.Arms([0.1, 0.5, 0.4]).sample(1).means.tolist()
+        [[0.1, 0.5, 0.4]]
+    """
+
+    @suggests_keywords
+    def __init__(
+        self, means: ArrayLike, family: str = "bernoulli", *, dispersion: float = 1.0
+    ) -> None:
+        listed = _inputs.vector(means, "means").tolist()
+        self._settings = {"means": tuple(listed), "family": family, "dispersion": dispersion}
+        self._core = _core.Arms({"means": listed, "family": _families.native(family, dispersion)})
+
+
 class RandomFunction(World):
     """A smooth random function with rewards such as clicks or counts, and no confounding.
 

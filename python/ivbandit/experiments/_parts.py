@@ -14,7 +14,7 @@ from ivbandit import workers
 from ivbandit._inputs import Floats
 from ivbandit.experiments._experiment import Cell, Experiment
 from ivbandit.simulation import simulate
-from ivbandit.simulation._simulate import is_native
+from ivbandit.simulation._simulate import is_native, lanes_of
 from ivbandit.simulation._threads import SECONDS_A_REPORT, Report
 
 # A part is the most that a kill can lose. These take from a twentieth of a second to a few.
@@ -39,7 +39,8 @@ def cut(missing: dict[Cell, NDArray[np.bool_]]) -> Iterator[Part]:
 
     def parts_of(cell: Cell) -> Iterator[Part]:
         rounds = _NATIVE_ROUNDS if is_native(cell.world, cell.policy) else _PYTHON_ROUNDS
-        size = max(min(rounds // cell.horizon, most), 1)
+        lanes = lanes_of(cell.world, cell.policy, cell.delay)
+        size = lanes * max(min(rounds // cell.horizon, most // lanes), 1)
         edges = np.flatnonzero(np.diff(missing[cell], prepend=False, append=False))
         for start, stop in edges.reshape(-1, 2).tolist():
             for first in range(start, stop, size):

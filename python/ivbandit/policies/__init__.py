@@ -2,7 +2,7 @@
 
 from ivbandit._warnings import AssumptionWarning
 from ivbandit.policies._base import Policy
-from ivbandit.policies._baselines import Uniform
+from ivbandit.policies._baselines import OFULIV, UCB1, BetaThompson, EpsilonGreedy, Uniform
 from ivbandit.policies._decisions import (
     Decision,
     Decisions,
@@ -33,5 +33,9 @@ __all__ = [
     "Policy",
     "Recommendation",
     "Snapshot",
+    "UCB1",
+    "BetaThompson",
+    "EpsilonGreedy",
+    "OFULIV",
     "Uniform",
 ]

@@ -74,7 +74,7 @@ class Policy(Choosing, Observing):
             A :class:`Snapshot`, which later rewards do not change.
 
         Raises:
-            ValueError: For :class:`DIVELS` and :class:`Uniform`, which have no posterior.
+            ValueError: For :class:`DIVELS`, :class:`Uniform` and the textbook baselines.
         """
         with self._lock:
             return Snapshot._of(self._core.snapshot(), self._labels, self._schema)

@@ -17,6 +17,8 @@ from ivbandit.simulation import _interpreted, _threads
 # enough to stay in its cache. So memory does not grow with the runs, and no thread awaits another.
 _RUNS_A_GROUP = 4
 _ROUNDS_A_GROUP = 1 << 14
+_LANE_SETS_A_GROUP = 64
+_LANE_ROUNDS_A_GROUP = 1 << 16
 _MOST_RESULTS = 500_000_000
 
 
@@ -130,8 +132,11 @@ def simulate(
     if _inputs.flag(record_arms, "record_arms"):
         arms = _blank_arms(runs, int(marks[-1]))
     native = is_native(world, policy)
-    most = min(_RUNS_A_GROUP, math.ceil(_ROUNDS_A_GROUP / horizon), math.ceil(runs / threads / 4))
-    size = most if native else 1
+    lanes = lanes_of(world, policy, delay)
+    most = min(_RUNS_A_GROUP, math.ceil(_ROUNDS_A_GROUP / horizon))
+    if lanes > 1:  # Such runs are so quick that a native call needs many more of them.
+        most = min(_LANE_SETS_A_GROUP, math.ceil(_LANE_ROUNDS_A_GROUP / horizon))
+    size = lanes * min(most, math.ceil(runs / lanes / threads / 4)) if native else 1
     workers = min(threads, runs) if native else 1
 
     def play(start: int, report: Callable[[int], None]) -> None:
@@ -179,6 +184,12 @@ def is_native(world: object, policy: object) -> bool:
     """Whether no round passes through Python."""
     own_world = isinstance(world, envs.World) and type(world).log is envs.World.log
     return own_world and isinstance(policy, Policy) and policy._is_native()
+
+
+def lanes_of(world: Any, policy: Any, delay: int) -> int:
+    """So many runs take the time of one."""
+    in_core = isinstance(world, envs.World) and is_native(world, policy)
+    return _core.Simulation.lanes(world._core, policy._core, delay) if in_core else 1
 
 
 def require_room(results: int) -> None:

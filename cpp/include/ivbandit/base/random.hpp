@@ -21,13 +21,27 @@ inline std::uint64_t scramble(std::uint64_t x) {
 
 // From random bits to [0, 1).
 inline double unit_interval(std::uint64_t bits) {
-  return static_cast<double>(bits >> 11U) * 0x1.0p-53;
+  return static_cast<double>(static_cast<std::int64_t>(bits >> 11U)) * 0x1.0p-53;
 }
 
 // The seed of an independent stream, named by a number, below `seed`.
 inline std::uint64_t child_seed(std::uint64_t seed, std::uint64_t stream) {
   return scramble(scramble(seed) ^ stream);
 }
+
+// A point of the unit disc, but for its centre.
+struct DiscPoint {
+  double u = 0;
+  double v = 0;
+
+  double square() const { return u * u + v * v; }
+
+  // Marsaglia's polar method: a uniform point gives two independent normal numbers.
+  std::array<double, 2> normals() const {
+    const double stretch = std::sqrt(-2 * std::log(square()) / square());
+    return {u * stretch, v * stretch};
+  }
+};
 
 // Blackman and Vigna's xoshiro256++.
 class Random {
@@ -53,22 +67,24 @@ class Random {
   double uniform() { return unit_interval(bits()); }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
 
-  // Marsaglia's polar method. It yields two values; the second waits for the next call.
+  // Uniform points. A miss is overwritten, which spares a branch that could not be foreseen.
+  void fill(DiscPoint* points, Index n) {
+    for (Index k = 0; k < n;) {
+      const DiscPoint point{uniform(-1, 1), uniform(-1, 1)};
+      points[k] = point;
+      k += static_cast<Index>(point.square() < 1) * static_cast<Index>(point.square() > 0);
+    }
+  }
+
+  // A point yields two values; the second waits for the next call.
   double normal() {
-    if (has_spare_) {
-      has_spare_ = false;
-      return spare_;
-    }
-    while (true) {
-      const double u = uniform(-1, 1);
-      const double v = uniform(-1, 1);
-      const double radius = u * u + v * v;
-      if (radius >= 1 || radius == 0) continue;
-      const double stretch = std::sqrt(-2 * std::log(radius) / radius);
-      spare_ = v * stretch;
-      has_spare_ = true;
-      return u * stretch;
-    }
+    has_spare_ = !has_spare_;
+    if (!has_spare_) return spare_;
+    DiscPoint point;
+    fill(&point, 1);
+    const auto [first, second] = point.normals();
+    spare_ = second;
+    return first;
   }
 
  private:

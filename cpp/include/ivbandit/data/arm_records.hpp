@@ -20,9 +20,9 @@ class ArmRecords {
   explicit ArmRecords(Index unrecorded = 0)
       : rewards_(static_cast<double>(unrecorded)), partial_(unrecorded > 0) {}
 
-  void add(ArmKey key, double reward) {
+  void add(ArmKey key, double reward, Index most_arms = kMostArms) {
     ++unaged_;
-    count(find_or_add(key), reward);
+    count(find_or_add(key, most_arms), reward);
   }
 
   // For a row of a log. Unless its arm is numbered, it may never be offered, and gets no record.
@@ -66,8 +66,8 @@ class ArmRecords {
 
   void count(ArmRecord* record, double reward);
 
-  ArmRecord* find_or_add(ArmKey key) {
-    if (is_numbered(key) || length(arms_) < kMostArms) return &arms_[key];
+  ArmRecord* find_or_add(ArmKey key, Index most_arms) {
+    if (is_numbered(key) || length(arms_) < most_arms) return &arms_[key];
     const auto found = arms_.find(key);
     return found == arms_.end() ? nullptr : &found->second;
   }

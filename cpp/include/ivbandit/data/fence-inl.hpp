@@ -34,14 +34,14 @@ IVBANDIT_INLINE Fence::Verdict Fence::judge(const RewardedRound& round) {
   return still_held == rounds_.size() ? Verdict::kHold : Verdict::kRelease;
 }
 
-IVBANDIT_INLINE bool Fence::screen_log(std::vector<double>& rewards) {
+IVBANDIT_INLINE bool Fence::screen_log(std::vector<double>& rewards, double earlier) {
   if (first_rewards_ < kFirstRewards) {
     for (const double reward : held()) range_.extend(reward);
     rounds_ = History(rounds_.layout());
     first_rewards_ = kFirstRewards;
   }
   const std::vector<double> wild = range_.absorb(rewards);
-  if (length(rewards) < kFirstRewards || !has_spread()) {
+  if (earlier + static_cast<double>(rewards.size()) < kFirstRewards || !has_spread()) {
     for (const double reward : wild) range_.extend(reward);
     return false;
   }

@@ -67,7 +67,8 @@ class Fence {
 
   // A log's rows cannot wait for company, so its wild rewards become the nearest believed ones.
   // Whether that happened to any is returned. What was learnt before a log is never taken back.
-  bool screen_log(std::vector<double>& rewards);
+  // So many `earlier` rewards came before it.
+  bool screen_log(std::vector<double>& rewards, double earlier);
 
   void believe(const RewardRange& screened) {
     range_.extend(screened.low);

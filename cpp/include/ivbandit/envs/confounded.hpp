@@ -150,12 +150,12 @@ class PricingInstance final : public Instance {
 
 namespace ivbandit::envs {
 
-using Cubic = WorldOf<detail::CubicInstance>;
-using Crossing = WorldOf<detail::CrossingInstance>;
-using ConfoundedArms = WorldOf<detail::ConfoundedArmsInstance>;
+using Cubic = SteadyWorldOf<detail::CubicInstance>;
+using Crossing = SteadyWorldOf<detail::CrossingInstance>;
+using ConfoundedArms = SteadyWorldOf<detail::ConfoundedArmsInstance>;
 using NonCompliance = WorldOf<detail::NonComplianceInstance>;
 using Offers = WorldOf<detail::OffersInstance>;
-using UnequalNoise = WorldOf<detail::UnequalNoiseInstance>;
+using UnequalNoise = SteadyWorldOf<detail::UnequalNoiseInstance>;
 using Pricing = WorldOf<detail::PricingInstance>;
 
 }  // namespace ivbandit::envs

@@ -33,6 +33,6 @@ class LabelledInstance final : public Instance {
 
 namespace ivbandit::envs {
 
-using Labelled = WorldOf<detail::LabelledInstance>;
+using Labelled = SteadyWorldOf<detail::LabelledInstance>;
 
 }  // namespace ivbandit::envs

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ivbandit/envs/family_rewards.hpp"
 #include "ivbandit/envs/random_function.hpp"
 #include "ivbandit/kernels/gram.hpp"
 #include "ivbandit/linalg/products.hpp"
@@ -10,11 +11,7 @@ IVBANDIT_INLINE void RandomFunctionInstance::Settings::check() const {
   require_between<Index>(n_arms, 1, limits::kArms, "n_arms");
   require_between<Index>(context_columns, 0, 1000, "context_columns");
   Kernel::rbf({lengthscale});
-  constexpr double kLargestMean = 1e12;  // Counts drawn around it are still exact.
-  const auto [floor, ceiling] = family.with_rules([&](auto rules) {
-    return std::pair(std::max(rules.kLeastMean, -kLargestMean),
-                     std::min(rules.kMostMean, +kLargestMean));
-  });
+  const auto [floor, ceiling] = drawable_means(family);
   require(floor < low && low <= high && high < ceiling, "means must satisfy ", floor,
           " < low <= high < ", ceiling, ", got ", low, " and ", high);
 }
@@ -52,10 +49,7 @@ IVBANDIT_INLINE void RandomFunctionInstance::draw(Index n, Scenes& scenes) {
 
 IVBANDIT_INLINE double RandomFunctionInstance::reward(const Scenes& scenes, Index round,
                                                       Index arm) const {
-  Random random(seeds_[round]);
-  return settings_.family.with_rules([&](auto rules) {
-    return rules.draw(scenes.means(round, arm), settings_.family.dispersion(), random);
-  });
+  return draw_reward(settings_.family, scenes.means(round, arm), seeds_[round]);
 }
 
 IVBANDIT_INLINE RowMatrix RandomFunctionInstance::uniforms(Index rows, Index cols) {

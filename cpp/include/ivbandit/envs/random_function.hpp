@@ -47,6 +47,6 @@ class RandomFunctionInstance final : public Instance {
 
 namespace ivbandit::envs {
 
-using RandomFunction = WorldOf<detail::RandomFunctionInstance>;
+using RandomFunction = SteadyWorldOf<detail::RandomFunctionInstance>;
 
 }  // namespace ivbandit::envs

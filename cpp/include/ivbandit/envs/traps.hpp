@@ -72,14 +72,15 @@ class LinesInstance final : public Instance {
   Settings settings_;
   Random random_;
   Index round_ = 0;
+  std::vector<DiscPoint> points_;
 };
 
 }  // namespace ivbandit::detail
 
 namespace ivbandit::envs {
 
-using Lottery = WorldOf<detail::LotteryInstance>;
-using SmallRegion = WorldOf<detail::SmallRegionInstance>;
-using Lines = WorldOf<detail::LinesInstance>;
+using Lottery = SteadyWorldOf<detail::LotteryInstance>;
+using SmallRegion = SteadyWorldOf<detail::SmallRegionInstance>;
+using Lines = SteadyWorldOf<detail::LinesInstance>;
 
 }  // namespace ivbandit::envs

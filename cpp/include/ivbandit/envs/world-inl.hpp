@@ -13,7 +13,7 @@ IVBANDIT_INLINE void Scenes::resize(Index n, Index arms, Index context_columns,
 }
 
 IVBANDIT_INLINE void Scenes::forget_options() {
-  instruments_by_arm = false;
+  instruments_by_arm = numbered = false;
   value.resize(0, 0);
   taken.resize(0, 0);
   interval.resize(0, 0);
@@ -21,11 +21,18 @@ IVBANDIT_INLINE void Scenes::forget_options() {
 }
 
 IVBANDIT_INLINE Rounds Scenes::rounds() const {
-  Rounds shown{means.rows(), means.cols(),       contexts, actions,
-               instruments,  instruments_by_arm, value,    {}};
+  Rounds shown{std::max(means.rows(), contexts.rows()),
+               means.cols(),
+               contexts,
+               actions,
+               instruments,
+               instruments_by_arm,
+               value,
+               {}};
   shown.interval = interval;
   shown.unit_cost = unit_cost;
-  if (interval.size() > 0) shown.actions = {};
+  if (numbered) shown.one_hot_columns = means.cols();
+  if (numbered || interval.size() > 0) shown.actions = {};
   if (unit_cost.size() > 0) shown.value = {};
   return shown;
 }

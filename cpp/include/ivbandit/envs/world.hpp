@@ -8,14 +8,16 @@
 
 namespace ivbandit {
 
-// n rounds of K arms, with the truth behind them. Shapes are as in Rounds.
+// n rounds of K arms, with the truth behind them. Shapes are as in Rounds, and `contexts` has n
+// rows even if it has no columns.
 struct Scenes {
   RowMatrix contexts;
   RowMatrix actions;
   RowMatrix instruments;
   bool instruments_by_arm = false;
   RowMatrix value;
-  RowMatrix means;    // (n, K): f.
+  bool numbered = false;  // Whether the arms are one-hot, in place of `actions`.
+  RowMatrix means;        // (n, K), or (1, K) for all rounds: f.
   RowMatrix rewards;  // (n, K): what choosing each arm would bring. Read it by Instance::reward.
   // (n, K): the arm that would be taken after each choice. Empty if choices are followed.
   Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> taken;
@@ -32,6 +34,10 @@ struct Scenes {
   void set(Index round, Index arm, double mean, double noise) {
     means(round, arm) = mean;
     rewards(round, arm) = mean + noise;
+  }
+
+  Span<double> means_of(Index round) const {
+    return MatrixView(means).row(means.rows() == 1 ? 0 : round);
   }
 
   Rounds rounds() const;
@@ -71,10 +77,14 @@ class World {
   virtual ~World() = default;
 
   virtual std::unique_ptr<Instance> instance(std::uint64_t seed) const = 0;
+
+  // Whether all rounds of all instances have one shape, with no value, interval, arm taken or log,
+  // and the arms of an instance either never change or are new in each round.
+  virtual bool steady() const { return false; }
 };
 
 // The world of a kind of instance, which is built from its Settings and a seed.
-template <typename Kind>
+template <typename Kind, bool Steady = false>
 class WorldOf final : public World {
  public:
   using Settings = typename Kind::Settings;
@@ -84,10 +94,14 @@ class WorldOf final : public World {
   std::unique_ptr<Instance> instance(std::uint64_t seed) const override {
     return std::make_unique<Kind>(settings_, seed);
   }
+  bool steady() const override { return Steady; }
 
  private:
   Settings settings_;
 };
+
+template <typename Kind>
+using SteadyWorldOf = WorldOf<Kind, true>;
 
 namespace detail {
 

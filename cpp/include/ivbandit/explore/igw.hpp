@@ -9,7 +9,6 @@
 namespace ivbandit {
 namespace detail {
 
-// gamma = sqrt(K precision), which balances the regret of exploring against that of the errors.
 // Every available arm gets some probability, as importance weights need.
 struct InverseGapWeighting {
   // Whether gaps are measured against the values' mean size, so that their unit does not matter.

@@ -5,32 +5,38 @@
 
 #include "ivbandit/base/random.hpp"
 #include "ivbandit/data/forecast.hpp"
+#include "ivbandit/explore/rules.hpp"
 
 namespace ivbandit::detail {
 
-// Shares a prize among the arms with the highest of these K worths.
-inline void add_wins(const double* worths, Index K, double prize, double* out) {
-  const double highest = *std::max_element(worths, worths + K);
-  const double share = prize / static_cast<double>(std::count(worths, worths + K, highest));
-  for (Index a = 0; a < K; ++a) out[a] += worths[a] == highest ? share : 0;
-}
-
-// Each arm's probability is its share of wins in kDraws draws from the posterior. The arm is then
-// drawn from those shares, so they are the true probabilities of this decision, and the arm has
-// exactly Thompson's distribution. The draws depend on the seed and the decision's id alone.
+// Each arm's probability is its share of wins in kDraws draws from the posterior, and the winner of
+// the first draw is played. The draws are exchangeable, so given all of them in no order, those
+// shares are the true probabilities of the decision. They depend on the seed and the id alone.
 struct Thompson {
   static constexpr Index kDraws = 64;  // More would only make the logged probabilities smoother.
 
   double width = 1;  // It multiplies the posterior's deviations.
   std::uint64_t seed = 0;
 
-  void operator()(JointForecast& forecast, double* out) const {
+  // Of a policy with this seed.
+  static Thompson seeded(double width, std::uint64_t seed) { return {width, child_seed(seed, 1)}; }
+  std::uint64_t seed_of(Index id) const { return child_seed(seed, id); }
+
+  // `first_wins`, unless it is null, gets the shares of the first draw alone. If it is `out`, no
+  // other draw is made.
+  template <typename AnyForecast>
+  void operator()(AnyForecast& forecast, double* out, double* first_wins = nullptr) const {
     const Index K = forecast.rounds.arms;
-    for (Index i = 0; i < forecast.rounds.size; ++i, out += K) {
+    const Index count = first_wins == out ? 1 : kDraws;
+    std::fill_n(out, forecast.rounds.size * K, 0.0);
+    for (Index i = 0; i < forecast.rounds.size; ++i) {
       const MatrixIn draws =
-          forecast.draws(i, kDraws, width, child_seed(seed, forecast.first_id + i), Pairing::kNone);
-      std::fill_n(out, K, 0.0);
-      for (Index k = 0; k < kDraws; ++k) add_wins(draws.col(k).data(), K, 1.0 / kDraws, out);
+          forecast.draws(i, count, width, seed_of(forecast.first_id + i), Pairing::kNone);
+      for (Index k = 0; k < count; ++k)
+        add_wins(draws.col(k).data(), K, 1 / static_cast<double>(count), out + i * K);
+      if (first_wins == nullptr || first_wins == out) continue;
+      std::fill_n(first_wins + i * K, K, 0.0);
+      add_wins(draws.col(0).data(), K, 1, first_wins + i * K);
     }
   }
 };

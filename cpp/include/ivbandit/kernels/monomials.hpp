@@ -52,17 +52,27 @@ class MonomialFeatures {
   // X: (n, d).  out: (n, size).
   void transform(const MatrixIn& X, MatrixOut out) const;
 
+  // Calls visit(j, parent, columns, scale), where feature j is scale times an earlier feature, or 1
+  // for a parent of -1, times those columns.
+  template <typename Visit>
+  void each_step(const Visit& visit) const {
+    for (Index j = 0; j < size(); ++j) {
+      const Step& step = steps_[j];
+      visit(j, step.parent, Span<Index>(columns_.data() + step.first_column, step.columns),
+            step.scale);
+    }
+  }
+
   // Calls link(j, parent, column, scale) where feature j is scale times an earlier feature times
   // an input column; -1 stands for 1 in place of either. Returns false if some feature is not.
   template <typename Link>
   bool each_link(const Link& link) const {
-    if (centre_.size() > 0) return false;
-    for (Index j = 0; j < size(); ++j) {
-      const Step& step = steps_[j];
-      if (step.columns > 1) return false;
-      link(j, step.parent, step.columns == 0 ? -1 : columns_[step.first_column], step.scale);
-    }
-    return true;
+    bool linked = centre_.size() == 0;
+    each_step([&](Index j, Index parent, Span<Index> columns, double scale) {
+      linked = linked && columns.size() <= 1;
+      if (linked) link(j, parent, columns.empty() ? -1 : columns[0], scale);
+    });
+    return linked;
   }
 
   // The first two are empty unless the columns are standardised. The third has the columns that the

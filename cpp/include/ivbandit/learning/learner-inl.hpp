@@ -32,6 +32,7 @@ IVBANDIT_INLINE void Learner::inherit(Learner& other, const Execution& execution
   other.finish(execution);
   if (auto* rows = std::get_if<RowEvidence>(&other.evidence_)) {
     if (rows->record().rewards() == 0) return;
+    rows->sum_waiting(other, execution);
     other.settle(Occasion::kEpoch, execution);
     std::get<RoundEvidence>(evidence_).inherit(rows->belief(other.posterior_, execution));
   } else {

@@ -7,7 +7,7 @@
 
 namespace ivbandit::detail {
 
-// The published learner derives from this, and hides what it answers differently.
+// The learners of published policies derive from this, and hide what they answer differently.
 class NoLearner {
  public:
   const Posterior& posterior() const { return posterior_; }

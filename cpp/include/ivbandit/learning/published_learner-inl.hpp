@@ -41,7 +41,7 @@ IVBANDIT_INLINE void PublishedLearner::refit(const Execution& execution) {
     const auto features =
         static_cast<double>(std::max(sums_->primal().size(), sums_->dual().size()));
     const double r = rate(sums_->weight(), features);
-    publish(sums_->solve(lambdas(r), execution), r);
+    publish(sums_->solve(settings_.lambdas(r), execution), r);
     sums_->clear();
   } else if (rows_.size() > 0) {  // An empty epoch keeps the last fit.
     fit_rows(rows_.view(), execution);
@@ -57,21 +57,20 @@ IVBANDIT_INLINE void PublishedLearner::fit_rows(const Sample& rows, const Execut
   const double r =
       rate(static_cast<double>(rows.size()), features, static_cast<double>(rows.X.cols()));
   auto plan = plan_solver(kernel, dual, rows, Solver::kAuto, kDefaultRank, execution);
-  publish(run_plan(plan, kernel, dual, rows, lambdas(r), execution), r);
+  publish(run_plan(plan, kernel, dual, rows, settings_.lambdas(r), execution), r);
 }
 
 IVBANDIT_INLINE void PublishedLearner::publish(const KernelFunction& function, double r) {
-  const auto m = static_cast<double>(epoch_ + 1);
   Posterior next;
   next.features = shared(Features(function.features()));
   next.theta.resize(1 + function.coefficients().size());
   next.theta << function.intercept(), function.coefficients();
-  next.precision = settings_.eta / std::log(2 * m * m / settings_.delta) / (r * r);
+  next.precision = settings_.precision(epoch_ + 1, r);
   posterior_ = std::move(next);
 }
 
 IVBANDIT_INLINE double PublishedLearner::rate(double n, double features, double d) const {
-  if (std::isfinite(features)) return std::sqrt(features / n);
+  if (std::isfinite(features)) return PublishedSettings::finite_rate(n, features);
   const double nu = settings_.smoothness.value_or(
       std::min(settings_.kernel.roughest_nu(), settings_.dual_kernel.roughest_nu()) + d / 2);
   const double guarded = std::max(n, 2.0);  // log 1 = 0 would make gamma infinite.

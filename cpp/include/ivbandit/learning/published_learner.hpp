@@ -17,6 +17,14 @@ struct PublishedSettings {
   double eta2 = 0;
   double delta = 0;
   std::optional<double> smoothness;
+
+  // These are explained below.
+  static double finite_rate(double n, double features) { return std::sqrt(features / n); }
+  Lambdas lambdas(double r) const { return {eta1 * r, eta2 * r}; }
+  double precision(Index epoch, double r) const {
+    const auto m = static_cast<double>(epoch);
+    return eta / std::log(2 * m * m / delta) / (r * r);
+  }
 };
 
 // Epoch m fits dual IV, with the dual kernel on [y, z], to the n rows of epoch m - 1. Both
@@ -64,8 +72,6 @@ class PublishedLearner : public NoLearner {
 
   // The fit of the next epoch.
   void publish(const KernelFunction& function, double r);
-
-  Lambdas lambdas(double r) const { return {settings_.eta1 * r, settings_.eta2 * r}; }
 
   // d matters only where the features are infinitely many.
   double rate(double n, double features, double d = 0) const;

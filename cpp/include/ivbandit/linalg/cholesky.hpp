@@ -16,6 +16,9 @@ bool factor_definite(MatrixOut S, const Execution& execution = {});
 // factor exists.
 Matrix definite_root(const MatrixIn& S, const Execution& execution = {});
 
+// Earlier variables explain one that has less than this share of its variance left.
+inline constexpr double kSpentVariance = 1e-10;
+
 // S <- L for a covariance that may be singular, in place and without allocating. A variable that
 // the earlier ones explain gets a zero column. Good enough to draw from, but not to solve with.
 void factor_semidefinite(MatrixOut S);

@@ -26,9 +26,19 @@ IVBANDIT_INLINE void Backstage::check_outcome(const Policy& policy, Index arms, 
   round.actions = MatrixView(nullptr, std::max(arms, chosen + 1), 0);
   round.chosen = chosen;
   round.density = arms == 0 ? 1 : 0;
-  require_finite(Span<double>(&reward, 1), "reward", policy.chooser_.needs.largest.reward);
   Ledger::check_taken(round, taken.has_value());
-  policy.check_reward(round);
+  check_reward(policy, round);
+}
+
+IVBANDIT_INLINE void Backstage::decide_unbooked(Policy& policy, const Rounds& rounds,
+                                                std::vector<double>& probabilities,
+                                                std::vector<Draw>& draws) {
+  policy.scorers_.lots_suffice = true;
+  const double* lots = policy.assign(rounds, probabilities, {});
+  policy.scorers_.lots_suffice = false;
+  draws.resize(rounds.size);
+  for (Index i = 0; i < rounds.size; ++i) draws[i] = policy.ledger_.draw_from(rounds, i, lots);
+  policy.ledger_.count_unbooked(rounds.size, 0);
 }
 
 IVBANDIT_INLINE void Backstage::learn(Policy& policy, const Rounds& shown, const Proposal& made,

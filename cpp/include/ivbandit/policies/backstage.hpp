@@ -1,4 +1,5 @@
-// What a service or a journal needs of a policy: to decide in one place, and to learn in another.
+// What a service, a journal or a simulation needs of a policy: to decide and to learn without its
+// ledger.
 #pragma once
 
 #include <optional>
@@ -67,6 +68,41 @@ struct Backstage {
       visit(id, round);
     });
   }
+
+  static bool has_learnt(const Policy& policy) { return policy.has_learnt(); }
+  static const Explorer& explorer(const Policy& policy) {
+    return policy.chooser_.explorers.of_kernel;
+  }
+
+  // The rounds as plain arms, which last as long as `offer` is left alone.
+  static const Rounds& checked(const Policy& policy, const Rounds& shown, Offer& offer) {
+    return policy.checked(shown, offer);
+  }
+
+  // Only for numbers that are not finite, or too large for the policy's kernels.
+  static void check_values(const Policy& policy, const Rounds& rounds) {
+    check_rounds(rounds, policy.chooser_.needs.largest);
+  }
+
+  // Decides checked rounds as choose_batch would, but opens no decision. The probabilities are fit
+  // for the policy's learner alone.
+  static void decide_unbooked(Policy& policy, const Rounds& rounds,
+                              std::vector<double>& probabilities, std::vector<Draw>& draws);
+
+  // Throws if the policy could not learn this reward.
+  static void check_reward(const Policy& policy, const RewardedRound& round) {
+    require_finite(Span<double>(&round.reward, 1), "reward", policy.chooser_.needs.largest.reward);
+    policy.check_reward(round);
+  }
+
+  // Learns the reward of such a decision. A batch of several ends with finish_batch.
+  static void learn_unbooked(Policy& policy, const RewardedRound& round) {
+    check_reward(policy, round);
+    policy.learn(round, {});
+    policy.ledger_.count_unbooked(0, 1);
+  }
+  static void finish_batch(Policy& policy) { policy.finish_refit({}); }
+  static const Layout& layout(const Policy& policy) { return policy.chooser_.layout.value(); }
 
   // Learns from a proposal's reward, and ends an epoch if one is due.
   static void learn(Policy& policy, const Rounds& shown, const Proposal& made, double reward,

@@ -20,6 +20,9 @@ IVBANDIT_INLINE const Rounds& Chooser::checked(const Rounds& shown, const AnyLea
   const Rounds& rounds = offer.of(shown, needs.largest, seen);
   require(min_probability * static_cast<double>(rounds.arms) <= 1, "min_probability is ",
           min_probability, ", which is more than ", rounds.arms, " arms can each have");
+  require(
+      !explorers.read_records || rounds.interval.empty(),
+      "this policy counts the rewards of each arm, so it needs a list of arms, not an interval");
   const Layout given = Layout::of(rounds);
   if (layout) layout->require_inputs(given);
   if (playing) layout->require_instruments(given, rounds.arms);
@@ -36,6 +39,23 @@ IVBANDIT_INLINE const Rounds& Chooser::checked(const Rounds& shown, const AnyLea
 IVBANDIT_INLINE void Chooser::assign(const Beliefs& beliefs, const Rounds& rounds, Index first_id,
                                      double* out, Scorers& scorers,
                                      const Execution& execution) const {
+  scorers.lots.clear();
+  assign_more(beliefs, rounds, first_id, out, scorers, execution);
+}
+
+IVBANDIT_INLINE double* Chooser::lots_for(const Rounds& rounds, double* out,
+                                          Scorers& scorers) const {
+  const bool mixed = !rounds.interval.empty() || min_probability > 0;
+  if (mixed || !std::holds_alternative<Thompson>(explorers.of_kernel)) return nullptr;
+  if (scorers.lots_suffice) return out;
+  const Index before = length(scorers.lots);
+  scorers.lots.resize(before + rounds.size * rounds.arms);
+  return scorers.lots.data() + before;
+}
+
+IVBANDIT_INLINE void Chooser::assign_more(const Beliefs& beliefs, const Rounds& rounds,
+                                          Index first_id, double* out, Scorers& scorers,
+                                          const Execution& execution) const {
   // Of a density, so that a log of these decisions can value any other policy.
   constexpr double kUniformShare = 0.01;
   const Index K = rounds.arms;
@@ -43,7 +63,13 @@ IVBANDIT_INLINE void Chooser::assign(const Beliefs& beliefs, const Rounds& round
   // A dose needs no floors of its own, as its neighbours speak for it.
   const ArmRecords* records =
       posterior.tensor && posterior.inputs.dose() ? nullptr : beliefs.records;
+  double* lots = lots_for(rounds, out, scorers);
+  const auto sample = [&](auto& forecast, Index first) {
+    std::get<Thompson>(explorers.of_kernel)(forecast, out + first * K,
+                                            lots != nullptr ? lots + first * K : nullptr);
+  };
   const auto explore = [&](Scorer& forecast, Index first) {
+    if (lots != nullptr) return sample(forecast, first);
     show_records(records, forecast, scorers.offered);
     std::visit([&](const auto& explorer) { explorer(forecast, out + first * K); },
                explorers(posterior));
@@ -52,8 +78,13 @@ IVBANDIT_INLINE void Chooser::assign(const Beliefs& beliefs, const Rounds& round
     forecast.write_worths(scorers.worths.data());
     kSafeguard(forecast, scorers.worths.data(), out + first * K);
   };
-  if (posterior.empty()) {
+  if (explorers.read_records) {
+    scorers.of_records.read(*records, rounds, first_id);
+    const auto* optimism = std::get_if<Optimism>(&explorers.of_kernel);
+    optimism != nullptr ? (*optimism)(scorers.of_records, out) : sample(scorers.of_records, 0);
+  } else if (posterior.empty()) {
     share_equally(rounds, out);
+    if (lots != nullptr && lots != out) share_equally(rounds, lots);
   } else {
     scorers.scorer.each_forecast(posterior, rounds, first_id, execution, explore);
   }
@@ -66,15 +97,16 @@ IVBANDIT_INLINE void Chooser::assign(const Beliefs& beliefs, const Rounds& round
 IVBANDIT_INLINE void Chooser::assign(AnyLearner& learner, const Rounds& rounds, Index first_id,
                                      double* out, Scorers& scorers,
                                      const Execution& execution) const {
+  scorers.lots.clear();
   Index done = 0;
   for (; done < rounds.size && reads_offers(learner); ++done) {
     const Rounds round = rounds.segment(done, 1);
     std::visit([&](auto& each) { each.offer(round); }, learner);
-    assign(beliefs_of(learner), round, first_id + done, out + done * rounds.arms, scorers,
-           execution);
+    assign_more(beliefs_of(learner), round, first_id + done, out + done * rounds.arms, scorers,
+                execution);
   }
-  assign(beliefs_of(learner), done == 0 ? rounds : rounds.segment(done, rounds.size - done),
-         first_id + done, out + done * rounds.arms, scorers, execution);
+  assign_more(beliefs_of(learner), done == 0 ? rounds : rounds.segment(done, rounds.size - done),
+              first_id + done, out + done * rounds.arms, scorers, execution);
 }
 
 IVBANDIT_INLINE Proposal Chooser::propose(const Beliefs& beliefs, const AnyLearner* learner,
@@ -86,7 +118,7 @@ IVBANDIT_INLINE Proposal Chooser::propose(const Beliefs& beliefs, const AnyLearn
   const auto id = static_cast<Index>(random.bits() % limits::kRounds);
   const Rounds& round =
       preview(beliefs, learner, shown, id, result.probabilities, workspace.scorers(), {});
-  result.draw = Draw::of(round, 0, result.probabilities, random);
+  result.draw = Draw::of(round, 0, workspace.scorers().lots_or(result.probabilities, 0), random);
   return result;
 }
 
@@ -105,6 +137,12 @@ IVBANDIT_INLINE Predictions Chooser::scores(const Beliefs& beliefs, const Rounds
   if (layout) layout->require_inputs(Layout::of(rounds));
   Predictions result{RowMatrix(rounds.size, rounds.arms),
                      RowMatrix(with_errors ? rounds.size : 0, rounds.arms)};
+  if (explorers.read_records) {
+    RecordForecast forecast;
+    forecast.read(*beliefs.records, rounds, 0);
+    forecast.write_means(result.mean.data());
+    return result;
+  }
   double* errors = with_errors ? result.std.data() : nullptr;
   Workspace().scorers().scorer.write_scores(*beliefs.effects, rounds, result.mean.data(), errors,
                                             execution);

@@ -10,15 +10,19 @@
 #include "ivbandit/data/offer.hpp"
 #include "ivbandit/data/vocabulary.hpp"
 #include "ivbandit/explore/explorer.hpp"
+#include "ivbandit/explore/record_forecast.hpp"
+#include "ivbandit/learning/count_learner.hpp"
 #include "ivbandit/learning/guarded_learners.hpp"
 #include "ivbandit/learning/published_learner.hpp"
+#include "ivbandit/learning/two_stage_learner.hpp"
 #include "ivbandit/model/scoring/scorer.hpp"
 #include "ivbandit/policies/decisions.hpp"
 #include "ivbandit/policies/draw.hpp"
 
 namespace ivbandit::detail {
 
-using AnyLearner = std::variant<NoLearner, PublishedLearner, GuardedLearners>;
+using AnyLearner =
+    std::variant<NoLearner, PublishedLearner, GuardedLearners, CountLearner, TwoStageLearner>;
 
 Beliefs beliefs_of(const AnyLearner& learner);
 bool reads_offers(const AnyLearner& learner);
@@ -28,6 +32,10 @@ struct Explorers {
   Explorer of_kernel;
   Explorer of_arms = {},
            of_doses = {};  // These take over wherever choices rest on tensor features.
+  // Whether `of_kernel` reads the arms' records in place of a posterior. Optimism and Thompson can.
+  bool read_records = false;
+
+  static Explorers by_records(const Explorer& explorer) { return {explorer, {}, {}, true}; }
 
   const Explorer& operator()(const Posterior& posterior) const {
     if (!posterior.tensor) return of_kernel;
@@ -41,6 +49,17 @@ struct Scorers {
   std::vector<OfferedArm> offered;
   std::vector<double> worths;
   Offer offer;
+  RecordForecast of_records;
+  // Thompson sampling plays the winner of its first draw. Chooser::assign then appends that draw's
+  // shares to the lots, from which the arms are drawn in place of the probabilities.
+  std::vector<double> lots;
+  bool lots_suffice = false;  // If so, they are given as the probabilities, which is far less work.
+
+  // What round i's arm is drawn from.
+  Span<double> lots_or(Span<double> probabilities, Index i) const {
+    if (lots.empty()) return probabilities;
+    return {&lots[i * probabilities.size()], probabilities.size()};
+  }
 };
 
 // The workspace of const calls, which any number of threads may make at once.
@@ -113,6 +132,12 @@ struct Chooser {
   const Rounds& preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
                         Index first_id, std::vector<double>& out, Scorers& scorers,
                         const Execution& execution) const;
+
+  // As the first `assign`, but it keeps the lots of earlier rounds.
+  void assign_more(const Beliefs& beliefs, const Rounds& rounds, Index first_id, double* out,
+                   Scorers& scorers, const Execution& execution) const;
+  // Where the lots of these rounds go, or null if their arms are drawn from the probabilities.
+  double* lots_for(const Rounds& rounds, double* out, Scorers& scorers) const;
 
   static void mix_uniform(const Cells& cells, double share, double* probabilities) {
     const double density = share / (cells.high - cells.low);

@@ -6,15 +6,20 @@
 
 namespace ivbandit {
 
+IVBANDIT_INLINE detail::PublishedSettings DIVELSOptions::settings() const {
+  // The paper leaves these open. A stationary kernel's eigenvalues sum to 1, so a penalty near 1
+  // would drown all but the first. They were chosen on the worlds Crossing and Cubic.
+  constexpr detail::Lambdas kAtInfiniteRank{0.001, 0.01};
+  const detail::Lambdas usual = kernel.finite_rank() && dual_kernel.finite_rank() ? detail::Lambdas{1, 1} : kAtInfiniteRank;
+  return {kernel, dual_kernel, eta, eta1.value_or(usual.dual), eta2.value_or(usual.primal), delta, smoothness};
+}
+
 IVBANDIT_INLINE DIVELS::DIVELS(DIVELSOptions options) : PolicyOf(std::move(options)) {}
 
 IVBANDIT_INLINE detail::Recipe DIVELS::recipe(const DIVELSOptions& options) {
   detail::InverseGapWeighting explorer;
   explorer.relative_to_values = false;
-  return {detail::PublishedLearner({options.kernel, options.dual_kernel, options.eta, options.eta1,
-                                    options.eta2, options.delta, options.smoothness}),
-          {explorer},
-          options.schedule};
+  return {detail::PublishedLearner(options.settings()), {explorer}, options.schedule};
 }
 
 }  // namespace ivbandit

@@ -11,11 +11,14 @@ struct DIVELSOptions : PolicyOptions {
   Kernel kernel;       // Reads [context, action].
   Kernel dual_kernel;  // Reads [reward, instrument].
   double eta = 50;
-  double eta1 = 1;
-  double eta2 = 1;
+  // Empty: 1 and 1 at finite rank, and 0.001 and 0.01 at infinite rank.
+  std::optional<double> eta1;
+  std::optional<double> eta2;
   double delta = 0.1;
   Schedule schedule = Schedule::doubling();
   std::optional<double> smoothness;  // nu of Algorithm 3, in place of the kernels' own.
+
+  detail::PublishedSettings settings() const;
 };
 
 // Each epoch fits dual IV to the rows of the last, and plays by inverse gap weighting.
@@ -24,7 +27,7 @@ class DIVELS final : public detail::PolicyOf<DIVELS, DIVELSOptions> {
   explicit DIVELS(DIVELSOptions options = {});
 
   double gamma(Index arms) const {
-    return posterior().empty() ? 1 : std::sqrt(static_cast<double>(arms) * posterior().precision);
+    return posterior().empty() ? 1 : detail::gamma_of(arms, posterior().precision);
   }
 
  private:

@@ -27,7 +27,7 @@ IVBANDIT_INLINE KernelTS::KernelTS(KernelTSOptions options) : PolicyOf(std::move
 
 IVBANDIT_INLINE detail::Recipe KernelTS::recipe(const KernelTSOptions& options) {
   return {updating(detail::ridge_regression(options)),
-          {detail::Thompson{options.width, detail::child_seed(options.seed, 1)}}};
+          {detail::Thompson::seeded(options.width, options.seed)}};
 }
 
 }  // namespace ivbandit

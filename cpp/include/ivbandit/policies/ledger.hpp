@@ -51,13 +51,25 @@ class Ledger {
   Pending& pending() { return pending_; }
   const Pending& pending() const { return pending_; }
 
+  // For round i.  lots: (n, K), the chances of the arms.
+  Draw draw_from(const Rounds& rounds, Index i, const double* lots) {
+    return Draw::of(rounds, i, {lots + i * rounds.arms, rounds.arms}, random_);
+  }
+
+  // Counts decisions and rewards of which no books are kept.
+  void count_unbooked(Index decisions, Index rewards) {
+    pending_.skip(decisions);
+    observed_ += rewards;
+  }
+
   // What the last call of `issue` drew, if its rounds had intervals.
   const IntervalDecisions& drawn_actions() const { return drawn_actions_; }
 
-  // Draws an arm for each round from the probabilities in `decisions`, and opens its decision. Old
-  // decisions may then expire, and learn(round) is given those that earn the default reward.
+  // Draws an arm for each round, and opens its decision. `lots` is (n, K), like the probabilities
+  // in `decisions`. Old decisions may then expire, and learn(round) is given those that earn the
+  // default reward.
   template <typename Learn>
-  void issue(const Rounds& rounds, Decisions& decisions, const Learn& learn) {
+  void issue(const Rounds& rounds, const double* lots, Decisions& decisions, const Learn& learn) {
     const Index K = rounds.arms;
     decisions.first_id = issued();
     decisions.arms.resize(rounds.size);
@@ -66,7 +78,7 @@ class Ledger {
     drawn_actions_.densities.clear();
     for (Index i = 0; i < rounds.size; ++i) {
       const Span<double> probabilities(&decisions.probabilities[i * K], K);
-      const Draw draw = Draw::of(rounds, i, probabilities, random_);
+      const Draw draw = draw_from(rounds, i, lots);
       const PlayedRound round = draw.played(rounds, i, probabilities);
       decisions.arms[i] = draw.arm;
       if (!rounds.interval.empty()) {

@@ -190,7 +190,10 @@ IVBANDIT_INLINE Policy::Policy(const PolicyOptions& options, detail::Recipe reci
 }
 
 IVBANDIT_INLINE void Policy::learn_from(const Policy& teacher, std::uint64_t seed) {
+  const detail::Explorer own = chooser_.explorers.of_kernel;
   *this = teacher;
+  if (std::holds_alternative<detail::Thompson>(own))
+    chooser_.explorers.of_kernel = own;  // Its seed.
   ledger_.branch(seed);
   on_warning({});
 }
@@ -219,11 +222,18 @@ IVBANDIT_INLINE const Rounds& Policy::checked(const Rounds& shown, detail::Offer
 IVBANDIT_INLINE void Policy::decide(const Rounds& shown, Decisions& decisions,
                                     const Execution& execution) {
   const Rounds& rounds = checked(shown, scorers_.offer);
+  const double* lots = assign(rounds, decisions.probabilities, execution);
+  ledger_.issue(rounds, lots, decisions,
+                [&](const detail::RewardedRound& round) { learn(round, {}); });
+}
+
+IVBANDIT_INLINE const double* Policy::assign(const Rounds& rounds,
+                                             std::vector<double>& probabilities,
+                                             const Execution& execution) {
   if (!chooser_.playing && rounds.size > 0) start(detail::Layout::of(rounds));
-  decisions.probabilities.resize(rounds.size * rounds.arms);
-  chooser_.assign(learner_, rounds, ledger_.issued(), decisions.probabilities.data(), scorers_,
-                  execution);
-  ledger_.issue(rounds, decisions, [&](const detail::RewardedRound& round) { learn(round, {}); });
+  probabilities.resize(rounds.size * rounds.arms);
+  chooser_.assign(learner_, rounds, ledger_.issued(), probabilities.data(), scorers_, execution);
+  return scorers_.lots.empty() ? probabilities.data() : scorers_.lots.data();
 }
 
 IVBANDIT_INLINE void Policy::start(detail::Layout layout) {
@@ -263,7 +273,7 @@ IVBANDIT_INLINE void Policy::check_reward(const detail::RewardedRound& round) co
 }
 
 IVBANDIT_INLINE void Policy::require_posterior(const char* wanted) const {
-  detail::require(learners() != nullptr, "DIVELS and Uniform have no posterior, and so no ",
+  detail::require(learners() != nullptr, "DIVELS and the baselines have no posterior, and so no ",
                   wanted);
 }
 

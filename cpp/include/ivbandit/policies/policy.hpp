@@ -158,7 +158,7 @@ class Policy {
   bool has_learnt() const { return observed() > 0 || epoch_ > 1 || epoch_due(); }
   void learn_from(const Policy& teacher, std::uint64_t seed);
 
-  // Null for a policy that has the published learner, or none.
+  // Null for DIV-ELS and the baselines.
   const detail::Learners* learners() const;
   detail::Beliefs beliefs() const { return detail::beliefs_of(learner_); }
   const detail::Posterior& posterior() const { return *beliefs().effects; }
@@ -175,6 +175,9 @@ class Policy {
 
   const Rounds& checked(const Rounds& shown, detail::Offer& offer) const;
   void decide(const Rounds& shown, Decisions& decisions, const Execution& execution);
+  // For checked rounds. Returns the table that their arms are to be drawn from.
+  const double* assign(const Rounds& rounds, std::vector<double>& probabilities,
+                       const Execution& execution);
 
   template <typename Use>
   static std::invoke_result_t<Use, Rounds> with_round(MatrixView context, const Interval& actions,

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ivbandit/policies/uniform.hpp"
+#include "ivbandit/policies/baselines.hpp"
 
 namespace ivbandit {
 

@@ -17,6 +17,10 @@ namespace detail {
 template <typename Visit>
 void each_policy_kind(const Visit& visit) {
   visit("Uniform", static_cast<Uniform*>(nullptr));
+  visit("UCB1", static_cast<UCB1*>(nullptr));
+  visit("BetaThompson", static_cast<BetaThompson*>(nullptr));
+  visit("EpsilonGreedy", static_cast<EpsilonGreedy*>(nullptr));
+  visit("OFULIV", static_cast<OFULIV*>(nullptr));
   visit("DIVELS", static_cast<DIVELS*>(nullptr));
   visit("IVBandit", static_cast<IVBandit*>(nullptr));
   visit("KernelIGW", static_cast<KernelIGW*>(nullptr));

@@ -1,13 +1,11 @@
 // Many runs of one policy in one world, advanced together an epoch at a time.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <vector>
 
-#include "ivbandit/envs/world.hpp"
 #include "ivbandit/policies/policy.hpp"
-#include "ivbandit/simulation/tally.hpp"
+#include "ivbandit/simulation/run.hpp"
 
 namespace ivbandit {
 
@@ -20,36 +18,23 @@ struct SimulationOptions {
   bool record_arms = false;
 };
 
-namespace detail {
-
-struct RunSeeds {
-  std::uint64_t instance;
-  std::uint64_t policy;
-
-  RunSeeds(std::uint64_t seed, Index run)
-      : instance(child_seed(child_seed(seed, run), 0)),
-        policy(child_seed(child_seed(seed, run), 1)) {}
-};
-
-}  // namespace detail
-
 // The loop is:  while (!done()) { play(); end_epochs(); }
+// Small models play several runs at once, one in each lane of a vector register.
 class Simulation {
  public:
   Simulation(const World& world, const Policy& policy, const SimulationOptions& options);
 
-  // Plays every run to the end of its epoch, or for `most` rounds if that is sooner.
+  // So many runs take the time of one. It is 1 for a policy that cannot play this world in lanes.
+  static Index lanes(const World& world, const Policy& policy, Index delay = 0);
+
+  // Plays every run for at most so many rounds. A run may stop sooner, at the end of its epoch.
   void play(Index most = limits::kRounds, const Execution& execution = {});
 
   // Ends the epoch of every unfinished run that is due.
   void end_epochs(const Execution& execution = {});
 
   // Over all runs.
-  Index rounds_played() const {
-    Index total = 0;
-    for (const Run& run : runs_) total += run.tally.played();
-    return total;
-  }
+  Index rounds_played() const;
   bool done() const;
 
   // At each checkpoint so far: the sum of  max_a value(a) f(a) - value(chosen) f(chosen),
@@ -63,48 +48,9 @@ class Simulation {
   const std::vector<Index>& arms(Index run) const { return runs_.at(run).arms; }
 
  private:
-  struct Reward {
-    Index id;
-    double reward;
-    Index taken;
-  };
-
-  struct Run {
-    std::unique_ptr<Instance> instance;
-    std::unique_ptr<Policy> policy;  // Null once the run is over.
-    detail::Tally tally;
-    bool started = false;
-    Index batch_rounds = 1;  // Until the number of arms is known.
-    std::deque<Reward> on_the_way = {};
-    std::vector<Index> arms = {};
-  };
-
-  struct Batch {
-    Scenes scenes;
-    Decisions decisions;
-    IntervalDecisions drawn;
-    std::vector<Index> ids, taken, measured;
-    std::vector<double> rewards, estimates;
-    detail::Tape contexts, actions;
-  };
-
-  static void start(Run& run, const Execution& execution) {
-    const PastRounds past = run.instance->log();
-    if (past.rewards.size() > 0) run.policy->warm_start(past.view(), execution);
-    run.started = true;
-  }
-
-  static void choose_nearest_arms(Run& run, const Rounds& rounds, Batch& batch);
-
-  // Plays n of the batch's scenes, from `first` on.
-  void play_rounds(Run& run, Index first, Index n, Batch& batch) const;
-
-  // Fills in the estimates that the tally will read, as rounds with the chosen arm alone.
-  static void estimate_chosen(const Run& run, const Rounds& rounds, Batch& batch);
-
-  Index delay_;
-  bool record_arms_;
-  std::vector<Run> runs_;
+  std::vector<detail::Run> runs_;
+  Index runs_a_player_ = 1;
+  std::vector<std::unique_ptr<detail::Player>> players_;  // Each is null once its runs are over.
 };
 
 }  // namespace ivbandit

@@ -4,9 +4,15 @@
 #include <algorithm>
 #include <vector>
 
-#include "ivbandit/base/types.hpp"
+#include "ivbandit/data/reward_summary.hpp"
 
 namespace ivbandit::detail {
+
+// Of n rounds. Those of round i are at [i step].
+struct Outcomes {
+  Index n, step;
+  const double *arms, *estimates, *rewards;
+};
 
 class Tally {
  public:
@@ -34,11 +40,17 @@ class Tally {
   // the arm chosen, before it saw the reward; it is read only if wants_error().
   void add(Span<double> means, Span<double> values, Index arm, double estimate, double reward);
 
+  // The same for many rounds without values, and returns the range of their rewards.
+  // means: (n, K), or (1, K) for all.
+  RewardRange add_all(MatrixView means, const Outcomes& outcomes);
+
   const std::vector<double>& regret() const { return regrets_; }
   const std::vector<double>& error() const { return errors_; }
   const std::vector<double>& earned() const { return earnings_; }
 
  private:
+  void pass_checkpoint();
+
   // The first round of the window before checkpoint k.
   Index window_of(Index k) const;
 

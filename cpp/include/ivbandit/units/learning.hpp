@@ -16,3 +16,4 @@
 #include "ivbandit/learning/learners-inl.hpp"
 #include "ivbandit/learning/plan-inl.hpp"
 #include "ivbandit/learning/published_learner-inl.hpp"
+#include "ivbandit/learning/two_stage_learner-inl.hpp"

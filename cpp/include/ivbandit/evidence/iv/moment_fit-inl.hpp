@@ -131,7 +131,7 @@ IVBANDIT_INLINE void MomentFit::solve_with_evidence(const Design& design, bool u
     sensitivity_.by_leftovers = stage.leftover_part(linked).transpose() * to_standard;
     sensitivity_.by_leftovers /= deviation * model.sources[1].noise.value;
   }
-  const auto to_raw_sums = unit.tail(D_ + 1).cwiseInverse().eval();
+  const Vector to_raw_sums = (deviation * unit.tail(D_ + 1)).cwiseInverse();
   information_ = {to_raw_sums.asDiagonal() * marginal_information(model, stage.nuisance()) *
                       to_raw_sums.asDiagonal(),
                   view_.mean().tail(D_ + 1), n_ / (noise * deviation * deviation), n_, variance};

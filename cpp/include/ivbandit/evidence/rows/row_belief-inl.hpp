@@ -3,6 +3,7 @@
 #include "ivbandit/evidence/rows/row_belief.hpp"
 #include "ivbandit/evidence/rows/row_design.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/pivoted_cholesky.hpp"
 
 namespace ivbandit::detail {
 
@@ -56,11 +57,13 @@ inline Belief belief_in_logs(const PartSums& logged, const AnchorDesign& design,
   squares.diagonal().array() += kRidge * roots.squaredNorm();
   const Matrix L = definite_root(squares, execution);
 
-  Matrix factor = logged.squares;
-  factor_semidefinite(factor);
-  Matrix slopes = factor.topLeftCorner(P, P);
+  // The sums are singular wherever the log does not tell two features apart.
+  constexpr double kRounding = 1e-11;
+  const auto sums = logged.squares.topLeftCorner(P, P);
+  const PivotedCholesky factor(sums, {P, kRounding, kRounding * sums.diagonal().maxCoeff()}, execution);
+  Matrix slopes = factor.root();
   Belief belief;
-  belief.targets = factor.row(P).head(P).transpose() - inner_products(slopes, posterior.theta);
+  belief.targets = factor.whiten(logged.squares.bottomLeftCorner(1, P), execution).transpose() - inner_products(slopes, posterior.theta);
   solve_definite(L, slopes);
   belief.loadings = product(F, slopes, execution);
   if (with_levels) {

@@ -48,8 +48,11 @@ IVBANDIT_INLINE void RowEvidence::add_log(Log log, Posterior& /*posterior*/, Log
   if (waiting_.rewards.size() == 0 && log.rewards.size() >= kLeastRows)
     return sum_log(log, learner, execution);
   waiting_.append(log);
-  if (waiting_.rewards.size() >= kLeastRows)
-    sum_log(std::exchange(waiting_, {}).view(), learner, execution);
+  if (waiting_.rewards.size() >= kLeastRows) sum_waiting(learner, execution);
+}
+
+IVBANDIT_INLINE void RowEvidence::sum_waiting(LogReader& learner, const Execution& execution) {
+  if (waiting_.rewards.size() > 0) sum_log(std::exchange(waiting_, {}).view(), learner, execution);
 }
 
 IVBANDIT_INLINE void RowEvidence::sum_log(const Log& log, LogReader& learner,

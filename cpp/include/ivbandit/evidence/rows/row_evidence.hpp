@@ -28,6 +28,9 @@ class RowEvidence final : public Evidence {
   // the past. If it is stopped, the evidence must not be used again.
   void add_log(Log log, Posterior& posterior, LogReader& learner, const Execution& execution);
 
+  // Sums the small pieces of a log that wait for more.
+  void sum_waiting(LogReader& learner, const Execution& execution);
+
   Due due(const Posterior& posterior, Occasion occasion) const;
   bool needs_draft(Occasion occasion) const;
   void pose(const Posterior& last, const FitRequest& request, Problem& problem, Steps& steps);

@@ -4,13 +4,9 @@
 #include <immintrin.h>
 
 #include "ivbandit/linalg/simd/loops.hpp"
+#include "ivbandit/linalg/simd/targets.hpp"
 
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
-#elif defined(__GNUC__)
-#pragma GCC push_options
-#pragma GCC target("avx2,fma")
-#endif
+IVBANDIT_BEGIN_AVX2
 
 namespace ivbandit::detail::simd::avx2 {
 
@@ -104,8 +100,4 @@ struct Vectors<float> {
 
 }  // namespace ivbandit::detail::simd::avx2
 
-#if defined(__clang__)
-#pragma clang attribute pop
-#elif defined(__GNUC__)
-#pragma GCC pop_options
-#endif
+IVBANDIT_END_SET

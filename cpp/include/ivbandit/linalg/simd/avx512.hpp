@@ -4,13 +4,7 @@
 
 #include "ivbandit/linalg/simd/avx2.hpp"
 
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma,avx512f,avx512dq"))), \
-                             apply_to = function)
-#elif defined(__GNUC__)
-#pragma GCC push_options
-#pragma GCC target("avx2,fma,avx512f,avx512dq")
-#endif
+IVBANDIT_BEGIN_AVX512
 
 namespace ivbandit::detail::simd::avx512 {
 
@@ -92,8 +86,4 @@ struct Vectors<float> {
 
 }  // namespace ivbandit::detail::simd::avx512
 
-#if defined(__clang__)
-#pragma clang attribute pop
-#elif defined(__GNUC__)
-#pragma GCC pop_options
-#endif
+IVBANDIT_END_SET

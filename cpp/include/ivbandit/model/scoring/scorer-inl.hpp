@@ -182,9 +182,8 @@ IVBANDIT_INLINE void Scorer::draw_normals(Index shared, Span<double> own, Index 
   for (Index k = 0; k < count; ++k) {
     for (Index j = 0; j < (paired ? rows : shared); ++j)
       normals_(j, k) = paired && k % 2 == 1 ? -normals_(j, k - 1) : random.normal();
-  }
-  for (Index a = 0; a < own.size() && !paired; ++a) {
-    for (Index k = 0; k < count; ++k) normals_(shared + a, k) = own[a] > 0 ? random.normal() : 0;
+    for (Index a = 0; a < own.size() && !paired; ++a)
+      normals_(shared + a, k) = own[a] > 0 ? random.normal() : 0;
   }
 }
 

@@ -123,6 +123,27 @@ struct Stored<ArmRecords> {
 };
 
 template <>
+struct Stored<CountLearner> {
+  static void sections(Archive& archive, CountLearner& learner, const Layout& /*layout*/,
+                       bool /*playing*/) {
+    archive.section("evidence", 1, [&] { archive("records", learner.records_); });
+  }
+};
+
+template <>
+struct Stored<TwoStageLearner> {
+  static void sections(Archive& archive, TwoStageLearner& learner, const Layout& /*layout*/,
+                       bool /*playing*/) {
+    const Index rows = learner.sums_.rows(), cols = learner.sums_.cols();
+    bool fitted = !learner.posterior_.empty();
+    archive.section("evidence", 1, [&] { archive("sums", learner.sums_)("fitted", fitted); });
+    archive.check(learner.sums_.rows() == rows && learner.sums_.cols() == cols &&
+                  (rows > 0 || !fitted));
+    if (archive.loading() && fitted) learner.publish();
+  }
+};
+
+template <>
 struct Stored<GuardedLearners> {
   static void sections(Archive& archive, GuardedLearners& guarded, const Layout& layout,
                        bool playing) {

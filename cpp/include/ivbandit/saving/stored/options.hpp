@@ -1,12 +1,12 @@
 // How the policies' options are saved. Each has the name of its keyword.
 #pragma once
 
+#include "ivbandit/policies/baselines.hpp"
 #include "ivbandit/policies/divels.hpp"
 #include "ivbandit/policies/gkb_ucb.hpp"
 #include "ivbandit/policies/iv_bandit.hpp"
 #include "ivbandit/policies/kernel_igw.hpp"
 #include "ivbandit/policies/kernel_ridge.hpp"
-#include "ivbandit/policies/uniform.hpp"
 #include "ivbandit/saving/stored/features.hpp"
 
 namespace ivbandit::detail {
@@ -27,6 +27,30 @@ struct Stored<PolicyOptions> {
     archive("seed", options.seed)("max_pending", options.max_pending);
     archive("expire_after", options.expire_after)("default_reward", options.default_reward);
     archive("labels", options.labels)("min_probability", options.min_probability);
+  }
+};
+
+template <>
+struct Stored<UCB1Options> {
+  static void transfer(Archive& archive, UCB1Options& options) {
+    Stored<PolicyOptions>::transfer(archive, options);
+    archive("scale", options.scale);
+  }
+};
+
+template <>
+struct Stored<EpsilonGreedyOptions> {
+  static void transfer(Archive& archive, EpsilonGreedyOptions& options) {
+    Stored<PolicyOptions>::transfer(archive, options);
+    archive("epsilon", options.epsilon);
+  }
+};
+
+template <>
+struct Stored<OFULIVOptions> {
+  static void transfer(Archive& archive, OFULIVOptions& options) {
+    Stored<PolicyOptions>::transfer(archive, options);
+    archive("noise", options.noise)("ridge", options.ridge)("delta", options.delta);
   }
 };
 

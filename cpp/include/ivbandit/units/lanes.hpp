@@ -1,0 +1,6 @@
+// The bodies of `simulation/lanes`.
+#pragma once
+
+#include "ivbandit/simulation/lanes/lane_player-inl.hpp"
+#include "ivbandit/simulation/lanes/recipe-inl.hpp"
+#include "ivbandit/simulation/lanes/table-inl.hpp"
