@@ -9,6 +9,7 @@ void bind_policies(py::module_& module);
 void bind_shortcuts(py::module_& module);
 void bind_envs(py::module_& module);
 void bind_simulation(py::module_& module);
+void bind_blocks(py::module_& module);
 void bind_theory(py::module_& module);
 void bind_inference(py::module_& module);
 void bind_evaluation(py::module_& module);
@@ -30,6 +31,7 @@ PYBIND11_MODULE(_core, module) {
   bind_shortcuts(module);
   bind_envs(module);
   bind_simulation(module);
+  bind_blocks(module);
   bind_theory(module);
   bind_inference(module);
   bind_evaluation(module);

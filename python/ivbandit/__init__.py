@@ -27,7 +27,7 @@ from ivbandit.policies import (
     OFULIV, UCB1, BetaThompson, EpsilonGreedy, Uniform,
 )
 from ivbandit.regression import DualIV, KernelGLM
-from ivbandit.simulation import SimulationResult, simulate
+from ivbandit.simulation import SimulationResult, WholeRun, simulate
 
 
 def __getattr__(name: str) -> Any:
@@ -66,6 +66,7 @@ __all__ = [
     "EpsilonGreedy",
     "OFULIV",
     "Uniform",
+    "WholeRun",
     "envs",
     "epochs",
     "kernels",

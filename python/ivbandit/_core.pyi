@@ -1,6 +1,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ivbandit._inputs import Floats, Ints
 
 variant: str
@@ -578,6 +581,21 @@ class Simulation:
     def advance(self, most: int, threads: int, poll: Callable[[], object], /) -> int: ...
     def arms(self, run: int, /) -> Ints: ...
     def curves(self, runs: int, /) -> _Curves: ...
+
+# blocks.cpp
+class BlockWorld(World):
+    def __init__(self, next_block: Callable[[], object], /) -> None: ...
+
+def all_finite(values: Floats, /) -> bool: ...
+def tally_arms(
+    tally: Tally,
+    arms: Ints,
+    means: Floats,
+    rewards: Floats,
+    values: Floats | None,
+    available: NDArray[np.bool_] | None,
+    /,
+) -> None: ...
 
 # saving.cpp
 def to_bytes(item: Policy | DualIV | KernelGLM, /) -> bytes: ...

@@ -2,7 +2,7 @@
 
 In their equations, y is the reward, c the context, a the action, z the instrument and e the hidden
 variable. N stands for a new standard normal number wherever it appears. A world of your own is a
-generator function that takes a NumPy generator and yields :class:`Round` objects.
+generator function that takes a NumPy generator and yields :class:`Round` or :class:`Rounds`.
 
 Example:
     >>> import ivbandit as ivb
@@ -11,7 +11,7 @@ Example:
     (3,)
 """
 
-from ivbandit.envs._base import Log, Round, Scenes, World
+from ivbandit.envs._base import Log, Round, Rounds, Scenes, World
 from ivbandit.envs._builtin import (
     ConfoundedArms,
     Crossing,
@@ -41,6 +41,7 @@ __all__ = [
     "Arms",
     "RandomFunction",
     "Round",
+    "Rounds",
     "Scenes",
     "SmallRegion",
     "UnequalNoise",

@@ -55,6 +55,49 @@ class Round:
     taken: ArrayLike | None = None
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rounds:
+    """A block of n rounds of a world of your own, which is far quicker than n of :class:`Round`.
+
+    The results are those of the same rounds, yielded one by one. Blocks may have any lengths, and
+    may be mixed with single rounds. Rounds beyond the horizon are left out. Every argument is given
+    by keyword, and every number must be finite. Where an argument has a column for each of the K
+    arms, one of shape (K,) holds for all n rounds, except that `rewards` gives n and K.
+
+    Args:
+        actions: The number K, or a table of shape (K, columns) or (n, K, columns), or an
+            :class:`~ivbandit.Interval` as in :class:`Round`.
+        means: The true f of each arm, with shape (n, K).
+        rewards: The reward that choosing each arm would bring, with shape (n, K).
+        context: The contexts, with shape (n, columns), if there are any.
+        instrument: The instruments, with shape (n, columns), or (n, K, columns) if each arm has its
+            own.
+        value: What one unit of reward is worth on each arm, with shape (n, K), or a
+            :class:`~ivbandit.Margin`.
+        available: Flags of shape (n, K) that say which arms can be played.
+        taken: The arm that would really be taken after each choice, with shape (n, K).
+
+    Example:
+        >>> import ivbandit as ivb
+        >>> def coins(rng):
+        ...     while True:
+        ...         heads = rng.random((100, 2)) < [0.3, 0.7]
+        ...         yield ivb.envs.Rounds(actions=2, means=[0.3, 0.7], rewards=heads)
+        >>> result = ivb.simulate(coins, ivb.GKBUCB(), horizon=200, runs=1)
+        >>> bool(result.final_regret[0] < 20)  # Uniform play would lose about 40.
+        True
+    """
+
+    actions: ArrayLike | Interval
+    means: ArrayLike
+    rewards: ArrayLike
+    context: ArrayLike | None = None
+    instrument: ArrayLike | None = None
+    value: ArrayLike | Margin | None = None
+    available: ArrayLike | None = None
+    taken: ArrayLike | None = None
+
+
 class Scenes(NamedTuple):
     """Some rounds of a world and the truth behind them, as :meth:`World.sample` gives them.
 

@@ -1,10 +1,8 @@
 """One run, a round at a time, for a world or a policy that is written in Python."""
 
-import copy
-import inspect
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -12,40 +10,21 @@ import numpy as np
 
 from ivbandit import _core, _inputs, envs
 from ivbandit._inputs import Ints
-from ivbandit.policies import Interval, Margin, Policy
+from ivbandit.policies import Interval, Margin
 
 
 def play(
-    world: Any,
-    policy: Any,
+    rounds: Iterable[envs.Round],
+    player: Any,
     checkpoints: list[int],
-    seed: int,
-    run: int,
     delay: int,
     report: Callable[[int], None],
     arms: Ints | None,
 ) -> "_core._Curves":
     """It writes the arm of each round into `arms`, if that is given."""
-    seeds = _core.run_seeds(seed, run)
-    player = _fresh(policy, seeds.policy)
-    rounds: Iterator[envs.Round]
-    if isinstance(world, envs.World):
-        rounds, log = world._rounds(seeds.instance), world.log(seed=seeds.instance)
-        if log and hasattr(player, "warm_start"):
-            player.warm_start(*log[:3], instruments=log.instruments)
-    else:
-        made = world(np.random.default_rng(seeds.instance))
-        if isinstance(made, envs.Round) or not isinstance(made, Iterable):
-            raise TypeError(f"a world must yield its rounds, but it returned {type(made).__name__}")
-        rounds = iter(made)
     tally = _core.Tally(checkpoints)
     on_the_way: deque[Callable[[], object]] = deque()
-    for played in range(checkpoints[-1]):
-        scene = next(rounds, None)
-        if scene is None:
-            raise ValueError(f"the world ended after {played} rounds, before the horizon")
-        if not isinstance(scene, envs.Round):
-            raise TypeError(f"a world must yield envs.Round, got {scene!r}")
+    for played, scene in enumerate(rounds):
         arm, reward = _play_round(scene, player, tally)
         if arms is not None:
             arms[played] = arm
@@ -54,14 +33,6 @@ def play(
             on_the_way.popleft()()
         report(1)
     return tally.curves()
-
-
-def _fresh(policy: Any, seed: int) -> Any:
-    if isinstance(policy, Policy):
-        return policy._fresh(seed)
-    if isinstance(policy, type):
-        return policy(seed=seed) if "seed" in inspect.signature(policy).parameters else policy()
-    return copy.deepcopy(policy) if hasattr(policy, "choose") else policy(seed)
 
 
 def _play_round(

@@ -11,7 +11,8 @@ from ivbandit import _core, _inputs, envs, epochs
 from ivbandit._inputs import Floats, Ints
 from ivbandit._names import suggests_keywords
 from ivbandit.policies import Policy
-from ivbandit.simulation import _interpreted, _threads
+from ivbandit.simulation import _one_run, _threads
+from ivbandit.simulation._whole_run import WholeRun
 
 # A thread advances a group of runs together: enough to share the cost of a native call, and few
 # enough to stay in its cache. So memory does not grow with the runs, and no thread awaits another.
@@ -72,8 +73,8 @@ class SimulationResult:
 
 @suggests_keywords
 def simulate(
-    world: envs.World | Callable[[np.random.Generator], Iterator[envs.Round]],
-    policy: Policy | Any,
+    world: envs.World | Callable[[np.random.Generator], Iterator[envs.Round | envs.Rounds]],
+    policy: Policy | WholeRun | Any,
     horizon: int = 1024,
     runs: int = 20,
     seed: int = 0,
@@ -96,9 +97,9 @@ def simulate(
 
     Args:
         world: A built-in world, or a generator function that takes a NumPy generator and yields
-            an `envs.Round` for each round.
-        policy: A built-in policy, any object with `choose` and `observe`, or a function from a seed
-            to such an object. If it has `predict`, the error of f is measured too.
+            an `envs.Round` for each round, or `envs.Rounds` for many at a time.
+        policy: A built-in policy, a `WholeRun`, any object with `choose` and `observe`, or a
+            function from a seed to one of those. If it has `predict`, the error of f is measured.
         horizon: The number of rounds in a run.
         runs: The number of runs.
         seed: The seed of all runs together.
@@ -152,7 +153,7 @@ def simulate(
                 arms[rows] = [group.arms(member) for member in range(count)]
         else:
             chosen = None if arms is None else arms[start]
-            curves = _interpreted.play(
+            curves = _one_run.play(
                 world, policy, listed, seed, first + start, delay, report, chosen
             )
         result.regret[rows], result.error[rows] = curves.regret, curves.error
@@ -170,7 +171,7 @@ def check_sides(world: object, policy: object) -> None:
         )
     if isinstance(policy, type) and issubclass(policy, Policy):
         raise TypeError(f"policy must be an instance, such as {policy.__name__}()")
-    if not (hasattr(policy, "choose") or callable(policy)):
+    if not (hasattr(policy, "choose") or callable(policy) or isinstance(policy, WholeRun)):
         raise TypeError(f"policy must have choose and observe, or be a factory, got {policy!r}")
 
 
