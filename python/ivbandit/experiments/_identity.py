@@ -22,6 +22,7 @@ from ivbandit import _core, _settings
 from ivbandit.envs import World
 from ivbandit.experiments._experiment import Cell
 from ivbandit.policies import Policy
+from ivbandit.simulation import WholeRun
 from ivbandit.workers import build
 
 INSTALLED = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
@@ -45,6 +46,8 @@ _DEFINITIONS = (
 def describe(item: Any) -> str:
     if isinstance(item, Policy):
         return item._describe()
+    if isinstance(item, WholeRun):
+        return f"WholeRun({describe(item.function)})"
     if isinstance(item, functools.partial):
         keywords = (f"{name}={describe(value)}" for name, value in item.keywords.items())
         return f"{describe(item.func)}({', '.join([*map(describe, item.args), *keywords])})"
@@ -118,6 +121,11 @@ def _content(item: Any) -> Any:
         return item.func
     if isinstance(item, property):
         return item.fget, item.fset
+    if inspect.getattr_static(item, "py_func", None) and hasattr(item, "targetoptions"):
+        return (
+            item.py_func,
+            item.targetoptions,
+        )  # Numba's options, such as fastmath, change results.
     return inspect.getattr_static(item, "__wrapped__", None) and item.__wrapped__
 
 
@@ -131,7 +139,14 @@ def _is_installed(item: Any) -> bool:
     if name.partition(".")[0] in ("ivbandit", *sys.builtin_module_names):
         return True
     file = getattr(sys.modules.get(name), "__file__", None) or ""
-    return name != "__main__" and file.startswith(INSTALLED)
+    return name != "__main__" and (file.startswith(INSTALLED) or _has_record(name))
+
+
+def _has_record(module: str) -> bool:
+    """Whether an installer put the package in a folder of its own, as `pip --target` does."""
+    name = module.partition(".")[0]
+    folders = getattr(sys.modules.get(name), "__dict__", {}).get("__path__", ())
+    return any(any(Path(folder).parent.glob(f"{name}-*.dist-info")) for folder in folders)
 
 
 def _is_content(name: str, part: Any) -> bool:

@@ -13,6 +13,7 @@ from ivbandit._names import unknown
 from ivbandit.experiments._identity import describe
 from ivbandit.experiments._user_code import explained
 from ivbandit.policies import Policy
+from ivbandit.simulation import WholeRun
 
 Arguments = dict[str, Any]
 _Parameters = Mapping[str, inspect.Parameter]
@@ -50,6 +51,11 @@ class _UnseededPolicy(_Call):
         return self._call()
 
 
+class _Play(_Call):
+    def __call__(self, rounds: Any, seed: int) -> Any:
+        return self._call(rounds, seed)
+
+
 def world(reference: str, item: Any, arguments: Arguments) -> Any:
     """`item` yields rounds, given a generator; or it returns a world; or it is a built-in one."""
     if isinstance(item, envs.World):
@@ -73,22 +79,38 @@ def world(reference: str, item: Any, arguments: Arguments) -> Any:
 
 
 def policy(reference: str, item: Any, arguments: Arguments) -> Any:
-    """`item` makes a policy, or is one. One is made now, so that a mistake shows before any run."""
-    if hasattr(item, "choose") and not isinstance(item, type):
+    """`item` makes a policy, or is one, or plays a whole run.
+
+    One is made now, so that a mistake shows before any run.
+    """
+    if isinstance(item, WholeRun) or (hasattr(item, "choose") and not isinstance(item, type)):
         _settings(reference, {}, arguments)
         return item
     parameters = _parameters(reference, item)
+    if _plays_whole_runs(item, parameters, arguments):
+        del parameters["rounds"], parameters["seed"]
+        settings = _settings(reference, parameters, arguments)
+        return WholeRun(_Play(reference, item, arguments, settings))
     takes_seed = parameters.pop("seed", None) is not None
     settings = _settings(reference, parameters, arguments)
     make = (_Policy if takes_seed else _UnseededPolicy)(reference, item, arguments, settings)
     with explained(reference):
         made = make(0)
+    if isinstance(made, WholeRun):
+        return make if takes_seed else made  # Made once, it is compiled once.
     for method in ("choose", "observe"):
         if not hasattr(made, method):
             kind = type(made).__name__
             raise ValueError(f"{reference} must make a policy, and a {kind} has no {method} method")
     # The simulator seeds its copies of a built-in policy, which would otherwise all draw alike.
     return made if isinstance(made, Policy) and made._has_core and not takes_seed else make
+
+
+def _plays_whole_runs(item: Any, parameters: _Parameters, arguments: Arguments) -> bool:
+    """A maker of policies may take a number of `rounds` too, but from a key or a default."""
+    if isinstance(item, type) or list(parameters)[:2] != ["rounds", "seed"]:
+        return False
+    return "rounds" not in arguments and parameters["rounds"].default is inspect.Parameter.empty
 
 
 def _play_made(rng: np.random.Generator, make: Callable[..., Any], arguments: Arguments) -> Any:
