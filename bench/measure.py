@@ -56,7 +56,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def machine() -> str:
     info = Path("/proc/cpuinfo")
     found = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    names = ("vowpalwabbit", "gittins", "scikit-learn", "linearmodels")
+    names = ("numba", "jax", "vowpalwabbit", "gittins", "scikit-learn", "linearmodels")
     peers = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in names)
     return (
         f"{found[1] if found else platform.processor()}, {os.cpu_count()} cores, "

@@ -16,6 +16,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 sys.path.append(str(DOCS.parent / "tests"))  # For the reference problems.
 PERFORMANCE = (
+    "simulators",
     "defaults",
     "growth",
     "bandits",

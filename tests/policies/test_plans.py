@@ -187,3 +187,60 @@ def test_named_arms_are_told_apart_in_a_log_with_many_categories(rng):
     policy = ivb.IVBandit().warm_start(np.eye(200)[shop], taken, rewards, nudge)
     assert plan_of(policy)[1] == {"effects": (False, True)}
     assert np.diff(policy.predict(np.eye(200)[0], ["none", "mail"])) == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("level", [0, 3, 20])
+def test_a_log_of_prices_survives_the_first_instrument(level):
+    prices = 3 + ARMS
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        c, price = rng.uniform(-1, 1, 1500), rng.uniform(2, 4, 1500)
+        policy = ivb.IVBandit().warm_start(c, price, level + rng.normal(f(c, price - 3), 0.4))
+        policy.choose([0.0], prices, [0.0])
+        predicted = policy.predict_batch(0.6 * GRID, prices)
+        assert_allclose(predicted, level + f(0.6 * GRID, ARMS.T), atol=0.5)
+
+
+@pytest.mark.parametrize("unit", [0.001, 1000])
+def test_the_weight_of_a_log_does_not_depend_on_the_unit_of_its_rewards(unit):
+    rng = np.random.default_rng(0)
+    c, z, hidden = rng.uniform(-1, 1, (3, 400))
+    a = np.rint(z + hidden / 2).clip(-1, 1)
+    y = f(c, a) - 1 + hidden / 2 + rng.normal(size=400) / 3
+    usual, scaled = (
+        np.divide(ivb.IVBandit().warm_start(c, a, u * y, z).predict([0], ARMS, return_std=True), u)
+        for u in (1, unit)
+    )
+    assert_allclose(scaled, usual, atol=1e-4)
+
+
+def test_a_name_is_learnt_from_a_log_that_is_shorter_than_the_live_rounds():
+    def mean(c, arm):
+        return np.where(arm == 2, 2 * np.cos(3 * c), c + arm / 2)
+
+    rng, policy, names = np.random.default_rng(0), ivb.IVBandit(), ["a", "b", "new"]
+    for c in rng.uniform(-1.2, 1.2, (10, 100)):
+        made = policy.choose_batch(c[:, None], names[:2])
+        taken = np.where(rng.random(100) < 0.1, 0, made.arms)
+        policy.observe_batch(made.ids, rng.normal(mean(c, taken), 0.3), taken=taken)
+    c, arms = rng.uniform(-1.2, 1.2, 900), rng.integers(3, size=900)
+    policy.warm_start(c, np.take(names, arms).tolist(), rng.normal(mean(c, arms), 0.3))
+    assert_allclose(policy.predict_batch(GRID, names), mean(GRID, np.arange(3)), atol=0.25)
+
+
+def test_the_last_small_piece_of_a_log_survives_a_change_of_plan():
+    def error_after(pieces):
+        rng, policy = np.random.default_rng(0), ivb.IVBandit()
+        for n in pieces:
+            confounded_log(policy, rng, n)
+        policy.choose([0.0], ARMS, [0.0])
+        return policy.predict([0.0], ARMS, return_std=True)[1].mean()
+
+    assert error_after([12, 63]) < 0.6 * error_after([12])
+
+
+def test_a_wild_reward_in_a_log_of_one_row_does_no_harm():
+    policy = ivb.IVBandit()
+    randomised_log(policy, np.random.default_rng(0))
+    policy.warm_start([0.3], [1.0], [1e7])
+    assert_allclose(policy.predict_batch(GRID, ARMS), f(GRID, ARMS.T), atol=0.3)

@@ -21,8 +21,9 @@ class DIVELS(Policy):
         kernel: The kernel of f, which reads ``[context, action]``.
         dual_kernel: The kernel of the dual function, which reads ``[reward, instrument]``.
         eta: The scale of the weight that is put on gaps. A larger one explores less.
-        eta1: The scale of the penalty on the dual function.
-        eta2: The scale of the penalty on f.
+        eta1: The scale of the penalty on the dual function. By default it is 1, or 0.001 if either
+            kernel has infinitely many features.
+        eta2: The scale of the penalty on f. By default it is 1, or 0.01 in that case.
         delta: The probability with which the paper's bound on regret may fail. A smaller one
             explores more.
         seed: The seed of the policy's random draws.
@@ -50,8 +51,8 @@ class DIVELS(Policy):
         kernel: kernels.Kernel,
         dual_kernel: kernels.Kernel,
         eta: float = 50.0,
-        eta1: float = 1.0,
-        eta2: float = 1.0,
+        eta1: float | None = None,
+        eta2: float | None = None,
         delta: float = 0.1,
         seed: int = 0,
         *,
@@ -66,8 +67,8 @@ class DIVELS(Policy):
             kernel=kernels._native(kernel, "kernel"),
             dual_kernel=kernels._native(dual_kernel, "dual_kernel"),
             eta=_inputs.number(eta, "eta"),
-            eta1=_inputs.number(eta1, "eta1"),
-            eta2=_inputs.number(eta2, "eta2"),
+            eta1=_inputs.optional_number(eta1, "eta1"),
+            eta2=_inputs.optional_number(eta2, "eta2"),
             delta=_inputs.number(delta, "delta"),
             schedule=epochs._schedule(schedule)._core,
             smoothness=_inputs.optional_number(smoothness, "smoothness"),
