@@ -43,12 +43,9 @@ void bind_envs(py::module_& module) {
              Scenes scenes;
              instance.draw(n, scenes);
              const Index K = scenes.means.cols();
-             RowMatrix rewards(n, K);
              for (Index i = 0; i < n; ++i) {
-               for (Index a = 0; a < K; ++a) rewards(i, a) = instance.reward(scenes, i, a);
+               for (Index a = 0; a < K; ++a) scenes.rewards(i, a) = instance.reward(scenes, i, a);
              }
-             scenes.rewards = std::move(rewards);
-             if (scenes.means.rows() < n) scenes.means = scenes.means.replicate(n, 1).eval();
              if (scenes.numbered) scenes.actions.setIdentity(K, K);
              return named(
                  "contexts"_a = to_table(scenes.contexts), "actions"_a = to_table(scenes.actions),

@@ -1,4 +1,4 @@
-// Random draws from the gamma, beta and Poisson distributions.
+// Random draws from the gamma and Poisson distributions.
 #pragma once
 
 #include "ivbandit/base/random.hpp"
@@ -8,8 +8,8 @@ namespace ivbandit::detail {
 // With mean and variance `shape`, by Marsaglia and Tsang's method.
 double draw_gamma(double shape, Random& random);
 
-// From Beta(1 + successes, 1 + failures), after `count` trials of which a share `mean` succeeded.
-double draw_success_rate(double mean, double count, Random& random);
+// Their test of the value that a normal number proposes, for a shape of at least 1.
+bool accepts_gamma(double shape, double value, double normal, double uniform);
 
 // The arrivals of a unit-rate process before time `mean`. Long spans are crossed in Gamma leaps
 // that are short enough never to overshoot in practice: by more than seven deviations.

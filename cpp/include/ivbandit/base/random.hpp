@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
 #include "ivbandit/base/types.hpp"
 
@@ -11,13 +12,7 @@ namespace ivbandit::detail {
 
 inline constexpr std::uint64_t kGoldenRatioBits = 0x9e3779b97f4a7c15ULL;
 
-// One step of SplitMix64.
-inline std::uint64_t scramble(std::uint64_t x) {
-  x += kGoldenRatioBits;
-  x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9ULL;
-  x = (x ^ (x >> 27U)) * 0x94d049bb133111ebULL;
-  return x ^ (x >> 31U);
-}
+#include "ivbandit/base/bits.inc"
 
 // From random bits to [0, 1).
 inline double unit_interval(std::uint64_t bits) {
@@ -26,22 +21,8 @@ inline double unit_interval(std::uint64_t bits) {
 
 // The seed of an independent stream, named by a number, below `seed`.
 inline std::uint64_t child_seed(std::uint64_t seed, std::uint64_t stream) {
-  return scramble(scramble(seed) ^ stream);
+  return scrambled(scrambled(seed) ^ stream);
 }
-
-// A point of the unit disc, but for its centre.
-struct DiscPoint {
-  double u = 0;
-  double v = 0;
-
-  double square() const { return u * u + v * v; }
-
-  // Marsaglia's polar method: a uniform point gives two independent normal numbers.
-  std::array<double, 2> normals() const {
-    const double stretch = std::sqrt(-2 * std::log(square()) / square());
-    return {u * stretch, v * stretch};
-  }
-};
 
 // Blackman and Vigna's xoshiro256++.
 class Random {
@@ -52,46 +33,40 @@ class Random {
 
   std::uint64_t bits() {
     auto& [a, b, c, d] = state_;
-    const std::uint64_t result = rotate(a + d, 23) + a;
-    const std::uint64_t shifted = b << 17U;
-    c ^= a;
-    d ^= b;
-    b ^= c;
-    a ^= d;
-    c ^= shifted;
-    d = rotate(d, 45);
-    return result;
+    return next_bits(a, b, c, d);
   }
+
+  const std::array<std::uint64_t, 4>& state() const { return state_; }
 
   // On [0, 1).
   double uniform() { return unit_interval(bits()); }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
 
-  // Uniform points. A miss is overwritten, which spares a branch that could not be foreseen.
-  void fill(DiscPoint* points, Index n) {
-    for (Index k = 0; k < n;) {
-      const DiscPoint point{uniform(-1, 1), uniform(-1, 1)};
-      points[k] = point;
-      k += static_cast<Index>(point.square() < 1) * static_cast<Index>(point.square() > 0);
-    }
-  }
-
-  // A point yields two values; the second waits for the next call.
+  // Marsaglia's polar method. It yields two values; the second waits for the next call.
   double normal() {
     has_spare_ = !has_spare_;
     if (!has_spare_) return spare_;
-    DiscPoint point;
-    fill(&point, 1);
-    const auto [first, second] = point.normals();
-    spare_ = second;
-    return first;
+    const auto [u, v] = disc_point();
+    const double stretch = std::sqrt(-2 * std::log(u * u + v * v) / (u * u + v * v));
+    spare_ = v * stretch;
+    return u * stretch;
   }
+
+  // The value that waits, if one does.
+  std::optional<double> spare() const { return has_spare_ ? std::optional(spare_) : std::nullopt; }
+
+  // None may be waiting.
+  void skip_two_normals() { disc_point(); }
 
  private:
   friend struct Stored<Random>;
 
-  static std::uint64_t rotate(std::uint64_t x, unsigned by) {
-    return (x << by) | (x >> (64U - by));
+  // Uniform in the unit disc, but for its centre.
+  std::array<double, 2> disc_point() {
+    while (true) {
+      const double u = uniform(-1, 1), v = uniform(-1, 1);
+      if (u * u + v * v < 1 && u * u + v * v > 0) return {u, v};
+    }
   }
 
   std::array<std::uint64_t, 4> state_{};

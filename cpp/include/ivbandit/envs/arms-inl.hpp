@@ -16,23 +16,28 @@ IVBANDIT_INLINE void ArmsInstance::Settings::check() const {
 }
 
 IVBANDIT_INLINE void ArmsInstance::draw(Index n, Scenes& scenes) {
-  scenes.resize(1, length(settings_.means), 0, 0);
-  scenes.contexts.resize(n, 0);
-  scenes.instruments.resize(n, 0);
+  const Index K = length(settings_.means);
+  scenes.resize(n, K, 0, 0);
   scenes.numbered = true;
-  std::copy(settings_.means.begin(), settings_.means.end(), scenes.means.data());
-  bits_.resize(n);
-  Random random = random_;  // A copy can stay in registers.
-  for (std::uint64_t& bits : bits_) bits = random.bits();
-  random_ = random;
+  seeds_.resize(n);
+  for (Index i = 0; i < n; ++i) {
+    if (clicks()) {
+      draw_scene(formulas::Clicks{K}, settings_.means.data(), random_, i, scenes);
+    } else {
+      std::copy_n(settings_.means.begin(), K, &scenes.means(i, 0));
+      seeds_[i] = random_.bits();
+    }
+  }
 }
 
-IVBANDIT_INLINE double ArmsInstance::reward(const Scenes& /*scenes*/, Index round,
-                                            Index arm) const {
-  const double mean = settings_.means[arm];
-  if (settings_.family.is(FamilyKind::kBernoulli))
-    return static_cast<double>(unit_interval(bits_[round]) < mean);
-  return draw_reward(settings_.family, mean, bits_[round]);
+IVBANDIT_INLINE double ArmsInstance::reward(const Scenes& scenes, Index round, Index arm) const {
+  if (clicks()) return scenes.rewards(round, arm);
+  return draw_reward(settings_.family, settings_.means[arm], seeds_[round]);
+}
+
+IVBANDIT_INLINE std::optional<FormulaState> ArmsInstance::formula() const {
+  if (!clicks()) return {};
+  return FormulaState{formulas::Clicks{length(settings_.means)}, settings_.means, random_};
 }
 
 }  // namespace ivbandit::detail

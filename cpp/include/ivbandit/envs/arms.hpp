@@ -19,14 +19,18 @@ class ArmsInstance final : public Instance {
 
   ArmsInstance(const Settings& settings, std::uint64_t seed) : settings_(settings), random_(seed) {}
 
-  // Only the chosen arm's reward is drawn, from random bits that the round has fixed.
+  // But for clicks, only the chosen arm's reward is drawn, from a seed that the round has fixed.
   void draw(Index n, Scenes& scenes) override;
   double reward(const Scenes& scenes, Index round, Index arm) const override;
 
+  std::optional<FormulaState> formula() const override;
+
  private:
+  bool clicks() const { return settings_.family.is(FamilyKind::kBernoulli); }
+
   Settings settings_;
   Random random_;
-  std::vector<std::uint64_t> bits_;
+  std::vector<std::uint64_t> seeds_;
 };
 
 }  // namespace ivbandit::detail

@@ -8,56 +8,32 @@
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE CubicInstance::CubicInstance(const Settings& settings, std::uint64_t seed)
-    : settings_(settings),
-      random_(seed),
-      alpha_(drawn(4, 1, [&] { return random_.uniform(); })),
-      actions_(drawn(settings.n_arms, 2, [&] { return random_.uniform(-2, 2); })),
-      action_terms_((alpha_[2] * actions_.col(0) + alpha_[3] * actions_.col(1)).array() + 1) {}
+    : world_{{settings.n_arms, settings.rho, settings.noise}}, random_(seed) {
+  const Vector alpha = drawn(4, 1, [&] { return random_.uniform(); });
+  actions_ = drawn(settings.n_arms, 2, [&] { return random_.uniform(-2, 2); });
+  parameters_ = {alpha[0], alpha[1]};
+  for (Index a = 0; a < settings.n_arms; ++a)
+    parameters_.push_back(alpha[2] * actions_(a, 0) + alpha[3] * actions_(a, 1) + 1);
+}
 
 IVBANDIT_INLINE void CubicInstance::draw(Index n, Scenes& scenes) {
-  const auto [arms, rho, noise] = settings_;
-  scenes.resize(n, arms, 2, 2);
+  scenes.resize(n, world_.arms, 2, 2);
   scenes.actions = actions_;
-  for (Index i = 0; i < n; ++i) {
-    const double e = std::sqrt(0.1) * random_.normal();
-    double context_term = 0;
-    for (Index j = 0; j < 2; ++j) {
-      scenes.instruments(i, j) = random_.uniform();
-      scenes.contexts(i, j) = rho * scenes.instruments(i, j) + (1 - rho) * e;
-      context_term += alpha_[j] * scenes.contexts(i, j);
-    }
-    const double error = e + (noise > 0 ? noise * random_.normal() : 0);
-    for (Index a = 0; a < arms; ++a) {
-      const double base = action_terms_[a] + context_term;
-      scenes.set(i, a, base * base * base, error);
-    }
-  }
+  for (Index i = 0; i < n; ++i) draw_scene(world_, parameters_.data(), random_, i, scenes);
 }
 
 IVBANDIT_INLINE CrossingInstance::CrossingInstance(const Settings& settings, std::uint64_t seed)
-    : settings_(settings),
+    : world_{{settings.n_arms, settings.rho, settings.noise}},
       random_(seed),
-      M_(drawn(2, 2, [&] { return random_.normal(); })),
-      actions_(drawn(settings.n_arms, 2, [&] { return random_.uniform(-1, 1); })) {}
+      parameters_(4 + 2 * settings.n_arms) {
+  std::generate_n(parameters_.begin(), 4, [&] { return random_.normal(); });
+  std::generate(parameters_.begin() + 4, parameters_.end(), [&] { return random_.uniform(-1, 1); });
+}
 
 IVBANDIT_INLINE void CrossingInstance::draw(Index n, Scenes& scenes) {
-  const auto [arms, rho, noise] = settings_;
-  scenes.resize(n, arms, 2, 2);
-  scenes.actions = actions_;
-  for (Index i = 0; i < n; ++i) {
-    const double half_e = random_.normal() / 2;
-    Eigen::RowVector2d c;
-    for (Index j = 0; j < 2; ++j) {
-      scenes.instruments(i, j) = random_.uniform(-1, 1);
-      scenes.contexts(i, j) = c[j] = rho * scenes.instruments(i, j) + (1 - rho) * half_e;
-    }
-    const double error = half_e + (noise > 0 ? noise * random_.normal() : 0);
-    const Eigen::RowVector2d slopes = 2 * (c[0] * M_.row(0) + c[1] * M_.row(1));
-    for (Index a = 0; a < arms; ++a) {
-      const Eigen::RowVector2d action = actions_.row(a);
-      scenes.set(i, a, slopes.dot(action) + c.squaredNorm() - 0.3 * action.squaredNorm(), error);
-    }
-  }
+  scenes.resize(n, world_.arms, 2, 2);
+  scenes.actions = MatrixView(&parameters_[4], world_.arms, 2).matrix();
+  for (Index i = 0; i < n; ++i) draw_scene(world_, parameters_.data(), random_, i, scenes);
 }
 
 IVBANDIT_INLINE ConfoundedArmsInstance::ConfoundedArmsInstance(const Settings& settings,

@@ -26,13 +26,15 @@ class CubicInstance final : public Instance {
 
   CubicInstance(const Settings& settings, std::uint64_t seed);
   void draw(Index n, Scenes& scenes) override;
+  std::optional<FormulaState> formula() const override {
+    return FormulaState{world_, parameters_, random_};
+  }
 
  private:
-  Settings settings_;
+  formulas::Cubic world_;
   Random random_;
-  Vector alpha_;
   RowMatrix actions_;
-  Vector action_terms_;
+  std::vector<double> parameters_;
 };
 
 // The best arm moves with the context:   y = 2 c'M a + |c|^2 - 0.3 |a|^2 + e/2
@@ -44,12 +46,14 @@ class CrossingInstance final : public Instance {
 
   CrossingInstance(const Settings& settings, std::uint64_t seed);
   void draw(Index n, Scenes& scenes) override;
+  std::optional<FormulaState> formula() const override {
+    return FormulaState{world_, parameters_, random_};
+  }
 
  private:
-  Settings settings_;
+  formulas::Crossing world_;
   Random random_;
-  Eigen::Matrix2d M_;
-  RowMatrix actions_;
+  std::vector<double> parameters_;
 };
 
 // Each arm has its own confounder:   x_a = z_a + e_a v,    y_a = beta . x_a + 2 e_a

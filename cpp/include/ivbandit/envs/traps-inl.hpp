@@ -34,21 +34,15 @@ IVBANDIT_INLINE void LinesInstance::draw(Index n, Scenes& scenes) {
   constexpr Index kSpoiltRound = 50;
   scenes.resize(n, 3, settings_.messy ? 4 : 1, 0);
   scenes.actions.setIdentity(3, 3);
-  points_.resize(2 * n);  // The second point of a round is for the messy columns.
-  random_.fill(points_.data(), 2 * n);
   for (Index i = 0; i < n; ++i) {
-    const auto [x, noise] = points_[2 * i].normals();
-    const double error = noise + (++round_ == kSpoiltRound ? settings_.mistake : 0);
-    scenes.contexts(i, 0) = x;
-    if (settings_.messy) {
-      const auto [numerator, denominator] = points_[2 * i + 1].normals();
-      const double cauchy = numerator / (std::abs(denominator) + 1e-12);
-      scenes.contexts.row(i) << (round_ % 1000 == kSpoiltRound ? 999'999 : std::exp(x)),
-          1.7e9 + 60 * static_cast<double>(round_), 1, cauchy;
-    }
-    scenes.set(i, 0, x / 2, error);
-    scenes.set(i, 1, -x / 2, error);
-    scenes.set(i, 2, 0.2, error);
+    draw_scene(formulas::Lines{!settings_.messy}, nullptr, random_, i, scenes);
+    if (++round_ == kSpoiltRound) scenes.rewards.row(i).array() += settings_.mistake;
+    if (!settings_.messy) continue;
+    const double x = scenes.contexts(i, 0);
+    const double numerator = random_.normal();
+    const double cauchy = numerator / (std::abs(random_.normal()) + 1e-12);
+    scenes.contexts.row(i) << (round_ % 1000 == kSpoiltRound ? 999'999 : std::exp(x)),
+        1.7e9 + 60 * static_cast<double>(round_), 1, cauchy;
   }
 }
 

@@ -67,12 +67,15 @@ class LinesInstance final : public Instance {
       : settings_(settings), random_(seed) {}
 
   void draw(Index n, Scenes& scenes) override;
+  std::optional<FormulaState> formula() const override {
+    if (settings_.messy || settings_.mistake != 0) return {};
+    return FormulaState{formulas::Lines(), {}, random_};
+  }
 
  private:
   Settings settings_;
   Random random_;
   Index round_ = 0;
-  std::vector<DiscPoint> points_;
 };
 
 }  // namespace ivbandit::detail

@@ -21,14 +21,8 @@ IVBANDIT_INLINE void Scenes::forget_options() {
 }
 
 IVBANDIT_INLINE Rounds Scenes::rounds() const {
-  Rounds shown{std::max(means.rows(), contexts.rows()),
-               means.cols(),
-               contexts,
-               actions,
-               instruments,
-               instruments_by_arm,
-               value,
-               {}};
+  Rounds shown{means.rows(), means.cols(),       contexts, actions,
+               instruments,  instruments_by_arm, value,    {}};
   shown.interval = interval;
   shown.unit_cost = unit_cost;
   if (numbered) shown.one_hot_columns = means.cols();

@@ -2,14 +2,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "ivbandit/data/rounds.hpp"
+#include "ivbandit/envs/formulas.hpp"
 
 namespace ivbandit {
 
-// n rounds of K arms, with the truth behind them. Shapes are as in Rounds, and `contexts` has n
-// rows even if it has no columns.
+// n rounds of K arms, with the truth behind them. Shapes are as in Rounds.
 struct Scenes {
   RowMatrix contexts;
   RowMatrix actions;
@@ -17,7 +18,7 @@ struct Scenes {
   bool instruments_by_arm = false;
   RowMatrix value;
   bool numbered = false;  // Whether the arms are one-hot, in place of `actions`.
-  RowMatrix means;        // (n, K), or (1, K) for all rounds: f.
+  RowMatrix means;        // (n, K): f.
   RowMatrix rewards;  // (n, K): what choosing each arm would bring. Read it by Instance::reward.
   // (n, K): the arm that would be taken after each choice. Empty if choices are followed.
   Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> taken;
@@ -34,10 +35,6 @@ struct Scenes {
   void set(Index round, Index arm, double mean, double noise) {
     means(round, arm) = mean;
     rewards(round, arm) = mean + noise;
-  }
-
-  Span<double> means_of(Index round) const {
-    return MatrixView(means).row(means.rows() == 1 ? 0 : round);
   }
 
   Rounds rounds() const;
@@ -64,6 +61,9 @@ class Instance {
 
   // What happened before the first round, for policies to start from. Usually nothing.
   virtual PastRounds log() { return {}; }
+
+  // For the built-in worlds that have one. It must be asked before any round is drawn.
+  virtual std::optional<detail::FormulaState> formula() const { return {}; }
 };
 
 // Each run draws an instance of it.
@@ -107,6 +107,19 @@ namespace detail {
 
 // Of `arms` actions that are evenly spread over an interval.
 Index nearest_arm(const Interval& interval, Index arms, double action);
+
+// Writes round i of the scenes, whose contexts must be at least as wide as the formula's.
+template <typename Formula>
+void draw_scene(const Formula& world, const double* parameters, Random& random, Index i,
+                Scenes& scenes) {
+  const auto row = [&](RowMatrix& table) { return table.data() + i * table.cols(); };
+  const double* means = row(scenes.means);
+  const double shock =
+      draw_round<double>(world, parameters, random,
+                         {row(scenes.contexts), row(scenes.instruments), row(scenes.means)});
+  for (Index a = 0; a < scenes.means.cols(); ++a)
+    scenes.rewards(i, a) = reward_of(world, means[a], shock);
+}
 
 // Filled row by row, so that the values do not depend on Eigen's order of evaluation.
 template <typename Draw>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ivbandit/base/draws.hpp"
+#include "ivbandit/base/keyed_draws.hpp"
 #include "ivbandit/explore/record_forecast.hpp"
 #include "ivbandit/explore/rules.hpp"
 
@@ -28,11 +28,12 @@ IVBANDIT_INLINE MatrixIn RecordForecast::draws(Index round, Index count, double 
                                                std::uint64_t seed, Pairing /*pairing*/) {
   summaries_.resize(rounds.arms);
   for (Index a = 0; a < rounds.arms; ++a) summaries_[a] = rewards_of(round, a);
-  Random random(seed);
+
   draws_.resize(rounds.arms, count);
   for (Index k = 0; k < count; ++k) {
     for (Index a = 0; a < rounds.arms; ++a)
-      draws_(a, k) = draw_success_rate(summaries_[a].mean, summaries_[a].count, random);
+      draws_(a, k) = success_rate_at(summaries_[a].mean, summaries_[a].count, seed,
+                                     kPlacesABeta * (k * rounds.arms + a));
     rounds.apply_prices(round, 1, draws_.col(k).data());
   }
   return draws_;

@@ -57,8 +57,8 @@ IVBANDIT_INLINE void PolicyPlayer::play_rounds(const Rounds& rounds, Index first
     round.taken =
         scenes.taken.size() > 0 && !continuous ? scenes.taken(first + i, arm) : round.chosen;
     Ledger::check_taken(round, false);
-    run_->tally.add(scenes.means_of(first + i), listed.values_of(i), arm, block.estimates[i],
-                    round.reward);
+    run_->tally.add(MatrixView(scenes.means).row(first + i), listed.values_of(i), arm,
+                    block.estimates[i], round.reward);
     if (deliver(round, i > 0 && rounds.share_actions() && !continuous)) ++delivered;
   }
   if (delivered > 1) Backstage::finish_batch(*policy_);

@@ -25,7 +25,7 @@ IVBANDIT_INLINE Simulation::Simulation(const World& world, const Policy& policy,
     detail::Run& run = runs_[r];
     if (recipe) {
       players_.push_back(std::make_unique<detail::lanes::LanePlayer>(
-          recipe, &run, std::min(runs_a_player_, options.runs - r)));
+          recipe, detail::lanes::Seats{&run, std::min(runs_a_player_, options.runs - r)}));
     } else {
       players_.push_back(
           std::make_unique<detail::PolicyPlayer>(run, policy.branch(run.policy_seed), delay));

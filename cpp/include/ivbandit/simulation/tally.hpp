@@ -4,14 +4,15 @@
 #include <algorithm>
 #include <vector>
 
-#include "ivbandit/data/reward_summary.hpp"
+#include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
 
-// Of n rounds. Those of round i are at [i step].
-struct Outcomes {
-  Index n, step;
-  const double *arms, *estimates, *rewards;
+// What a tally sums.
+struct Totals {
+  double regret = 0;
+  double earned = 0;
+  double squared_errors = 0;  // Since the last checkpoint.
 };
 
 class Tally {
@@ -40,26 +41,27 @@ class Tally {
   // the arm chosen, before it saw the reward; it is read only if wants_error().
   void add(Span<double> means, Span<double> values, Index arm, double estimate, double reward);
 
-  // The same for many rounds without values, and returns the range of their rewards.
-  // means: (n, K), or (1, K) for all.
-  RewardRange add_all(MatrixView means, const Outcomes& outcomes);
+  // The rounds until the next checkpoint, or until the window before it opens.
+  Index stretch() const {
+    return (wants_error() ? checkpoints_[regrets_.size()] : window_) - played_;
+  }
+
+  // Counts so many rounds of that stretch, which the caller has added to the totals.
+  void advance(Index rounds);
+  Totals& totals() { return totals_; }
 
   const std::vector<double>& regret() const { return regrets_; }
   const std::vector<double>& error() const { return errors_; }
   const std::vector<double>& earned() const { return earnings_; }
 
  private:
-  void pass_checkpoint();
-
   // The first round of the window before checkpoint k.
   Index window_of(Index k) const;
 
   std::vector<Index> checkpoints_;
   Index played_ = 0;
   Index window_ = 0;
-  double regret_ = 0;
-  double earned_ = 0;
-  double squared_errors_ = 0;
+  Totals totals_;
   double measured_ = 0;
   std::vector<double> regrets_;
   std::vector<double> errors_;

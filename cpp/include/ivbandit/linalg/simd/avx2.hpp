@@ -51,6 +51,9 @@ struct Vectors<double> {
         _mm256_slli_epi64(_mm256_cvtepi32_epi64(_mm256_cvtpd_epi32(add(k, all(1023)))), 52);
     return mul(x, _mm256_castsi256_pd(power));
   }
+  static bool any_less(Packet a, Packet b) {
+    return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ)) != 0;
+  }
   static Packet where_less(Packet a, Packet b, Packet x) {
     return _mm256_and_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ), x);
   }

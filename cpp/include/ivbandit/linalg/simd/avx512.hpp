@@ -43,6 +43,7 @@ struct Vectors<double> {
     const __m256d halves[4] = {folded(x[0]), folded(x[1]), folded(x[2]), folded(x[3])};
     avx2::Vectors<double>::add_sums(halves, sign, out);
   }
+  static bool any_less(Packet a, Packet b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ) != 0; }
   static Packet where_less(Packet a, Packet b, Packet x) {
     return _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), x);
   }

@@ -44,6 +44,9 @@ struct Vectors {
   static Packet nearest(Packet x) { return Eigen::internal::print(x); }
   // x 2^k, for a whole k that keeps 2^k normal.
   static Packet scaled(Packet x, Packet k) { return Eigen::internal::pldexp(x, k); }
+  static bool any_less(Packet a, Packet b) {
+    return Eigen::internal::predux_any(Eigen::internal::pcmp_lt(a, b));
+  }
   // x where a < b, and otherwise 0.
   static Packet where_less(Packet a, Packet b, Packet x) {
     return Eigen::internal::pand(Eigen::internal::pcmp_lt(a, b), x);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "ivbandit/base/keyed_draws.hpp"
 #include "ivbandit/base/random.hpp"
 #include "ivbandit/linalg/products.hpp"
 #include "ivbandit/model/scoring/scorer.hpp"
@@ -177,13 +178,16 @@ IVBANDIT_INLINE void Scorer::draw_normals(Index shared, Span<double> own, Index 
   const Index rows = shared + own.size();
   if (paired && paired_seed_ == seed && normals_.rows() == rows && normals_.cols() == count) return;
   paired_seed_ = paired ? std::optional(seed) : std::nullopt;
-  Random random(seed);
   normals_.resize(rows, count);
-  for (Index k = 0; k < count; ++k) {
-    for (Index j = 0; j < (paired ? rows : shared); ++j)
-      normals_(j, k) = paired && k % 2 == 1 ? -normals_(j, k - 1) : random.normal();
-    for (Index a = 0; a < own.size() && !paired; ++a)
-      normals_(shared + a, k) = own[a] > 0 ? random.normal() : 0;
+  Random random(seed);
+  for (Index k = 0; k < count && paired; ++k) {
+    for (Index j = 0; j < rows; ++j)
+      normals_(j, k) = k % 2 == 1 ? -normals_(j, k - 1) : random.normal();
+  }
+  for (Index place = 0; place < normals_.size() && !paired; place += 2) {
+    const auto [first, second] = normals_at(seed, place);
+    normals_(place) = first;
+    if (place + 1 < normals_.size()) normals_(place + 1) = second;
   }
 }
 

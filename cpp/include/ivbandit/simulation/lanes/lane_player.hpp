@@ -3,33 +3,34 @@
 
 #include <utility>
 
+#include "ivbandit/policies/backstage.hpp"
 #include "ivbandit/simulation/lanes/table.hpp"
-#include "ivbandit/simulation/run.hpp"
 
 namespace ivbandit::detail::lanes {
 
 class LanePlayer final : public Player {
  public:
-  // For `count` runs in a row, which are at most width().
-  LanePlayer(std::shared_ptr<const Recipe> recipe, Run* runs, Index count)
-      : recipe_(std::move(recipe)), runs_(runs), count_(count) {}
+  LanePlayer(std::shared_ptr<const Recipe> recipe, Seats seats)
+      : recipe_(std::move(recipe)), seats_(seats) {}
 
-  void play(Index most, const Execution& execution) override;
+  void play(Index most, const Execution& execution) override {
+    constexpr Index kBlocksACheckpoint = 16;
+    if (!table_) table_ = make_table(*recipe_, seats_);
+    for (Index left = most, blocks = 0; left > 0; ++blocks) {
+      if (blocks % kBlocksACheckpoint == 0) execution.checkpoint();
+      const Index n = std::min({left, kRoundsABlock, seats_.runs->tally.stretch()});
+      const RewardRange range = table_->play(n);
+      for (const double reward : {range.low, range.high})
+        Backstage::check_reward(*recipe_->judge, {{}, 0, reward});
+      for (Index lane = 0; lane < seats_.count; ++lane) seats_.runs[lane].tally.advance(n);
+      left -= n;
+    }
+  }
 
  private:
-  static constexpr Index kRoundsABlock = 128;  // The blocks of all lanes fit the second cache.
-
-  void start();
-  void draw(Index lane);
-  void count(Index lane);
-
   std::shared_ptr<const Recipe> recipe_;
-  Run* runs_;
-  Index count_;
-  Index width_ = width();
+  Seats seats_;
   std::unique_ptr<Table> table_;  // Null until it first plays.
-  std::vector<Random> randoms_;
-  Block block_;
 };
 
 }  // namespace ivbandit::detail::lanes

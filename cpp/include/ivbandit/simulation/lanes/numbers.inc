@@ -3,22 +3,37 @@
 #if defined(__GNUC__) && defined(EIGEN_VECTORIZE)
 inline constexpr Index kWidth = set::Vectors<double>::kLanes;
 using Real = double __attribute__((vector_size(kWidth * sizeof(double))));
+using Bits = std::uint64_t __attribute__((vector_size(kWidth * sizeof(double))));
 EIGEN_ALWAYS_INLINE Real root_of(Real x) { return set::Vectors<double>::sqrt(x); }
+EIGEN_ALWAYS_INLINE Real mul_add(Real a, Real b, Real c) {
+  return set::Vectors<double>::mul_add(a, b, c);
+}
+EIGEN_ALWAYS_INLINE bool any_below(Real a, Real b) { return set::Vectors<double>::any_less(a, b); }
+EIGEN_ALWAYS_INLINE Real as_real(Bits bits) { return reinterpret_cast<Real>(bits); }
+EIGEN_ALWAYS_INLINE Bits as_bits(Real x) { return reinterpret_cast<Bits>(x); }
 #else  // Other compilers have no operators for vectors.
 inline constexpr Index kWidth = 1;
 using Real = double;
-inline Real root_of(Real x) { return std::sqrt(x); }
+using Bits = std::uint64_t;
+inline Real mul_add(Real a, Real b, Real c) { return a * b + c; }
+inline bool any_below(Real a, Real b) { return a < b; }
 #endif
 
 EIGEN_ALWAYS_INLINE Real all(double value) { return constant<Real>(value); }
 
-EIGEN_ALWAYS_INLINE Real* reals(Rows& rows) { return reinterpret_cast<Real*>(rows.data()); }
-EIGEN_ALWAYS_INLINE const Real* reals(const Rows& rows) { return reinterpret_cast<const Real*>(rows.data()); }
+template <typename Lanes, typename Number>
+EIGEN_ALWAYS_INLINE void set_lane(Lanes& lanes, Index lane, Number value) {
+  std::memcpy(reinterpret_cast<char*>(&lanes) + lane * sizeof(value), &value, sizeof(value));
+}
+
+EIGEN_ALWAYS_INLINE double lane_of(const Real& x, Index lane) {
+  return reinterpret_cast<const double*>(&x)[lane];
+}
 
 // An array that starts at 0.
 class Reals {
  public:
-  explicit Reals(Index size) : rows_(size, kWidth), data_(reals(rows_)) {}
+  explicit Reals(Index size) : rows_(size, kWidth), data_(reinterpret_cast<Real*>(rows_.data())) {}
   Reals(const Reals&) = delete;
   Reals(Reals&&) = delete;
   Reals& operator=(const Reals&) = delete;
@@ -27,28 +42,13 @@ class Reals {
 
   Real* data() { return data_; }
   Real& operator[](Index i) { return data_[i]; }
-  double& operator()(Index i, Index lane) { return reinterpret_cast<double*>(data_)[i * kWidth + lane]; }
+  double& operator()(Index i, Index lane) {
+    return reinterpret_cast<double*>(data_)[i * kWidth + lane];
+  }
 
  private:
   Rows rows_;
   Real* data_;
-};
-
-// Round i of a block.
-struct Turn {
-  const Block& block;
-  Index i;
-
-  Index id() const { return block.first_id + i; }
-  const Real* context(const Layout& layout) const { return reals(block.contexts) + i * layout.context; }
-  const Real* actions(const Recipe& recipe) const {
-    return reals(block.actions) + (recipe.fixed_arms ? 0 : i * recipe.arms * recipe.layout.action);
-  }
-  const Real* instruments(const Recipe& recipe) const {
-    return reals(block.instruments) + i * recipe.layout.instrument_rows(recipe.arms) * recipe.layout.instrument;
-  }
-  // The random stream of a lane's draw from its posterior.
-  Random stream(Index lane) const { return Random(Thompson::seeded(1, block.seeds[lane]).seed_of(id())); }
 };
 
 // In each lane,  values[arm step].
@@ -66,10 +66,10 @@ EIGEN_ALWAYS_INLINE Real dot(const Real* x, const Real* y, Index n) {
   Real even{}, odd{};  // Two chains, as each addition waits for the last.
   Index j = 0;
   for (; j + 1 < n; j += 2) {
-    even += x[j] * y[j];
-    odd += x[j + 1] * y[j + 1];
+    even = mul_add(x[j], y[j], even);
+    odd = mul_add(x[j + 1], y[j + 1], odd);
   }
-  return j < n ? even + odd + x[j] * y[j] : even + odd;
+  return j < n ? mul_add(x[j], y[j], even + odd) : even + odd;
 }
 
 // The slots must hold the inputs. Returns the features.
@@ -81,7 +81,8 @@ EIGEN_ALWAYS_INLINE Real* run(const Program& program, Real* slots) {
 }
 
 // Those of  [context, action].
-EIGEN_ALWAYS_INLINE Real* features_of(const Program& program, const Layout& layout, const Real* context, const Real* action, Real* slots) {
+EIGEN_ALWAYS_INLINE Real* features_of(const Program& program, const Layout& layout,
+                                      const Real* context, const Real* action, Real* slots) {
   copy(context, layout.context, slots + 1);
   copy(action, layout.action, slots + 1 + layout.context);
   return run(program, slots);

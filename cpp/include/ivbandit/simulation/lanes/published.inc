@@ -9,7 +9,8 @@ inline Index whole_tiles(Index size) { return (size + kTileRows - 1) / kTileRows
 
 // S += sign A' A, for the rows of S from `first` to `end`, on and right of the diagonal's tiles.
 // Both have `stride` columns, of which those before `columns` count.  A: `depth` rows.
-inline void add_squares(const Real* A, Index depth, Index stride, Index first, Index end, Index columns, double sign, Real* S) {
+inline void add_squares(const Real* A, Index depth, Index stride, Index first, Index end,
+                        Index columns, double sign, Real* S) {
   for (Index i = first; i < end; i += kTileRows) {
     for (Index j = i; j < columns; j += kTileColumns) {
       Real tile[kTileRows][kTileColumns] = {};
@@ -17,13 +18,15 @@ inline void add_squares(const Real* A, Index depth, Index stride, Index first, I
         IVBANDIT_UNROLL
         for (Index r = 0; r < kTileRows; ++r) {
           IVBANDIT_UNROLL
-          for (Index c = 0; c < kTileColumns; ++c) tile[r][c] += row[i + r] * row[j + c];
+          for (Index c = 0; c < kTileColumns; ++c)
+            tile[r][c] = mul_add(row[i + r], row[j + c], tile[r][c]);
         }
       }
       IVBANDIT_UNROLL
       for (Index r = 0; r < kTileRows; ++r) {
         IVBANDIT_UNROLL
-        for (Index c = 0; c < kTileColumns; ++c) S[(i + r) * stride + j + c] += sign * tile[r][c];
+        for (Index c = 0; c < kTileColumns; ++c)
+          S[(i + r) * stride + j + c] = mul_add(all(sign), tile[r][c], S[(i + r) * stride + j + c]);
       }
     }
   }
@@ -40,8 +43,8 @@ inline void whiten(Real* S, Index n, Index stride, double ridge) {
     for (Index i = first; i < std::min(first + kTileRows, n); ++i) {
       Real* row = S + i * stride;
       for (const Real* above = S + first * stride; above < row; above += stride) {
-        const Real factor = above[i];
-        for (Index j = i; j < stride; ++j) row[j] -= factor * above[j];
+        const Real factor = -above[i];
+        for (Index j = i; j < stride; ++j) row[j] = mul_add(factor, above[j], row[j]);
       }
       row[i] = (row[i] > least[i - first] ? row[i] : least[i - first]) + ridge;
       const Real per_pivot = 1.0 / root_of(row[i]);
@@ -53,15 +56,25 @@ inline void whiten(Real* S, Index n, Index stride, double ridge) {
 class Published {
  public:
   Published(const Recipe& recipe, const PublishedModel& model, Index horizon)
-      : recipe_(&recipe), model_(&model), horizon_(horizon), epoch_end_(model.schedule.end_after(0)),
-        K_(recipe.arms), D_(model.primal.features), E_(model.dual.features),
-        stride_(whole_tiles(E_ + D_ + 1)), dual_stride_(whole_tiles(E_ + 1)),
-        rows_(std::max(kRowsASum * stride_, D_ * dual_stride_)), sums_(whole_tiles(E_) * stride_), gram_(whole_tiles(E_) * dual_stride_),
-        theta_(D_), by_context_(K_ * model.of_context.features),
-        slots_(std::max({model.primal.slots(), model.dual.slots(), model.of_context.slots()})), scores_(K_) {}
+      : recipe_(&recipe),
+        model_(&model),
+        horizon_(horizon),
+        epoch_end_(model.schedule.end_after(0)),
+        K_(recipe.arms),
+        D_(model.primal.features),
+        E_(model.dual.features),
+        stride_(whole_tiles(E_ + D_ + 1)),
+        dual_stride_(whole_tiles(E_ + 1)),
+        rows_(std::max(kRowsASum * stride_, D_ * dual_stride_)),
+        sums_(whole_tiles(E_) * stride_),
+        gram_(whole_tiles(E_) * dual_stride_),
+        theta_(D_),
+        by_context_(K_ * model.of_context.features),
+        slots_(std::max({model.primal.slots(), model.dual.slots(), model.of_context.slots()})),
+        scores_(K_) {}
 
   void assign(const Turn& turn, Real* probabilities) {
-    if (turn.id() == epoch_end_) refit(turn);
+    if (turn.id == epoch_end_) refit(turn);
     const Layout& layout = recipe_->layout;
     if (recipe_->fixed_arms) {
       const Index M = model_->of_context.features;
@@ -69,7 +82,8 @@ class Published {
       const Real* monomials = run(model_->of_context, slots_.data());
       for (Index a = 0; a < K_; ++a) scores_[a] = dot(&by_context_[a * M], monomials, M);
     } else {
-      for (Index a = 0; a < K_; ++a) scores_[a] = dot(theta_.data(), features(turn, turn.context(layout), a), D_);
+      for (Index a = 0; a < K_; ++a)
+        scores_[a] = dot(theta_.data(), features(turn, turn.context(layout), a), D_);
     }
     copy(scores_.data(), K_, probabilities);
     inverse_gap_weights(probabilities, K_, gamma_);
@@ -85,7 +99,8 @@ class Published {
 
   const Real* features(const Turn& turn, const Real* context, Index arm) {
     const Layout& layout = recipe_->layout;
-    return features_of(model_->primal, layout, context, turn.actions(*recipe_) + arm * layout.action, slots_.data());
+    return features_of(model_->primal, layout, context,
+                       turn.actions(*recipe_) + arm * layout.action, slots_.data());
   }
 
   // [psi, phi, y]
@@ -95,7 +110,8 @@ class Published {
     Real* const row = &rows_[waiting_ * stride_];
     slots[1] = reward;
     for (Index j = 0; j < layout.instrument; ++j)
-      slots[2 + j] = of_arm(turn.instruments(*recipe_) + j, layout.instrument_rows(K_), layout.instrument, arm);
+      slots[2 + j] = of_arm(turn.instruments(*recipe_) + j, layout.instrument_rows(K_),
+                            layout.instrument, arm);
     copy(run(model_->dual, slots), E_, row);
     copy(turn.context(layout), layout.context, slots + 1);
     for (Index j = 0; j < layout.action; ++j)
@@ -131,7 +147,8 @@ class Published {
     Real* const At = rows_.data();  // (D, E)
     Real* const gram = gram_.data();
     for (Index j = 0; j < D_; ++j) {
-      for (Index i = 0; i < stride; ++i) At[j * stride + i] = i < E_ ? sums_[i * stride_ + E_ + j] : Real{};
+      for (Index i = 0; i < stride; ++i)
+        At[j * stride + i] = i < E_ ? sums_[i * stride_ + E_ + j] : Real{};
     }
     for (Index j = 0; j < whole_tiles(E_) * stride; ++j) gram[j] = Real{};
     add_squares(At, D_, stride, 0, E_, E_, 1, gram);
@@ -154,7 +171,8 @@ class Published {
     for (Index j = 0; j < K_ * M; ++j) by_context_[j] = Real{};
     for (Index a = 0; a < K_; ++a) {
       const Real* phi = features(turn, ones.data(), a);
-      for (Index j = 0; j < D_; ++j) by_context_[a * M + model_->context_part[j]] += theta_[j] * phi[j];
+      for (Index j = 0; j < D_; ++j)
+        by_context_[a * M + model_->context_part[j]] += theta_[j] * phi[j];
     }
   }
 

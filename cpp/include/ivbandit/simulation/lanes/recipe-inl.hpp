@@ -115,6 +115,10 @@ IVBANDIT_INLINE std::shared_ptr<const Recipe> recipe_for(const World& world, con
   world.instance(0)->draw(2, scenes);  // One round would not show whether the arms change.
   const Rounds rounds = scenes.rounds();
   if (rounds.arms > kMostArms) return nullptr;
+  // Powers of a column such as a timestamp leave no digits unless they are centred.
+  constexpr double kLargestInput = 1e3;
+  if (scenes.contexts.size() > 0 && scenes.contexts.cwiseAbs().maxCoeff() > kLargestInput)
+    return nullptr;
   Recipe recipe{policy.fresh(0),        Layout::of(rounds),          rounds.arms,
                 rounds.share_actions(), Backstage::explorer(policy), {}};
   recipe.judge->check(rounds.segment(0, 1));

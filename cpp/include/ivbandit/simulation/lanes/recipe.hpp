@@ -59,6 +59,11 @@ struct Recipe {
   bool fixed_arms = true;
   Explorer explorer;
   std::variant<NoModel, CountModel, RidgeModel, PublishedModel> model;
+
+  bool has_features() const {
+    return std::holds_alternative<RidgeModel>(model) ||
+           std::holds_alternative<PublishedModel>(model);
+  }
 };
 
 // Null unless the policy can play this world in lanes. It does not depend on the runs.

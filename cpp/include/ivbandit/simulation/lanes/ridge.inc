@@ -4,13 +4,23 @@
 class Ridge {
  public:
   Ridge(const Recipe& recipe, const RidgeModel& model)
-      : recipe_(&recipe), program_(&model.features),
+      : recipe_(&recipe),
+        program_(&model.features),
         optimism_(std::get_if<Optimism>(&recipe.explorer)),
         thompson_(std::get_if<Thompson>(&recipe.explorer)),
-        K_(recipe.arms), D_(program_->features),
-        theta_(D_), d_(D_), U_(D_ * D_ / 2),
-        slots_(K_ * program_->slots()), scores_(K_), variances_(K_), loadings_(K_ * D_),
-        gain_(D_), joint_(K_ * K_), normals_(std::max(K_, D_ + 1)), draws_(K_) {
+        K_(recipe.arms),
+        D_(program_->features),
+        theta_(D_),
+        d_(D_),
+        U_(D_ * D_ / 2),
+        slots_(K_ * program_->slots()),
+        scores_(K_),
+        variances_(K_),
+        loadings_(K_ * D_),
+        gain_(D_),
+        joint_(K_ * K_),
+        normals_(K_ + 1),
+        draws_(K_) {
     for (Index j = 0; j < D_; ++j) d_[j] = all(1 / model.ridge);
   }
 
@@ -35,21 +45,21 @@ class Ridge {
     for (Index j = 0; j < D; column += j, ++j) {
       const Real loading = of_arm(loadings_.data() + j * K, K, 1, arm);
       const Real v = d_[j] * loading;
-      const Real pull = loading * per_total;
+      const Real pull = -loading * per_total;
       const Real before = total;
       total += loading * v;
       per_total = 1.0 / total;
       d_[j] *= before * per_total;
       for (Index i = 0; i < j; ++i) {
         const Real entry = column[i];
-        column[i] = entry - pull * gain[i];
-        gain[i] += entry * v;
+        column[i] = mul_add(pull, gain[i], entry);
+        gain[i] = mul_add(entry, v, gain[i]);
       }
       gain[j] = v;
     }
     const Real expected = of_arm(scores_.data(), K, 1, arm);
     const Real step = (reward - expected) * per_total;
-    for (Index j = 0; j < D; ++j) theta_[j] += step * gain[j];
+    for (Index j = 0; j < D; ++j) theta_[j] = mul_add(step, gain[j], theta_[j]);
     return expected;
   }
 
@@ -67,7 +77,8 @@ class Ridge {
     for (Index j = 0; j < layout.inputs(); ++j) {
       IVBANDIT_UNROLL
       for (int k = 0; k < N; ++k)
-        slots[(1 + j) * N + k] = j < layout.context ? context[j] : actions[k * layout.action + j - layout.context];
+        slots[(1 + j) * N + k] =
+            j < layout.context ? context[j] : actions[k * layout.action + j - layout.context];
     }
     for (const Program::Step step : program_->steps) {
       IVBANDIT_UNROLL
@@ -82,15 +93,15 @@ class Ridge {
       IVBANDIT_UNROLL
       for (int k = 0; k < N; ++k) {
         loadings[k] = phi[j * N + k];
-        scores[k] += theta_[j] * loadings[k];
+        scores[k] = mul_add(theta_[j], loadings[k], scores[k]);
       }
       for (Index i = 0; i < j; ++i) {
         IVBANDIT_UNROLL
-        for (int k = 0; k < N; ++k) loadings[k] += column[i] * phi[i * N + k];
+        for (int k = 0; k < N; ++k) loadings[k] = mul_add(column[i], phi[i * N + k], loadings[k]);
       }
       IVBANDIT_UNROLL
       for (int k = 0; k < N; ++k) {
-        variances[k] += d_[j] * loadings[k] * loadings[k];
+        variances[k] = mul_add(d_[j] * loadings[k], loadings[k], variances[k]);
         loadings_[j * K + first + k] = loadings[k];
       }
     }
@@ -106,15 +117,18 @@ class Ridge {
   void sample(const Turn& turn, Real* probabilities) {
     const Index K = K_, D = D_;
     const Index count = std::min(K, D + 1);
-    for (Index l = 0; l < turn.block.runs; ++l) {
-      Random random = turn.stream(l);
-      for (Index j = 0; j < count; ++j) normals_(j, l) = thompson_->width * random.normal();
+    const Bits seed = turn.seed();
+    for (Index j = 0; j < count; j += 2) {
+      const auto [first, second] = normals_at(seed, j);
+      normals_[j] = thompson_->width * first;
+      normals_[j + 1] = thompson_->width * second;
     }
     copy(scores_.data(), K, draws_.data());
     if (count == D + 1) {
       for (Index j = 0; j < D; ++j) {
         const Real deviation = root_of(d_[j]) * normals_[1 + j];
-        for (Index a = 0; a < K; ++a) draws_[a] += loadings_[j * K + a] * deviation;
+        for (Index a = 0; a < K; ++a)
+          draws_[a] = mul_add(loadings_[j * K + a], deviation, draws_[a]);
       }
     } else {
       add_joint_noise();
@@ -129,11 +143,13 @@ class Ridge {
       Real per_pivot{};
       for (Index a = b; a < K; ++a) {
         Real rest{};
-        for (Index j = 0; j < D; ++j) rest += d_[j] * loadings_[j * K + a] * loadings_[j * K + b];
+        for (Index j = 0; j < D; ++j)
+          rest = mul_add(d_[j] * loadings_[j * K + a], loadings_[j * K + b], rest);
         rest -= dot(&joint_[a * K], &joint_[b * K], b);
-        if (a == b) per_pivot = rest > kSpentVariance * variances_[b] ? 1.0 / root_of(rest) : Real{};
+        if (a == b)
+          per_pivot = rest > kSpentVariance * variances_[b] ? 1.0 / root_of(rest) : Real{};
         joint_[a * K + b] = rest * per_pivot;
-        draws_[a] += joint_[a * K + b] * normals_[b];
+        draws_[a] = mul_add(joint_[a * K + b], normals_[b], draws_[a]);
       }
     }
   }

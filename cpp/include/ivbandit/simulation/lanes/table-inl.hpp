@@ -6,11 +6,12 @@
 #include <string_view>
 #include <type_traits>
 
-#include "ivbandit/base/draws.hpp"
+#include "ivbandit/base/keyed_draws.hpp"
 #include "ivbandit/explore/rules.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/simd/choice.hpp"
 #include "ivbandit/linalg/simd/sets.hpp"
+#include "ivbandit/policies/backstage.hpp"
 #include "ivbandit/simulation/lanes/table.hpp"
 
 namespace ivbandit::detail::lanes::baseline {
@@ -38,7 +39,7 @@ namespace ivbandit::detail::lanes {
 
 struct Tables {
   Index width;
-  std::unique_ptr<Table> (*make)(const Recipe& recipe, Index horizon);
+  std::unique_ptr<Table> (*make)(const Recipe& recipe, Seats seats);
 };
 
 inline Tables tables() {
@@ -52,8 +53,8 @@ inline Tables tables() {
 
 IVBANDIT_INLINE Index width() { return tables().width; }
 
-IVBANDIT_INLINE std::unique_ptr<Table> make_table(const Recipe& recipe, Index horizon) {
-  return tables().make(recipe, horizon);
+IVBANDIT_INLINE std::unique_ptr<Table> make_table(const Recipe& recipe, Seats seats) {
+  return tables().make(recipe, seats);
 }
 
 }  // namespace ivbandit::detail::lanes

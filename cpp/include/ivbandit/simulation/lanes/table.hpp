@@ -1,4 +1,4 @@
-// What the code for an instruction set is given, and what it gives back.
+// What the code for an instruction set is given.
 #pragma once
 
 #include <array>
@@ -7,19 +7,19 @@
 
 #include "ivbandit/linalg/simd/loops.hpp"
 #include "ivbandit/simulation/lanes/recipe.hpp"
+#include "ivbandit/simulation/run.hpp"
 
 namespace ivbandit::detail::lanes {
 
 inline constexpr Index kWidest = simd::kCacheLine / sizeof(double);
+inline constexpr Index kRoundsABlock = 32;  // Those of all lanes fit the first-level cache.
 
 // Rows of one number for each lane, which start at a cache line and at 0.
 class Rows {
  public:
-  Rows() = default;
   Rows(Index rows, Index width) : lines_((rows * width + kWidest - 1) / kWidest + 1) {}
 
   double* data() { return lines_.front().numbers.data(); }
-  const double* data() const { return lines_.front().numbers.data(); }
 
  private:
   struct alignas(simd::kCacheLine) Line {
@@ -29,21 +29,13 @@ class Rows {
   std::vector<Line> lines_;
 };
 
-// n rounds of the runs in the first `runs` lanes. The other lanes hold zeros, and earn nothing.
-struct Block {
-  Index first_id = 0;
-  Index n = 0;
-  Index runs = 0;
-  std::array<const Instance*, kWidest> instances{};
-  std::array<Scenes, kWidest> scenes;
-  std::array<std::uint64_t, kWidest> seeds{};  // Of the policies.
-  // Shaped as in Rounds, with a row of lanes for each entry. Only models with features get them.
-  Rows contexts, actions, instruments;
-  Rows uniforms;                  // (n): each draws its round's arm.
-  Rows arms, estimates, rewards;  // (n): the results.
+// The runs of the first `count` lanes. The other lanes play too, and are ignored.
+struct Seats {
+  Run* runs;
+  Index count;
 };
 
-// The policies of all lanes.
+// The worlds and the policies of all lanes.
 class Table {
  public:
   Table() = default;
@@ -53,11 +45,13 @@ class Table {
   Table& operator=(Table&&) = delete;
   virtual ~Table() = default;
 
-  virtual void play(Block& block) = 0;
+  // Plays at most kRoundsABlock rounds of the tallies' stretch, and adds them to the totals.
+  // Returns the range of the rewards so far.
+  virtual RewardRange play(Index rounds) = 0;
 };
 
 // Of the instruction set that the loops use.
 Index width();
-std::unique_ptr<Table> make_table(const Recipe& recipe, Index horizon);
+std::unique_ptr<Table> make_table(const Recipe& recipe, Seats seats);
 
 }  // namespace ivbandit::detail::lanes
