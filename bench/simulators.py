@@ -39,10 +39,18 @@ class Job(NamedTuple):
 
 
 JOBS = {
-    "divels": Job("DIV-ELS, cubic kernels", envs.Cubic(), ivb.DIVELS(CUBIC, CUBIC), 4096, divels_work()),
-    "linucb-6": Job("LinUCB, 6 features", envs.Lines(), ivb.KernelUCB(BY_ARM), 4096, ridge_work(3, 6)),
-    "thompson-6": Job("Linear Thompson, 6 features", envs.Lines(), ivb.KernelTS(BY_ARM), 2048, ridge_work(3, 6)),
-    "linucb-35": Job("LinUCB, 35 features", envs.Cubic(), ivb.KernelUCB(CUBIC), 512, ridge_work(4, 35)),
+    "divels": Job(
+        "DIV-ELS, cubic kernels", envs.Cubic(), ivb.DIVELS(CUBIC, CUBIC), 4096, divels_work()
+    ),
+    "linucb-6": Job(
+        "LinUCB, 6 features", envs.Lines(), ivb.KernelUCB(BY_ARM), 4096, ridge_work(3, 6)
+    ),
+    "thompson-6": Job(
+        "Linear Thompson, 6 features", envs.Lines(), ivb.KernelTS(BY_ARM), 2048, ridge_work(3, 6)
+    ),
+    "linucb-35": Job(
+        "LinUCB, 35 features", envs.Cubic(), ivb.KernelUCB(CUBIC), 512, ridge_work(4, 35)
+    ),
     "ucb1": Job("UCB1, 10 arms", ARMS, ivb.UCB1(), 8192),
     "beta-thompson": Job("Beta-Thompson, 10 arms", ARMS, ivb.BetaThompson(), 1024),
 }
@@ -120,6 +128,14 @@ def own_code(runs: int = 2000) -> str:
 
 def report() -> str:
     limit = peak()
-    header = ["Work", "`simulate`", "Numba", "JAX", "Over the faster", "Share of peak", "Mean regrets"]
+    header = [
+        "Work",
+        "`simulate`",
+        "Numba",
+        "JAX",
+        "Over the faster",
+        "Share of peak",
+        "Mean regrets",
+    ]
     rows = [built_in(name, job, limit) for name, job in JOBS.items()]
     return f"{table(header, rows)}\n\n{own_code()}"

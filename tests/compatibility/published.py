@@ -15,7 +15,7 @@ RUNS = {
     "divels-cubic": (partial(ivb.DIVELS, Polynomial(3), Polynomial(3)), 2, 1),
     "divels-batches": (partial(ivb.DIVELS, Polynomial(2), Linear(), schedule=[5, 40]), 2, 9),
     "divels-categories": (partial(ivb.DIVELS, Linear() * Delta().on([1]), Linear()), 1, 4),
-    "divels-matern": (partial(ivb.DIVELS, Matern(1.5), RBF(), eta=200, seed=3), 1, 1),
+    "divels-matern": (partial(ivb.DIVELS, Matern(1.5), RBF(), 200, eta1=1, eta2=1, seed=3), 1, 1),
     "certified-rbf": (partial(certified, RBF(0.5)), 0, 1),
     "certified-late": (partial(certified, Matern(), offset=-2, intercept=1, ridge=2), 0, 6),
     "certified-contexts": (partial(certified, Polynomial(2)), 2, 5),

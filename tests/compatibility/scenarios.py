@@ -122,7 +122,9 @@ POLICIES = {
         lambda: ivb.GKBUCB(QUADRATIC, certified=True, norm_bound=3), 600, Traffic(None, "bernoulli")
     ),
     "divels": Scenario(lambda: ivb.DIVELS(QUADRATIC, QUADRATIC, schedule=[9, 200]), 1500),
-    "divels-rbf": Scenario(lambda: ivb.DIVELS(RBF(), RBF(), smoothness=2), 100, CONTEXT),
+    "divels-rbf": Scenario(
+        lambda: ivb.DIVELS(RBF(), RBF(), eta1=1, eta2=1, smoothness=2), 100, CONTEXT
+    ),
 }
 
 

@@ -50,6 +50,9 @@ def test_the_comparison_of_signatures(new, holds):
 @every_release
 def test_python_names_and_signatures_stay(release):
     old, new = read(release / "python.json"), interface.python_names()
+    divels = "ivbandit.DIVELS.__init__"  # The changelog has the upgrade step for these defaults.
+    corrected = {"eta1=1.0": "eta1=None", "eta2=1.0": "eta2=None"}
+    old[divels] = [corrected.get(item, item) for item in old[divels]]
     assert [name for name in old if name not in new or not still_takes(old[name], new[name])] == []
 
 

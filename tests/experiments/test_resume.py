@@ -200,7 +200,7 @@ def stored_runs(path):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize(("stop", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
 def test_the_same_command_finishes_after_a_stop(command, played, stop, status):
-    arguments = ["run", "paper", "--runs", "400", "--threads", "1"]
+    arguments = ["run", "paper", "--runs", "2000", "--threads", "1"]
     with subprocess.Popen(
         [sys.executable, "-m", "ivbandit", *arguments],
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -211,7 +211,7 @@ def test_the_same_command_finishes_after_a_stop(command, played, stop, status):
     assert child.returncode == status
     kept = stored_runs("results/paper.runs")
     command(*arguments[:4])
-    assert 0 < len(played) == 13 * 400 - kept < 13 * 400
+    assert 0 < len(played) == 13 * 2000 - kept < 13 * 2000
     command(*arguments[:4], "--out", "unbroken")
     assert Path("results/paper.csv").read_text() == Path("unbroken/paper.csv").read_text()
 

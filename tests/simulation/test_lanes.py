@@ -21,7 +21,7 @@ PAIRS = {
     "divels": (envs.Cubic(), ivb.DIVELS(CUBIC, CUBIC)),
     "divels, many epochs": (
         envs.Crossing(7, noise=1),
-        ivb.DIVELS(SQUARE, LINE, eta1=0.1, schedule=ivb.epochs.growth(1.3)),
+        ivb.DIVELS(SQUARE, LINE, eta1=0.1, schedule=ivb.epochs.Growth(1.3)),
     ),
     "divels, new arms": (envs.ConfoundedArms(), ivb.DIVELS(LINE, SQUARE)),
     "linucb": (envs.Lines(), ivb.KernelUCB(BY_ARM)),
@@ -120,7 +120,7 @@ def test_a_shorter_run_is_the_beginning_of_a_longer_one():
 
 def test_experiments_play_in_lanes_too():
     world, policy = PAIRS["ucb1"]
-    trial = experiments.Experiment(world, {"ucb": policy}, horizon=100, runs=19)
+    trial = experiments.Experiment({"arms": world}, {"ucb": policy}, horizon=100, runs=19)
     ((_, result),) = experiments.run(trial).items()
     assert_array_equal(result.final_regret, simulate(world, policy, 100, 19).final_regret)
 

@@ -13,6 +13,7 @@ Example:
 
 from ivbandit.envs._base import Log, Round, Rounds, Scenes, World
 from ivbandit.envs._builtin import (
+    Arms,
     ConfoundedArms,
     Crossing,
     Cubic,
@@ -21,12 +22,13 @@ from ivbandit.envs._builtin import (
     NonCompliance,
     Offers,
     Pricing,
-    Arms, RandomFunction,
+    RandomFunction,
     UnequalNoise,
 )
 from ivbandit.envs._traps import Lines, Lottery, SmallRegion
 
 __all__ = [
+    "Arms",
     "ConfoundedArms",
     "Crossing",
     "Cubic",
@@ -38,7 +40,6 @@ __all__ = [
     "NonCompliance",
     "Offers",
     "Pricing",
-    "Arms",
     "RandomFunction",
     "Round",
     "Rounds",

@@ -19,9 +19,13 @@ from ivbandit.policies._snapshot import Snapshot
 __all__ = [
     "DIVELS",
     "GKBUCB",
+    "OFULIV",
+    "UCB1",
     "AssumptionWarning",
+    "BetaThompson",
     "Decision",
     "Decisions",
+    "EpsilonGreedy",
     "IVBandit",
     "Interval",
     "IntervalDecision",
@@ -33,9 +37,5 @@ __all__ = [
     "Policy",
     "Recommendation",
     "Snapshot",
-    "UCB1",
-    "BetaThompson",
-    "EpsilonGreedy",
-    "OFULIV",
     "Uniform",
 ]

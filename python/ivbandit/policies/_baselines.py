@@ -86,8 +86,7 @@ class EpsilonGreedy(Policy):
 
     Example:
         >>> import ivbandit as ivb
-        >>> policy = ivb.EpsilonGreedy(epsilon=0.2)
-        >>> policy.warm_start(None, [[1, 0], [0, 1]], [3.0, 5.0])
+        >>> policy = ivb.EpsilonGreedy(epsilon=0.2).warm_start(None, [[1, 0], [0, 1]], [3.0, 5.0])
         >>> policy.choose(None, 2).probabilities.round(2).tolist()
         [0.1, 0.9]
     """
@@ -116,8 +115,9 @@ class OFULIV(Policy):
 
     Example:
         >>> import ivbandit as ivb
-        >>> result = ivb.simulate(ivb.envs.ConfoundedArms(), ivb.OFULIV(), horizon=2000, runs=4)
-        >>> bool(result.final_error.mean() < 0.3)
+        >>> world = ivb.envs.ConfoundedArms()
+        >>> learnt, blind = (ivb.simulate(world, each) for each in (ivb.OFULIV(), ivb.Uniform()))
+        >>> bool(learnt.final_regret.mean() < blind.final_regret.mean() / 4)
         True
     """
 

@@ -25,7 +25,7 @@ class Hash {
     return add(static_cast<double>(numbers.size()));
   }
 
-  std::uint64_t value() const { return scrambled(state_); }
+  std::uint64_t value() const { return scramble(state_); }
 
  private:
   std::uint64_t state_ = 0;

@@ -14,6 +14,8 @@ inline constexpr std::uint64_t kGoldenRatioBits = 0x9e3779b97f4a7c15ULL;
 
 #include "ivbandit/base/bits.inc"
 
+inline std::uint64_t scramble(std::uint64_t x) { return scrambled(x); }
+
 // From random bits to [0, 1).
 inline double unit_interval(std::uint64_t bits) {
   return static_cast<double>(static_cast<std::int64_t>(bits >> 11U)) * 0x1.0p-53;
@@ -21,7 +23,7 @@ inline double unit_interval(std::uint64_t bits) {
 
 // The seed of an independent stream, named by a number, below `seed`.
 inline std::uint64_t child_seed(std::uint64_t seed, std::uint64_t stream) {
-  return scrambled(scrambled(seed) ^ stream);
+  return scramble(scramble(seed) ^ stream);
 }
 
 // Blackman and Vigna's xoshiro256++.

@@ -25,7 +25,7 @@ class RewardTrace {
   // Whether the reward ends a stretch.
   bool advance(double reward);
 
-  Index stretch() const { return static_cast<Index>(scrambled(rolling_)); }
+  Index stretch() const { return static_cast<Index>(scramble(rolling_)); }
 
   std::vector<Index> least_;
   std::uint64_t rolling_ = 0;

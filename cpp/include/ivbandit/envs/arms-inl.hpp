@@ -22,7 +22,7 @@ IVBANDIT_INLINE void ArmsInstance::draw(Index n, Scenes& scenes) {
   seeds_.resize(n);
   for (Index i = 0; i < n; ++i) {
     if (clicks()) {
-      draw_scene(formulas::Clicks{K}, settings_.means.data(), random_, i, scenes);
+      draw_scene(formulas::ClicksRound{K}, settings_.means.data(), random_, i, scenes);
     } else {
       std::copy_n(settings_.means.begin(), K, &scenes.means(i, 0));
       seeds_[i] = random_.bits();
@@ -37,7 +37,7 @@ IVBANDIT_INLINE double ArmsInstance::reward(const Scenes& scenes, Index round, I
 
 IVBANDIT_INLINE std::optional<FormulaState> ArmsInstance::formula() const {
   if (!clicks()) return {};
-  return FormulaState{formulas::Clicks{length(settings_.means)}, settings_.means, random_};
+  return FormulaState{formulas::ClicksRound{length(settings_.means)}, settings_.means, random_};
 }
 
 }  // namespace ivbandit::detail

@@ -37,6 +37,6 @@ class ArmsInstance final : public Instance {
 
 namespace ivbandit::envs {
 
-using Arms = SteadyWorldOf<detail::ArmsInstance>;
+using Arms = WorldOf<detail::ArmsInstance, kSteady>;
 
 }  // namespace ivbandit::envs

@@ -31,7 +31,7 @@ class CubicInstance final : public Instance {
   }
 
  private:
-  formulas::Cubic world_;
+  formulas::CubicRound world_;
   Random random_;
   RowMatrix actions_;
   std::vector<double> parameters_;
@@ -51,7 +51,7 @@ class CrossingInstance final : public Instance {
   }
 
  private:
-  formulas::Crossing world_;
+  formulas::CrossingRound world_;
   Random random_;
   std::vector<double> parameters_;
 };
@@ -154,12 +154,12 @@ class PricingInstance final : public Instance {
 
 namespace ivbandit::envs {
 
-using Cubic = SteadyWorldOf<detail::CubicInstance>;
-using Crossing = SteadyWorldOf<detail::CrossingInstance>;
-using ConfoundedArms = SteadyWorldOf<detail::ConfoundedArmsInstance>;
+using Cubic = WorldOf<detail::CubicInstance, kSteady>;
+using Crossing = WorldOf<detail::CrossingInstance, kSteady>;
+using ConfoundedArms = WorldOf<detail::ConfoundedArmsInstance, kSteady>;
 using NonCompliance = WorldOf<detail::NonComplianceInstance>;
 using Offers = WorldOf<detail::OffersInstance>;
-using UnequalNoise = SteadyWorldOf<detail::UnequalNoiseInstance>;
+using UnequalNoise = WorldOf<detail::UnequalNoiseInstance, kSteady>;
 using Pricing = WorldOf<detail::PricingInstance>;
 
 }  // namespace ivbandit::envs

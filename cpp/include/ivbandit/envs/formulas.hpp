@@ -17,12 +17,12 @@ struct Context {
   Index arms;
   double rho, noise;
 };
-struct Cubic : Context {};     // Parameters: two slopes, and a level for each arm.
-struct Crossing : Context {};  // M by rows, and then the actions by rows.
-struct Lines {
+struct CubicRound : Context {};     // Parameters: two slopes, and a level for each arm.
+struct CrossingRound : Context {};  // M by rows, and then the actions by rows.
+struct LinesRound {
   bool skips_mess = true;  // Whether it passes over the random numbers of the messy columns.
 };
-struct Clicks {  // The means.
+struct ClicksRound {  // The means.
   Index arms;
 };
 
@@ -30,7 +30,9 @@ struct Clicks {  // The means.
 
 // An instance that has drawn no round yet.
 struct FormulaState {
-  std::variant<formulas::Cubic, formulas::Crossing, formulas::Lines, formulas::Clicks> formula;
+  std::variant<formulas::CubicRound, formulas::CrossingRound, formulas::LinesRound,
+               formulas::ClicksRound>
+      formula;
   std::vector<double> parameters;
   Random random;
 };

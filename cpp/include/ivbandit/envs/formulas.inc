@@ -13,7 +13,7 @@ EIGEN_ALWAYS_INLINE Real further_noise(const formulas::Context& world, Real hidd
 }
 
 template <typename Real, typename Source>
-EIGEN_ALWAYS_INLINE Real draw_round(const formulas::Cubic& world, const Real* parameters,
+EIGEN_ALWAYS_INLINE Real draw_round(const formulas::CubicRound& world, const Real* parameters,
                                     Source& random, const SceneRow<Real>& out) {
   const Real e = std::sqrt(0.1) * random.normal();
   Real shared{};
@@ -30,7 +30,7 @@ EIGEN_ALWAYS_INLINE Real draw_round(const formulas::Cubic& world, const Real* pa
 }
 
 template <typename Real, typename Source>
-EIGEN_ALWAYS_INLINE Real draw_round(const formulas::Crossing& world, const Real* parameters,
+EIGEN_ALWAYS_INLINE Real draw_round(const formulas::CrossingRound& world, const Real* parameters,
                                     Source& random, const SceneRow<Real>& out) {
   const Real half_e = random.normal() / 2.0;
   for (Index j = 0; j < 2; ++j) {
@@ -48,7 +48,7 @@ EIGEN_ALWAYS_INLINE Real draw_round(const formulas::Crossing& world, const Real*
 }
 
 template <typename Real, typename Source>
-EIGEN_ALWAYS_INLINE Real draw_round(const formulas::Lines& world, const Real* /*parameters*/,
+EIGEN_ALWAYS_INLINE Real draw_round(const formulas::LinesRound& world, const Real* /*parameters*/,
                                     Source& random, const SceneRow<Real>& out) {
   const Real x = out.context[0] = random.normal();
   const Real error = random.normal();
@@ -60,7 +60,7 @@ EIGEN_ALWAYS_INLINE Real draw_round(const formulas::Lines& world, const Real* /*
 }
 
 template <typename Real, typename Source>
-EIGEN_ALWAYS_INLINE Real draw_round(const formulas::Clicks& world, const Real* parameters,
+EIGEN_ALWAYS_INLINE Real draw_round(const formulas::ClicksRound& world, const Real* parameters,
                                     Source& random, const SceneRow<Real>& out) {
   for (Index a = 0; a < world.arms; ++a) out.means[a] = parameters[a];
   return random.uniform();
@@ -68,7 +68,7 @@ EIGEN_ALWAYS_INLINE Real draw_round(const formulas::Clicks& world, const Real* p
 
 template <typename Formula, typename Real>
 EIGEN_ALWAYS_INLINE Real reward_of(const Formula& /*world*/, Real mean, Real shock) {
-  if constexpr (std::is_same_v<Formula, formulas::Clicks>) {
+  if constexpr (std::is_same_v<Formula, formulas::ClicksRound>) {
     return shock < mean ? 1.0 + Real{} : Real{};
   } else {
     return mean + shock;

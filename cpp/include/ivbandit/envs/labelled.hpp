@@ -33,6 +33,6 @@ class LabelledInstance final : public Instance {
 
 namespace ivbandit::envs {
 
-using Labelled = SteadyWorldOf<detail::LabelledInstance>;
+using Labelled = WorldOf<detail::LabelledInstance, kSteady>;
 
 }  // namespace ivbandit::envs

@@ -47,6 +47,6 @@ class RandomFunctionInstance final : public Instance {
 
 namespace ivbandit::envs {
 
-using RandomFunction = SteadyWorldOf<detail::RandomFunctionInstance>;
+using RandomFunction = WorldOf<detail::RandomFunctionInstance, kSteady>;
 
 }  // namespace ivbandit::envs

@@ -35,7 +35,7 @@ IVBANDIT_INLINE void LinesInstance::draw(Index n, Scenes& scenes) {
   scenes.resize(n, 3, settings_.messy ? 4 : 1, 0);
   scenes.actions.setIdentity(3, 3);
   for (Index i = 0; i < n; ++i) {
-    draw_scene(formulas::Lines{!settings_.messy}, nullptr, random_, i, scenes);
+    draw_scene(formulas::LinesRound{!settings_.messy}, nullptr, random_, i, scenes);
     if (++round_ == kSpoiltRound) scenes.rewards.row(i).array() += settings_.mistake;
     if (!settings_.messy) continue;
     const double x = scenes.contexts(i, 0);

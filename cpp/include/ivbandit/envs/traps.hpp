@@ -69,7 +69,7 @@ class LinesInstance final : public Instance {
   void draw(Index n, Scenes& scenes) override;
   std::optional<FormulaState> formula() const override {
     if (settings_.messy || settings_.mistake != 0) return {};
-    return FormulaState{formulas::Lines(), {}, random_};
+    return FormulaState{formulas::LinesRound(), {}, random_};
   }
 
  private:
@@ -82,8 +82,8 @@ class LinesInstance final : public Instance {
 
 namespace ivbandit::envs {
 
-using Lottery = SteadyWorldOf<detail::LotteryInstance>;
-using SmallRegion = SteadyWorldOf<detail::SmallRegionInstance>;
-using Lines = SteadyWorldOf<detail::LinesInstance>;
+using Lottery = WorldOf<detail::LotteryInstance, kSteady>;
+using SmallRegion = WorldOf<detail::SmallRegionInstance, kSteady>;
+using Lines = WorldOf<detail::LinesInstance, kSteady>;
 
 }  // namespace ivbandit::envs

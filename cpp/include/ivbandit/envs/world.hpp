@@ -100,8 +100,9 @@ class WorldOf final : public World {
   Settings settings_;
 };
 
-template <typename Kind>
-using SteadyWorldOf = WorldOf<Kind, true>;
+namespace envs {
+inline constexpr bool kSteady = true;
+}  // namespace envs
 
 namespace detail {
 

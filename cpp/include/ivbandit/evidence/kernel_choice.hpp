@@ -62,6 +62,12 @@ class KernelChoice {
   FeaturesPtr choose(const FeaturesPtr& current, const KernelPoints& evidence,
                      const Posterior& posterior, bool retune, const Execution& execution);
 
+  // Takes any shorter length of a kernel that was tuned on other rows, so as to fit those too.
+  void shorten_to(const DefaultKernel& other) {
+    Vector& lengths = default_kernel_.log_lengths;
+    if (other.log_lengths.size() == lengths.size()) lengths = lengths.cwiseMin(other.log_lengths);
+  }
+
   // Goes on from the kernel that a log of this many rows was tuned to.
   void adopt(const DefaultKernel& kernel, Index rows) {
     default_kernel_ = kernel;

@@ -30,13 +30,18 @@ EIGEN_ALWAYS_INLINE void add_wins(const Real* worths, Index K, double prize, Rea
   for (Index a = 0; a < K; ++a) out[a] = worths[a] < highest ? out[a] : out[a] + share;
 }
 
-// From bounds to probabilities, in place. Arms that tie to rounding share the choice, so that none
+// The least bound that ties with the highest to rounding. Such arms share the choice, so that none
 // is favoured for its place.
 template <typename Real>
-EIGEN_ALWAYS_INLINE void share_among_highest(Real* bounds, Index K) {
+EIGEN_ALWAYS_INLINE Real tied_with(Real highest) {
   constexpr double kRounding = 1e-13;
-  const Real highest = highest_of(bounds, K);
-  const Real tied = highest > 0.0 ? highest * (1 - kRounding) : highest * (1 + kRounding);
+  return highest > 0.0 ? highest * (1 - kRounding) : highest * (1 + kRounding);
+}
+
+// From bounds to probabilities, in place.
+template <typename Real>
+EIGEN_ALWAYS_INLINE void share_among_highest(Real* bounds, Index K) {
+  const Real tied = tied_with(highest_of(bounds, K));
   const Real share = 1.0 / count_reaching(bounds, K, tied);
   for (Index a = 0; a < K; ++a) bounds[a] = bounds[a] < tied ? Real{} : share;
 }

@@ -139,7 +139,7 @@ class PairNumbers {
 
   Slot& find(std::uint64_t key) {
     const std::size_t mask = slots_.size() - 1;
-    std::size_t place = scrambled(key) & mask;
+    std::size_t place = scramble(key) & mask;
     while (slots_[place].number >= 0 && slots_[place].key != key) place = (place + 1) & mask;
     return slots_[place];
   }

@@ -139,7 +139,7 @@ class CrossFittedRewards {
     Vector beta;  // The shared block, and then each logged arm's.
   };
 
-  static Index fold_holding(Index key) { return static_cast<Index>(scrambled(key) % kFolds); }
+  static Index fold_holding(Index key) { return static_cast<Index>(scramble(key) % kFolds); }
 
   Index block_of(Index arm) const {
     return arm >= 0 && arm < length(blocks_) ? blocks_[arm] : kShared;

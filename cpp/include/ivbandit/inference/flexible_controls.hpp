@@ -68,7 +68,7 @@ inline RowMatrix cross_fitted(MatrixView W, const RowMatrix& targets, Span<doubl
     std::vector<Index> own, others;
     for (Index i = 0; i < n; ++i) {
       const auto turn =
-          clusters.empty() ? static_cast<Index>(scrambled(i) % kFolds) : clusters[i] % kFolds;
+          clusters.empty() ? static_cast<Index>(scramble(i) % kFolds) : clusters[i] % kFolds;
       (turn == fold ? own : others).push_back(i);
     }
     if (own.empty() || length(others) < 2) return;

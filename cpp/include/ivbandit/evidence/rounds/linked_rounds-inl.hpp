@@ -155,7 +155,7 @@ IVBANDIT_INLINE LinkedRows LinkedRounds::rounds_of(const RoundRecord& live, Inde
   MatrixOut out(X);
   for (Index i = 0; i < all; ++i) {
     const RewardedRound round = history[first + i % count];
-    const Index arm = i < count ? round.chosen : static_cast<Index>(scrambled(i) % round.arms());
+    const Index arm = i < count ? round.chosen : static_cast<Index>(scramble(i) % round.arms());
     Roles::write_input(round, arm, out, i);
     stage.instruments.row(i) = round.instrument(arm).vector();
     if (i >= count) continue;

@@ -44,11 +44,10 @@ IVBANDIT_INLINE void RoundEvidence::add_log(const Log& log, Posterior& posterior
   const Index seen = before.seen() + log.rewards.size();
   // Whichever source is the larger chooses the features.
   const bool leads = complete() && (!features_ || seen > this->rows() - before.seen());
+  if (!leads && has_new_columns() && !before.complete()) renew_features(posterior, execution);
   const bool widens = !leads && has_new_columns();
-  const auto unread = unread_;
-  if (widens) renew_features(posterior, execution);
   const Design& design =
-      past_.add(rows, used_, settings_, leads ? nullptr : features_, execution).design();
+      past_.add(rows, used_, settings_, leads || widens ? nullptr : features_, execution).design();
   if (leads) {
     features_ = design.primal;
     unread_ = used_.spare();
@@ -56,8 +55,9 @@ IVBANDIT_INLINE void RoundEvidence::add_log(const Log& log, Posterior& posterior
     live_.discard_sums();
     variances_ = {};
     past_.rebase(features_, execution);
-  } else if (widens) {  // Only now can landmarks come from the rows that have the new columns.
-    unread_ = unread;
+  } else if (widens) {  // The live rounds say nothing of the shape along a new column.
+    choice_.shorten_to(design.default_kernel);
+    variances_ = {};
     renew_features(posterior, execution);
   }
   count(log.rewards);

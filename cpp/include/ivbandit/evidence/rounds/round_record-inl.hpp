@@ -10,7 +10,7 @@ namespace ivbandit::detail {
 IVBANDIT_INLINE void RoundRecord::add(RewardedRound round) {
   if (!settings_.uses_instruments) round.chosen = round.taken;
   if (roles_.confounded_context) {
-    const double uniform = unit_interval(scrambled(rewards_));
+    const double uniform = unit_interval(scramble(rewards_));
     round.probabilities = second_coin(round.probabilities, round.chosen, uniform, probabilities_);
   }
   history_.add(round);

@@ -86,8 +86,7 @@ IVBANDIT_INLINE RewardRows RowRecord::sample(Index count) const {
       anchors_.picked(spread_rows(anchors_.size(), std::max(count / 2, count - kept_.size())));
   rows.append(kept_, spread_rows(kept_.size(), count - rows.size()));
   Picks order = Picks().run(0, rows.size());
-  std::sort(order.begin(), order.end(),
-            [](Index i, Index j) { return scrambled(i) < scrambled(j); });
+  std::sort(order.begin(), order.end(), [](Index i, Index j) { return scramble(i) < scramble(j); });
   return rows.picked(order);
 }
 

@@ -8,21 +8,23 @@ class Counts {
         means_(K_),
         counts_(K_),
         derived_(2 * K_),
-        draws_(K_) {
+        worths_(K_) {
     for (Index j = 0; j < 2 * K_; ++j) derived_[j] = gamma_step(all(1));
   }
 
-  EIGEN_ALWAYS_INLINE void assign(const Turn& turn, Real* probabilities) {
-    if (optimism_ == nullptr) return sample(turn, probabilities);
+  EIGEN_ALWAYS_INLINE Real choose(const Turn& turn, Real uniform) {
     const Index K = K_;
+    Real* const worths = worths_.data();
+    if (optimism_ == nullptr) return winner_of(sample(turn), K, uniform);
     const double radius =
         radius_by_count(optimism_->width.value_or(0), static_cast<double>(turn.id));
     for (Index a = 0; a < K; ++a)
-      probabilities[a] = bound_by_count(means_[a], counts_[a], derived_[a], radius);
-    share_among_highest(probabilities, K);
+      worths[a] = bound_by_count(means_[a], counts_[a], derived_[a], radius);
     const double epsilon = optimism_->epsilon;
-    for (Index a = 0; a < K && epsilon > 0; ++a)
-      probabilities[a] = dithered(probabilities[a], epsilon, K);
+    if (epsilon == 0) return most_hopeful(worths, K, uniform);
+    share_among_highest(worths, K);
+    for (Index a = 0; a < K; ++a) worths[a] = dithered(worths[a], epsilon, K);
+    return arm_at(worths, K, uniform);
   }
 
   EIGEN_ALWAYS_INLINE Real learn(const Turn& turn, Real arm, Real reward) {
@@ -50,15 +52,15 @@ class Counts {
   }
 
   // As success_rate_at.
-  void sample(const Turn& turn, Real* probabilities) {
+  const Real* sample(const Turn& turn) {
     const Bits seed = turn.seed();
     for (Index a = 0; a < K_; ++a) {
       const Pair<Real> shapes = beta_shapes(means_[a], counts_[a]);
       const auto tries = try_beta(shapes, {derived_[a], derived_[K_ + a]}, seed, kPlacesABeta * a);
       const Real first = settled(tries.first, shapes.first);
-      draws_[a] = first / (first + settled(tries.second, shapes.second));
+      worths_[a] = first / (first + settled(tries.second, shapes.second));
     }
-    write_wins(draws_.data(), K_, probabilities);
+    return worths_.data();
   }
 
   static EIGEN_ALWAYS_INLINE Real settled(const GammaTry<Real>& attempt, Real shape) {
@@ -86,5 +88,5 @@ class Counts {
   const Optimism* optimism_;  // Null for Thompson sampling.
   Reals means_, counts_;
   Reals derived_;  // For each arm 1 / sqrt(count), or the gamma steps of its two shapes: (2, K).
-  Reals draws_;
+  Reals worths_;
 };

@@ -88,8 +88,21 @@ EIGEN_ALWAYS_INLINE Real* features_of(const Program& program, const Layout& layo
   return run(program, slots);
 }
 
-// Thompson sampling plays the winner of one draw.
-EIGEN_ALWAYS_INLINE void write_wins(const Real* draws, Index K, Real* probabilities) {
-  for (Index a = 0; a < K; ++a) probabilities[a] = Real{};
-  add_wins(draws, K, 1, probabilities);
+// What arm_at gives, if the arms whose values reach the bar have equal shares.
+EIGEN_ALWAYS_INLINE Real arm_reaching(const Real* values, Index K, Real bar, Real uniform) {
+  Real left = uniform * count_reaching(values, K, bar), arm{}, place{};
+  for (Index a = 0; a < K; ++a, place += 1.0) {
+    const Real if_reached = values[a] < bar ? arm : place;
+    arm = left < 0.0 ? arm : if_reached;
+    left = values[a] < bar ? left : left - 1.0;
+  }
+  return arm;
+}
+
+EIGEN_ALWAYS_INLINE Real winner_of(const Real* draws, Index K, Real uniform) {
+  return arm_reaching(draws, K, highest_of(draws, K), uniform);
+}
+
+EIGEN_ALWAYS_INLINE Real most_hopeful(const Real* bounds, Index K, Real uniform) {
+  return arm_reaching(bounds, K, tied_with(highest_of(bounds, K)), uniform);
 }

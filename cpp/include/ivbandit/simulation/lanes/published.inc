@@ -71,9 +71,10 @@ class Published {
         theta_(D_),
         by_context_(K_ * model.of_context.features),
         slots_(std::max({model.primal.slots(), model.dual.slots(), model.of_context.slots()})),
-        scores_(K_) {}
+        scores_(K_),
+        probabilities_(K_) {}
 
-  void assign(const Turn& turn, Real* probabilities) {
+  Real choose(const Turn& turn, Real uniform) {
     if (turn.id == epoch_end_) refit(turn);
     const Layout& layout = recipe_->layout;
     if (recipe_->fixed_arms) {
@@ -85,8 +86,9 @@ class Published {
       for (Index a = 0; a < K_; ++a)
         scores_[a] = dot(theta_.data(), features(turn, turn.context(layout), a), D_);
     }
-    copy(scores_.data(), K_, probabilities);
-    inverse_gap_weights(probabilities, K_, gamma_);
+    copy(scores_.data(), K_, probabilities_.data());
+    inverse_gap_weights(probabilities_.data(), K_, gamma_);
+    return arm_at(probabilities_.data(), K_, uniform);
   }
 
   Real learn(const Turn& turn, Real arm, Real reward) {
@@ -190,5 +192,5 @@ class Published {
   Reals sums_;  // (E, stride): psi' [psi, phi, y]
   Reals gram_;  // (E, dual stride): [A A', b]
   Reals theta_, by_context_;
-  Reals slots_, scores_;
+  Reals slots_, scores_, probabilities_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <utility>
 
 #include "ivbandit/kernels/exact_features.hpp"
@@ -121,7 +122,11 @@ IVBANDIT_INLINE std::shared_ptr<const Recipe> recipe_for(const World& world, con
     return nullptr;
   Recipe recipe{policy.fresh(0),        Layout::of(rounds),          rounds.arms,
                 rounds.share_actions(), Backstage::explorer(policy), {}};
-  recipe.judge->check(rounds.segment(0, 1));
+  try {
+    recipe.judge->check(rounds.segment(0, 1));
+  } catch (const std::invalid_argument&) {
+    return nullptr;  // Each run reports it as it starts.
+  }
   return find_model(policy, recipe) ? std::make_shared<const Recipe>(std::move(recipe)) : nullptr;
 }
 

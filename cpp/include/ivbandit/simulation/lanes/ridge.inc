@@ -20,43 +20,32 @@ class Ridge {
         gain_(D_),
         joint_(K_ * K_),
         normals_(K_ + 1),
-        draws_(K_) {
+        worths_(K_) {
     for (Index j = 0; j < D_; ++j) d_[j] = all(1 / model.ridge);
   }
 
-  void assign(const Turn& turn, Real* probabilities) {
+  Real choose(const Turn& turn, Real uniform) {
     const Index K = K_;
     Index a = 0;
     for (; a + 4 <= K; a += 4) read<4>(turn, a);
     if (K - a == 3) read<3>(turn, a);
     if (K - a == 2) read<2>(turn, a);
     if (K - a == 1) read<1>(turn, a);
-    if (thompson_ != nullptr) return sample(turn, probabilities);
+    if (thompson_ != nullptr) return winner_of(sample(turn), K, uniform);
     const double width = optimism_->width.value_or(0);
-    for (a = 0; a < K; ++a) probabilities[a] = scores_[a] + width * root_of(variances_[a]);
-    share_among_highest(probabilities, K);
+    for (a = 0; a < K; ++a) worths_[a] = scores_[a] + width * root_of(variances_[a]);
+    return most_hopeful(worths_.data(), K, uniform);
   }
 
   Real learn(const Turn& /*turn*/, Real arm, Real reward) {
     const Index K = K_, D = D_;
-    Real* const gain = gain_.data();
-    Real* column = U_.data();
-    Real total = all(1), per_total = all(1);  // 1 + the variance along the first j loadings.
-    for (Index j = 0; j < D; column += j, ++j) {
-      const Real loading = of_arm(loadings_.data() + j * K, K, 1, arm);
-      const Real v = d_[j] * loading;
-      const Real pull = -loading * per_total;
-      const Real before = total;
-      total += loading * v;
-      per_total = 1.0 / total;
-      d_[j] *= before * per_total;
-      for (Index i = 0; i < j; ++i) {
-        const Real entry = column[i];
-        column[i] = mul_add(pull, gain[i], entry);
-        gain[i] = mul_add(entry, v, gain[i]);
-      }
-      gain[j] = v;
-    }
+    const Real* const gain = gain_.data();
+    Real total = all(1), per_total = all(1);  // 1 + the variance along the loadings so far.
+    Index first = 0;
+    for (; first + 4 <= D; first += 4) update<4>(first, arm, total, per_total);
+    if (D - first == 3) update<3>(first, arm, total, per_total);
+    if (D - first == 2) update<2>(first, arm, total, per_total);
+    if (D - first == 1) update<1>(first, arm, total, per_total);
     const Real expected = of_arm(scores_.data(), K, 1, arm);
     const Real step = (reward - expected) * per_total;
     for (Index j = 0; j < D; ++j) theta_[j] = mul_add(step, gain[j], theta_[j]);
@@ -64,17 +53,58 @@ class Ridge {
   }
 
  private:
+  // Bierman's update of N columns, which share each load and store of the gain.
+  template <int N>
+  EIGEN_ALWAYS_INLINE void update(Index first, Real arm, Real& total, Real& per_total) {
+    Real* const gain = gain_.data();
+    Real* columns[N];
+    Real v[N], pulls[N];
+    IVBANDIT_UNROLL
+    for (int k = 0; k < N; ++k) {
+      const Index j = first + k;
+      const Real loading = of_arm(loadings_.data() + j * K_, K_, 1, arm);
+      const Real before = total;
+      columns[k] = U_.data() + j * (j - 1) / 2;
+      v[k] = gain[j] = d_[j] * loading;
+      pulls[k] = -loading * per_total;
+      total = mul_add(loading, v[k], total);
+      per_total = 1.0 / total;
+      d_[j] *= before * per_total;
+    }
+    for (Index i = 0; i < first; ++i) {
+      Real sum = gain[i];
+      IVBANDIT_UNROLL
+      for (int k = 0; k < N; ++k) exchange(columns[k][i], sum, pulls[k], v[k]);
+      gain[i] = sum;
+    }
+    IVBANDIT_UNROLL
+    for (int i = 0; i < N - 1; ++i) {
+      Real sum = v[i];
+      IVBANDIT_UNROLL
+      for (int k = i + 1; k < N; ++k) exchange(columns[k][first + i], sum, pulls[k], v[k]);
+      gain[first + i] = sum;
+    }
+  }
+
+  static EIGEN_ALWAYS_INLINE void exchange(Real& entry, Real& gain, Real pull, Real v) {
+    const Real before = entry;
+    entry = mul_add(pull, gain, before);
+    gain = mul_add(before, v, gain);
+  }
+
   // The scores, variances and loadings U' phi of N arms, which share each load of U.
   template <int N>
   EIGEN_ALWAYS_INLINE void read(const Turn& turn, Index first) {
     const Index K = K_, D = D_;
     const Layout& layout = recipe_->layout;
-    Real* const slots = slots_.data();  // (slots, N)
+    Real* const slots = slots_.data() + first * program_->slots();  // (slots, N)
     const Real* context = turn.context(layout);
     const Real* actions = turn.actions(*recipe_) + first * layout.action;
-    IVBANDIT_UNROLL
-    for (int k = 0; k < N; ++k) slots[k] = all(1);
-    for (Index j = 0; j < layout.inputs(); ++j) {
+
+    // Fixed arms stay in their slots.
+    const Index fresh = recipe_->fixed_arms && turn.i > 0 ? layout.context : layout.inputs();
+    for (int k = 0; k < N && turn.i == 0; ++k) slots[k] = all(1);
+    for (Index j = 0; j < fresh; ++j) {
       IVBANDIT_UNROLL
       for (int k = 0; k < N; ++k)
         slots[(1 + j) * N + k] =
@@ -114,7 +144,7 @@ class Ridge {
 
   // As Scorer::draws: by the coefficients, of which the first is an unused level, or by the arms if
   // those are fewer.
-  void sample(const Turn& turn, Real* probabilities) {
+  const Real* sample(const Turn& turn) {
     const Index K = K_, D = D_;
     const Index count = std::min(K, D + 1);
     const Bits seed = turn.seed();
@@ -123,17 +153,17 @@ class Ridge {
       normals_[j] = thompson_->width * first;
       normals_[j + 1] = thompson_->width * second;
     }
-    copy(scores_.data(), K, draws_.data());
+    copy(scores_.data(), K, worths_.data());
     if (count == D + 1) {
       for (Index j = 0; j < D; ++j) {
         const Real deviation = root_of(d_[j]) * normals_[1 + j];
         for (Index a = 0; a < K; ++a)
-          draws_[a] = mul_add(loadings_[j * K + a], deviation, draws_[a]);
+          worths_[a] = mul_add(loadings_[j * K + a], deviation, worths_[a]);
       }
     } else {
       add_joint_noise();
     }
-    write_wins(draws_.data(), K, probabilities);
+    return worths_.data();
   }
 
   // By the Cholesky factor of the arms' covariance, as factor_semidefinite makes it.
@@ -149,7 +179,7 @@ class Ridge {
         if (a == b)
           per_pivot = rest > kSpentVariance * variances_[b] ? 1.0 / root_of(rest) : Real{};
         joint_[a * K + b] = rest * per_pivot;
-        draws_[a] = mul_add(joint_[a * K + b], normals_[b], draws_[a]);
+        worths_[a] = mul_add(joint_[a * K + b], normals_[b], worths_[a]);
       }
     }
   }
@@ -164,5 +194,5 @@ class Ridge {
   // Of the round.
   Reals slots_, scores_, variances_;
   Reals loadings_;  // (D, K)
-  Reals gain_, joint_, normals_, draws_;
+  Reals gain_, joint_, normals_, worths_;
 };

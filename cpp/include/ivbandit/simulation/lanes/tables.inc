@@ -16,18 +16,21 @@
 
 class Blind {
  public:
-  explicit Blind(const Recipe& recipe) : K_(recipe.arms) {}
+  explicit Blind(const Recipe& recipe) : K_(recipe.arms), probabilities_(K_) {
+    for (Index a = 0; a < K_; ++a) probabilities_[a] = all(1 / static_cast<double>(K_));
+  }
 
-  void assign(const Turn& /*turn*/, Real* probabilities) const {
-    for (Index a = 0; a < K_; ++a) probabilities[a] = all(1 / static_cast<double>(K_));
+  Real choose(const Turn& /*turn*/, Real uniform) {
+    return arm_at(probabilities_.data(), K_, uniform);
   }
   static Real learn(const Turn& /*turn*/, Real /*arm*/, Real /*reward*/) { return Real{}; }
 
  private:
   Index K_;
+  Reals probabilities_;
 };
 
-// A Model has  assign(turn, probabilities),  and  learn(turn, arm, reward),  which returns what it
+// A Model has  choose(turn, uniform),  and  learn(turn, arm, reward),  which returns what it
 // had expected of that arm.
 template <typename Model>
 class TableOf final : public Table {
@@ -39,13 +42,12 @@ class TableOf final : public Table {
         worlds_(recipe, seats),
         model_(recipe, arguments...),
         random_(Random()),
-        probabilities_(K_),
         uniforms_(kRoundsABlock),
         arms_(kRoundsABlock) {
     for (Index lane = 0; lane < seats.count; ++lane) {
       const std::uint64_t seed = seats.runs[lane].policy_seed;
       random_.set(lane, Random(seed));
-      set_lane(seeds_, lane, scrambled(Thompson::seeded(1, seed).seed));
+      set_lane(seeds_, lane, scramble(Thompson::seeded(1, seed).seed));
     }
   }
 
@@ -60,8 +62,7 @@ class TableOf final : public Table {
       set_lane(squared_errors_, lane, seats_.runs[lane].tally.totals().squared_errors);
     for (Index i = 0; i < n; ++i) {
       const Turn turn{worlds_.block(), i, first + i, seats_, seeds_};
-      model_.assign(turn, probabilities_.data());
-      const Real arm = arms_[i] = arm_at(probabilities_.data(), K, uniforms_[i]);
+      const Real arm = arms_[i] = model_.choose(turn, uniforms_[i]);
       const Real* means = &worlds_.block().means[i * K];
       const Real mean = of_arm(means, K, 1, arm);
       const Real reward = worlds_.reward(i, arm, mean);
@@ -98,7 +99,7 @@ class TableOf final : public Table {
   Bits seeds_ = {};
   Real regret_ = {}, earned_ = {}, squared_errors_ = {};
   Real low_ = all(kInfinity), high_ = all(-kInfinity);
-  Reals probabilities_, uniforms_, arms_;
+  Reals uniforms_, arms_;
 };
 
 inline std::unique_ptr<Table> table_for(const Recipe& recipe, Seats seats) {

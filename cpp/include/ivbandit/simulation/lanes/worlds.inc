@@ -39,16 +39,20 @@ class Worlds {
 
   void draw(Index n) {
     if (!first_) return draw_each(n);
-    if (const auto* world = std::get_if<formulas::Cubic>(&first_->formula)) draw_all(*world, n);
-    if (const auto* world = std::get_if<formulas::Crossing>(&first_->formula)) draw_all(*world, n);
-    if (const auto* world = std::get_if<formulas::Lines>(&first_->formula)) draw_all(*world, n);
-    if (const auto* world = std::get_if<formulas::Clicks>(&first_->formula)) draw_all(*world, n);
+    if (const auto* world = std::get_if<formulas::CubicRound>(&first_->formula))
+      draw_all(*world, n);
+    if (const auto* world = std::get_if<formulas::CrossingRound>(&first_->formula))
+      draw_all(*world, n);
+    if (const auto* world = std::get_if<formulas::LinesRound>(&first_->formula))
+      draw_all(*world, n);
+    if (const auto* world = std::get_if<formulas::ClicksRound>(&first_->formula))
+      draw_all(*world, n);
   }
 
   // Of round i, in which these arms have these means.
   EIGEN_ALWAYS_INLINE Real reward(Index i, Real arm, Real mean) {
     if (first_) {
-      const auto* clicks = std::get_if<formulas::Clicks>(&first_->formula);
+      const auto* clicks = std::get_if<formulas::ClicksRound>(&first_->formula);
       return clicks != nullptr ? reward_of(*clicks, mean, block_.shocks[i])
                                : reward_of(formulas::Context(), mean, block_.shocks[i]);
     }
