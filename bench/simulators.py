@@ -57,7 +57,7 @@ JOBS = {
 
 
 def peak() -> float:
-    """The multiply-adds a second of NumPy's matrix product, which runs near the processor's peak."""
+    """The multiply-adds a second of NumPy's matrix product, which is near the processor's peak."""
     A = np.random.default_rng(0).normal(size=(1500, 1500))
     return len(A) ** 3 / seconds(partial(np.matmul, A, A))[0]
 

@@ -9,6 +9,10 @@ from ivbandit.kernels import RBF, Polynomial
 
 POLICIES = {
     "Uniform": ivb.Uniform,
+    "UCB1": ivb.UCB1,
+    "BetaThompson": ivb.BetaThompson,
+    "EpsilonGreedy": ivb.EpsilonGreedy,
+    "OFULIV": ivb.OFULIV,
     "DIVELS": partial(ivb.DIVELS, Polynomial(2), Polynomial(2)),
     "DIVELS-RBF": partial(ivb.DIVELS, RBF(), RBF()),
     "IVBandit": ivb.IVBandit,
@@ -22,6 +26,8 @@ POLICIES = {
     "GKBUCB-certified": partial(ivb.GKBUCB, Polynomial(2), certified=True, norm_bound=2),
     "GKBUCB-likelihood": partial(ivb.GKBUCB, Polynomial(2), certified="likelihood", norm_bound=30),
 }
+
+WITHOUT_POSTERIOR = ["Uniform", "UCB1", "BetaThompson", "EpsilonGreedy", "OFULIV", "DIVELS"]
 
 ACTIONS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.5]])
 

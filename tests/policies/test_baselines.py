@@ -121,6 +121,15 @@ def test_oful_iv_plays_the_published_bound(instruments):
         policy.observe(decision.id, y[-1])
 
 
+def test_oful_iv_plays_named_arms_as_it_plays_numbered_ones():
+    named, numbered, rng = ivb.OFULIV(), ivb.OFULIV(), np.random.default_rng(0)
+    for noise in rng.normal(size=40):
+        made = named.choose(None, list("abcd")), numbered.choose(None, 4)
+        assert_allclose(made[0].probabilities, made[1].probabilities)
+        for policy, decision in zip((named, numbered), made, strict=True):
+            policy.observe(decision.id, MEANS[decision.arm] + noise)
+
+
 def test_oful_iv_is_misled_less_than_linucb():
     world, linear = ivb.envs.ConfoundedArms(), ivb.KernelUCB(ivb.kernels.Linear(offset=0))
     ours, theirs = (ivb.simulate(world, policy, 4000, 8) for policy in (ivb.OFULIV(), linear))
@@ -151,7 +160,7 @@ def test_a_saved_baseline_goes_on_as_it_would_have(make, before):
         for _ in range(rounds):
             decision = policy.choose(rng.normal(size=2), 4, rng.normal(size=2))
             policy.observe(decision.id, rng.random() * MEANS[decision.arm])
-            arms.append(decision.probabilities.tolist() + [decision.arm])
+            arms.append([*decision.probabilities, decision.arm])
         return arms
 
     policy = make(seed=3)
@@ -169,7 +178,7 @@ def test_a_saved_baseline_goes_on_as_it_would_have(make, before):
         (lambda: ivb.OFULIV(ridge=0), "ridge"),
         (lambda: ivb.OFULIV(delta=1), "delta"),
         (lambda: ivb.OFULIV().warm_start(None, [1.0, 2.0], [0, 1]), "takes no log"),
-        (lambda: ivb.OFULIV().choose(np.zeros(600), 2), "at most 512 columns"),
+        (lambda: ivb.OFULIV().choose(np.zeros(5000), 2), "at most 4096 columns"),
         (lambda: ivb.envs.Arms([]), "means"),
         (lambda: ivb.envs.Arms([0.5, 1.2]), "between 0 and 1, got 1.2"),
         (lambda: ivb.envs.Arms([1, -1], "poisson"), "got -1"),

@@ -11,11 +11,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ivbandit as ivb
 from ivbandit.kernels import RBF, Delta, Linear, Polynomial
-from policies.catalogue import ACTIONS, POLICIES, play
+from policies.catalogue import ACTIONS, POLICIES, WITHOUT_POSTERIOR, play
 from reference.likelihood import gaussian_posterior
 
 pytestmark = pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
-LEARNING = [name for name in POLICIES if not name.startswith(("Uniform", "DIVELS"))]
+LEARNING = [name for name in POLICIES if not name.startswith(tuple(WITHOUT_POSTERIOR))]
 KINDS = [ivb.IVBandit, ivb.KernelIGW, ivb.GKBUCB, ivb.KernelUCB, ivb.KernelTS]
 C, Z = [0.1, 0.2], [0.3, 0.4]
 
@@ -153,7 +153,7 @@ def test_a_snapshot_checks_its_input_and_cannot_be_changed():
         pickle.dumps(frozen)
 
 
-@pytest.mark.parametrize("name", ["Uniform", "DIVELS"])
+@pytest.mark.parametrize("name", WITHOUT_POSTERIOR)
 def test_policies_without_a_posterior_say_so(name):
     with pytest.raises(ValueError, match="no posterior, and so no standard errors"):
         POLICIES[name]().predict(C, ACTIONS, return_std=True)

@@ -27,7 +27,7 @@ def path(tmp_path):
 @pytest.mark.parametrize("rounds", [0, 1, 37, 150])
 def test_a_break_changes_no_decision(path, rng, name, rounds):
     policy = POLICIES[name](seed=3, labels=["a", "b", "ç"])
-    if rounds == 37:
+    if rounds == 37 and name != "OFULIV":  # It takes no log.
         policy.warm_start(
             *rng.normal(size=(2, 50, 2)), rng.integers(2, size=50), rng.normal(size=50)
         )

@@ -121,7 +121,7 @@ def test_a_shorter_run_is_the_beginning_of_a_longer_one():
 def test_experiments_play_in_lanes_too():
     world, policy = PAIRS["ucb1"]
     trial = experiments.Experiment({"arms": world}, {"ucb": policy}, horizon=100, runs=19)
-    ((_, result),) = experiments.run(trial).items()
+    result = experiments.run(trial)["arms", "ucb"]
     assert_array_equal(result.final_regret, simulate(world, policy, 100, 19).final_regret)
 
 

@@ -17,7 +17,8 @@ IVBANDIT_INLINE TwoStageLearner::TwoStageLearner(TwoStageSettings settings) : se
 }
 
 IVBANDIT_INLINE void TwoStageLearner::check_layout(const Layout& layout, Index /*arms*/) const {
-  constexpr Index kMostColumns = 512;  // Each reward costs their cube.
+  constexpr Index kMostColumns =
+      4096;  // Each reward costs their square, and the cube of those in use.
   require(layout.inputs() + layout.instrument <= kMostColumns, "OFULIV takes at most ",
           kMostColumns, " columns of context, action and instrument, got ",
           layout.inputs() + layout.instrument);
@@ -38,7 +39,9 @@ IVBANDIT_INLINE void TwoStageLearner::add(const RewardedRound& round,
   Vector x(d), row(sums_.cols());
   x << round.context.vector(), round.actions[round.taken].vector();
   row << instrument.vector(), x.tail(exogenous_), x, round.reward;
-  sums_.noalias() += row.head(sums_.rows()) * row.transpose();
+  for (Index j = 0; j < row.size(); ++j) {
+    if (row[j] != 0) sums_.col(j) += row[j] * row.head(sums_.rows());
+  }
   publish();
 }
 
@@ -47,9 +50,19 @@ IVBANDIT_INLINE void TwoStageLearner::add_log(const Log& /*log*/, const Executio
 }
 
 IVBANDIT_INLINE void TwoStageLearner::publish() {
-  const Index q = sums_.rows(), d = features_->size();
-  const Matrix G_root = definite_root(sums_.leftCols(q) + settings_.ridge * Matrix::Identity(q, q));
-  const Matrix whitened = product(inverse_root(G_root).transpose().eval(), sums_.rightCols(d + 1));
+  // Records leave room for many columns. One that was always 0 keeps its prior, and needs no solve.
+  const Index all_z = sums_.rows(), all_x = features_->size();
+  std::vector<Index> z, columns, coefficients;
+  for (Index j = 0; j < all_z + all_x; ++j) {
+    if (j != 0 && j != all_z && (sums_.col(j).array() == 0).all()) continue;
+    columns.push_back(j);
+    j < all_z ? z.push_back(j) : coefficients.push_back(1 + j - all_z);
+  }
+  columns.push_back(all_z + all_x);
+  const Matrix sums = sums_(z, columns);
+  const Index q = length(z), d = length(coefficients);
+  const Matrix G_root = definite_root(sums.leftCols(q) + settings_.ridge * Matrix::Identity(q, q));
+  const Matrix whitened = product(inverse_root(G_root).transpose().eval(), sums.rightCols(d + 1));
   const Matrix moments = product(whitened.leftCols(d).transpose().eval(), whitened);
   const Matrix H_root =
       definite_root(moments.leftCols(d) + settings_.ridge * Matrix::Identity(d, d));
@@ -61,11 +74,12 @@ IVBANDIT_INLINE void TwoStageLearner::publish() {
   Posterior next;  // Its first coefficient is the level, which this model lacks.
   next.features = features_;
   next.constant = 0;
-  next.theta.setZero(1 + d);
-  next.theta.tail(d) = beta;
-  next.root.setIdentity(1 + d, 1 + d);
-  next.root.bottomRightCorner(d, d) = inverse_root(H_root);
-  next.prior_variances.setConstant(d, 1 / settings_.ridge);
+  next.theta.setZero(1 + all_x);
+  next.theta(coefficients) = beta.col(0);
+  next.root.setZero(1 + all_x, 1 + all_x);
+  next.root.diagonal().setConstant(1 / std::sqrt(settings_.ridge));
+  next.root(coefficients, coefficients) = inverse_root(H_root);
+  next.prior_variances.setConstant(all_x, 1 / settings_.ridge);
   next.certified_width = settings_.noise * std::sqrt(information - 2 * std::log(settings_.delta));
   posterior_ = std::move(next);
 }

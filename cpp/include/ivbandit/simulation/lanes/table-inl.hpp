@@ -42,19 +42,21 @@ struct Tables {
   std::unique_ptr<Table> (*make)(const Recipe& recipe, Seats seats);
 };
 
-inline Tables tables() {
+// For so many runs. The two wider sets round alike, so a few runs may take the narrower.
+inline Tables tables([[maybe_unused]] Index runs) {
 #if defined(IVBANDIT_WIDER_LOOPS)
   const std::string_view name = simd::loops().name;
-  if (name == simd::avx512::kName) return {avx512::kWidth, avx512::table_for};
-  if (name == simd::avx2::kName) return {avx2::kWidth, avx2::table_for};
+  if (name == simd::avx512::kName && runs > avx2::kWidth)
+    return {avx512::kWidth, avx512::table_for};
+  if (name != simd::baseline::kName) return {avx2::kWidth, avx2::table_for};
 #endif
   return {baseline::kWidth, baseline::table_for};
 }
 
-IVBANDIT_INLINE Index width() { return tables().width; }
+IVBANDIT_INLINE Index width() { return tables(kWidest).width; }
 
 IVBANDIT_INLINE std::unique_ptr<Table> make_table(const Recipe& recipe, Seats seats) {
-  return tables().make(recipe, seats);
+  return tables(seats.count).make(recipe, seats);
 }
 
 }  // namespace ivbandit::detail::lanes
