@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ivbandit import workers
 from ivbandit._inputs import Floats
 from ivbandit.experiments._experiment import Cell, Experiment
-from ivbandit.simulation import simulate
+from ivbandit.simulation import WholeRun, simulate
 from ivbandit.simulation._simulate import is_native, lanes_of
 from ivbandit.simulation._threads import SECONDS_A_REPORT, Report
 
@@ -38,7 +38,8 @@ def cut(missing: dict[Cell, NDArray[np.bool_]]) -> Iterator[Part]:
     most = math.ceil(sum(map(np.count_nonzero, missing.values())) / _LEAST_PARTS)
 
     def parts_of(cell: Cell) -> Iterator[Part]:
-        rounds = _NATIVE_ROUNDS if is_native(cell.world, cell.policy) else _PYTHON_ROUNDS
+        quick = is_native(cell.world, cell.policy) or isinstance(cell.policy, WholeRun)
+        rounds = _NATIVE_ROUNDS if quick else _PYTHON_ROUNDS
         lanes = lanes_of(cell.world, cell.policy, cell.delay)
         size = lanes * max(min(rounds // cell.horizon, most // lanes), 1)
         edges = np.flatnonzero(np.diff(missing[cell], prepend=False, append=False))
