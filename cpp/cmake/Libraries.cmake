@@ -9,9 +9,11 @@ function(ivbandit_add_compiled name uses)
       set(source "${CMAKE_CURRENT_BINARY_DIR}/ivbandit_units/${unit}.cpp")
       file(CONFIGURE OUTPUT "${source}" CONTENT "#include <ivbandit/${header}>\n")
       target_sources(${target} PRIVATE "${source}")
-      if(unit STREQUAL "lanes") # A world must round its draws in lanes as it does alone.
-        set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES COMPILE_OPTIONS
-          $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=off>)
+      # A world must round its draws in lanes as it does alone. A precompiled header would undo that.
+      if(unit STREQUAL "lanes")
+        set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES
+          SKIP_PRECOMPILE_HEADERS ON
+          COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=off>)
       endif()
     endforeach()
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -1,6 +1,7 @@
 """Runs that share a vector register decide as each would through `choose` and `observe`."""
 
 import os
+import platform
 import subprocess
 import sys
 
@@ -53,8 +54,9 @@ def require_the_same_decisions(world, policy, delay=0):
         for side in (policy, ByHand(policy))
     )
     assert_array_equal(quick.arms, slow.arms)
-    assert_allclose(quick.regret, slow.regret, rtol=1e-12)
-    assert_allclose(quick.earned, slow.earned, rtol=1e-12)
+    rounding = 0 if platform.machine() == "x86_64" else 1e-12  # Others fuse scalar operations too.
+    assert_allclose(quick.regret, slow.regret, rtol=rounding)
+    assert_allclose(quick.earned, slow.earned, rtol=rounding)
     assert_allclose(quick.error, slow.error, rtol=1e-3, atol=1e-9)
 
 

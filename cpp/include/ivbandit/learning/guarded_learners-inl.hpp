@@ -43,7 +43,8 @@ IVBANDIT_INLINE GuardedLearners::Screened GuardedLearners::screened(const Log& l
   settings().check_inputs(Layout::of(log));
   for (const double reward : log.rewards) settings().check_reward(reward);
   Screened result{{log.rewards.begin(), log.rewards.end()}, fence_};
-  result.met_wild_reward = result.fence && result.fence->screen_log(result.rewards, records_.rewards());
+  result.met_wild_reward =
+      result.fence && result.fence->screen_log(result.rewards, records_.rewards());
   return result;
 }
 

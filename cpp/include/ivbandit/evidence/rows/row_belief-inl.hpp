@@ -60,10 +60,12 @@ inline Belief belief_in_logs(const PartSums& logged, const AnchorDesign& design,
   // The sums are singular wherever the log does not tell two features apart.
   constexpr double kRounding = 1e-11;
   const auto sums = logged.squares.topLeftCorner(P, P);
-  const PivotedCholesky factor(sums, {P, kRounding, kRounding * sums.diagonal().maxCoeff()}, execution);
+  const PivotedCholesky factor(sums, {P, kRounding, kRounding * sums.diagonal().maxCoeff()},
+                               execution);
   Matrix slopes = factor.root();
   Belief belief;
-  belief.targets = factor.whiten(logged.squares.bottomLeftCorner(1, P), execution).transpose() - inner_products(slopes, posterior.theta);
+  belief.targets = factor.whiten(logged.squares.bottomLeftCorner(1, P), execution).transpose() -
+                   inner_products(slopes, posterior.theta);
   solve_definite(L, slopes);
   belief.loadings = product(F, slopes, execution);
   if (with_levels) {
