@@ -198,3 +198,27 @@ def test_the_world_of_arms_has_the_rewards_of_its_family(family, variances):
     rewards = ivb.envs.Arms(MEANS, family).sample(50_000).rewards
     assert_allclose(rewards.mean(axis=0), MEANS, atol=0.015)
     assert_allclose(rewards.var(axis=0), variances, rtol=0.05)
+
+
+def test_thompson_draws_from_the_posterior_among_many_similar_arms():
+    rng, grid, kernel = (
+        np.random.default_rng(0),
+        np.linspace(0, 1, 64)[:, None],
+        ivb.kernels.RBF(0.1),
+    )
+    for _ in range(5):
+        x, wide = rng.random((400, 1)), rng.uniform(-5, 6, (200, 1))  # More features than arms.
+        x = np.vstack([x, wide])
+        y = 2 * np.sin(3 * x[:, 0]) + rng.normal(size=len(x))
+        policy = ivb.KernelTS(kernel).warm_start(None, x, y)
+        gain = np.linalg.solve(kernel(x) + np.eye(len(x)), kernel(x, grid)).T
+        draws = rng.multivariate_normal(
+            gain @ y,
+            kernel(grid) - gain @ kernel(x, grid),
+            20_000,
+            method="eigh",
+            check_valid="ignore",
+        )
+        wins = np.bincount(draws.argmax(axis=1), minlength=64) / 20_000
+        found = policy.choose_batch(None, grid, size=300).probabilities.mean(axis=0)
+        assert np.abs(found - wins).sum() < 0.1

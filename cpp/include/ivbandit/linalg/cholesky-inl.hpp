@@ -41,7 +41,7 @@ IVBANDIT_INLINE Matrix definite_root(const MatrixIn& S, const Execution& executi
 
 IVBANDIT_INLINE void factor_semidefinite(MatrixOut S) {
   for (Index j = 0; j < S.cols(); ++j) {
-    const double whole = S(j, j);
+    const double whole = S(j, j) *= 1 + kAddedVariance;
     auto column = S.col(j).tail(S.rows() - j);
     for (Index k = 0; k < j; ++k) column -= S(j, k) * S.col(k).tail(column.size());
     column *= column[0] > kSpentVariance * std::abs(whole) ? 1 / std::sqrt(column[0]) : 0;

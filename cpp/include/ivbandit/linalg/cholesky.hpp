@@ -18,6 +18,9 @@ Matrix definite_root(const MatrixIn& S, const Execution& execution = {});
 
 // Earlier variables explain one that has less than this share of its variance left.
 inline constexpr double kSpentVariance = 1e-10;
+// Each variance is raised by this share. Otherwise the rounding of a small pivot would grow from
+// column to column, until the factor had nothing to do with the covariance.
+inline constexpr double kAddedVariance = 10 * kSpentVariance;
 
 // S <- L for a covariance that may be singular, in place and without allocating. A variable that
 // the earlier ones explain gets a zero column. Good enough to draw from, but not to solve with.

@@ -175,6 +175,7 @@ class Ridge {
         Real rest{};
         for (Index j = 0; j < D; ++j)
           rest = mul_add(d_[j] * loadings_[j * K + a], loadings_[j * K + b], rest);
+        if (a == b) rest *= 1 + kAddedVariance;
         rest -= dot(&joint_[a * K], &joint_[b * K], b);
         if (a == b)
           per_pivot = rest > kSpentVariance * variances_[b] ? 1.0 / root_of(rest) : Real{};
