@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 import ivbandit as ivb
 from cpp.building import native_tests, run
 from cpp.programs import GUIDES, ROOT, TUTORIAL, blocks
-from policies.catalogue import POLICIES
+from policies.catalogue import POLICIES, WITHOUT_POSTERIOR
 
 pytestmark = pytest.mark.xdist_group("core")
 
@@ -23,7 +23,8 @@ def test_every_policy_learns_behind_a_lock():
     rates = dict(re.findall(r"(\w+) +click rate (.*)", example("embed")))
     assert set(rates) == {name for name in POLICIES if "-" not in name}
     learnt = {name for name in rates if float(rates[name]) > float(rates["Uniform"]) + 0.1}
-    assert learnt >= set(rates) - {"Uniform", "DIVELS"}  # DIVELS needs more rounds than these.
+    # DIVELS needs more rounds than these, and no baseline has a slope for each arm.
+    assert learnt >= set(rates) - set(WITHOUT_POSTERIOR)
 
 
 def test_the_service_learns_as_two_threads_serve(tmp_path):

@@ -41,7 +41,7 @@ void demonstrate(const char* name, std::unique_ptr<ivb::Policy> policy) {
       on_their_way.pop_front();
     }
   }
-  std::cout << std::left << std::setw(10) << name << " click rate " << std::fixed
+  std::cout << std::left << std::setw(13) << name << " click rate " << std::fixed
             << std::setprecision(2) << clicks / kRounds << '\n';
 }
 
@@ -89,6 +89,10 @@ int main(int argc, char** argv) try {
     return 0;
   }
   demonstrate("Uniform", std::make_unique<ivb::Uniform>());
+  demonstrate("UCB1", std::make_unique<ivb::UCB1>());
+  demonstrate("BetaThompson", std::make_unique<ivb::BetaThompson>());
+  demonstrate("EpsilonGreedy", std::make_unique<ivb::EpsilonGreedy>());
+  demonstrate("OFULIV", std::make_unique<ivb::OFULIV>());
   demonstrate<ivb::IVBandit>("IVBandit", ivb::IVBanditOptions());
   demonstrate<ivb::DIVELS>("DIVELS", ivb::DIVELSOptions());
   demonstrate<ivb::GKBUCB>("GKBUCB", ivb::GKBUCBOptions());
