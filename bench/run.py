@@ -32,6 +32,7 @@ PERFORMANCE = (
 )
 RESULTS = (
     "tables",
+    "adapting",
     "traps",
     "markets",
     "curves",

@@ -225,6 +225,14 @@ inline void bind_policy(py::module_& module) {
       .def("pending", &Policy::pending)
       .def("expired", &Policy::expired)
       .def("unfamiliar", &Policy::unfamiliar)
+      .def("current_half_life", &Policy::current_half_life)
+      .def("changes",
+           [](const Policy& policy) {
+             py::list found;
+             for (const auto& [began, noticed, half_life] : policy.changes())
+               found.append(py::make_tuple(began, noticed, half_life));
+             return found;
+           })
       .def("instrument_columns", &Policy::instrument_columns);
 }
 
@@ -321,6 +329,7 @@ void bind_policies(py::module_& module) {
     IVBANDIT_FIELD(dual_kernel);
     confoundings().visit_field(visit, options.confounding);
     IVBANDIT_FIELD(exogenous);
+    IVBANDIT_FIELD(notices_change);
     targets().visit_field(visit, options.target);
     family_kinds().visit_field(visit, options.family);
   };
@@ -344,6 +353,7 @@ void bind_policies(py::module_& module) {
     IVBANDIT_FIELD(certified);
     certifications().visit_field(visit, options.certification);
     IVBANDIT_FIELD(norm_bound);
+    IVBANDIT_FIELD(notices_change);
     IVBANDIT_FIELD(delta);
   };
   bind_with_options<GKBUCB, detail::OnlinePolicy>(module, "GKBUCB", gkb)

@@ -302,6 +302,7 @@ class Deployment:
             **{name: counts[name] for name in COUNTS},
             unfamiliar=policy.unfamiliar,
             version=version,
+            changes=policy.changes,
             earned=earned,
             lift=lift,
             warnings=cautions,

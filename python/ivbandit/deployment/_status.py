@@ -6,6 +6,7 @@ from typing import Any
 
 from ivbandit._text import aligned
 from ivbandit.findings._parts import Estimate, finite
+from ivbandit.policies import Change
 
 COUNTS = ("late", "repeated", "unknown", "learnt", "refused", "damaged", "pruned")
 _TITLES = {
@@ -45,6 +46,7 @@ class Status:
         unfamiliar: The number of new or missing values in the decisions that it has learnt from.
         pruned: The number of decisions that :meth:`~ivbandit.Deployment.prune` has removed.
         version: The version of the published policy, which rises each time one is published.
+        changes: The changes in the world that the policy has noticed, oldest first.
         earned: The mean of ``value * reward - cost`` for a decision.
         lift: How much more that is than uniform play would have earned.
         warnings: Reasons to doubt the estimates, as sentences.
@@ -70,6 +72,7 @@ class Status:
     unfamiliar: int
     pruned: int
     version: int
+    changes: list[Change]
     earned: Estimate | None
     lift: Estimate | None
     warnings: list[str]
@@ -83,7 +86,8 @@ class Status:
         rows = [[title, f"{getattr(self, name):,}"] for name, title in _TITLES.items()]
         rows += [["Earned a decision", str(self.earned or "not yet known")]]
         rows += [["Lift over uniform play", str(self.lift or "not yet known")]]
-        return "\n".join([*aligned(rows), *(f"Warning: {warning}" for warning in self.warnings)])
+        warnings = (f"Warning: {warning}" for warning in self.warnings)
+        return "\n".join([*aligned(rows), *map(str, self.changes), *warnings])
 
     def to_dict(self) -> dict[str, Any]:
         """Gives the findings as plain data that JSON can hold.

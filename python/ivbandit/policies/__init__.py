@@ -3,6 +3,7 @@
 from ivbandit._warnings import AssumptionWarning
 from ivbandit.policies._base import Policy
 from ivbandit.policies._baselines import OFULIV, UCB1, BetaThompson, EpsilonGreedy, Uniform
+from ivbandit.policies._change import Change
 from ivbandit.policies._decisions import (
     Decision,
     Decisions,
@@ -23,6 +24,7 @@ __all__ = [
     "UCB1",
     "AssumptionWarning",
     "BetaThompson",
+    "Change",
     "Decision",
     "Decisions",
     "EpsilonGreedy",

@@ -1,5 +1,6 @@
 """The default policy, and the rival that shows what its instruments buy."""
 
+import math
 from collections.abc import Sequence
 from typing import Unpack
 
@@ -28,8 +29,8 @@ class IVBandit(Policy):
             By default it may touch all of them in a round with an instrument, and none of them in a
             log.
         seed: The seed of the policy's random draws.
-        half_life: For a world that drifts, the number of rewards after which an old reward counts
-            half as much. None never forgets.
+        half_life: The number of rewards after which an old reward counts half as much. With None
+            the policy notices change and drift by itself, and ``math.inf`` never forgets.
         rank: The largest number of landmarks, which are the points that approximate a kernel with
             infinitely many features. More are slower and more exact.
         target: What :meth:`~Policy.choose` maximises. ``"reward"`` is the mean reward of making a
@@ -91,6 +92,7 @@ class IVBandit(Policy):
             exogenous=None
             if exogenous is None
             else _inputs.integers(exogenous, "exogenous").tolist(),
+            notices_change=half_life != math.inf,
             **learning(kernel, half_life, rank),
         )
 

@@ -1,5 +1,6 @@
 """Policies that learn from each reward at once. They ignore instruments."""
 
+import math
 from typing import Literal, Unpack
 
 from ivbandit import _core, _families, _inputs, kernels
@@ -68,8 +69,8 @@ class GKBUCB(_OnlinePolicy):
         norm_bound: A bound on the norm of the true score function in the kernel's function space
             (its RKHS norm). The confidence set holds only if this bound does.
         delta: The probability that the confidence set ever misses the truth.
-        half_life: For a world that drifts, the number of rewards after which an old reward counts
-            half as much. None never forgets.
+        half_life: The number of rewards after which an old reward counts half as much. With None
+            the policy notices change and drift by itself, and ``math.inf`` never forgets.
         **options: The options that every policy takes. :class:`~ivbandit.Policy` lists them.
 
     Example:
@@ -127,6 +128,7 @@ class GKBUCB(_OnlinePolicy):
             certification="likelihood" if by_likelihood else "published",
             norm_bound=1.0 if norm_bound is None else _inputs.number(norm_bound, "norm_bound"),
             delta=_inputs.number(delta, "delta"),
+            notices_change=half_life != math.inf,
             **learning(kernel, half_life, rank),
         )
 

@@ -57,8 +57,9 @@ def as_arguments(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any
     idle = ("seed",) if options.get("certified") else ("seed", "norm_bound")
     if options.get("certification") == "likelihood":
         options = options | {"certified": "likelihood"}
+    unset = _UNSET if options.get("notices_change", True) else _UNSET | {"half_life": None}
     return {
         name: _READERS[name](value) if name in _READERS else value
         for name in names
-        if name not in idle and (value := options[name]) not in (None, _UNSET.get(name))
+        if name not in idle and (value := options[name]) not in (None, unset.get(name))
     }

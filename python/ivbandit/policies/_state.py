@@ -11,6 +11,7 @@ from ivbandit._names import keywords
 from ivbandit._saving import PathLike, Saveable
 from ivbandit._settings import describe
 from ivbandit.policies import _options
+from ivbandit.policies._change import Change
 from ivbandit.policies._decision_log import DecisionLog
 from ivbandit.policies._decisions import Decision
 from ivbandit.policies._options import CommonOptions
@@ -167,6 +168,17 @@ class PolicyState(Predictor, Saveable):
     def unfamiliar(self) -> int:
         """The number of items, and of values in records, that were new or missing when met."""
         return self._core.unfamiliar()
+
+    @property
+    def changes(self) -> list[Change]:
+        """The latest thousand changes in the world that the policy has noticed, oldest first."""
+        with self._lock:
+            return [Change(*found) for found in self._core.changes()]
+
+    @property
+    def current_half_life(self) -> float:
+        """The number of rewards after which an old one now counts half. It may be infinite."""
+        return self._core.current_half_life()
 
     @property
     def epoch(self) -> int:

@@ -25,7 +25,10 @@ IVBANDIT_INLINE void ArmRecords::age(double half_life) {
   rewards_ *= factor;
   repeats_ *= factor;
   squares_ *= factor;
-  for (auto& [key, record] : arms_) record.rewards.discount(factor);
+  for (auto& [key, record] : arms_) {
+    record.rewards.discount(factor);
+    record.blanks *= factor;
+  }
 }
 
 IVBANDIT_INLINE double ArmRecords::noise_ratio(const ArmRecord& record) const {
@@ -45,6 +48,8 @@ IVBANDIT_INLINE void ArmRecords::count(ArmRecord* record, double reward) {
   repeats_ += std::min(own.count, 1.0);
   own.add(reward);
   squares_ += own.squares;
+  if (reward < record->lowest) record->blanks = 0, record->lowest = reward;
+  if (reward == record->lowest) record->blanks += 1;
   record->trial_rewards = std::max(record->trial_rewards - 1, 0.0);
 }
 

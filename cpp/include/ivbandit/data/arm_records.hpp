@@ -12,6 +12,8 @@ struct ArmRecord {
   RewardSummary rewards;
   // How many more rewards it is owed, because one of its rewards was too wild to believe yet.
   double trial_rewards = 0;
+  double lowest = kInfinity;  // Its lowest reward,
+  double blanks = 0;          // and how many of its rewards were that.
 };
 
 class ArmRecords {
@@ -34,9 +36,13 @@ class ArmRecords {
   void add_past(const RewardTally& all, const std::map<ArmKey, RewardSummary>& by_arm);
 
   void put_on_trial(ArmKey key) {
-    // They would show a jackpot again that comes one time in thirty, and cost little if none does.
-    constexpr double kTrialRewards = 100;
+    // They would show a jackpot again that comes one time in fifty, 99 times in 100.
+    constexpr double kTrialRewards = 230;
     arms_[key].trial_rewards = kTrialRewards;
+  }
+
+  void end_trials() {
+    for (auto& [key, record] : arms_) record.trial_rewards = 0;
   }
 
   // Discounts the rewards for the time since the last call.

@@ -78,6 +78,7 @@ class Fence {
   // For a learner that has had rewards which this fence never saw.
   void forbid_restart() { may_restart_ = false; }
 
+  bool holds_any() const { return rounds_.size() > 0; }
   bool lies_above(double reward) const { return reward > range_.high; }
   bool has_spread() const { return range_.high > range_.low; }
 

@@ -35,6 +35,7 @@ class Forecast {
   Index first_id = 0;             // The id that the first round's decision has, or would have.
   double degrees_of_freedom = 0;  // How many coefficients the data determine.
   double rewards = 0;             // How many it has had.
+  double remembered = 1;          // The share of those that it has not forgotten.
   double precision = 0;           // 1 / the mean squared error of a score.
   double certified_width = 0;     // In standard errors, if the model has a confidence set.
   // Null unless the learner keeps records. Then those of the arms on offer are here too: (K) if all

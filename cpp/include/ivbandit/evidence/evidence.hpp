@@ -11,6 +11,7 @@
 #include <memory>
 #include <optional>
 
+#include "ivbandit/evidence/change_watch.hpp"
 #include "ivbandit/evidence/settings.hpp"
 #include "ivbandit/model/posterior.hpp"
 #include "ivbandit/model/solver.hpp"
@@ -31,9 +32,10 @@ struct Inputs {
 enum class Occasion : std::uint8_t {
   kBeforeReward,  // It can still be stopped.
   kAfterReward,
-  kRoom,   // Old rows are about to become sums.
-  kLog,    // A log, or a part of one, has come,
-  kShare,  // or the sums of a part have.
+  kRoom,    // Old rows are about to become sums.
+  kLog,     // A log, or a part of one, has come,
+  kShare,   // or the sums of a part have.
+  kChange,  // It has been told to forget.
   kEpoch,
 };
 
@@ -61,7 +63,8 @@ struct Problem {
 //
 //   void follow(const Inputs&);                    the layout has become known, or has changed
 //   bool full() const;                             whether the next row needs room first
-//   void add(round, arm, Posterior&);              a live reward, which may update the posterior
+//   void add(round, arm, Posterior&, watch);       a live reward; any watch is told of its error
+//   void adapt(Adaptation, const Posterior&);      the world has changed, or drifts at a new rate
 //   void add_log(log, Posterior&, learner, ...);   it calls on the learner for rows and refits
 //   Due due(const Posterior&, Occasion) const;
 //   void pose(last posterior, FitRequest, Problem&, Steps&);

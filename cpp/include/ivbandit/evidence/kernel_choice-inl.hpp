@@ -7,6 +7,13 @@
 
 namespace ivbandit::detail {
 
+IVBANDIT_INLINE double share_left_out(const Landmarks& landmarks, const MatrixIn& X) {
+  Matrix F(X.rows(), landmarks.size());
+  landmarks.transform(X, F);
+  const double left = landmarks.residuals(X, F).sum();
+  return left > 0 ? left / (left + F.squaredNorm()) : 0;
+}
+
 IVBANDIT_INLINE bool KernelChoice::retuning_due(const FeaturesPtr& current,
                                                 const KernelPoints& evidence) const {
   if (!current) return true;
@@ -81,7 +88,13 @@ IVBANDIT_INLINE FeaturesPtr KernelChoice::grown(const MatrixIn& played,
     const Eigen::Map<const Vector> features(F.data(), F.size());
     if (lacks(features, residual)) landmarks.admit(played.middleRows(i, 1), features, residual);
   }
-  return shared(Features(FeatureMap(std::move(landmarks))));
+  if (has_room(landmarks)) return shared(Features(FeatureMap(std::move(landmarks))));
+  const Matrix candidates = spread_sample(RowMatrix(played), landmark_candidates(settings_.rank));
+  Landmarks spread =
+      choose_landmarks(kernel, candidates, {settings_.rank, *settings_.admission_share}, execution);
+  // Among many columns the points that are furthest apart are the rarest, and serve the rest worse.
+  const bool is_better = share_left_out(spread, candidates) < share_left_out(landmarks, candidates);
+  return shared(Features(FeatureMap(std::move(is_better ? spread : landmarks))));
 }
 
 }  // namespace ivbandit::detail

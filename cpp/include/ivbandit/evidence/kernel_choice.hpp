@@ -32,6 +32,9 @@ class KernelPoints {
   ~KernelPoints() = default;
 };
 
+// The share of the kernel that landmarks leave out, on average over the rows of X.
+double share_left_out(const Landmarks& landmarks, const MatrixIn& X);
+
 struct FeatureSettings {
   std::optional<Kernel> kernel;  // Empty: the default kernel, tuned on the data.
   Index rank = 0;                // The most landmarks.
@@ -74,6 +77,9 @@ class KernelChoice {
     tuned_at_ = rows;
   }
 
+  // For evidence that starts again, after a change.
+  void restart() { tuned_at_ = 0; }
+
   // Whether a point with these features and this residual is too far from all landmarks,
   bool lacks(const VectorIn& features, double residual) const;
   // and whether there is room for one more.
@@ -93,7 +99,7 @@ class KernelChoice {
   Matrix sample(const FeaturesPtr& current, const KernelPoints& evidence) const;
 
   // Exact features for a small polynomial kernel. Otherwise the played points that are needed
-  // become landmarks, the newest first.
+  // become landmarks, the newest first. If there is no room for all, they are spread out.
   FeaturesPtr grown(const MatrixIn& played, const Execution& execution) const;
 
   FeatureSettings settings_;

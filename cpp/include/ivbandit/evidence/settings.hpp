@@ -72,6 +72,8 @@ struct LearnerSettings {
   Target target = Target::kReward;
   bool guarded = false;  // Whether wild rewards are held back, and a record of each arm is kept.
 
+  bool notices_change = false;  // If so, the half-life is whatever the rewards have called for.
+
   // Null unless those are the kernel's settings.
   const ConfoundingSettings* confounding() const {
     return std::get_if<ConfoundingSettings>(&of_kernel);

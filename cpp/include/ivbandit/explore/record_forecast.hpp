@@ -9,7 +9,8 @@ class RecordForecast {
  public:
   Rounds rounds;
   Index first_id = 0;
-  double certified_width = 0;  // It has no confidence set.
+  double certified_width = 0;  // It has no confidence set,
+  double remembered = 1;       // and forgets nothing.
 
   void read(const ArmRecords& records, const Rounds& shown, Index id) {
     records_ = &records;

@@ -9,7 +9,8 @@ namespace ivbandit::detail {
 
 IVBANDIT_INLINE void SoftOptimism::operator()(Forecast& forecast, double* out) const {
   const Index K = forecast.rounds.arms;
-  const double widened = widening * std::log1p(forecast.rewards) / forecast.degrees_of_freedom;
+  const double widened = std::max(forecast.remembered, least_widening) * widening *
+                         std::log1p(forecast.rewards) / forecast.degrees_of_freedom;
   const RewardRange range = forecast.range_of_worths();
   const auto width_at = [&](double best) {
     const double room = std::clamp((range.high - best) / headroom, least_room, 1.0);

@@ -18,6 +18,9 @@ struct SoftOptimism {
   // arm. Where there are many, varied contexts do much of the exploring.
   double usual_width = 0.65;
   double widening = 0.35;
+  // Forgetting widens the errors by itself. So the second term shrinks with the share of the
+  // rewards that is remembered, down to this.
+  double least_widening = 0.1;
   // No arm can gain much on one that is nearly sure of the largest reward. So room is the
   // best-looking arm's distance from that, over this many deviations, and from least_room to 1.
   double headroom = 2;

@@ -24,7 +24,7 @@ class FlexibleRegression {
     constexpr Index kSteps = 6;
     const RowMatrix sample = spread_sample(W, kSampleRows);
     features_ = {
-        RobustColumns::without_levels(sample), sample, {}, kLandmarks, kLandmarks, execution};
+        RobustColumns::without_levels(sample), sample, {}, {kLandmarks, kLandmarks}, execution};
     Matrix left = targets - additive_.nonlinear_part(W);
     means_ = left.colwise().mean();
     left.rowwise() -= means_.transpose();

@@ -13,19 +13,20 @@
 namespace ivbandit::detail {
 
 IVBANDIT_INLINE AdaptiveFeatures::AdaptiveFeatures(RobustColumns columns, MatrixView sample,
-                                                   const Relevance& relevance, Index landmarks,
-                                                   Index most, const Execution& execution)
+                                                   const Relevance& relevance, const Extent& extent,
+                                                   const Execution& execution)
     : columns_(std::move(columns)) {
   if (columns_.dense.empty()) return;
-  set_metric(relevance);
-  pick_polynomial_columns(most);
-  most_landmarks_ = landmarks;
-  place_landmarks(sample, std::min(landmarks, most), execution);
+  set_metric(relevance, extent);
+  pick_polynomial_columns(extent);
+  if (extent.finest >= kCoarse) {
+    most_landmarks_ = extent.landmarks;
+    place_landmarks(sample, std::min(extent.landmarks, extent.most), execution);
+  }
   finish();
   const Matrix raw = (*this)(sample);
   standardise_on(raw);
-  usual_residual_ =
-      mean_residual(raw.bottomRightCorner(held_out(sample.rows()), this->landmarks()));
+  usual_residual_ = mean_residual(raw.bottomRightCorner(held_out(sample.rows()), landmarks()));
 }
 
 IVBANDIT_INLINE AdaptiveFeatures::LeftOut AdaptiveFeatures::write(Span<double> x, double* out,
@@ -41,7 +42,7 @@ IVBANDIT_INLINE AdaptiveFeatures::LeftOut AdaptiveFeatures::write(Span<double> x
     const RobustColumn& column = columns_.dense[j];
     const double value = column.read(x[column.index]);
     const double size = column.size(value);
-    blends[j] = blend(column.rank(value), size);
+    if (m > 0) blends[j] = blend(column.rank(value), size);
     const Index k = linear_place_[j];
     if (k == 0) continue;
     out[k] = size;
@@ -51,21 +52,23 @@ IVBANDIT_INLINE AdaptiveFeatures::LeftOut AdaptiveFeatures::write(Span<double> x
   left.linear = std::min(left.linear, kLargestValue);
   Index next = starts_[kQuadratic];
   each_product([&](Index k, Index l) { out[next++] = out[k] * out[l]; });
-  auto placed = work.col(1).head(p);
-  if (metric_.size() == 0) {
-    placed = blends.cwiseProduct(stretches_);
-  } else {
-    placed.setZero();
-    add_columns(metric_, blends, placed);
+  if (m > 0) {
+    auto placed = work.col(1).head(p);
+    if (metric_.size() == 0) {
+      placed = blends.cwiseProduct(stretches_);
+    } else {
+      placed.setZero();
+      add_columns(metric_, blends, placed);
+    }
+    double* similarities = work.col(2).data();
+    simd::loops().doubles.write_distances(simd::reading(landmarks_.points), placed.data(), 1,
+                                          similarities);
+    apply_profile(profile(), similarities, m, similarities);
+    double* bands = out + starts_[kCoarse];
+    write_loadings(whitening_, similarities, bands);
+    left.kernel = std::max(1 - Span<double>(bands, m).vector().squaredNorm(), 0.0) *
+                  std::pow(unit_[size() - 1], 2);
   }
-  double* similarities = work.col(2).data();
-  simd::loops().doubles.write_distances(simd::reading(landmarks_.points), placed.data(), 1,
-                                        similarities);
-  apply_profile(profile(), similarities, m, similarities);
-  double* bands = out + starts_[kCoarse];
-  write_loadings(whitening_, similarities, bands);
-  left.kernel = std::max(1 - Span<double>(bands, m).vector().squaredNorm(), 0.0) *
-                std::pow(unit_[size() - 1], 2);
   for (Index k = 1; k < size(); ++k) out[k] = (out[k] - centre_[k]) * unit_[k];
   return left;
 }
@@ -73,12 +76,16 @@ IVBANDIT_INLINE AdaptiveFeatures::LeftOut AdaptiveFeatures::write(Span<double> x
 IVBANDIT_INLINE void AdaptiveFeatures::transform(MatrixView X, MatrixOut out) const {
   out.col(0).setOnes();
   if (size() == 1) return;
-  const Matrix Z = placed(X, [&](Index j, Index i, double size) {
-    if (linear_place_[j] > 0) out(i, linear_place_[j]) = size;
+  for_blocks(X.rows(), kCachedRows, [&](Index first, Index count) {
+    for (Index k = 0; k < length(linear_); ++k) {
+      const RobustColumn& column = columns_.dense[linear_[k]];
+      for (Index i = first; i < first + count; ++i)
+        out(i, 1 + k) = column.size(column.read(X(i, column.index)));
+    }
   });
   Index next = starts_[kQuadratic];
   each_product([&](Index k, Index l) { out.col(next++) = out.col(k).cwiseProduct(out.col(l)); });
-  landmarks_.transform(Z, out.rightCols(landmarks()));
+  if (landmarks() > 0) landmarks_.transform(placed(X), out.rightCols(landmarks()));
   for (Index k = 1; k < centre_.size(); ++k)
     simd::loops().doubles.shift_and_scale(centre_[k], unit_[k], out.rows(), out.col(k).data());
 }
@@ -89,10 +96,15 @@ IVBANDIT_INLINE Matrix AdaptiveFeatures::operator()(MatrixView X) const {
   return result;
 }
 
+IVBANDIT_INLINE bool AdaptiveFeatures::reads(Index column) const {
+  return std::any_of(linear_.begin(), linear_.end(),
+                     [&](Index j) { return columns_.dense[j].index == column; });
+}
+
 IVBANDIT_INLINE bool AdaptiveFeatures::misses(MatrixView X) const {
   if (X.rows() == 0) return false;
   return kFeatureTuning.rows_a_stray * columns_.most_strays(X) > X.rows() ||
-         (size() > 1 &&
+         (landmarks() > 0 &&
           mean_residual(whitened(X)) >
               kFeatureTuning.novel_multiple * usual_residual_ + kFeatureTuning.novel_share);
 }
@@ -102,21 +114,39 @@ IVBANDIT_INLINE Relevance AdaptiveFeatures::relevance(MatrixView X,
   constexpr double kSizesARank = 1.7;  // The deviation of a size over that of a rank.
   const Index p = length(columns_.dense);
   if (p < 2) return {};
-  // With s = sqrt(3) |z - u|, the Matern kernel has the gradient  -3 exp(-s) (z - u).
-  const Matrix Z = placed(X);
-  Matrix pulls = zeros(X.rows(), landmarks());
-  add_product_transposed(coefficients.rightCols(landmarks()), whitening_.dense(), pulls);
-  const Kernel decay = Kernel::matern(0.5, {1 / std::sqrt(3.0)});
-  pulls.array() *= 3 * unit_[size() - 1] * gram_of(decay, Z, landmarks_.points).array();
-  const Vector totals = product(pulls, Vector::Ones(landmarks()));
-  Matrix slopes = product(pulls, landmarks_.points) - totals.asDiagonal() * Z;
-  slopes = metric_.size() > 0 ? product(slopes, metric_) : slopes * stretches_.asDiagonal();
+  Matrix slopes = zeros(X.rows(), p);
+  if (landmarks() > 0) {
+    // With s = sqrt(3) |z - u|, the Matern kernel has the gradient  -3 exp(-s) (z - u).
+    const Matrix Z = placed(X);
+    Matrix pulls = zeros(X.rows(), landmarks());
+    add_product_transposed(coefficients.rightCols(landmarks()), whitening_.dense(), pulls);
+    const Kernel decay = Kernel::matern(0.5, {1 / std::sqrt(3.0)});
+    pulls.array() *= 3 * unit_[size() - 1] * gram_of(decay, Z, landmarks_.points).array();
+    const Vector totals = product(pulls, Vector::Ones(landmarks()));
+    slopes = product(pulls, landmarks_.points) - totals.asDiagonal() * Z;
+    slopes = metric_.size() > 0 ? product(slopes, metric_) : slopes * stretches_.asDiagonal();
+  }
   for (Index k = 0; k < length(linear_); ++k)
     slopes.col(linear_[k]) += kSizesARank * unit_[1 + k] * coefficients.col(1 + k);
 
+  // A product's slope along one column is the other's size.
+  Index next = starts_[kQuadratic];
+  const auto sizes = [&](Index k) {
+    const RobustColumn& column = columns_.dense[linear_[k - 1]];
+    return Vector(X.matrix().col(column.index).unaryExpr([&](double x) {
+      return column.size(column.read(x));
+    }));
+  };
+
+  each_product([&](Index k, Index l) {
+    const Vector pull = kSizesARank * unit_[next] * coefficients.col(next);
+    slopes.col(linear_[k - 1]) += pull.cwiseProduct(sizes(l));
+    slopes.col(linear_[l - 1]) += pull.cwiseProduct(sizes(k));
+    ++next;
+  });
   Relevance result{{}, slopes.colwise().squaredNorm(), {}};
   for (const RobustColumn& column : columns_.dense) result.columns.push_back(column.index);
-  if (p <= kFeatureTuning.most_rotated) result.products = squares_of(slopes);
+  if (landmarks() > 0 && p <= kFeatureTuning.most_rotated) result.products = squares_of(slopes);
   return result;
 }
 
@@ -143,12 +173,26 @@ IVBANDIT_INLINE void AdaptiveFeatures::finish() {
 }
 
 IVBANDIT_INLINE Matrix AdaptiveFeatures::placed(MatrixView X) const {
-  return placed(X, [](Index /*column*/, Index /*row*/, double /*size*/) {});
+  Matrix blends(X.rows(), length(columns_.dense));
+  for_blocks(X.rows(), kCachedRows, [&](Index first, Index count) {
+    for (Index j = 0; j < blends.cols(); ++j) {
+      const RobustColumn& column = columns_.dense[j];
+      for (Index i = first; i < first + count; ++i) {
+        const double value = column.read(X(i, column.index));
+        blends(i, j) = blend(column.rank(value), column.size(value));
+      }
+    }
+  });
+  if (metric_.size() > 0) return product(blends, metric_);
+  return blends * stretches_.asDiagonal();
 }
 
-IVBANDIT_INLINE void AdaptiveFeatures::set_metric(const Relevance& relevance) {
+IVBANDIT_INLINE void AdaptiveFeatures::set_metric(const Relevance& relevance,
+                                                  const Extent& extent) {
   const Index p = length(columns_.dense);
-  const double average = relevance.squares.size() > 0 ? relevance.squares.mean() : 0;
+  const double average =
+      relevance.squares.sum() /
+      std::max(static_cast<double>(relevance.squares.size() - length(extent.idle_columns)), 1.0);
   const bool known = average > 1 / kLargestValue && average < kLargestValue;
   Picks places;
   Vector squares = Vector::Ones(p);
@@ -163,22 +207,30 @@ IVBANDIT_INLINE void AdaptiveFeatures::set_metric(const Relevance& relevance) {
     return std::pow(std::max(square, 0.0) + kFeatureTuning.least_relevance,
                     kFeatureTuning.relevance_power);
   };
-  stretches_ = squares.unaryExpr(stretch);
+  Vector heeded(p);
+  for (Index j = 0; j < p; ++j) heeded[j] = extent.is_idle(columns_.dense[j].index) ? 0 : 1;
+  if (heeded.sum() == 0) heeded.setOnes();
+  stretches_ = squares.unaryExpr(stretch).cwiseProduct(heeded);
   if (!known || relevance.products.size() == 0 || p > kFeatureTuning.most_rotated) return;
   Matrix products = picked(relevance.products, places) * (kFeatureTuning.rotation / average);
   products.diagonal() = squares;
   const SymmetricEigen axes(products);
   const Vector lengths = axes.values.unaryExpr(stretch);
-  metric_ = product(axes.vectors * lengths.asDiagonal(), axes.vectors.transpose());
+  const Matrix turned = heeded.asDiagonal() * axes.vectors;
+  metric_ = product(turned * lengths.asDiagonal(), turned.transpose());
 }
 
-IVBANDIT_INLINE void AdaptiveFeatures::pick_polynomial_columns(Index most) {
-  linear_.resize(columns_.dense.size());
-  std::iota(linear_.begin(), linear_.end(), Index{0});
+IVBANDIT_INLINE void AdaptiveFeatures::pick_polynomial_columns(const Extent& extent) {
+  const Index most = extent.most;
+  for (Index j = 0; j < length(columns_.dense) && extent.finest > kLevel; ++j) {
+    if (stretches_[j] > 0) linear_.push_back(j);
+  }
   std::stable_sort(linear_.begin(), linear_.end(),
                    [&](Index j, Index k) { return stretches_[j] > stretches_[k]; });
   const Index p = length(linear_);
-  multiplied_ = p <= kFeatureTuning.most_multiplied && p * (p + 1) / 2 <= most ? p : 0;
+  const bool multiplies =
+      extent.finest > kLinear && p <= kFeatureTuning.most_multiplied && p * (p + 1) / 2 <= most;
+  multiplied_ = multiplies ? p : 0;
   linear_.resize(std::min({p, kFeatureTuning.most_linear, most}));
 }
 

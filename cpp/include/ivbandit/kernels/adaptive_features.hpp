@@ -30,10 +30,21 @@ class AdaptiveFeatures {
 
   AdaptiveFeatures() = default;
 
-  // sample: (n, d), with the candidates for landmarks first. There will be no more than `most`
-  // features of each kind.
+  // How many features there may be.
+  struct Extent {
+    Index landmarks = 0;
+    Index most = 0;                        // Of each kind.
+    Group finest = kFine;                  // The kernel has all of its bands or none.
+    std::vector<Index> idle_columns = {};  // Rising. They get no features.
+
+    bool is_idle(Index column) const {
+      return std::binary_search(idle_columns.begin(), idle_columns.end(), column);
+    }
+  };
+
+  // sample: (n, d), with the candidates for landmarks first.
   AdaptiveFeatures(RobustColumns columns, MatrixView sample, const Relevance& relevance,
-                   Index landmarks, Index most, const Execution& execution);
+                   const Extent& extent, const Execution& execution);
 
   // So many of a sample's last rows show what is usually left out. They are seldom landmarks.
   static Index held_out(Index rows) { return std::max<Index>(rows / 4, 1); }
@@ -43,10 +54,17 @@ class AdaptiveFeatures {
     return std::upper_bound(starts_.begin(), starts_.end(), feature) - starts_.begin() - 1;
   }
   Index count_of(Group group) const { return starts_[group + 1] - starts_[group]; }
+  // The column that a linear feature reads.
+  Index column_of(Index feature) const { return columns_.dense[linear_[feature - 1]].index; }
+  bool reads(Index column) const;
   Index landmarks() const { return landmarks_.size(); }
   Index most_landmarks() const { return most_landmarks_; }
   // Of one row, roughly, in multiply-adds.
-  Index cost() const { return cost_of(size(), length(columns_.dense)); }
+  Index cost() const {
+    constexpr Index kAPass = 20;
+    return landmarks() > 0 ? cost_of(size(), length(columns_.dense))
+                           : size() * (size() / 2 + kAPass);
+  }
   static Index cost_of(Index size, Index columns) {
     constexpr Index kAFeature = 100;  // An exponential, and a few passes through memory.
     constexpr Index kAColumn = 300;   // A search among its knots.
@@ -82,6 +100,9 @@ class AdaptiveFeatures {
  private:
   friend struct Stored<AdaptiveFeatures>;
 
+  static constexpr Index kCachedRows =
+      32;  // Each column is read from these while they are at hand.
+
   const Factor& profile() const { return landmarks_.kernel.terms()[0].factors[0]; }
 
   Matrix whitened(MatrixView X) const;
@@ -104,32 +125,14 @@ class AdaptiveFeatures {
     return (1 - kFeatureTuning.size_share) * rank + kFeatureTuning.size_share * size / 2;
   }
 
-  // The points that the kernel reads, in length scales. It calls see(dense column, row, size).
-  template <typename See>
-  Matrix placed(MatrixView X, const See& see) const {
-    constexpr Index kCachedRows = 32;  // Each column is read from these while they are at hand.
-    Matrix blends(X.rows(), length(columns_.dense));
-    for_blocks(X.rows(), kCachedRows, [&](Index first, Index count) {
-      for (Index j = 0; j < blends.cols(); ++j) {
-        const RobustColumn& column = columns_.dense[j];
-        for (Index i = first; i < first + count; ++i) {
-          const double value = column.read(X(i, column.index));
-          const double size = column.size(value);
-          see(j, i, size);
-          blends(i, j) = blend(column.rank(value), size);
-        }
-      }
-    });
-    if (metric_.size() > 0) return product(blends, metric_);
-    return blends * stretches_.asDiagonal();
-  }
+  // The points that the kernel reads, in length scales.
   Matrix placed(MatrixView X) const;
 
   // A column that the last fit did not read counts as average.
-  void set_metric(const Relevance& relevance);
+  void set_metric(const Relevance& relevance, const Extent& extent);
 
   // The most relevant columns come first.
-  void pick_polynomial_columns(Index most);
+  void pick_polynomial_columns(const Extent& extent);
   void place_landmarks(MatrixView sample, Index count, const Execution& execution);
 
   // raw: the features of the sample before this.

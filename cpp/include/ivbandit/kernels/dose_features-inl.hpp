@@ -37,9 +37,11 @@ IVBANDIT_INLINE AdaptiveFeatures dose_features(const DoseRange& range, const Exe
   columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, false));
   if (range.low > 0)
     columns.dense.push_back(RobustColumn::spanning(0, range.low, range.high, true));
-  return {
-      std::move(columns), grid, {}, kFeatureTuning.dose_landmarks, kFeatureTuning.dose_landmarks,
-      execution};
+  return {std::move(columns),
+          grid,
+          {},
+          {kFeatureTuning.dose_landmarks, kFeatureTuning.dose_landmarks},
+          execution};
 }
 
 }  // namespace ivbandit::detail

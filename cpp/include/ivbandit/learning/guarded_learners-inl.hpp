@@ -29,8 +29,11 @@ IVBANDIT_INLINE void GuardedLearners::add(const RewardedRound& round, const Exec
   const Fence::Verdict verdict = fence_->judge(round);
   if (verdict == Fence::Verdict::kLearn) return learn(round, {});
   if (verdict == Fence::Verdict::kHold) return put_on_trial(round);
-  if (verdict == Fence::Verdict::kRelease)
-    return fence_->release([&](const auto& held) { learn(held, {}); }, [](const auto& /*held*/) {});
+  if (verdict == Fence::Verdict::kRelease) {
+    fence_->release([&](const auto& held) { learn(held, {}); }, [](const auto& /*held*/) {});
+    if (!fence_->holds_any()) records_.end_trials();
+    return;
+  }
   learners_.forget();
   records_ = ArmRecords();
   if (reads_offers()) offer(Rounds::one(round.context, round.actions[round.taken]));

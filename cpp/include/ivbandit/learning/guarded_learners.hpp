@@ -52,7 +52,7 @@ class GuardedLearners {
 
   void refit(const Execution& execution) {
     learners_.refit(execution);
-    records_.age(settings().half_life);
+    if (!settings().notices_change) records_.age(settings().half_life);
     published_ = records_;
   }
 
@@ -87,7 +87,8 @@ class GuardedLearners {
   // More of an arm's rewards will tell a jackpot from a slip. A wild loss gets none: if it is real,
   // finding that out is what costs.
   void put_on_trial(const RewardedRound& round) {
-    if (fence_->lies_above(round.reward)) records_.put_on_trial(key_of_round(round));
+    if (fence_->has_spread() && fence_->lies_above(round.reward))
+      records_.put_on_trial(key_of_round(round));
     met_wild_reward_ = met_wild_reward_ || fence_->has_spread();
   }
 

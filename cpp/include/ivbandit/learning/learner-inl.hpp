@@ -13,7 +13,7 @@ inline std::variant<RowEvidence, PointEvidence, RoundEvidence> no_evidence(
 }
 
 IVBANDIT_INLINE Learner::Learner(const LearnerSettings& settings, const LearnerPlan& plan)
-    : plan_(plan), evidence_(no_evidence(plan.evidence, settings)) {
+    : plan_(plan), evidence_(no_evidence(plan.evidence, settings)), watch_(settings.half_life) {
   if (plan.evidence == EvidenceKind::kRows && settings.response)
     posterior_.response() = *settings.response;
   follow(plan, {});
@@ -80,6 +80,12 @@ IVBANDIT_INLINE void Learner::add_share(const LogShare& share, const Execution& 
     std::get<RoundEvidence>(evidence_).add_share(share);
   }
   settle(Occasion::kShare, execution);
+}
+
+IVBANDIT_INLINE void Learner::adapt(const Adaptation& adaptation) {
+  finish({});
+  std::visit([&](auto& evidence) { evidence.adapt(adaptation, posterior_); }, evidence_);
+  settle(Occasion::kChange, {});
 }
 
 IVBANDIT_INLINE void Learner::refit(const Execution& execution) {
@@ -182,7 +188,11 @@ IVBANDIT_INLINE void Learner::work(Index slices, const Execution& execution) {
 }
 
 IVBANDIT_INLINE void Learner::learn(const RewardedRound& round, Index arm) {
-  std::visit([&](auto& evidence) { evidence.add(round, arm, posterior_); }, evidence_);
+  std::visit(
+      [&](auto& evidence) {
+        evidence.add(round, arm, posterior_, plan_.watches ? &watch_ : nullptr);
+      },
+      evidence_);
   settle(Occasion::kAfterReward, {});
 }
 

@@ -56,6 +56,10 @@ class Learner final : private LogReader {
   // If it is stopped, the learner must not be used again.
   void add_share(const LogShare& share, const Execution& execution);
 
+  // What the errors of its predictions call for, if they are watched.
+  std::optional<Adaptation> take_adaptation() { return watch_.take(); }
+  void adapt(const Adaptation& adaptation);
+
   // Ends an epoch. It may leave a task half done.
   void refit(const Execution& execution);
 
@@ -121,6 +125,7 @@ class Learner final : private LogReader {
   std::variant<RowEvidence, PointEvidence, RoundEvidence> evidence_;
   Posterior posterior_;
   std::optional<Posterior> explored_;
+  ChangeWatch watch_;
 
   // The refit comes first where both are owed.
   bool owes_refit_ = false;

@@ -49,6 +49,27 @@ IVBANDIT_INLINE void Learners::add(const RewardedRound& round, const Execution& 
   effects_.prepare(execution);
   effects_.add(round);
   if (earnings_) earnings_->add(round);
+  ++rewards_;
+  keep_up();
+}
+
+IVBANDIT_INLINE void Learners::keep_up() {
+  constexpr Index kMostChanges = 1000;
+  if (const auto adaptation = (earnings_ ? *earnings_ : effects_).take_adaptation()) {
+    settings_.half_life = adaptation->half_life;
+    if (earnings_) earnings_->adapt(*adaptation);
+    effects_.adapt(*adaptation);
+    refitted_at_ = rewards_;
+    if (!adaptation->has_changed) return;
+    if (length(changes_) == kMostChanges) changes_.erase(changes_.begin());
+    changes_.push_back(
+        {std::max<Index>(rewards_ - adaptation->since, 0), rewards_, adaptation->half_life});
+  }
+  if (changes_.empty()) return;
+  const double wait = std::min(
+      (kTuning.refit_growth - 1) * static_cast<double>(refitted_at_ - changes_.back().noticed),
+      settings_.half_life / kTuning.refits_a_half_life);
+  if (static_cast<double>(rewards_ - refitted_at_) > wait) refit({});
 }
 
 IVBANDIT_INLINE void Learners::add_log(const Log& log, const Execution& execution) {
@@ -63,6 +84,7 @@ IVBANDIT_INLINE void Learners::add_log(const Log& log, const Execution& executio
 IVBANDIT_INLINE void Learners::refit(const Execution& execution) {
   if (earnings_) earnings_->refit(execution);
   effects_.refit(execution);
+  refitted_at_ = rewards_;
   const auto* rounds = effects_.evidence<RoundEvidence>();
   if (rounds == nullptr || earnings_ || settings_.target != Target::kReward) return;
   const Index rewards = rounds->live().rewards();

@@ -6,6 +6,17 @@
 
 #include "ivbandit/learning/learner.hpp"
 
+namespace ivbandit {
+
+// A change in how rewards answer to rounds. Its times are counts of live rewards.
+struct Change {
+  Index began = 0;  // An estimate.
+  Index noticed = 0;
+  double half_life = kInfinity;  // That which the policy went on with. A finite one means drift.
+};
+
+}  // namespace ivbandit
+
 namespace ivbandit::detail {
 
 class Learners {
@@ -19,6 +30,9 @@ class Learners {
 
   // In a log that live rewards can overrule. Empty if there is none.
   std::optional<Trust> trust() const;
+
+  // The latest ones, oldest first.
+  const std::vector<Change>& changes() const { return changes_; }
 
   // 1 where the test does not apply.
   double overidentification_p_value(const Execution& execution) const;
@@ -55,6 +69,8 @@ class Learners {
  private:
   friend struct Stored<Learners>;
 
+  // Acts on what the watch has found, and refits as often as a young or forgetful model needs.
+  void keep_up();
   // If it is stopped, the old plan stays.
   void replan(const Profile& profile, const Execution& execution);
 
@@ -62,7 +78,10 @@ class Learners {
   Profile profile_;
   Learner effects_;
   std::optional<Learner> earnings_;
-  Index tested_at_ = 0;  // The rewards when the arms were last tested for being alike.
+  std::vector<Change> changes_;
+  Index rewards_ = 0;      // Live ones,
+  Index refitted_at_ = 0;  // and those that there were at the last refit.
+  Index tested_at_ = 0;    // The rewards when the arms were last tested for being alike.
 };
 
 }  // namespace ivbandit::detail

@@ -47,11 +47,15 @@ IVBANDIT_INLINE Plan plan_for(const LearnerSettings& settings, const Profile& pr
   if (rows.reads_logs() && profile.has_logged_doses) rows.inputs.layout.layout.dose = true;
   const bool rows_read_all =
       settings.prefers_tensor && !profile.needs_kernel && (rows.reads_logs() || !profile.has_log);
-  if (rows_read_all && !instrumented && !profile.has_declined_offers) return {rows, {}};
+  if (rows_read_all && !instrumented && !profile.has_declined_offers) {
+    rows.watches = settings.notices_change;
+    return {rows, {}};
+  }
 
   LearnerPlan kernel{confounding != nullptr ? EvidenceKind::kRounds : EvidenceKind::kPoints,
                      {{profile.layout}, Regressor::kTaken, profile.live}};
   Plan plan{kernel, {}};
+  plan.effects.watches = settings.notices_change;
   if (settings.target != Target::kReward) return plan;
   if (rows_read_all || roles.confounded_arms || profile.arms_differ) {
     plan.earnings = rows;
@@ -59,6 +63,7 @@ IVBANDIT_INLINE Plan plan_for(const LearnerSettings& settings, const Profile& pr
     kernel.inputs.regressor = Regressor::kChosen;
     plan.earnings = kernel;
   }
+  if (plan.earnings) std::swap(plan.earnings->watches, plan.effects.watches);
   return plan;
 }
 

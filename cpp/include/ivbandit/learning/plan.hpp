@@ -42,6 +42,8 @@ struct LearnerPlan {
   EvidenceKind evidence = EvidenceKind::kRows;
   Inputs inputs;
 
+  bool watches = false;  // Whether its errors are watched for change.
+
   // The rows of a log lack the instruments that live rounds show.
   bool reads_logs() const { return !inputs.layout.reads_instruments; }
 };

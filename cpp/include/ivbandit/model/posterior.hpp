@@ -75,6 +75,7 @@ struct Posterior : Response {
   double noise = 1;    // The variance of a reward, pooled over the arms, and over 1 / its weight.
   double rewards = 0;  // Their number so far,
   RewardRange range;   // their range,
+  double remembered = 1;    // the share of them that is not forgotten,
   bool two_valued = false;  // and whether they have taken just two values, as clicks do.
 
   Response& response() { return *this; }

@@ -59,7 +59,8 @@ IVBANDIT_INLINE void ModelSolver::start_solve() {
     const Matrix& log = model_.sources.back().normal;
     const Vector variances = prior_.cwiseInverse();
     if (effort_.weighing_pass == pass_)
-      trust = Trust::weighed(log, information_, variances, steps_.execution());
+      trust = Trust::weighed(log, information_, variances, variances, Trust::kOfLog,
+                             steps_.execution());
     information_ += trust->tempered(log, variances, steps_.execution());
   }
   precision().diagonal() += prior_;

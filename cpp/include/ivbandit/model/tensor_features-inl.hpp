@@ -72,6 +72,7 @@ IVBANDIT_INLINE void TensorFeatures::choose_pairs(const Vector& multiples, Index
   }
   std::vector<Index> order(expected.size());
   std::iota(order.begin(), order.end(), Index{0});
+  most = std::clamp<Index>((expected.array() > 0).count(), 1, most);
   if (reads_actions() && length(order) > most) {
     std::stable_sort(order.begin() + 1, order.end(),
                      [&](Index k, Index l) { return expected[k] > expected[l]; });

@@ -3,6 +3,8 @@
 // uses.
 #pragma once
 
+#include <array>
+
 #include "ivbandit/base/types.hpp"
 
 namespace ivbandit::detail {
@@ -41,6 +43,42 @@ struct TensorTuning {
   // A usual variance counts for as much as this many coefficients that the rewards determine.
   double strength = 3;
   double level_strength = 1;
+
+  // A block is on if it raises the logarithm of the marginal likelihood by this much, at one of
+  // these
+  // multiples of its usual variance. A lead of so much for each landmark ends the search.
+  double lead_of_block = 2;
+  using Trials = std::array<double, 4>;
+  Trials linear_trials = {0.04, 0.25, 1.5, 8};
+  Trials curve_trials = {1e-3, 1e-2, 0.1, 1};
+  double clear_lead = 0.5;
+  // A policy does not explore for the sake of a block that is off. So lines stay on until their
+  // usual variance trails by this much, and the kernel until this multiple of it for each column
+  // does.
+  double refuting_lead = 5;
+  double faint_kernel = 0.03;
+  // The features were stretched to suit the same rewards, which gains this much a column by chance.
+  double cost_of_stretch = 0.2;
+  double cost_of_metric = 0.7;
+  // Lines choose among so many columns at most. A kernel gives up those whose mean squared slope is
+  // less than this share of the steepest, if that leaves few.
+  Index most_ranked_columns = 64;
+  double flat_share = 0.05;
+  Index few_columns = 3;
+  // All blocks start on. They are first weighed at so many rewards for each arm, and then whenever
+  // the rewards have grown by this factor, or by this number.
+  double rewards_to_weigh = 12;
+  double weighing_growth = 1.5;
+  double longest_unweighed = 32'768;
+  // Blocks that are off get another trial if the residuals show this lead, in a quarter of the rows
+  // or at least in so many, when they are cut by so many pairs of columns at most.
+  double lead_of_screen = 3;
+  Index screened_rows = 2048;
+  double most_cuts = 128;
+  // They also get one, and are not weighed at its end, when a choice that had less than this
+  // probability earns so many deviations more than was expected. It may have hit a small region.
+  double long_shot = 0.2;
+  double windfall = 4.5;
 
   // The usual variance of the noise, over that of the rewards, and the rewards that it counts for.
   double noise = 0.3;

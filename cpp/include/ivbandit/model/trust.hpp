@@ -5,6 +5,8 @@
 // evidence.
 #pragma once
 
+#include <array>
+
 #include "ivbandit/base/execution.hpp"
 
 namespace ivbandit::detail {
@@ -21,14 +23,17 @@ struct Trust {
 
   // What the log says of theta itself.  variances: the prior's, of theta.
   Matrix tempered(const Matrix& log, const Vector& variances, const Execution& execution) const;
+  static constexpr std::array<double, 6> kDrifts{0, 1e-3, 1e-2, 0.1, 1, 10};
+  using Prior = std::array<double, kDrifts.size()>;
+  // The first two count as sound: no model is exact, and many live rewards would show that.
+  static constexpr Prior kOfLog{0.5, 0.1, 0.1, 0.1, 0.1, 0.1};
+
+  // The drift's variance is its factor times `drifting`.
   static Trust weighed(const Matrix& log, const Matrix& live, const Vector& variances,
-                       const Execution& execution);
+                       const Vector& drifting, const Prior& prior, const Execution& execution);
 
  private:
   static constexpr double kWidest = 1;  // A free level drifts by no more than a slope does.
-
-  // The logarithm of the integral of prior times likelihood, up to what does not depend on theta.
-  static double log_mass(const Matrix& form, const Vector& variances, const Execution& execution);
 };
 
 }  // namespace ivbandit::detail

@@ -73,6 +73,8 @@ struct Tuning {
   double landmark_share = 1e-4;
   double certified_landmark_share = 1e-11;
 
+  // Landmarks that have run out are chosen anew once the kernel of so many points has been missed.
+  double uncovered_points = 4;
   Index monomials_a_landmark = 2;  // Those that cost about as much, and so may take its place.
 
   // Dual features cost time in every round, and many of them bring the bias back. A flexible f

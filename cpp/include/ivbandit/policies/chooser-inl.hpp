@@ -73,10 +73,7 @@ IVBANDIT_INLINE void Chooser::assign_more(const Beliefs& beliefs, const Rounds& 
     show_records(records, forecast, scorers.offered);
     std::visit([&](const auto& explorer) { explorer(forecast, out + first * K); },
                explorers(posterior));
-    if (records == nullptr || !Safeguard::applies(forecast)) return;
-    scorers.worths.resize(forecast.rounds.size * K);
-    forecast.write_worths(scorers.worths.data());
-    kSafeguard(forecast, scorers.worths.data(), out + first * K);
+    if (records != nullptr) kSafeguard(forecast, out + first * K, scorers.worths);
   };
   if (explorers.read_records) {
     scorers.of_records.read(*records, rounds, first_id);

@@ -9,7 +9,9 @@ namespace ivbandit {
 IVBANDIT_INLINE GKBUCB::GKBUCB(GKBUCBOptions options) : PolicyOf(std::move(options)) {}
 
 IVBANDIT_INLINE double GKBUCB::width() const {
-  if (!options().certified) return options().width;
+  const auto& explorer = std::get<detail::Optimism>(chooser().explorers.of_kernel);
+  if (!options().certified)
+    return options().width * explorer.share_of_width(posterior().remembered);
   const auto& set = posterior().confidence_set;
   return set ? set->radius() : posterior().certified_width;
 }
@@ -34,7 +36,9 @@ IVBANDIT_INLINE detail::Recipe GKBUCB::recipe(const GKBUCBOptions& options) {
                                    open};
   if (open) settings.response = {family, {}};
   settings.guarded = true;
-  const detail::Optimism explorer{options.width};
+  settings.notices_change = options.notices_change && options.half_life == kInfinity;
+  constexpr double kShareAmidDrift = 0.5;
+  const detail::Optimism explorer{options.width, 0, settings.notices_change ? kShareAmidDrift : 1};
   return {updating(std::move(settings)),
           {explorer, explorer, explorer},
           open ? detail::refit_schedule(options.half_life) : Schedule::doubling()};

@@ -26,6 +26,8 @@ struct GKBUCBOptions : PolicyOptions {
 
   double half_life = kInfinity;  // Rewards after which an old one counts half.
   Certification certification = Certification::kPublished;  // It counts only when certified.
+  // Whether it watches for change and drift, unless a half-life is given.
+  bool notices_change = true;
 };
 
 // Plays the highest  score + width sigma.  theory::certified_width gives the width when certified.

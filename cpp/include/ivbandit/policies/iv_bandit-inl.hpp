@@ -28,6 +28,7 @@ IVBANDIT_INLINE detail::Recipe IVBandit::recipe(const IVBanditOptions& options) 
   settings.target =
       options.target.value_or(confounding.by_arm() ? Target::kStructural : Target::kReward);
   settings.guarded = true;
+  settings.notices_change = options.notices_change && options.half_life == kInfinity;
   return {detail::refitting(std::move(settings)),
           {detail::Plausibility(), detail::SoftOptimism(), detail::LeastShortfall()},
           detail::refit_schedule(options.half_life)};

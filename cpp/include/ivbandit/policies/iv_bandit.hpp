@@ -21,6 +21,8 @@ struct IVBanditOptions : PolicyOptions {
   // It sets the link and the rewards' range. Empty: the link follows the rewards, unless there is a
   // kernel, and then it is the identity.
   std::optional<FamilyKind> family = {};
+  // Whether it watches for change and drift, unless a half-life is given.
+  bool notices_change = true;
 };
 
 namespace detail {

@@ -130,6 +130,14 @@ class Policy {
   Index observed() const { return ledger_.observed(); }
   Index pending() const { return ledger_.open(); }
   Index expired() const { return ledger_.expired(); }
+  // The changes in the world that it has noticed, oldest first. It keeps the latest thousand.
+  std::vector<Change> changes() const {
+    return learners() != nullptr ? learners()->changes() : std::vector<Change>();
+  }
+  // The rewards after which an old one now counts half.
+  double current_half_life() const {
+    return learners() != nullptr ? learners()->settings().half_life : kInfinity;
+  }
   // Values in records that were new or missing.
   Index unfamiliar() const { return chooser_.vocabulary.unfamiliar; }
   Index longest_batch() const { return ledger_.longest_batch(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ivbandit/evidence/belief-inl.hpp"
+#include "ivbandit/evidence/change_watch-inl.hpp"
 #include "ivbandit/evidence/control/control_function-inl.hpp"
 #include "ivbandit/evidence/control/gauss_newton-inl.hpp"
 #include "ivbandit/evidence/control/linked_regression-inl.hpp"

@@ -1,8 +1,10 @@
 // The bodies of `evidence/rows` and `learning`.
 #pragma once
 
+#include "ivbandit/evidence/rows/closed_sums-inl.hpp"
 #include "ivbandit/evidence/rows/level_fit-inl.hpp"
 #include "ivbandit/evidence/rows/log_sums-inl.hpp"
+#include "ivbandit/evidence/rows/residual_screen-inl.hpp"
 #include "ivbandit/evidence/rows/row_belief-inl.hpp"
 #include "ivbandit/evidence/rows/row_design-inl.hpp"
 #include "ivbandit/evidence/rows/row_evidence-inl.hpp"

@@ -20,8 +20,8 @@ IVBANDIT_INLINE Matrix flexible_columns(MatrixView table, Index landmarks, Index
                                         const Execution& execution) {
   if (table.empty()) return {table.rows(), 0};
   const RowMatrix sample = spread_sample(table, kControlTuning.sample_rows);
-  const AdaptiveFeatures features(RobustColumns::without_levels(sample), sample, {}, landmarks,
-                                  most, execution);
+  const AdaptiveFeatures features(RobustColumns::without_levels(sample), sample, {},
+                                  {landmarks, most}, execution);
   return features(table).rightCols(features.size() - 1);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ivbandit/evidence/points/point_evidence.hpp"
+#include "ivbandit/kernels/carry.hpp"
 #include "ivbandit/model/likelihood_expansion.hpp"
 #include "ivbandit/model/tuning.hpp"
 
@@ -25,15 +26,29 @@ IVBANDIT_INLINE PointEvidence::PointEvidence(const LearnerSettings& settings)
   if (is_certified(settings, Certification::kLikelihood)) likelihood_certificate_.emplace(*bounds);
 }
 
-IVBANDIT_INLINE void PointEvidence::add(const RewardedRound& round, Index arm,
-                                        Posterior& posterior) {
+IVBANDIT_INLINE void PointEvidence::add(const RewardedRound& round, Index arm, Posterior& posterior,
+                                        ChangeWatch* watch) {
   point_.clear();
   point_.append(round.context, round.actions[arm]);
   const Span<double> x(point_.data(), point_.size());
   record_.add(x, round.reward, true);
   record_.describe(posterior);
   if (choice_.retuning_due(posterior.features, *this)) record_.set_offered(inputs_of(round));
-  observe(x, round.reward, posterior);
+  const auto [score, variance] = observe(x, round.reward, posterior);
+  if (watch == nullptr) return;
+  const double slope = posterior.family.slope(score);
+  const double unit = posterior.error_scale * posterior.error_scale;
+  const ArmKey key = round.actions.key(arm);
+  const double all = 1 / posterior.family.expected_weight(score) + variance;
+  watch->add({round.reward - posterior.family.mean(score), unit * slope * slope * all,
+              variance / all, is_numbered(key) ? key : 0});
+}
+
+IVBANDIT_INLINE void PointEvidence::adapt(const Adaptation& adaptation,
+                                          const Posterior& /*posterior*/) {
+  record_.forget(adaptation.has_changed ? 1 : adaptation.half_life / std::log(2.0),
+                 std::exp2(-1 / adaptation.half_life));
+  updates_.set_half_life(adaptation.half_life);
 }
 
 IVBANDIT_INLINE void PointEvidence::add_log(const Log& log, Posterior& posterior,
@@ -60,9 +75,12 @@ IVBANDIT_INLINE void PointEvidence::add_log(const Log& log, Posterior& posterior
 IVBANDIT_INLINE Due PointEvidence::due(const Posterior& posterior, Occasion occasion) const {
   if (occasion == Occasion::kBeforeReward) return Due::kNot;
   if (occasion == Occasion::kAfterReward)
-    return updates_.refit_due(rows(), record_.tallies().size()) ? Due::kNow : Due::kNot;
+    return updates_.refit_due(rows(), record_.tallies().size()) || is_outgrown() ? Due::kNow
+                                                                                 : Due::kNot;
   const bool retunes = rows() > 0 && choice_.retuning_due(posterior.features, *this);
-  return retunes || has_unfitted_ || occasion == Occasion::kLog ? Due::kNow : Due::kNot;
+  return retunes || has_unfitted_ || occasion == Occasion::kLog || occasion == Occasion::kChange
+             ? Due::kNow
+             : Due::kNot;
 }
 
 IVBANDIT_INLINE void PointEvidence::pose(const Posterior& last, const FitRequest& request,
@@ -73,9 +91,12 @@ IVBANDIT_INLINE void PointEvidence::pose(const Posterior& last, const FitRequest
     Posterior& next = problem.posterior.emplace();
     next.features = last.features;
     std::optional<KernelChoice> choice;
-    if (may_retune && choice_.retuning_due(last.features, *this))
+    std::optional<Matrix> map;  // From the last features to the next.
+    if ((may_retune && choice_.retuning_due(last.features, *this)) || is_outgrown()) {
       next.features =
           choice.emplace(choice_).choose(last.features, *this, last, true, steps.execution());
+      if (!complete()) map = carry_map(last.features->map(), next.features->map());
+    }
     next.constant = prior().constant;
     next.certified_width = last.certified_width;
     next.confidence_set = last.confidence_set;
@@ -85,15 +106,18 @@ IVBANDIT_INLINE void PointEvidence::pose(const Posterior& last, const FitRequest
     Model& model = problem.model;
     model.append(1, prior().level);
     model.append(next.features->size(), prior().amplitude);
-    Likelihood likelihood = record_.add_to(model, *next.features);
+    Likelihood likelihood = record_.add_to(model, *next.features, map);
     model.resume(variances_);
     problem.expansion = std::make_unique<LikelihoodExpansion>(
         model, std::move(likelihood),
         next.features == last.features ? last.theta : Vector(Vector::Zero(model.size())),
         certificate_ ? kConverged : kTuning.online_tolerance);
 
-    problem.finish = [this, &problem, choice = std::move(choice)](const ModelFit& fit) {
+    problem.finish = [this, &problem, choice = std::move(choice),
+                      map = std::move(map)](const ModelFit& fit) {
       if (choice) choice_ = *choice;
+      if (map) record_.carry(*map);
+      if (choice) updates_.record_features(rows(), mean_residual(*problem.posterior->features));
       problem.posterior->precision =
           static_cast<double>(rows()) / std::max(problem.posterior->degrees_of_freedom, 1.0);
       // Refits are so many that a step for the variances can wait for the next to take effect.
@@ -109,6 +133,12 @@ IVBANDIT_INLINE void PointEvidence::pose(const Posterior& last, const FitRequest
 IVBANDIT_INLINE void PointEvidence::pose_room(const Posterior& posterior, Problem& problem,
                                               Steps& /*steps*/) {
   problem.finish = [this, &posterior](const ModelFit& /*fit*/) { record_.make_room(posterior); };
+}
+
+IVBANDIT_INLINE double PointEvidence::mean_residual(const Features& features) const {
+  return features.map().landmarks()
+             ? share_left_out(*features.map().landmarks(), played(kTuning.offered_rows))
+             : 0;
 }
 
 IVBANDIT_INLINE void PointEvidence::check_ready() const {
@@ -143,12 +173,15 @@ IVBANDIT_INLINE void PointEvidence::begin(const Matrix& X, Index context_columns
   if (likelihood_certificate_) likelihood_certificate_->certify(posterior, record_.tallies());
 }
 
-IVBANDIT_INLINE void PointEvidence::observe(Span<double> x, double reward, Posterior& posterior) {
+IVBANDIT_INLINE std::pair<double, double> PointEvidence::observe(Span<double> x, double reward,
+                                                                 Posterior& posterior) {
   const auto [score, variance] =
       updates_.observe(posterior, updates_.cover(posterior, choice_, x), reward);
-  if (!likelihood_certificate_) return;
-  likelihood_certificate_->observe(posterior.family, score, variance, reward);
-  likelihood_certificate_->certify(posterior, record_.tallies());
+  if (likelihood_certificate_) {
+    likelihood_certificate_->observe(posterior.family, score, variance, reward);
+    likelihood_certificate_->certify(posterior, record_.tallies());
+  }
+  return {score, variance};
 }
 
 }  // namespace ivbandit::detail

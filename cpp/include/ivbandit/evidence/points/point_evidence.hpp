@@ -16,7 +16,8 @@ class PointEvidence final : public Evidence, public KernelPoints {
 
   void follow(const Inputs& /*inputs*/) {}
   bool full() const { return record_.tallies().full(); }
-  void add(const RewardedRound& round, Index arm, Posterior& posterior);
+  void add(const RewardedRound& round, Index arm, Posterior& posterior, ChangeWatch* watch);
+  void adapt(const Adaptation& adaptation, const Posterior& posterior);
   void add_log(const Log& log, Posterior& posterior, LogReader& learner,
                const Execution& execution);
   Due due(const Posterior& posterior, Occasion occasion) const;
@@ -46,11 +47,19 @@ class PointEvidence final : public Evidence, public KernelPoints {
 
   const Prior& prior() const { return record_.settings().prior; }
 
+  // Whether the landmarks have run out, and the points now played lie where there are none.
+  bool is_outgrown() const {
+    return !record_.settings().certificate &&
+           updates_.is_outgrown(rows(), record_.tallies().size());
+  }
+  // The share of the kernel that these features leave out, at the points played.
+  double mean_residual(const Features& features) const;
   // Starts from the prior. X: points like those to come.
   void begin(const Matrix& X, Index context_columns, Posterior& posterior);
 
-  // Learns a reward that the record has just been given.
-  void observe(Span<double> x, double reward, Posterior& posterior);
+  // Learns a reward that the record has just been given. It returns the score there and its
+  // variance, as they were before.
+  std::pair<double, double> observe(Span<double> x, double reward, Posterior& posterior);
 
   PointRecord record_;
   KernelChoice choice_;

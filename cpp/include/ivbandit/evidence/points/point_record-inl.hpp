@@ -21,9 +21,21 @@ IVBANDIT_INLINE void PointRecord::add(Span<double> x, double reward, bool live) 
   ++rewards_;
 }
 
-IVBANDIT_INLINE Likelihood PointRecord::add_to(Model& model, const Features& features) const {
+IVBANDIT_INLINE void PointRecord::forget(double weight, double retention) {
+  retention_ = retention;
+  const double factor = std::min(weight / summary_.count, 1.0);
+  catch_up();
+  tallies_.discount(factor);
+  // The spread of the rewards is their unit, which a single one cannot tell.
+  summary_.discount(std::min(std::max(weight, kTuning.rewards_to_bound) / summary_.count, 1.0));
+}
+
+IVBANDIT_INLINE Likelihood PointRecord::add_to(Model& model, const Features& features,
+                                               const std::optional<Matrix>& map) const {
   const double constant = settings_.prior.constant;
-  Source& earlier = model.sources.emplace_back(tallies_.summary(model.size()));
+  std::optional<Tallies> carried;
+  if (map) carried.emplace(tallies_).carry(*map);
+  Source& earlier = model.sources.emplace_back((map ? *carried : tallies_).summary(model.size()));
   if (settings_.own_units && constant > 0) {  // The level's prior is centred on the mean reward.
     const double level = (settings_.family.score(summary_.mean) - offset()) / constant;
     earlier.normal(0, model.size()) += level / model.blocks[0].variance.value;

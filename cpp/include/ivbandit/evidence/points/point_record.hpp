@@ -29,6 +29,10 @@ class PointRecord {
     if (newest_weight_ != 1) tallies_.discount(1 / std::exchange(newest_weight_, 1));
   }
 
+  // From now on rewards age by this retention, and those so far weigh no more than `weight`.
+  void forget(double weight, double retention);
+  // For features that are  map (the present ones).
+  void carry(const Matrix& map) { tallies_.carry(map); }
   // Summarises the older half of the points at this posterior.
   void make_room(const Posterior& posterior) {
     tallies_.summarise(likelihood(*posterior.features, posterior.constant, tallies_.size() / 2),
@@ -36,8 +40,8 @@ class PointRecord {
   }
 
   // Adds the summarised points to a model whose first block is the level, and returns the
-  // likelihood of the others.
-  Likelihood add_to(Model& model, const Features& features) const;
+  // likelihood of the others. `map` is as for carry, if the features are new.
+  Likelihood add_to(Model& model, const Features& features, const std::optional<Matrix>& map) const;
 
   // Tells a posterior how to read its scores. The scale of its errors moves with every reward.
   void describe(Posterior& posterior) const {

@@ -12,6 +12,13 @@ IVBANDIT_INLINE Span<double> RankOneUpdates::cover(Posterior& posterior, const K
   auto [g, residual] = memo_.at(posterior, x);
   const auto& landmarks = posterior.features->map().landmarks();
   const Span<double> features = g.segment(1, g.size() - 1);
+  if (landmarks && !choice.has_room(*landmarks) && residual > 0) {
+    const double usual =
+        std::min(kFeatureTuning.novel_multiple * usual_left_out_ + kFeatureTuning.novel_share,
+                 (1 + usual_left_out_) / 2);
+    uncovered_ =
+        std::max(uncovered_ + residual / (residual + features.vector().squaredNorm()) - usual, 0.0);
+  }
   if (!landmarks || !choice.lacks(features.vector(), residual)) return g;
   if (!choice.has_room(*landmarks)) {
     exact_ = false;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ivbandit/evidence/kernel_choice.hpp"
+#include "ivbandit/model/tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -26,6 +27,21 @@ class RankOneUpdates {
     fitted_at_ = rewards;
     drift_ = 1;
     exact_ = exact_ && converged;
+  }
+
+  void set_half_life(double half_life) { half_life_ = half_life; }
+
+  // New features leave out this share of the kernel, at the points played so far.
+  void record_features(Index rewards, double left_out) {
+    chosen_at_ = rewards;
+    usual_left_out_ = left_out;
+    uncovered_ = 0;
+  }
+  // Whether they have since left out far more, and choosing anew can be afforded.
+  bool is_outgrown(Index rewards, Index points) const {
+    return uncovered_ > kTuning.uncovered_points &&
+           static_cast<double>(rewards - chosen_at_) >=
+               kTuning.least_new_share * static_cast<double>(points);
   }
 
   // False once a played point has been left out of the features, or a refit has not converged.
@@ -53,6 +69,9 @@ class RankOneUpdates {
   Index fitted_at_ = 0;  // The rewards that there were then.
   double drift_ = 1;     // The factor by which the determinant of the precision has grown since.
   bool exact_ = true;
+  Index chosen_at_ = 0;
+  double usual_left_out_ = 0;
+  double uncovered_ = 0;  // A CUSUM of the share that is left out beyond what is usual.
   Transient<Memo> memo_;
   Scratch loadings_, scratch_;
 };

@@ -26,6 +26,15 @@ IVBANDIT_INLINE void Tallies::discount(double factor) {
   if (length(kept) < size()) keep(kept);
 }
 
+IVBANDIT_INLINE void Tallies::carry(const Matrix& map) {
+  Matrix whole = zeros(summary_.rows(), 1 + map.rows());  // Transposed, and with the level.
+  whole(0, 0) = 1;
+  whole.bottomRightCorner(summary_.rows() - 1, map.rows()) =
+      map.leftCols(summary_.rows() - 1).transpose();
+  summary_ = inner_products(whole, product(summary_, whole));
+  summary_slope_ = inner_products(whole, summary_slope_);
+}
+
 IVBANDIT_INLINE Matrix Tallies::design(const Features& features, double constant,
                                        Index count) const {
   Matrix result(count, 1 + features.size());

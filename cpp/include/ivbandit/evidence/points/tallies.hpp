@@ -25,7 +25,7 @@ class Tallies {
   Span<double> counts() const { return counts_; }
   Span<double> sums() const { return sums_; }
   bool full() const { return size() >= kMostPoints; }
-  // Whether no point has been summarised. Once one has, the features may only gain landmarks.
+  // Whether no point has been summarised.
   bool complete() const { return summary_.size() == 0; }
 
   void add(Span<double> x, double count, double sum);
@@ -39,6 +39,9 @@ class Tallies {
 
   // Makes every reward so far count `factor` times as much.
   void discount(double factor);
+
+  // Moves the summary to the features  map (the present ones).
+  void carry(const Matrix& map);
 
   // [constant, features] of the first `count` points.
   Matrix design(const Features& features, double constant, Index count) const;

@@ -38,6 +38,13 @@ class LinkedRounds {
   Matrix information_of(Index place, const Sample& rows, const Execution& execution) const;
   void merge(Index place, const Matrix& information);
 
+  // For live rounds that start again.
+  void restart(double retention) {
+    retention_ = retention;
+    has_older_ = false;
+    expanded_at_ = chosen_at_ = 0;
+    if (regression_) older_ = regression_->no_information();
+  }
   // For features that read more columns.
   void carry_to(const FeaturesPtr& features);
 

@@ -27,12 +27,60 @@ IVBANDIT_INLINE void RoundEvidence::follow(const Inputs& inputs) {
 }
 
 IVBANDIT_INLINE void RoundEvidence::add(const RewardedRound& round, Index /*arm*/,
-                                        Posterior& /*posterior*/) {
+                                        Posterior& posterior, ChangeWatch* watch) {
+  constexpr Index kRoundsAReport = 32;  // Predictions cost far less in blocks.
   used_.note(round);
   live_.add(round);
   // Whether an offer was followed is a discrete treatment, which only moments can deal with.
   if (live_.noncompliance()) linked_.reset();
   count({&round.reward, 1});
+  if (watch != nullptr && live_.rewards() % kRoundsAReport == 0 && !posterior.empty())
+    report(std::min(kRoundsAReport, live_.history().size()), posterior, *watch);
+}
+
+IVBANDIT_INLINE void RoundEvidence::report(Index count, const Posterior& posterior,
+                                           ChangeWatch& watch) {
+  const History& history = live_.history();
+  const Index first = history.size() - count;
+  Matrix X(count, columns_);
+  MatrixOut out(X);
+  for (Index i = 0; i < count; ++i) {
+    const RewardedRound round = history[first + i];
+    Roles::write_input(round, regressor_ == Regressor::kChosen ? round.chosen : round.taken, out,
+                       i);
+  }
+  const Index D = posterior.features->size();
+  Matrix F(count, D);
+  posterior.features->transform(X, F);
+  const Vector scores = product(F, posterior.theta.tail(D)).array() +
+                        posterior.constant * posterior.theta[posterior.nuisance()];
+  // An error of f holds the confounder, which goes with the arm and the context. So only the mean
+  // of all errors is watched. Where choices favour the confounder, even that is not 0.
+  const bool is_biased =
+      live_.roles().confounded_arms || live_.noncompliance() || !posterior.is_linear();
+  for (Index i = 0; i < count; ++i) {
+    const double error = history[first + i].reward - posterior.mean(scores[i]);
+    if (errors_.count > static_cast<double>(count))
+      watch.add({error - (is_biased ? errors_.mean : 0), errors_.squares / errors_.count});
+    errors_.discount(1 - 1 / (2 * errors_.count + 2));  // So the first half of them fade.
+    errors_.add(error);
+  }
+}
+
+IVBANDIT_INLINE void RoundEvidence::adapt(const Adaptation& adaptation,
+                                          const Posterior& /*posterior*/) {
+  settings_.half_life = adaptation.half_life;
+  const History& history = live_.history();
+  // When the change began is only a guess, so the first half of the rounds since then go too.
+  const Index wanted = adaptation.has_changed ? adaptation.since / 2 : limits::kRounds;
+  const Index kept = std::min(std::max(wanted, kTuning.least_rounds_to_tune), history.size());
+  RoundRecord next(live_.settings(), settings_.retention());
+  next.start(live_.roles().layout);
+  for (Index i = history.size() - kept; i < history.size(); ++i) next.add(history[i]);
+  live_ = std::move(next);
+  if (linked_) linked_->restart(settings_.retention());
+  choice_.restart();
+  if (adaptation.has_changed) variances_ = {}, errors_ = {};
 }
 
 IVBANDIT_INLINE void RoundEvidence::add_log(const Log& log, Posterior& posterior,
@@ -70,7 +118,7 @@ IVBANDIT_INLINE Due RoundEvidence::due(const Posterior& posterior, Occasion occa
   const bool is_due =
       (occasion == Occasion::kAfterReward && !posterior.is_linear() && !has_link()) ||
       (occasion == Occasion::kRoom && wants_features()) ||
-      (occasion == Occasion::kEpoch && rows() > 0);
+      ((occasion == Occasion::kEpoch || occasion == Occasion::kChange) && rows() > 0);
   return is_due ? Due::kNow : Due::kNot;
 }
 

@@ -14,7 +14,10 @@ class RoundEvidence final : public Evidence, public KernelPoints {
 
   void follow(const Inputs& inputs);
   bool full() const { return live_.history().full(); }
-  void add(const RewardedRound& round, Index arm, Posterior& posterior);
+  void add(const RewardedRound& round, Index arm, Posterior& posterior, ChangeWatch* watch);
+  // Its moments cannot be told apart by arm, so it starts again from its logs and its latest
+  // rounds.
+  void adapt(const Adaptation& adaptation, const Posterior& posterior);
 
   // If it is stopped, the evidence must not be used again.
   void add_log(const Log& log, Posterior& posterior, LogReader& learner,
@@ -54,6 +57,8 @@ class RoundEvidence final : public Evidence, public KernelPoints {
   bool has_link() const { return linked_ && linked_->has_link(); }
   LinkedRounds::Told told() const { return {live_, past_, features_}; }
   void count(Span<double> rewards);
+  // Tells the watch of so many of the latest rounds.
+  void report(Index count, const Posterior& posterior, ChangeWatch& watch);
 
   // Whether columns have been set that the features do not read.
   bool has_new_columns() const { return features_ && used_.spare() < unread_; }
@@ -88,6 +93,7 @@ class RoundEvidence final : public Evidence, public KernelPoints {
   UsedColumns used_;
   Index unread_ = 0;  // The columns that were spare when those were chosen.
   Variances variances_;
+  RewardSummary errors_;  // Those that a watch has been told of.
 };
 
 }  // namespace ivbandit::detail

@@ -18,14 +18,51 @@ IVBANDIT_INLINE void RowEvidence::follow(const Inputs& inputs) {
   if (inputs.layout.dose() && !record_.inputs().dose()) record_.read_doses();
 }
 
-IVBANDIT_INLINE void RowEvidence::add(const RewardedRound& round, Index arm, Posterior& posterior) {
+IVBANDIT_INLINE void RowEvidence::add(const RewardedRound& round, Index arm, Posterior& posterior,
+                                      ChangeWatch* watch) {
   record_.note_offers(round);
   record_.add(round, arm, round.reward, true);
   if (posterior.empty() || is_contradicted(posterior)) return;
   const Span<double> instrument =
       posterior.inputs.reads_instruments ? round.instrument(arm) : Span<double>();
-  reading_.update(posterior, {round.context, MatrixView(round.actions[arm]), instrument, {}},
-                  round.reward);
+  const auto [error, noise, doubt] = reading_.update(
+      posterior, {round.context, MatrixView(round.actions[arm]), instrument, {}}, round.reward);
+  const double variance = noise + doubt;
+  if (!record_.two_valued() && !round.probabilities.empty() &&
+      round.probabilities[round.chosen] < kTensorTuning.long_shot &&
+      error > kTensorTuning.windfall * std::sqrt(variance) && !round.context.empty() &&
+      !record_.inputs().dose())
+    tuning_.had_windfall = true;
+  if (watch == nullptr) return;
+
+  Surprise surprise{error, variance, doubt / variance};
+  const ArmKey key = posterior.inputs.key(round, arm);
+  if (posterior.keyed.own_part(key) != nullptr && !posterior.tensor->reads_actions())
+    surprise.arm = key;
+  Index place = 0;  // Further columns share their probes.
+  const auto probe = [&](const AdaptiveFeatures& features, Span<double> row) {
+    for (const RobustColumn& column : features.columns().dense) {
+      if (column.index < row.size())
+        surprise.probes[place++ % Surprise::kProbes] += column.size(column.read(row[column.index]));
+    }
+  };
+  probe(posterior.tensor->context, round.context);
+  probe(posterior.tensor->action, round.actions[arm]);
+  watch->add(surprise);
+}
+
+IVBANDIT_INLINE void RowEvidence::adapt(const Adaptation& adaptation, const Posterior& posterior) {
+  record_.catch_up();
+  if (adaptation.has_changed && !posterior.empty() && !is_contradicted(posterior)) {
+    Steps steps;
+    const RowDesign design(record_.kept(), record_.kept().size(), record_.catalogue(),
+                           posterior.tensor, posterior.keyed.own_keys(), steps);
+    RowSums sums;
+    steps.then([&] { design.plan_summary(posterior, record_.older(), sums); });
+    steps.run({});
+    record_.close(std::move(sums));
+  }
+  record_.set_half_life(adaptation.half_life);
 }
 
 IVBANDIT_INLINE void RowEvidence::add_log(Log log, Posterior& /*posterior*/, LogReader& learner,
@@ -79,6 +116,7 @@ IVBANDIT_INLINE Due RowEvidence::due(const Posterior& posterior, Occasion occasi
       return Due::kNot;
     case Occasion::kLog:
     case Occasion::kShare:
+    case Occasion::kChange:
       return Due::kNow;
     case Occasion::kRoom:
       if (posterior.empty() || is_contradicted(posterior)) return Due::kNow;
@@ -116,8 +154,10 @@ IVBANDIT_INLINE void RowEvidence::pose(const Posterior& last, const FitRequest& 
   } else {
     // A share brings far more rows than the variances have seen, as a draft's do.
     const bool as_draft = request.is_draft || request.occasion == Occasion::kShare;
-    refit = std::make_shared<RowRefit>(record_, last, tuning_, rank_, as_draft, announced_, problem,
-                                       steps);
+    const bool reads_log =
+        has_unfitted_ || announced_ != nullptr || request.occasion == Occasion::kShare;
+    refit = std::make_shared<RowRefit>(record_, last, tuning_, rank_, as_draft, reads_log,
+                                       announced_, problem, steps);
   }
   problem.finish = [this, refit, request](const ModelFit& /*fit*/) {
     if (refit) refit->hand_over(record_, tuning_);
@@ -144,11 +184,12 @@ IVBANDIT_INLINE void RowEvidence::pose_room(const Posterior& posterior, Problem&
 
 IVBANDIT_INLINE double RowEvidence::progress(const Posterior& posterior) const {
   const TensorTuning& tuning = kTensorTuning;
-  const auto then = static_cast<double>(fitted_at_);
-  const double paid =
-      std::clamp(RowRefit::cost(posterior, std::min(fitted_at_, record_.kept().size())) /
-                     tuning.earned_a_reward,
-                 (tuning.least_growth - 1) * then, (tuning.most_growth - 1) * then);
+  const auto then = static_cast<double>(
+      std::max<Index>(record_.since_change() - (record_.live_rewards() - fitted_at_), 0));
+  const double paid = std::clamp(
+      RowRefit::cost(posterior, std::min(static_cast<Index>(then), record_.kept().size())) /
+          tuning.earned_a_reward,
+      (tuning.least_growth - 1) * then, (tuning.most_growth - 1) * then);
   const double wait = std::min(paid, record_.half_life() / tuning.fits_a_half_life);
   return static_cast<double>(record_.live_rewards() - fitted_at_) / std::max(wait, 1.0);
 }

@@ -16,7 +16,8 @@ class RowEvidence final : public Evidence {
 
   void follow(const Inputs& inputs);
   bool full() const { return record_.full(); }
-  void add(const RewardedRound& round, Index arm, Posterior& posterior);
+  void add(const RewardedRound& round, Index arm, Posterior& posterior, ChangeWatch* watch);
+  void adapt(const Adaptation& adaptation, const Posterior& posterior);
 
   // For a round of the past, when there is room. The posterior waits for a refit.
   void add_past(const PlayedRound& round, double reward) {

@@ -22,17 +22,9 @@ IVBANDIT_INLINE RowExpansion::RowExpansion(Posterior& posterior, RowVariances& v
 IVBANDIT_INLINE Model RowExpansion::model(const Catalogue& catalogue) const {
   Model model;
   model.tensor = &features_;
-  // Blocks that follow the context are pooled by their logarithms. The spread of the arms' levels
-  // is pooled as it is, since too small a guess would rule out arms untried.
   const Vector usual = posterior_.usual_variances();
-  for (Index b = 0; b < TensorBlocks::kCount; ++b) {
-    const bool of_levels = TensorBlocks::ignores_context(b);
-    model.blocks.push_back({{usual[b] * variances_.multiples[b], usual[b],
-                             of_levels ? kTensorTuning.level_strength : kTensorTuning.strength,
-                             b == TensorBlocks::shared(0, 0), !of_levels},
-                            {},
-                            b < TensorBlocks::kKinds});
-  }
+  for (Index b = 0; b < TensorBlocks::kCount; ++b)
+    model.blocks.push_back({variance_of(b, usual[b]), {}, b < TensorBlocks::kKinds});
   for (Index k = 0; k < features_.pairs(); ++k)
     model.blocks[features_.group_of_pair(k)].coefficients.push_back(k);
   for (Index i = 0; i < features_.size(); ++i)
@@ -49,6 +41,29 @@ IVBANDIT_INLINE Model RowExpansion::model(const Catalogue& catalogue) const {
   model.sources.push_back(Source::exact(logged_->squares));
   model.trust.emplace();
   return model;
+}
+
+IVBANDIT_INLINE Variance RowExpansion::variance_of(Index block, double usual) const {
+  const double multiple = variances_.multiples[block];
+  if (multiple == 0) return Variance::exactly(Variance::kLeast * usual);
+  // Blocks that follow the context are pooled by their logarithms. The spread of the arms' levels
+  // is pooled as it is, since too small a guess would rule out arms untried.
+  const bool of_levels = TensorBlocks::ignores_context(block);
+  return {usual * multiple, usual,
+          of_levels ? kTensorTuning.level_strength : kTensorTuning.strength,
+          block == TensorBlocks::shared(0, 0), !of_levels};
+}
+
+IVBANDIT_INLINE void RowExpansion::set_switches(Model& model) {
+  const Execution& execution = std::exchange(weighing_, nullptr)->execution();
+  double within = sums_.pooled.within / model.sources[0].noise.value;
+  for (const auto& [key, part] : posterior_.keyed.own_parts)
+    within += sums_.own.at(key).within / part.noise;
+  const Vector usual = posterior_.usual_variances();
+  variances_.set({model, sums_.rows(), within, execution}, features_, !model.keyed.empty(), usual);
+
+  for (Index b = 0; b < TensorBlocks::kCount; ++b)
+    model.blocks[b].variance = variance_of(b, usual[b]);
 }
 
 IVBANDIT_INLINE void RowExpansion::plan(Model& model, bool has_moved, Steps& steps) {
@@ -116,10 +131,13 @@ IVBANDIT_INLINE void RowExpansion::follow_variances(Model& model, const ModelFit
                                 1.0);
   for (Index g = AdaptiveFeatures::kCoarse; g < TensorBlocks::kKinds; ++g) {
     Variance& variance = model.blocks[TensorBlocks::own(g)].variance;
-    variance.value = std::max(variance.value, least * variance.usual);
+    if (!variance.known) variance.value = std::max(variance.value, least * variance.usual);
   }
-  for (Index b = 0; b < TensorBlocks::kCount; ++b)
-    variances_.multiples[b] = model.blocks[b].variance.value / model.blocks[b].variance.usual;
+  for (Index b = 0; b < TensorBlocks::kCount; ++b) {
+    const Variance& variance = model.blocks[b].variance;
+    if (!variance.known) variances_.multiples[b] = variance.value / variance.usual;
+  }
+  if (weighing_ != nullptr) set_switches(model);
   if (posterior_.learns_noise()) posterior_.noise = variances_.noise = measured_noise_;
   for (auto& [key, part] : posterior_.keyed.own_parts) part.noise = posterior_.noise_of(part);
 }

@@ -6,13 +6,13 @@
 
 #include "ivbandit/evidence/rows/row_design.hpp"
 #include "ivbandit/model/expansion.hpp"
+#include "ivbandit/model/switches.hpp"
 #include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 
 // What one fit hands to the next, beside its posterior.
-struct RowVariances {
-  Vector multiples = Vector::Ones(TensorBlocks::kCount);  // Of each block's usual prior variance.
+struct RowVariances : Switches {
   double noise = 1;
   double usual_noise = kTensorTuning.noise;  // A log tells it better.
 };
@@ -29,6 +29,9 @@ class RowExpansion final : public Expansion {
   // its first source.
   Model model(const Catalogue& catalogue) const;
 
+  // Has the first step of the variances set the switches too.
+  void weigh_blocks(const Steps& steps) { weighing_ = &steps; }
+
   // Each score's move is limited by itself, so one wild score does not hold up the others.
   Limits limits() const override {
     return {1, kTensorTuning.most_passes, kTensorTuning.longest_move};
@@ -39,6 +42,9 @@ class RowExpansion final : public Expansion {
   void advance(double share) override;
 
  private:
+  // A block that is off keeps so little variance that its coefficients are 0 to rounding.
+  Variance variance_of(Index block, double usual) const;
+  void set_switches(Model& model);
   void write_sources(Model& model, bool has_moved);
 
   // Those of own parts and levels, and of what the features leave out. The kernel beyond its
@@ -61,6 +67,7 @@ class RowExpansion final : public Expansion {
   WorkingRows working_;
   RowSums sums_;
   double measured_noise_ = 1;
+  const Steps* weighing_ = nullptr;
 };
 
 }  // namespace ivbandit::detail

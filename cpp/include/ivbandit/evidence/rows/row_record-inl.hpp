@@ -53,6 +53,7 @@ IVBANDIT_INLINE void RowRecord::add_sums(const TensorFeaturesPtr& features, cons
   RowSums& ours = has_log() ? logged_ : older_;
   ours.merge(sums);
   ours.features = features;
+  closed_ = {};
   all_.merge(rewards);
   rewards_ += rows;
   if (has_log()) logged_rewards_ += rows;
@@ -63,7 +64,7 @@ IVBANDIT_INLINE void RowRecord::catch_up() {
   const double factor = 1 / std::exchange(newest_weight_, 1);
   kept_.discount(factor);
   all_.summary.discount(factor);
-  for (RowSums* sums : {&older_, &logged_})
+  for (RowSums* sums : {&older_, &logged_, &closed_})
     sums->each([&](PartSums& part) { part.discount(factor); });
 }
 
@@ -71,7 +72,26 @@ IVBANDIT_INLINE void RowRecord::replace_rows(Index count, RowSums sums) {
   add_anchors(kept_, count, sums.rows() - older_.rows());
   kept_ = kept_.picked(Picks().run(count, kept_.size() - count));
   older_ = std::move(sums);
+  closed_ = {};
   tidy_catalogue();
+}
+
+IVBANDIT_INLINE void RowRecord::close(RowSums sums) {
+  // Arms with features change together, so they are weighed together.
+  while (sums.features->reads_actions() && !sums.own.empty()) {
+    const ArmKey key = sums.own.begin()->first;
+    sums.pool(key, sums.features->action(catalogue_[key]).transpose());
+  }
+  replace_rows(kept_.size(), sums);
+  closed_ = std::move(sums);
+  closed_at_ = live_rewards();
+}
+
+IVBANDIT_INLINE void RowRecord::set_half_life(double half_life) {
+  half_life_ = half_life;
+  catch_up();
+  newest_weight_ = std::max(all_.summary.count * std::log(2.0) / half_life, 1.0);
+  catch_up();
 }
 
 IVBANDIT_INLINE std::map<ArmKey, double> RowRecord::weights_by_arm() const {

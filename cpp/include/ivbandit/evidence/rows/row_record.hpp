@@ -56,7 +56,12 @@ class RowRecord {
   void plan_carry(const RowSums& sums, const TensorFeaturesPtr& features, RowSums& result,
                   Steps& steps) const;
 
-  void set_sums(RowSums older, RowSums logged) {
+  // At a change. The sums hold all that the kept rows and the older sums do.
+  void close(RowSums sums);
+  // What is older than the new half-life loses its weight at once.
+  void set_half_life(double half_life);
+  void set_sums(RowSums older, RowSums logged, RowSums closed) {
+    closed_ = std::move(closed);
     older_ = std::move(older);
     logged_ = std::move(logged);
   }
@@ -74,6 +79,10 @@ class RowRecord {
   const RewardRows& anchors() const { return anchors_; }
   const RowSums& logged() const { return logged_; }
   const RowSums& older() const { return older_; }
+  // The rewards before the last change. Each fit weighs them against the kept rows, and the older
+  // sums are what is left of them. That becomes final when the next rows are summed.
+  const RowSums& closed() const { return closed_; }
+  Index since_change() const { return live_rewards() - closed_at_; }
   bool complete() const { return !has_older() && logged_.features == nullptr; }
   bool has_older() const { return older_.features != nullptr; }
   bool has_log() const { return logged_rewards_ > 0; }
@@ -109,12 +118,13 @@ class RowRecord {
   double half_life_;
   Catalogue catalogue_;
   RewardRows kept_;
-  RowSums older_, logged_;
+  RowSums older_, logged_, closed_;
   RewardRows anchors_;  // A fair share of the rows behind those sums.
   RewardTally all_;
   DoseRange doses_;  // Those that have been offered or logged, if the action is one.
   Index rewards_ = 0;
   Index logged_rewards_ = 0;
+  Index closed_at_ = 0;
   Index offers_seen_ = 0;
   double newest_weight_ = 1;
   Tape point_;  // Working memory.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ivbandit/evidence/rows/closed_sums.hpp"
+#include "ivbandit/evidence/rows/residual_screen.hpp"
 #include "ivbandit/evidence/rows/row_refit.hpp"
 #include "ivbandit/model/tensor_tuning.hpp"
 
@@ -7,7 +9,7 @@ namespace ivbandit::detail {
 
 IVBANDIT_INLINE RowRefit::RowRefit(const RowRecord& record, const Posterior& last,
                                    const RowTuning& tuning, Index rank, bool is_draft,
-                                   const Log* log, Problem& problem, Steps& steps)
+                                   bool reads_log, const Log* log, Problem& problem, Steps& steps)
     : record_(record),
       last_(last),
       is_draft_(is_draft),
@@ -20,7 +22,23 @@ IVBANDIT_INLINE RowRefit::RowRefit(const RowRecord& record, const Posterior& las
       own_(record),
       capacity_(record, own_.most, rank),
       features_(last.tensor) {
-  if (wants_features()) plan_features();
+  is_novel_ = !last.empty() && sees_novelty(record, *last.tensor);
+  // More of a log may follow, and be summed in these features. So only live rewards switch off.
+  const bool is_whole = tuning.variances.are_all_on();
+  weighs_ = !reads_log && !is_draft && !tuning.had_windfall && is_weighing_due();
+  if (weighs_ || tuning.had_windfall) tuning_.weighed_at = record.live_rewards();
+
+  if (!is_whole && (reads_log || is_contradicted_ || tuning.had_windfall)) {
+    revive({});
+  } else if (!is_whole && (weighs_ || is_novel_) && !last.empty()) {
+    plan_screen();
+  }
+  tuning_.had_windfall = false;
+  steps.then([this] {
+    if (tuning_.variances.finest_of_context() < AdaptiveFeatures::kFine)
+      capacity_.landmarks = std::min(capacity_.landmarks, kFeatureTuning.band_ends[1]);
+    if (wants_features()) plan_features();
+  });
   steps.then([this] { plan_start(); });
   steps.then([this] { pose(); });
 }
@@ -35,22 +53,97 @@ IVBANDIT_INLINE double RowRefit::cost(const Posterior& posterior, Index rows) {
   return static_cast<double>(rows * a_row + 2 * a_pass);
 }
 
+IVBANDIT_INLINE bool RowRefit::is_weighing_due() const {
+  const TensorTuning& tuning = kTensorTuning;
+  const auto age = static_cast<double>(record_.since_change());
+  const auto fresh = static_cast<double>(record_.live_rewards() - tuning_.weighed_at);
+  const auto arms = static_cast<double>(std::max<Index>(length(own_.keys), 4));
+  // Of rewards that take two values, only the rarer tell much.
+  const auto [count, mean, squares] = record_.summary();
+  const double range = record_.range().high - record_.range().low;
+  const double telling = record_.two_valued() ? squares / (range * range) : count;
+  return (telling >= tuning.rewards_to_weigh * arms || count >= record_.half_life()) &&
+         age >= tuning.rewards_to_weigh &&
+         fresh >= std::min({age * (1 - 1 / tuning.weighing_growth), tuning.longest_unweighed,
+                            record_.half_life()});
+}
+
+IVBANDIT_INLINE void RowRefit::revive(std::vector<Index> idle_columns) {
+  has_revived_ = true;
+  tuning_.variances.turn_blocks_on();
+  tuning_.variances.idle_columns = std::move(idle_columns);
+}
+
+IVBANDIT_INLINE void RowRefit::plan_scores() {
+  design_.emplace(sample_, sample_.size(), record_.catalogue(), last_.tensor,
+                  last_.keyed.own_keys(), steps_);
+  steps_.then([this] {
+    scores_ = design_->smooth_scores(last_) + design_->level_scores(last_);
+    design_.reset();
+  });
+}
+
+IVBANDIT_INLINE void RowRefit::plan_screen() {
+  const RewardRows& kept = record_.kept();
+  const Index n =
+      std::min(kept.size(), std::max(kTensorTuning.screened_rows, record_.since_change() / 4));
+  if (n == 0) return;
+  sample_ = kept.picked(Picks().run(kept.size() - n, n));
+  plan_scores();
+  steps_.then(Steps::kTouch * n * static_cast<Index>(kTensorTuning.most_cuts), [this] {
+    const auto found =
+        structure_in_residuals(sample_, scores_, record_.catalogue(), last_, record_.rewards());
+    if (!found) return;
+    const Switches& switches = tuning_.variances;
+    const bool reads_some = switches.finest_of_context() > AdaptiveFeatures::kLevel;
+    // If just a few columns have ever shown a use, the others stay idle.
+    std::vector<Index> idle;
+    const AdaptiveFeatures& context = last_.tensor->context;
+    for (const RobustColumn& column : context.columns().dense) {
+      const bool is_read = reads_some && context.reads(column.index) &&
+                           !std::binary_search(switches.idle_columns.begin(),
+                                               switches.idle_columns.end(), column.index);
+      if (!is_read && !std::binary_search(found->begin(), found->end(), column.index))
+        idle.push_back(column.index);
+    }
+    if ((switches.multiples.array() > 0).all() && idle == switches.idle_columns) return;
+    weighs_ = true;
+    const Index columns = length(context.columns().dense);
+    const bool are_few = 2 * length(idle) >= columns && length(idle) < columns;
+    const bool had_kernel = switches.finest_of_context() >= AdaptiveFeatures::kCoarse;
+    revive(are_few ? std::move(idle) : std::vector<Index>());
+    if (!had_kernel) tuning_.variances.turn_fine_band_off();
+  });
+}
+
 IVBANDIT_INLINE void RowRefit::plan_features() {
   sample_ = record_.sample(kTensorTuning.sample_rows);
   const Index n = sample_.size();
-  if (!last_.empty()) {
-    design_.emplace(sample_, n, record_.catalogue(), last_.tensor, last_.keyed.own_keys(), steps_);
-    steps_.then([this] {
-      scores_ = design_->smooth_scores(last_) + design_->level_scores(last_);
-      design_.reset();
-    });
-  }
+  if (!last_.empty()) plan_scores();
   const Index columns = record_.inputs().round_columns();
   steps_.then(2 * n * AdaptiveFeatures::cost_of(capacity_.landmarks, columns), [this] {
-    features_ = choose_tensor_features(record_, sample_, scores_, last_,
-                                       tuning_.variances.multiples, capacity_, steps_.execution());
+    auto relevance =
+        has_revived_ ? TensorRelevance() : relevance_of(last_, sample_, record_.catalogue());
+    if (weighs_ && !last_.empty() && last_.tensor->context.landmarks() > 0)
+      drop_flat_columns(relevance.of_context);
+    features_ = choose_tensor_features(record_, sample_, scores_, last_, tuning_.variances,
+                                       relevance, capacity_, steps_.execution());
     if (!is_draft_) tuning_.chosen_at = record_.rewards();
   });
+}
+
+IVBANDIT_INLINE void RowRefit::drop_flat_columns(const Relevance& relevance) {
+  const std::vector<Index> flat = tuning_.variances.flat_columns(relevance);
+  if (flat.empty()) return;
+  // A slope that is small beside a steep one may still be real, and then the rewards show it.
+  const auto shown = structure_in_residuals(sample_, Vector::Zero(sample_.size()),
+                                            record_.catalogue(), last_, record_.rewards());
+  if (!shown ||
+      std::find_first_of(flat.begin(), flat.end(), shown->begin(), shown->end()) != flat.end())
+    return;
+  if (length(relevance.columns) - length(flat) <=
+      std::min(length(*shown), kTensorTuning.few_columns))
+    tuning_.variances.idle_columns = flat;
 }
 
 IVBANDIT_INLINE void RowRefit::plan_start() {
@@ -76,10 +169,13 @@ IVBANDIT_INLINE void RowRefit::plan_starting_scores() {
 IVBANDIT_INLINE void RowRefit::plan_sums() {
   if (is_contradicted_ && !record_.complete())
     relinked_.emplace(record_, last_, next_, steps_.execution());
-  const RowSums& older = relinked_ ? relinked_->older : record_.older();
+  const bool has_closed = record_.closed().features && !relinked_;
+  const RowSums& older = relinked_    ? relinked_->older
+                         : has_closed ? record_.closed()
+                                      : record_.older();
   record_.plan_carry(older, features_, older_, steps_);
   record_.plan_carry(relinked_ ? relinked_->logged : record_.logged(), features_, logged_, steps_);
-  steps_.then([this, &older] {
+  steps_.then([this, &older, has_closed] {
     for (const auto& [key, sums] : older.own) {
       if (own_.keys.count(key) == 0)
         older_.pool(key, features_->action(record_.catalogue()[key]).transpose());
@@ -94,6 +190,7 @@ IVBANDIT_INLINE void RowRefit::plan_sums() {
           part.discount(1 / (factor * factor));
           part.rows = rows;
         });
+    if (has_closed) closed_ = std::move(older_);
   });
 }
 
@@ -108,9 +205,31 @@ IVBANDIT_INLINE void RowRefit::pose() {
   const RewardRows& kept = record_.kept();
   if (!design_ || features_ != last_.tensor || own_.keys != last_.keyed.own_keys())
     design_.emplace(kept, kept.size(), record_.catalogue(), features_, own_.keys, steps_);
+  if (closed_.features) plan_weighing();
+  steps_.then([this] { pose_model(); });
+}
+
+IVBANDIT_INLINE void RowRefit::plan_weighing() {
+  steps_.then([this] {
+    design_->plan_summary(next_, {record_.kept(), next_, scores_}, scores_, older_ = {}, since_);
+  });
+  steps_.then([this] {
+    // Arms with features were closed as one pool.
+    for (const ArmKey key : own_.keys) {
+      if (features_->reads_actions() && since_.own.count(key) > 0)
+        since_.pool(key, features_->action(record_.catalogue()[key]).transpose());
+    }
+    block_variances_ = next_.usual_variances().cwiseProduct(tuning_.variances.multiples);
+    detail::plan_weighing(closed_, since_, next_, block_variances_, older_, steps_);
+  });
+}
+
+IVBANDIT_INLINE void RowRefit::pose_model() {
+  const RewardRows& kept = record_.kept();
   auto expansion = std::make_unique<RowExpansion>(next_, tuning_.variances, *design_, older_,
                                                   logged_, std::move(scores_));
   problem_.model = expansion->model(record_.catalogue());
+  if (weighs_) expansion->weigh_blocks(steps_);
   problem_.expansion = std::move(expansion);
   const bool cheap = static_cast<double>(kept.size()) < kTensorTuning.few_rewards;
   problem_.effort = {is_draft_ || log_ != nullptr || relinked_ ? kTensorTuning.draft_steps
@@ -159,15 +278,20 @@ IVBANDIT_INLINE Link RowRefit::best_link() {
 }
 
 IVBANDIT_INLINE bool RowRefit::wants_features() const {
-  if (record_.complete()) return true;
+  if (last_.empty() || has_revived_ || is_novel_) return true;
   const TensorFeatures& features = *last_.tensor;
+  if (tuning_.variances.have_no_use_for(features)) return true;
+  // Lines are the same whichever rows they are chosen on.
+  const bool is_plain = tuning_.variances.finest_of_context() < AdaptiveFeatures::kCoarse &&
+                        !record_.describes_arms();
+  if (record_.complete()) return !is_plain || weighs_;
   const auto room = static_cast<double>(capacity_.landmarks);
   const bool outgrown =
       room >= kTensorTuning.outgrowth * static_cast<double>(features.context.most_landmarks());
   const bool too_large =
       own_.most > last_.keyed.most_own_parts && features.context.landmarks() > capacity_.of_a_kind;
   const bool blind = record_.describes_arms() && !features.reads_actions() && own_.most == 0;
-  return outgrown || too_large || blind || sees_novelty(record_, features) ||
+  return outgrown || too_large || blind ||
          static_cast<double>(record_.rewards() - tuning_.chosen_at) >
              kTensorTuning.kept_half_lives * record_.half_life();
 }
@@ -180,6 +304,7 @@ IVBANDIT_INLINE void RowRefit::start_posterior() {
   next_.keyed.most_own_parts = own_.most;
   next_.two_valued = record_.two_valued();
   next_.rewards = rewards.count;
+  next_.remembered = rewards.count / static_cast<double>(record_.rewards());
   next_.range = record_.range();
   if (record_.complete() || is_contradicted_) {
     const Link link = tuning_.picks_link ? best_link() : last_.link();

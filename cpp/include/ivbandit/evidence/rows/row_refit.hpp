@@ -18,6 +18,10 @@ struct RowTuning {
   Index chosen_at = 0;     // The rewards that there were when the features were chosen,
   Index compared_at = 0;   // and when the logarithm was last compared with the identity.
 
+  Index weighed_at = 0;  // The live rewards when the blocks were last weighed,
+
+  bool had_windfall = false;  // and whether one since then calls for a trial of all.
+
   bool is_contradicted(const RowRecord& record, const Posterior& posterior) const {
     return picks_link && !posterior.empty() && LinkRule::rules_out(record.signs(), posterior);
   }
@@ -27,9 +31,10 @@ struct RowTuning {
 // problem has been solved.
 class RowRefit {
  public:
-  // `log` has just been announced to the record, or is null.
+  // `log` has just been announced to the record, or is null. It `reads_log` if rows
+  // of any log have come since the last fit.
   RowRefit(const RowRecord& record, const Posterior& last, const RowTuning& tuning, Index rank,
-           bool is_draft, const Log* log, Problem& problem, Steps& steps);
+           bool is_draft, bool reads_log, const Log* log, Problem& problem, Steps& steps);
   RowRefit(const RowRefit&) = delete;
   RowRefit& operator=(const RowRefit&) = delete;
 
@@ -38,12 +43,21 @@ class RowRefit {
 
   void hand_over(RowRecord& record, RowTuning& tuning) {
     // A log that has had a draft is summed again, in better features.
-    if (!is_draft_ || log_ == nullptr) record.set_sums(std::move(older_), std::move(logged_));
+    if (!is_draft_ || log_ == nullptr)
+      record.set_sums(std::move(older_), std::move(logged_), std::move(closed_));
     tuning = std::move(tuning_);
   }
 
  private:
+  // Whether it is time to weigh the blocks.
+  bool is_weighing_due() const;
+  void revive(std::vector<Index> idle_columns);
+  // The last fit's scores of the sample.
+  void plan_scores();
+  // Switches the blocks on again if the residuals of the sample call for that.
+  void plan_screen();
   void plan_features();
+  void drop_flat_columns(const Relevance& relevance);
 
   // The link, and the scores and sums that the fit starts from.
   void plan_start();
@@ -54,7 +68,10 @@ class RowRefit {
   // The record's sums in the new features, own parts and units.
   void plan_sums();
 
+  // Makes the older sums of those from before a change.
+  void plan_weighing();
   void pose();
+  void pose_model();
   void sum_log();
   void choose_power();
 
@@ -86,8 +103,12 @@ class RowRefit {
   Capacity capacity_;
   TensorFeaturesPtr features_;
 
-  RowSums older_, logged_;
-  Vector scores_;  // Of the sample, and then of the kept rows.
+  RowSums older_, logged_, closed_, since_;
+  Vector block_variances_;
+  bool weighs_ = false;
+  bool is_novel_ = false;
+  bool has_revived_ = false;  // Whether blocks have just been switched on again.
+  Vector scores_;             // Of the sample, and then of the kept rows.
   RewardRows sample_;
   std::optional<FeaturedLog> featured_;
   std::optional<RelinkedSums> relinked_;

@@ -43,12 +43,12 @@ IVBANDIT_INLINE Capacity::Capacity(const RowRecord& record, Index own_parts, Ind
   if (record.inputs().dose()) landmarks = std::min(landmarks, tuning.most_landmarks_beside_dose);
 }
 
-// Along which columns the posterior's scores are steep, over these rows: those of the context, and
-// those of the actions.
-inline std::pair<Relevance, Relevance> relevance_of(const Posterior& posterior, MatrixView rounds,
-                                                    const std::vector<ArmKey>& keys,
-                                                    const Catalogue& catalogue) {
+IVBANDIT_INLINE TensorRelevance relevance_of(const Posterior& posterior, const RewardRows& sample,
+                                             const Catalogue& catalogue) {
   if (posterior.empty()) return {};
+  const Picks some = Picks().run(0, std::min(sample.size(), kTensorTuning.slope_rows));
+  const RowMatrix rounds = sample.shown(some);
+  const std::vector<ArmKey> keys = sample.keys(some);
   const TensorFeatures& features = *posterior.tensor;
   const Index n = rounds.rows();
   const RowMatrix arms = features.reads_actions() ? catalogue.rows(keys) : RowMatrix(n, 0);
@@ -101,13 +101,12 @@ inline Picks by_error(const RewardRows& sample, const Vector& scores, const Resp
   return order;
 }
 
-IVBANDIT_INLINE TensorFeaturesPtr
-choose_tensor_features(const RowRecord& record, const RewardRows& sample, const Vector& scores,
-                       const Posterior& posterior, const Vector& multiples,
-                       const Capacity& capacity, const Execution& execution) {
-  const Picks some = Picks().run(0, std::min(sample.size(), kTensorTuning.slope_rows));
-  const auto [of_context, of_action] =
-      relevance_of(posterior, sample.shown(some), sample.keys(some), record.catalogue());
+IVBANDIT_INLINE TensorFeaturesPtr choose_tensor_features(
+    const RowRecord& record, const RewardRows& sample, const Vector& scores,
+    const Posterior& posterior, const Switches& switches, const TensorRelevance& relevance,
+    const Capacity& capacity, const Execution& execution) {
+  const auto& [of_context, of_action] = relevance;
+
   const RowMatrix rounds = sample.shown(by_error(sample, scores, posterior));
 
   // Sums cannot be carried from a level's effect to a column's features or back, so once there are
@@ -117,13 +116,13 @@ choose_tensor_features(const RowRecord& record, const RewardRows& sample, const 
     return std::binary_search(levels.begin(), levels.end(), column);
   };
   TensorFeatures features;
-  features.context = {record.complete() ? columns_with_levels(rounds, kTensorTuning.rare_share)
-                                        : RobustColumns::of(rounds, was_level),
-                      rounds,
-                      of_context,
-                      capacity.landmarks,
-                      capacity.of_a_kind,
-                      execution};
+  features.context = {
+      record.complete() ? columns_with_levels(rounds, kTensorTuning.rare_share)
+                        : RobustColumns::of(rounds, was_level),
+      rounds,
+      of_context,
+      {capacity.landmarks, capacity.of_a_kind, switches.finest_of_context(), switches.idle_columns},
+      execution};
   if (record.inputs().dose()) {
     features.doses = record.doses().widened(0);
     features.action = dose_features(features.doses, execution);
@@ -132,10 +131,13 @@ choose_tensor_features(const RowRecord& record, const RewardRows& sample, const 
     // A column that just one arm sets is its name, for which it has its own part, unless there is a
     // log.
     const double names = record.has_log() ? 0 : 1.5 / static_cast<double>(arms.rows());
-    features.action = {columns_with_levels(arms, names), arms,           of_action,
-                       capacity.action_landmarks,        capacity.pairs, execution};
+    features.action = {columns_with_levels(arms, names),
+                       arms,
+                       of_action,
+                       {capacity.action_landmarks, capacity.pairs, switches.finest_of_action()},
+                       execution};
   }
-  features.choose_pairs(multiples,
+  features.choose_pairs(switches.multiples,
                         record.inputs().dose()
                             ? features.size() + features.action.size() + kTensorTuning.dose_products
                             : capacity.pairs);

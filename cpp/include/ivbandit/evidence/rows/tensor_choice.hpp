@@ -5,6 +5,7 @@
 
 #include "ivbandit/evidence/rows/row_record.hpp"
 #include "ivbandit/model/posterior.hpp"
+#include "ivbandit/model/switches.hpp"
 
 namespace ivbandit::detail {
 
@@ -33,12 +34,18 @@ RobustColumns columns_with_levels(MatrixView sample, double rare_share);
 // count.
 bool shows_many_levels(MatrixView sample);
 
-// scores: the sample's under the posterior, unless that is empty. `multiples` is as in
-// RowVariances.
+// Along which columns a posterior's scores are steep.
+struct TensorRelevance {
+  Relevance of_context, of_action;
+};
+TensorRelevance relevance_of(const Posterior& posterior, const RewardRows& sample,
+                             const Catalogue& catalogue);
+
+// scores: the sample's under the posterior, unless that is empty.
 TensorFeaturesPtr choose_tensor_features(const RowRecord& record, const RewardRows& sample,
                                          const Vector& scores, const Posterior& posterior,
-                                         const Vector& multiples, const Capacity& capacity,
-                                         const Execution& execution);
+                                         const Switches& switches, const TensorRelevance& relevance,
+                                         const Capacity& capacity, const Execution& execution);
 
 // Whether the latest rounds or arms lie where the features were not made for them.
 bool sees_novelty(const RowRecord& record, const TensorFeatures& features);

@@ -25,6 +25,7 @@ class Scorer : public JointForecast {
                      const Execution& execution, const Explore& explore) {
     degrees_of_freedom = posterior.degrees_of_freedom;
     rewards = posterior.rewards;
+    remembered = posterior.remembered;
     precision = posterior.precision;
     certified_width = posterior.certified_width;
     for (Index first = 0; first < all.size; first += rounds.size) {

@@ -162,8 +162,8 @@ IVBANDIT_INLINE double TensorReading::whole_variance(Index a) {
          actions_left_out_[a].times(posterior.per_action_left_out);
 }
 
-IVBANDIT_INLINE void TensorReading::update(Posterior& posterior, const PlayedRound& round,
-                                           double reward) {
+IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
+                                                      const PlayedRound& round, double reward) {
   read(posterior, round);
   measure(0);
   const TensorFeatures& features = *posterior.tensor;
@@ -194,7 +194,10 @@ IVBANDIT_INLINE void TensorReading::update(Posterior& posterior, const PlayedRou
   const double noise = (part != nullptr ? part->noise : posterior.noise) / weight;
   const double per_total = 1 / (noise + variance);
   const double surprise = target - arm.score;
-
+  const double slope = posterior.slope(arm.score);
+  const double own = part != nullptr ? posterior.noise_of(*part) : posterior.noise;
+  const PredictionError error{reward - posterior.mean(arm.score),
+                              own * posterior.variance(arm.score), slope * slope * variance};
   if (features.reads_actions()) {
     posterior.theta += surprise * per_total * gain;
     add_outer(gain, gain, posterior.covariance, -per_total);
@@ -202,7 +205,7 @@ IVBANDIT_INLINE void TensorReading::update(Posterior& posterior, const PlayedRou
   update_levels(posterior.keyed.levels, surprise, per_total);
   posterior.rewards += 1;
   posterior.range.extend(reward);
-  if (part == nullptr) return;
+  if (part == nullptr) return error;
   update_levels(part->levels, surprise, per_total);
   const double own_noise = noise + level_variance;
   auto direction = direction_.vector(phi().size());
@@ -212,6 +215,7 @@ IVBANDIT_INLINE void TensorReading::update(Posterior& posterior, const PlayedRou
       (target - arm.fitted_score) / (own_noise + arm.own_variance) * direction.cast<double>();
   part->squares += part->noise * surprise * surprise * per_total;
   part->residual_rows += 1;
+  return error;
 }
 
 IVBANDIT_INLINE Scratch::Block TensorReading::reduce_means() {

@@ -10,6 +10,13 @@ namespace ivbandit::detail {
 // An arm's own part is known given theta. As theta moves on, the arm's score follows by the share
 // of its own prior variance that is left: wholly for an arm that was never played, and not at all
 // for one that is known well. That is exact without a context, and without own parts.
+// In the unit of the rewards.
+struct PredictionError {
+  double error;
+  double noise;  // Its variance is the sum of these two.
+  double doubt;
+};
+
 class TensorReading : public Reading {
  public:
   void read(const Posterior& posterior, Rounds& rounds, Purpose purpose) override;
@@ -25,7 +32,7 @@ class TensorReading : public Reading {
 
   // Learns from the reward of a round that had one arm, by a Kalman step for each part. Under a
   // link the step is taken at the mode of that arm's score.
-  void update(Posterior& posterior, const PlayedRound& round, double reward);
+  PredictionError update(Posterior& posterior, const PlayedRound& round, double reward);
 
  private:
   struct Arm {

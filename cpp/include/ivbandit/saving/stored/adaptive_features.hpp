@@ -39,7 +39,7 @@ struct Stored<AdaptiveFeatures> {
                   features.multiplied_ <= length(features.linear_));
     archive.check_below(features.linear_, p);
     if (features.metric_.size() > 0) archive.check_shape(features.metric_, p, p);
-    archive.check(landmarks.size() > 0 && landmarks.points.cols() == p);
+    archive.check(landmarks.size() == 0 || landmarks.points.cols() == p);
     archive.check_shape(landmarks.triangle, landmarks.size(), landmarks.size());
     features.finish();
     for (const Vector* each : {&features.centre_, &features.unit_, &features.mean_squares_})

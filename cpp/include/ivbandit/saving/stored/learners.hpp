@@ -37,6 +37,61 @@ struct Stored<PublishedLearner> {
 };
 
 template <>
+struct Stored<Adaptation> {
+  static void transfer(Archive& archive, Adaptation& adaptation) {
+    archive("has_changed", adaptation.has_changed).count("since", adaptation.since);
+    archive("half_life", adaptation.half_life).check(adaptation.half_life >= 1);
+  }
+};
+
+template <>
+struct Stored<Change> {
+  static void transfer(Archive& archive, Change& change) {
+    archive.count("began", change.began)
+        .count("noticed", change.noticed)("half_life", change.half_life);
+  }
+};
+
+template <>
+struct Stored<ChangeWatch> {
+  static void transfer(Archive& archive, ChangeWatch& watch) {
+    Index streams = length(watch.streams_);
+    archive("half_life", watch.half_life_)("clock", watch.clock_)("verdict", watch.verdict_);
+    archive.count("streams", streams)
+        .check(streams <= ChangeWatch::kStreams && watch.half_life_ >= 1);
+    archive.check(watch.clock_ >= 0 && watch.clock_ <= static_cast<double>(limits::kRounds));
+    table(archive, "scores", watch.scores_);
+    transfer(archive, watch.stakes_, watch.clock_);
+    if (archive.loading()) watch.streams_.resize(streams);
+    for (Index s = 0; s < streams; ++s) {
+      ChangeWatch::Stream& stream = watch.streams_[s];
+      archive.record(std::to_string(s).c_str(), [&] {
+        archive("count", stream.count)("last", stream.last)("excess", stream.excess)("weight",
+                                                                                     stream.weight);
+        table(archive, "means", stream.means);
+        table(archive, "variances", stream.variances);
+        table(archive, "weights", stream.weights);
+        table(archive, "offsets", stream.offsets);
+        transfer(archive, stream.stakes, watch.clock_);
+      });
+    }
+  }
+
+  static void transfer(Archive& archive, ChangeWatch::Stakes& stakes, double clock) {
+    table(archive, "stakes", stakes.values);
+    table(archive, "starts", stakes.starts);
+    archive.check((stakes.starts >= 0 && stakes.starts <= clock).all());
+  }
+
+  template <typename Fixed>
+  static void table(Archive& archive, const char* name, Fixed& fixed) {
+    Matrix values = fixed;
+    archive(name, values).check_shape(values, fixed.rows(), fixed.cols());
+    if (archive.loading()) fixed = values;
+  }
+};
+
+template <>
 struct Stored<Learner> {
   static void transfer(Archive& archive, Learner& learner) {
     Posterior& posterior = learner.posterior_;
@@ -56,6 +111,8 @@ struct Stored<Learner> {
       Stored<Posterior>::check(archive, *learner.explored_, columns, true);
     }
 
+    archive.if_present("watch", learner.watch_, learner.plan_.watches);
+
     // The work of a task so far is not saved, as it can be done again.
     archive("owes_refit", learner.owes_refit_)("owes_room", learner.owes_room_);
     if (!learner.is_busy()) return;
@@ -71,6 +128,10 @@ struct Stored<Learners> {
   static void sections(Archive& archive, Learners& learners, const Layout& layout, bool playing) {
     Profile profile = archive.loading() ? Profile{layout, playing} : learners.profile_;
     Index tested_at = learners.tested_at_;
+    LearnerSettings settings = learners.settings_;
+    if (settings.notices_change && (!archive.loading() || archive.has_section("half_life")))
+      archive.section("half_life", 1,
+                      [&] { archive("found", settings.half_life).check(settings.half_life >= 1); });
     archive.section("profile", 1, [&] {
       archive("dose", profile.layout.dose)("has_log", profile.has_log)("has_logged_doses",
                                                                        profile.has_logged_doses);
@@ -86,8 +147,15 @@ struct Stored<Learners> {
                     !(profile.has_declined_offers || profile.arms_differ));
       if (!playing) profile.layout = {layout.context, layout.action};
       if (layout.action > 0) learners.settings_.check_inputs(layout);
-      learners = Learners(learners.settings_, profile);
+      learners = Learners(settings, profile);
       learners.tested_at_ = tested_at;
+    }
+    if (!archive.loading() || archive.has_section("changes")) {
+      archive.section("changes", 1, [&] {
+        archive("found", learners.changes_)
+            .count("rewards", learners.rewards_)
+            .count("refitted_at", learners.refitted_at_);
+      });
     }
     archive.section("effects", 1, [&] { Stored<Learner>::transfer(archive, learners.effects_); });
     if (learners.earnings_)
@@ -109,6 +177,7 @@ template <>
 struct Stored<ArmRecord> {
   static void transfer(Archive& archive, ArmRecord& record) {
     archive("rewards", record.rewards)("trial_rewards", record.trial_rewards);
+    archive.if_present("lowest", record.lowest).if_present("blanks", record.blanks);
   }
 };
 

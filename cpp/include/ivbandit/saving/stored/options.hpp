@@ -76,6 +76,7 @@ struct Stored<IVBanditOptions> {
   static void transfer(Archive& archive, IVBanditOptions& options) {
     transfer_learning_options(archive, options);
     archive("dual_kernel", options.dual_kernel)("exogenous", options.exogenous);
+    archive.if_present("notices_change", options.notices_change);
     archive.choice("confounding", options.confounding, {"context", "arm"});
     archive.choice("target", options.target, {"reward", "structural"});
     archive.choice("family", options.family, family_names());
@@ -107,6 +108,7 @@ struct Stored<GKBUCBOptions> {
     archive.choice("family", options.family, family_names())("dispersion", options.dispersion);
     archive("width", options.width)("ridge", options.ridge)("intercept", options.intercept);
     archive("offset", options.offset)("certified", options.certified);
+    archive.if_present("notices_change", options.notices_change);
     archive("norm_bound", options.norm_bound)("delta", options.delta);
     std::optional<Certification> set;  // The published one has no field.
     if (options.certification != Certification::kPublished) set = options.certification;

@@ -36,6 +36,10 @@ struct Stored<RankOneUpdates> {
   static void transfer(Archive& archive, RankOneUpdates& updates) {
     archive.count("fitted_at", updates.fitted_at_)("drift", updates.drift_)("exact",
                                                                             updates.exact_);
+    archive.if_present("chosen_at", updates.chosen_at_)
+        .if_present("usual_left_out", updates.usual_left_out_)
+        .if_present("uncovered", updates.uncovered_);
+    archive.check(updates.chosen_at_ >= 0);
   }
 };
 

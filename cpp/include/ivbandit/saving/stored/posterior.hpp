@@ -108,7 +108,7 @@ struct Stored<Posterior> {
     archive("per_context_left_out", posterior.per_context_left_out);
     archive("per_action_left_out", posterior.per_action_left_out);
     archive("noise", posterior.noise)("rewards", posterior.rewards)("range", posterior.range);
-    archive("two_valued", posterior.two_valued);
+    archive("two_valued", posterior.two_valued).if_present("remembered", posterior.remembered);
     if (!archive.loading()) return;
     const TensorFeatures& features = *posterior.tensor;
     const Index P = features.pairs();

@@ -147,6 +147,7 @@ struct Stored<RoundEvidence> {
     Stored<PastEvidence>::transfer(archive, evidence.past_, evidence.features_, columns);
     Stored<KernelChoice>::transfer(archive, evidence.choice_, columns);
     Stored<Variances>::transfer(archive, evidence.variances_);
+    archive.if_present("errors", evidence.errors_);
     bool may_link = evidence.linked_.has_value();
     archive("may_link", may_link).check(!may_link || evidence.linked_);
     if (!may_link) evidence.linked_.reset();

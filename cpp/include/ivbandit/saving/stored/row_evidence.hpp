@@ -80,16 +80,21 @@ struct Stored<RowRecord> {
       if (archive.loading()) record.logged_.features = features;
       Stored<PartSums>::check(archive, record.logged_.pooled, features->pairs(), levels);
     }
-    if (!summed) return;
-
-    RowSums& older = record.older_;
-    archive("own_sums", older.own)("pooled_sums", older.pooled);
-    if (archive.loading()) older.features = features;
-    Stored<PartSums>::check(archive, older.pooled, features->pairs(), levels);
-    for (const auto& [key, sums] : older.own) {
-      Stored<PartSums>::check(archive, sums, features->size(), levels);
-      archive.check(record.catalogue_.has(key));
-    }
+    archive.if_present("closed_at", record.closed_at_)
+        .check(record.closed_at_ >= 0 && record.closed_at_ <= record.live_rewards());
+    bool closed = record.closed_.features != nullptr;
+    archive.if_present("closed", closed).check(summed || !closed);
+    const auto transfer_sums = [&](RowSums& sums) {
+      archive("own_sums", sums.own)("pooled_sums", sums.pooled);
+      if (archive.loading()) sums.features = features;
+      Stored<PartSums>::check(archive, sums.pooled, features->pairs(), levels);
+      for (const auto& [key, own] : sums.own) {
+        Stored<PartSums>::check(archive, own, features->size(), levels);
+        archive.check(record.catalogue_.has(key));
+      }
+    };
+    if (summed) transfer_sums(record.older_);
+    if (closed) archive.record("closed_sums", [&] { transfer_sums(record.closed_); });
   }
 };
 
@@ -103,6 +108,10 @@ struct Stored<RowEvidence> {
     archive("multiples", tuning.variances.multiples)("noise", tuning.variances.noise);
     archive("usual_noise", tuning.variances.usual_noise)("has_unfitted", evidence.has_unfitted_);
     archive.count("fitted_at", evidence.fitted_at_).count("chosen_at", tuning.chosen_at);
+
+    archive.if_present("idle_columns", tuning.variances.idle_columns)
+        .if_present("weighed_at", tuning.weighed_at);
+    archive.if_present("had_windfall", tuning.had_windfall);
     if (tuning.picks_link) archive.count("compared_at", tuning.compared_at);
     PastRounds& waiting = evidence.waiting_;
     archive.record("waiting", [&] {
@@ -118,6 +127,8 @@ struct Stored<RowEvidence> {
     archive.check(!posterior.features &&
                   tuning.variances.multiples.size() == TensorBlocks::kCount &&
                   evidence.fitted_at_ <= evidence.record_.live_rewards());
+    archive.check(tuning.variances.multiples[TensorBlocks::shared(0, 0)] > 0 &&
+                  tuning.weighed_at >= 0);
     archive.check(layout.action > 0 || (posterior.empty() && evidence.record_.rewards() == 0));
   }
 };

@@ -1,0 +1,136 @@
+#pragma once
+
+#include "ivbandit/base/random.hpp"
+#include "ivbandit/evidence/rows/residual_screen.hpp"
+
+namespace ivbandit::detail {
+
+class ResidualCells {
+ public:
+  static constexpr Index kBins = 24;    // Of a column's ranks. A cut merges them evenly.
+  static constexpr Index kGroups = 32;  // Further arms share their cells.
+
+  ResidualCells(const RewardRows& rows, const Vector& scores, const Catalogue& catalogue,
+                const Posterior& posterior)
+      : groups_(rows.size()) {
+    const WorkingRows working(rows, posterior, scores);
+    sums_.resize(2, rows.size());
+    std::map<ArmKey, std::pair<Index, double>> arms;  // Each one's group and noise.
+    for (const auto& [key, part] : posterior.keyed.own_parts)
+      arms.try_emplace(key, length(arms) % kGroups,
+                       std::max(posterior.noise_of(part), posterior.noise));
+    group_count_ = std::clamp<Index>(length(arms), 1, kGroups);
+    for (Index i = 0; i < rows.size(); ++i) {
+      const auto found = arms.find(rows.key(i));
+      const auto [group, noise] =
+          found != arms.end() ? found->second : std::pair(Index{0}, posterior.noise);
+      groups_[i] = static_cast<int>(group);
+      sums_.col(i) = working.weights[i] / noise * Eigen::Array2d(1, working.targets[i] - scores[i]);
+    }
+    // A young or a flexible fit understates its noise.
+    const double excess = std::max((sums_.row(1).square() / sums_.row(0)).mean(), 1.0);
+    sums_ /= excess;
+    unit_ = 1 / sums_.row(0).mean();
+    const auto bin = [&](const RobustColumn& column, const auto& row) {
+      std::vector<std::uint8_t>& bins = bins_.emplace_back(rows.size());
+      for (Index i = 0; i < rows.size(); ++i) {
+        const double rank = column.rank(column.read(row(i)[column.index]));
+        bins[i] = static_cast<std::uint8_t>(std::clamp((rank + 1) / 2 * kBins, 0.0, kBins - 1.0));
+      }
+    };
+    for (const RobustColumn& column : posterior.tensor->context.columns().dense)
+      bin(column, [&](Index i) { return rows.shown(i); });
+
+    for (const RobustColumn& column : posterior.tensor->action.columns().dense)
+      bin(column, [&](Index i) { return catalogue[rows.key(i)]; });
+    // The score is one more column, in which a wrong link or a hinge shows at once.
+    std::vector<double> sorted;
+    for (const Index i : spread_rows(scores.size(), kTensorTuning.slope_rows))
+      sorted.push_back(scores[i]);
+    std::sort(sorted.begin(), sorted.end());
+    if (posterior.tensor->pairs() > 1 && sorted.back() > sorted.front() + Variance::kLeast)
+      bin(RobustColumn::of(0, sorted), [&](Index i) { return &scores[i]; });
+  }
+
+  // Those of the context come first.
+  Index columns() const { return length(bins_); }
+
+  // Of cutting each of these columns into so many parts.
+  double gain(Span<Index> columns, int parts) {
+    places_ = groups_;
+    Index cells = 1;
+    for (const Index j : columns) {
+      for (Index i = 0; i < places_.size(); ++i)
+        places_[i] = places_[i] * parts + bins_[j][i] * parts / int{kBins};
+      cells *= parts;
+    }
+    Eigen::Array2Xd by_arm = Eigen::Array2Xd::Zero(2, group_count_ * cells);
+    for (Index i = 0; i < places_.size(); ++i) by_arm.col(places_[i]) += sums_.col(i);
+    Eigen::Array2Xd pooled = by_arm.leftCols(cells);
+    for (Index g = 1; g < group_count_; ++g) pooled += by_arm.middleCols(g * cells, cells);
+    return std::max(gain_of(by_arm), gain_of(pooled));
+  }
+
+ private:
+  // At the best of some variances, which rise for as long as that gains.
+  double gain_of(const Eigen::Array2Xd& cells) const {
+    double best = -kInfinity;
+    for (double v = 1 / cells.row(0).maxCoeff() / 2;; v *= 4) {
+      const Eigen::ArrayXd growth = 1 + v * cells.row(0);
+      const double found =
+          (v * cells.row(1).transpose().square() / growth - growth.log()).sum() / 2;
+      if (!(found > best)) return best;
+      if ((best = found) < 0 || v > unit_) return best;
+    }
+  }
+
+  Eigen::Array2Xd sums_;  // Each row's W and R.
+  Eigen::ArrayXi groups_, places_;
+  Index group_count_ = 1;
+  double unit_ = 1;  // The variance of a reward.
+  std::vector<std::vector<std::uint8_t>> bins_;
+};
+
+IVBANDIT_INLINE std::optional<std::vector<Index>> structure_in_residuals(const RewardRows& rows,
+                                                                         const Vector& scores,
+                                                                         const Catalogue& catalogue,
+                                                                         const Posterior& posterior,
+                                                                         Index turn) {
+  ResidualCells cells(rows, scores, catalogue, posterior);
+  const Index p = cells.columns();
+  Vector leads = Vector::Zero(p);  // The best that each column has had a part in.
+  const double bar = kTensorTuning.lead_of_screen;
+  Random random(turn);
+  // Each size of set gets the same chance of a false find.
+  const auto cut = [&](Index size, double sets, std::initializer_list<int> parts) {
+    const double tried =
+        std::min(sets, size == 1 ? sets : kTensorTuning.most_cuts / static_cast<double>(size - 1));
+    Picks set = Picks().run(0, size);
+    const Vector before = leads;
+    for (Index k = 0; static_cast<double>(k) < tried; ++k) {
+      for (Index& j : set) j = tried < sets ? static_cast<Index>(random.bits() % p) : j;
+      for (const int each : parts) {
+        const double lead = cells.gain(set, each) - std::log(tried);
+        // A set must add to what its columns show by themselves.
+        if (lead > bar + before(Span<Index>(set)).maxCoeff())
+          leads(Span<Index>(set)) = leads(Span<Index>(set)).cwiseMax(lead);
+      }
+      Index place = 0;  // The next set, in colexicographic order.
+      for (; place + 1 < size && set[place] + 1 == set[place + 1]; ++place) set[place] = place;
+      ++set[place];
+    }
+  };
+  const auto n = static_cast<double>(p);
+  cut(1, n, {2, 6, 24});
+  cut(2, n * (n - 1) / 2, {2, 4});
+  cut(3, n * (n - 1) * (n - 2) / 6, {2});
+  if (!(leads.sum() > 0)) return {};
+  std::vector<Index> found;
+  const std::vector<RobustColumn>& dense = posterior.tensor->context.columns().dense;
+  for (Index j = 0; j < length(dense); ++j) {
+    if (leads[j] > 0) found.push_back(dense[j].index);
+  }
+  return found;
+}
+
+}  // namespace ivbandit::detail
