@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -36,6 +36,7 @@ HELD_OUT = (
     "splice",
     "texture",
 )
+AMOUNTS = {"ratings": public_tables.ratings, "prices": public_tables.prices}
 SEED, ROUNDS, LONG_ROUNDS = 2026, 5000, 20_000
 # Mistakes of Thompson sampling on Bayesian trees (arXiv 2602.07767) in 10,000 rounds or a pass.
 PUBLISHED = {"shuttle": "107", "magic": "1,490", "mushroom": "54 in 8,124", "adult": "1,540"}
@@ -90,6 +91,32 @@ def compared(title: str, names: Sequence[str], pool: ProcessPoolExecutor) -> str
     return table([title, *RUNS], rows)
 
 
+def regret_of_amounts(name: str, player: str) -> np.ndarray:
+    """For a round, in each run. Rivals get standardised columns, and rewards from 0 to 1."""
+    X, rewards = AMOUNTS[name]()
+    unit = np.ptp(rewards) if player in RIVALS else 1
+    if player in RIVALS:
+        X, rewards = (X - X.mean(axis=0)) / X.std(axis=0), (rewards - rewards.min()) / unit
+
+    def shuffled(rng: np.random.Generator) -> Iterator[ivb.envs.Rounds]:
+        rows = rng.permutation(len(X))
+        earned = rewards[rows]
+        yield ivb.envs.Rounds(context=X[rows], actions=earned.shape[1], means=earned, rewards=earned)
+
+    rounds = min(ROUNDS, len(X))
+    policies = [ivb.GKBUCB(family="gaussian")] if player == "GKBUCB" else (OURS | RIVALS)[player]
+    found = [ivb.simulate(shuffled, each, rounds, RUNS[player], SEED, 1) for each in policies]
+    return min((unit * each.final_regret / rounds for each in found), key=np.mean)
+
+
+def amounts(pool: ProcessPoolExecutor) -> str:
+    rows = [
+        [name, *(f"{runs.mean():.3f}" for runs in pool.map(partial(regret_of_amounts, name), RUNS))]
+        for name in AMOUNTS
+    ]
+    return table(["Regret a round", *RUNS], rows)
+
+
 def long_run(name: str) -> list[str]:
     rounds = min(LONG_ROUNDS, len(world(name).X))
     fifths = [rounds * k // 5 for k in range(1, 6)]
@@ -108,7 +135,7 @@ def report() -> str:
     for name in TUNED_ON:  # So that the workers do not each fetch a package.
         world(name)
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        parts = [compared("Tuned on", TUNED_ON, pool), compared("Held out", HELD_OUT, pool)]
+        parts = [compared("Tuned on", TUNED_ON, pool), compared("Held out", HELD_OUT, pool), amounts(pool)]
         columns = [
             f"{name}: {what}"
             for name in OURS

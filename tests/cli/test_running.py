@@ -97,6 +97,7 @@ def test_a_command_that_fails_changes_nothing(command, customers):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.filterwarnings("ignore:live rewards contradict")  # They are all 1.
 def test_a_new_fit_does_not_take_the_ids_of_open_decisions(command, customers):
     customers.to_csv("today.csv", index=False)
     for day in ("monday.csv", "tuesday.csv"):

@@ -116,7 +116,8 @@ def test_forgetting_follows_a_change(rng):
             arms.append(decision.arm)
         return np.mean(arms[-500:])
 
-    assert late_share(half_life=100) > 0.9 > 0.1 > late_share()
+    assert late_share(half_life=100) > 0.9 > 0.1 > late_share(half_life=np.inf)
+    assert late_share() > 0.9
 
 
 @pytest.mark.parametrize("kernel", [None, Delta()])
@@ -134,7 +135,7 @@ def test_an_arm_that_appears_late_is_learnt_in_bounded_memory(rng, kernel):
 
 
 def test_one_batch_larger_than_the_history_counts_in_full(rng):
-    policy = IVBandit(Linear())
+    policy = IVBandit(Linear(), half_life=np.inf)
     chosen = policy.choose_batch(None, 2, size=60_000)
     rewards = np.repeat([3.0, 0.0], [20_000, 40_000]) + chosen.arms
     policy.observe_batch(chosen.ids, rewards)

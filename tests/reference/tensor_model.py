@@ -24,13 +24,15 @@ def features(stored, X):
     linear = sizes[:, stored["linear"]]
     first, second = np.tril_indices(stored["multiplied"])
     metric = stored["metric"] if stored["metric"].size else np.diag(stored["stretches"])
-    s = np.sqrt(3) * cdist((0.6 * ranks + 0.2 * sizes) @ metric, stored["landmarks"])
-    bands = np.linalg.solve(stored["triangle"], ((1 + s) * np.exp(-s)).T).T
+    bands = np.zeros((len(X), 0))
+    if stored["landmarks"].size:
+        s = np.sqrt(3) * cdist((0.6 * ranks + 0.2 * sizes) @ metric, stored["landmarks"])
+        bands = np.linalg.solve(stored["triangle"], ((1 + s) * np.exp(-s)).T).T
     raw = np.hstack([ones, linear, linear[:, first] * linear[:, second], bands])
     F = np.c_[ones, ((raw - stored["centre"]) * stored["unit"])[:, 1:]]
     band = 3 + np.searchsorted([8, 48], np.arange(bands.shape[1]), side="right")
     kinds = np.r_[0, [1] * linear.shape[1], [2] * len(first), band].astype(int)
-    return F, kinds, (1 - (bands**2).sum(axis=1)).clip(0) * stored["unit"][-1] ** 2
+    return F, kinds, bool(bands.size) * (1 - (bands**2).sum(axis=1)).clip(0) * stored["unit"][-1] ** 2
 
 
 def usual_variances(stored, kinds, polynomial, smooth):

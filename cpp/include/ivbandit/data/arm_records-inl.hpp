@@ -15,6 +15,7 @@ IVBANDIT_INLINE void ArmRecords::add_past(const RewardTally& all,
     squares_ -= own.squares;
     repeats_ += std::min(own.count, 1.0) + more.count - 1;
     own.merge(more);
+    arms_[key].lifetime += more.count;
     squares_ += own.squares;
   }
 }
@@ -25,10 +26,7 @@ IVBANDIT_INLINE void ArmRecords::age(double half_life) {
   rewards_ *= factor;
   repeats_ *= factor;
   squares_ *= factor;
-  for (auto& [key, record] : arms_) {
-    record.rewards.discount(factor);
-    record.blanks *= factor;
-  }
+  for (auto& [key, record] : arms_) record.rewards.discount(factor);
 }
 
 IVBANDIT_INLINE double ArmRecords::noise_ratio(const ArmRecord& record) const {
@@ -48,7 +46,11 @@ IVBANDIT_INLINE void ArmRecords::count(ArmRecord* record, double reward) {
   repeats_ += std::min(own.count, 1.0);
   own.add(reward);
   squares_ += own.squares;
-  if (reward < record->lowest) record->blanks = 0, record->lowest = reward;
+  record->lifetime += 1;
+  if (reward < record->lowest) {
+    record->lowest = reward;
+    record->blanks = 0;
+  }
   if (reward == record->lowest) record->blanks += 1;
   record->trial_rewards = std::max(record->trial_rewards - 1, 0.0);
 }

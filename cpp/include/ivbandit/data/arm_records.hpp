@@ -12,8 +12,10 @@ struct ArmRecord {
   RewardSummary rewards;
   // How many more rewards it is owed, because one of its rewards was too wild to believe yet.
   double trial_rewards = 0;
-  double lowest = kInfinity;  // Its lowest reward,
-  double blanks = 0;          // and how many of its rewards were that.
+  // Whatever has been forgotten: the number of its rewards, the lowest, and how many were that.
+  double lifetime = 0;
+  double lowest = kInfinity;
+  double blanks = 0;
 };
 
 class ArmRecords {
@@ -53,6 +55,7 @@ class ArmRecords {
     return found == arms_.end() ? nullptr : &found->second;
   }
 
+  Index arms() const { return length(arms_); }
   double rewards() const { return rewards_; }
   // Whether an arm may have had many rewards that its record does not show.
   bool partial() const { return partial_; }

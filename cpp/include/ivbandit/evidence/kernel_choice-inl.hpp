@@ -79,6 +79,20 @@ IVBANDIT_INLINE FeaturesPtr KernelChoice::grown(const MatrixIn& played,
           static_cast<double>(kTuning.monomials_a_landmark * settings_.rank)) {
     return shared(Features(FeatureMap::exact(kernel, no_rows)));
   }
+  Landmarks landmarks = admitted(kernel, played, execution);
+  if (has_room(landmarks)) return shared(Features(FeatureMap(std::move(landmarks))));
+  // So few landmarks could not follow a kernel that has been shortened.
+  if (!settings_.kernel) landmarks = admitted(default_kernel_.rbf(1), played, execution);
+  const Matrix candidates = spread_sample(RowMatrix(played), landmark_candidates(settings_.rank));
+  Landmarks spread = choose_landmarks(landmarks.kernel, candidates,
+                                      {settings_.rank, *settings_.admission_share}, execution);
+  // Among many columns the points that are furthest apart are the rarest, and serve the rest worse.
+  const bool is_better = share_left_out(spread, candidates) < share_left_out(landmarks, candidates);
+  return shared(Features(FeatureMap(std::move(is_better ? spread : landmarks))));
+}
+
+IVBANDIT_INLINE Landmarks KernelChoice::admitted(const Kernel& kernel, const MatrixIn& played,
+                                                 const Execution& execution) const {
   Landmarks landmarks{kernel, Matrix(0, played.cols()), {}};
   for (Index i = played.rows() - 1; i >= 0 && has_room(landmarks); --i) {
     execution.checkpoint();
@@ -88,13 +102,7 @@ IVBANDIT_INLINE FeaturesPtr KernelChoice::grown(const MatrixIn& played,
     const Eigen::Map<const Vector> features(F.data(), F.size());
     if (lacks(features, residual)) landmarks.admit(played.middleRows(i, 1), features, residual);
   }
-  if (has_room(landmarks)) return shared(Features(FeatureMap(std::move(landmarks))));
-  const Matrix candidates = spread_sample(RowMatrix(played), landmark_candidates(settings_.rank));
-  Landmarks spread =
-      choose_landmarks(kernel, candidates, {settings_.rank, *settings_.admission_share}, execution);
-  // Among many columns the points that are furthest apart are the rarest, and serve the rest worse.
-  const bool is_better = share_left_out(spread, candidates) < share_left_out(landmarks, candidates);
-  return shared(Features(FeatureMap(std::move(is_better ? spread : landmarks))));
+  return landmarks;
 }
 
 }  // namespace ivbandit::detail

@@ -101,6 +101,9 @@ class KernelChoice {
   // Exact features for a small polynomial kernel. Otherwise the played points that are needed
   // become landmarks, the newest first. If there is no room for all, they are spread out.
   FeaturesPtr grown(const MatrixIn& played, const Execution& execution) const;
+  // The newest points that are needed, for as long as there is room.
+  Landmarks admitted(const Kernel& kernel, const MatrixIn& played,
+                     const Execution& execution) const;
 
   FeatureSettings settings_;
   DefaultKernel default_kernel_;

@@ -36,12 +36,14 @@ IVBANDIT_INLINE void Safeguard::operator()(Forecast& forecast, double* probabili
   }
 }
 
-IVBANDIT_INLINE bool Safeguard::may_be_lottery(const ArmRecord& record, double best,
-                                               double variance) const {
+IVBANDIT_INLINE const Safeguard::Tickets* Safeguard::tickets_of(const ArmRecord& record,
+                                                                double best,
+                                                                double variance) const {
   const auto [count, mean, squares] = record.rewards;
-  if (count > 1 && (squares == 0 || record.blanks >= blank_share * count)) return true;
-  return count * mean * mean < errors_of_nothing * errors_of_nothing * variance &&
-         best > clear_pay * std::sqrt(variance);
+  if (record.lifetime >= of_blanks.most) return nullptr;
+  if (record.lifetime > 1 && record.blanks >= blank_share * record.lifetime) return &of_blanks;
+  const bool pays_nothing = count * mean * mean < errors_of_nothing * errors_of_nothing * variance;
+  return pays_nothing && best > clear_pay * std::sqrt(variance) ? &of_nothing : nullptr;
 }
 
 IVBANDIT_INLINE void Safeguard::write_floors(const Forecast& forecast, Index i,
@@ -60,16 +62,14 @@ IVBANDIT_INLINE void Safeguard::write_floors(const Forecast& forecast, Index i,
     if (record != nullptr && record->rewards.count > root)
       best = std::max(best, record->rewards.mean);
   }
-  const auto is_lottery = [&](Index a) {
+  const auto tickets = [&](Index a) {
     const OfferedArm& arm = forecast.offered(i, a);
-    return arm.record != nullptr && arm.record->rewards.count < most_tickets &&
-           is_insured(forecast, arm) && may_be_lottery(*arm.record, best, variance);
+    const bool counts = arm.record != nullptr && is_numbered(arm.key) && rounds.is_available(i, a);
+    return counts ? tickets_of(*arm.record, best, variance) : nullptr;
   };
   double suspects = 0;
-  for (Index a = 0; a < rounds.arms; ++a)
-    suspects += rounds.is_available(i, a) && is_lottery(a) ? 1 : 0;
-  const double tickets =
-      std::min(lottery * root, most_tickets) * std::min(lotteries / suspects, 1.0);
+  for (Index a = 0; a < rounds.arms; ++a) suspects += tickets(a) != nullptr ? 1 : 0;
+  suspects *= std::max(static_cast<double>(all.arms()) / arms, 1.0);  // With those not on offer.
   const double firsts = first * std::log(t) * std::min(insured / arms, 1.0);
   const double searching =
       rounds.contexts.cols() > 0 ? premium / (root * (1 + t / term) * std::max(arms - 1, 1.0)) : 0;
@@ -81,7 +81,11 @@ IVBANDIT_INLINE void Safeguard::write_floors(const Forecast& forecast, Index i,
       floor = all.arms_recur() ? std::min(untried / t, 1.0) / arms : 0;
     } else if (is_insured(forecast, arm)) {
       const double count = arm.record->rewards.count;
-      const double owed = (is_lottery(a) ? std::max(tickets, firsts) : firsts) - count;
+      double owed = firsts - count;
+      if (const Tickets* due = suspects > 0 ? tickets(a) : nullptr; due && suspects < due->crowd)
+        owed = std::max(
+            owed, std::min(due->rate * root, due->most) * std::min(due->arms / suspects, 1.0) -
+                      arm.record->lifetime);
       const double familiarity = count * count / (familiar * familiar * t);
       const double share = (1 + familiar_share * familiarity) / (1 + familiarity);
       floor =

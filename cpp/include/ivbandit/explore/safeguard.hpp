@@ -9,20 +9,25 @@ namespace ivbandit::detail {
 struct Safeguard {
   // An arm's first few rewards may be unlike the rest, so after t rewards a numbered arm is owed
   // first log(t). What is owed is shared out if there are more than `insured` such arms.
-  double first = 1;
+  double first = 0.65;
   double insured = 12;
-  // An arm that may be a lottery is owed  lottery sqrt(t)  rewards, until a prize that comes one
-  // time in fifty would have shown 99 times in 100.
-  double lottery = 4;
-  double most_tickets = 230;
-  double lotteries = 4;
-  // It may be one if this share of its rewards are blanks: the same, and its lowest. It may also be
-  // if it has paid nothing, to within so many standard errors, while the best arm pays so many
-  // deviations. An arm that is noisy, and no more than that, cannot be told from any other poor
-  // one.
+  // An arm that may be a lottery is owed  rate sqrt(t)  rewards, up to `most`, which are shared out
+  // if there are more than so many `arms` like it.
+  struct Tickets {
+    double rate, most, arms;
+    double crowd = kInfinity;  // So many are no lotteries, but just poor.
+  };
+  // It may be one if this share of its rewards are blanks: the same, and its lowest. A prize that
+  // comes one time in fifty then shows 99 times in 100.
   double blank_share = 0.8;
-  double errors_of_nothing = 3;
-  double clear_pay = 2.75;
+  Tickets of_blanks{4, 230, 4};
+  // It may also be if it has paid nothing, to within so many standard errors, while the best arm
+  // pays so many deviations. Most such arms are just poor, so 96 times in 100 will do. Any other
+  // noisy arm cannot be told from a poor one, and trying them all would cost many times the usual
+  // regret.
+  double errors_of_nothing = 3.5;
+  double clear_pay = 3;
+  Tickets of_nothing{3.5, 160, 1, 3};
   // An arm that looks poor may be good on a few contexts. Looking for those costs a round
   // premium / (sqrt(t) (1 + t / term))  deviations of the noise, for all arms together.
   double premium = 0.6;
@@ -39,13 +44,16 @@ struct Safeguard {
 
  private:
   // Clicks can hide no jackpot, and a model of them is seldom sure of a small region.
+  // Prices speak for each other, and so do items that never come again.
   static bool is_insured(const Forecast& forecast, const OfferedArm& arm) {
     const ArmRecords& all = *forecast.all_records;
-    return is_numbered(arm.key) && !(all.two_valued() && all.variance() > 0) && !all.partial();
+    return !all.two_valued() && !all.partial() &&
+           (is_numbered(arm.key) || (all.arms_recur() && !forecast.rounds.has_prices()));
   }
 
   // `best` is the highest of the arms' mean rewards, and `variance` that around each arm's own.
-  bool may_be_lottery(const ArmRecord& record, double best, double variance) const;
+  // Null unless it may be a lottery.
+  const Tickets* tickets_of(const ArmRecord& record, double best, double variance) const;
   // From how far each arm of round i is behind to its floor, in place.
   void write_floors(const Forecast& forecast, Index i, double* floors) const;
 };

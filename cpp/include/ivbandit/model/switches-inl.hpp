@@ -125,7 +125,7 @@ IVBANDIT_INLINE std::vector<Index> Switches::flat_columns(const Relevance& relev
   return are_most && length(flat) > length(idle_columns) ? flat : std::vector<Index>();
 }
 
-IVBANDIT_INLINE void Switches::set(const MarginalLikelihood& likelihood,
+IVBANDIT_INLINE bool Switches::set(const MarginalLikelihood& likelihood,
                                    const TensorFeatures& features, bool has_own_parts,
                                    const Vector& usual) {
   using Features = AdaptiveFeatures;
@@ -145,6 +145,12 @@ IVBANDIT_INLINE void Switches::set(const MarginalLikelihood& likelihood,
   for (Index h = finest + 1; h < Features::kGroups; ++h) plainest[TensorBlocks::shared(0, h)] = 0;
   SwitchTrial best = search.tried(plainest, present.factors);
 
+  const auto columns = static_cast<double>(features.context.count_of(Features::kLinear) - 1);
+  const double tuned = tuning.cost_of_metric * columns;
+  const auto is_own_kernel = [](const SwitchTrial& trial) {
+    return trial.multiples[TensorBlocks::own(Features::kCoarse)] > 0;
+  };
+  const bool has_kernel = is_own_kernel(present) && features.context.landmarks() > 0;
   // Shared blocks are the plainer. An own block also needs the shared one, or it would be on
   // wherever that is, and where there are no own parts yet they go together.
   const auto consider = [&](Index first, Index end, const TensorTuning::Trials& trials,
@@ -172,10 +178,8 @@ IVBANDIT_INLINE void Switches::set(const MarginalLikelihood& likelihood,
       base.multiples[b] = base.multiples[b] > 0 ? base.multiples[b] : trials[0];
     if (has_own_parts) weigh(base, blocks_of_context(first, end, true, false, finest), likely > 0);
   };
-  const auto columns = static_cast<double>(features.context.count_of(Features::kLinear) - 1);
   consider(Features::kLinear, Features::kQuadratic, tuning.linear_trials, 1,
            tuning.cost_of_stretch * columns);
-  const double tuned = tuning.cost_of_metric * columns;
   const SwitchTrial linear = best;
 
   if (weighs_action && features.action.size() > 1 + features.action.count_of(Features::kLinear)) {
@@ -192,22 +196,18 @@ IVBANDIT_INLINE void Switches::set(const MarginalLikelihood& likelihood,
   }
   consider(Features::kQuadratic, Features::kCoarse, tuning.linear_trials, 0, 0);
   const double plain = best.mass;
-  const auto is_own_kernel = [](const SwitchTrial& trial) {
-    return trial.multiples[TensorBlocks::own(Features::kCoarse)] > 0;
-  };
-  const bool has_kernel = is_own_kernel(present) && features.context.landmarks() > 0;
-  // Where the whole model is far ahead, no more time is spent on it.
-  if (present.mass >
-          best.mass + tuned +
-              tuning.clear_lead * static_cast<double>(1 + features.context.landmarks()) &&
-      has_kernel)
-    return turn_blocks_on();
+  if (has_kernel && present.mass - tuned > plain + tuning.clear_lead) {
+    turn_blocks_on();
+    return true;
+  }
   consider(Features::kCoarse, Features::kGroups, tuning.curve_trials,
            std::min(tuning.faint_kernel * (1 + columns), 1.0), tuned);
 
   const bool is_sure = best.mass > plain + lead;
-  if (has_kernel && ((is_sure && is_own_kernel(best)) || present.mass - tuned > best.mass + lead))
-    return turn_blocks_on();
+  if (has_kernel && ((is_sure && is_own_kernel(best)) || present.mass - tuned > best.mass + lead)) {
+    turn_blocks_on();
+    return false;
+  }
   // A block keeps the plainer ones of its kind on, so that features are nested.
   multiples = best.multiples;
   for (Index b = TensorBlocks::kOwnLevels - 1; b > 0; --b) {
@@ -221,6 +221,7 @@ IVBANDIT_INLINE void Switches::set(const MarginalLikelihood& likelihood,
     if (linear.factors[k] == 0) idle_columns.push_back(features.context.column_of(k));
   }
   std::sort(idle_columns.begin(), idle_columns.end());
+  return false;
 }
 
 }  // namespace ivbandit::detail

@@ -29,8 +29,9 @@ struct Switches {
   std::vector<Index> flat_columns(const Relevance& relevance) const;
 
   // Sets them by the marginal likelihood. The plainest model is found first, and a more flexible
-  // block must then lead it. `usual` is the blocks' usual variances.
-  void set(const MarginalLikelihood& likelihood, const TensorFeatures& features, bool has_own_parts,
+  // block must then lead it. `usual` is the blocks' usual variances. It returns whether the
+  // whole model is so far ahead that this need not be done again soon.
+  bool set(const MarginalLikelihood& likelihood, const TensorFeatures& features, bool has_own_parts,
            const Vector& usual);
 };
 

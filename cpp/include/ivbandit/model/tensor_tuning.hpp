@@ -46,12 +46,14 @@ struct TensorTuning {
 
   // A block is on if it raises the logarithm of the marginal likelihood by this much, at one of
   // these
-  // multiples of its usual variance. A lead of so much for each landmark ends the search.
+  // multiples of its usual variance. A clear lead ends the search, and puts the next off
+  // until the rewards have grown by a further factor.
   double lead_of_block = 2;
   using Trials = std::array<double, 4>;
   Trials linear_trials = {0.04, 0.25, 1.5, 8};
   Trials curve_trials = {1e-3, 1e-2, 0.1, 1};
-  double clear_lead = 0.5;
+  double clear_lead = 25;
+  Index respite = 3;
   // A policy does not explore for the sake of a block that is off. So lines stay on until their
   // usual variance trails by this much, and the kernel until this multiple of it for each column
   // does.

@@ -40,6 +40,8 @@ IVBANDIT_INLINE void RoundEvidence::add(const RewardedRound& round, Index /*arm*
 
 IVBANDIT_INLINE void RoundEvidence::report(Index count, const Posterior& posterior,
                                            ChangeWatch& watch) {
+  constexpr double kSuspicious = 4;  // A squared mean, in its own variances.
+  constexpr double kStaleness = 16;  // Until the next refit, the model repeats its errors.
   const History& history = live_.history();
   const Index first = history.size() - count;
   Matrix X(count, columns_);
@@ -58,12 +60,26 @@ IVBANDIT_INLINE void RoundEvidence::report(Index count, const Posterior& posteri
   // of all errors is watched. Where choices favour the confounder, even that is not 0.
   const bool is_biased =
       live_.roles().confounded_arms || live_.noncompliance() || !posterior.is_linear();
+  Vector errors(count);
+  for (Index i = 0; i < count; ++i)
+    errors[i] = history[first + i].reward - posterior.mean(scores[i]);
+  const double lean = is_biased ? errors_.mean : 0;
+  const double noise = errors_.squares / errors_.count;
+  // The model's own errors are dear to work out, and matter only where a block seems to be off.
+  Vector doubts = Vector::Zero(count);
+  if (!(static_cast<double>(count) * std::pow(errors.mean() - lean, 2) < kSuspicious * noise)) {
+    write_squared_lengths(side_by_side(Vector::Constant(count, posterior.constant), F),
+                          posterior.root.bottomRightCorner(1 + D, 1 + D), doubts);
+    const FeatureMap& map = posterior.features->map();
+    if (map.depends_on_data()) doubts += posterior.per_residual * map.residuals(X, map(X));
+  }
   for (Index i = 0; i < count; ++i) {
-    const double error = history[first + i].reward - posterior.mean(scores[i]);
+    const double doubt = kStaleness * doubts[i] * std::pow(posterior.slope(scores[i]), 2);
+    if (doubt > noise && errors_.count > static_cast<double>(count)) continue;
     if (errors_.count > static_cast<double>(count))
-      watch.add({error - (is_biased ? errors_.mean : 0), errors_.squares / errors_.count});
+      watch.add({errors[i] - lean, noise, doubt / noise});
     errors_.discount(1 - 1 / (2 * errors_.count + 2));  // So the first half of them fade.
-    errors_.add(error);
+    errors_.add(errors[i]);
   }
 }
 

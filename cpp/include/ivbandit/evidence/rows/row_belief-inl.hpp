@@ -116,7 +116,8 @@ IVBANDIT_INLINE Belief belief_of(const RowRecord& record, const Posterior& poste
 }
 
 IVBANDIT_INLINE RelinkedSums::RelinkedSums(const RowRecord& record, const Posterior& posterior,
-                                           const Response& next, const Execution& execution) {
+                                           const Response& next, const TensorFeaturesPtr& features,
+                                           const Execution& execution) {
   const Vector scores = scores_of(record.anchors(), record, posterior, execution);
   // Effects of the levels are small, so one factor turns them into the new scores.
   const double factor = posterior.slope(0) / next.slope(score_near(next, posterior.mean(0)));
@@ -147,8 +148,10 @@ IVBANDIT_INLINE RelinkedSums::RelinkedSums(const RowRecord& record, const Poster
     working.within[i] *= posterior.noise * posterior.variance(scores[i]) / next.variance(score);
   }
   Steps steps;
-  const RowDesign design(rows, rows.size(), record.catalogue(), posterior.tensor,
-                         posterior.keyed.own_keys(), steps);
+  const RowDesign design(
+      rows, rows.size(), record.catalogue(),
+      features->levels() == posterior.tensor->levels() ? features : posterior.tensor,
+      posterior.keyed.own_keys(), steps);
   const RowSums none;
   steps.then([&] { design.plan_summary(scaled, working, working.targets, none, older); });
   steps.run(execution);

@@ -12,12 +12,13 @@ namespace ivbandit::detail {
 // instruments.
 Belief belief_of(const RowRecord& record, const Posterior& posterior, const Execution& execution);
 
-// The record's sums over the same features, under another response.
+// The record's sums under another response. Those of live rows are over these features, since a
+// score that was a line under one link is a curve under another.
 struct RelinkedSums {
   RowSums older, logged;
 
   RelinkedSums(const RowRecord& record, const Posterior& posterior, const Response& next,
-               const Execution& execution);
+               const TensorFeaturesPtr& features, const Execution& execution);
 };
 
 }  // namespace ivbandit::detail

@@ -61,6 +61,7 @@ IVBANDIT_INLINE void RowEvidence::adapt(const Adaptation& adaptation, const Post
     steps.then([&] { design.plan_summary(posterior, record_.older(), sums); });
     steps.run({});
     record_.close(std::move(sums));
+    tuning_.weighed_at = record_.live_rewards();
   }
   record_.set_half_life(adaptation.half_life);
 }

@@ -60,7 +60,8 @@ IVBANDIT_INLINE void RowExpansion::set_switches(Model& model) {
   for (const auto& [key, part] : posterior_.keyed.own_parts)
     within += sums_.own.at(key).within / part.noise;
   const Vector usual = posterior_.usual_variances();
-  variances_.set({model, sums_.rows(), within, execution}, features_, !model.keyed.empty(), usual);
+  variances_.is_clear = variances_.set({model, sums_.rows(), within, execution}, features_,
+                                       !model.keyed.empty(), usual);
 
   for (Index b = 0; b < TensorBlocks::kCount; ++b)
     model.blocks[b].variance = variance_of(b, usual[b]);

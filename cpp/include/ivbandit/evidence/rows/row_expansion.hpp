@@ -13,6 +13,7 @@ namespace ivbandit::detail {
 
 // What one fit hands to the next, beside its posterior.
 struct RowVariances : Switches {
+  bool is_clear = false;  // As Switches::set says, until the fit has been handed over.
   double noise = 1;
   double usual_noise = kTensorTuning.noise;  // A log tells it better.
 };

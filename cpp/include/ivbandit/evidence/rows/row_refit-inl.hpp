@@ -22,9 +22,10 @@ IVBANDIT_INLINE RowRefit::RowRefit(const RowRecord& record, const Posterior& las
       own_(record),
       capacity_(record, own_.most, rank),
       features_(last.tensor) {
-  is_novel_ = !last.empty() && sees_novelty(record, *last.tensor);
   // More of a log may follow, and be summed in these features. So only live rewards switch off.
   const bool is_whole = tuning.variances.are_all_on();
+  is_novel_ =
+      !last.empty() && !(is_whole && record.complete()) && sees_novelty(record, *last.tensor);
   weighs_ = !reads_log && !is_draft && !tuning.had_windfall && is_weighing_due();
   if (weighs_ || tuning.had_windfall) tuning_.weighed_at = record.live_rewards();
 
@@ -168,7 +169,7 @@ IVBANDIT_INLINE void RowRefit::plan_starting_scores() {
 
 IVBANDIT_INLINE void RowRefit::plan_sums() {
   if (is_contradicted_ && !record_.complete())
-    relinked_.emplace(record_, last_, next_, steps_.execution());
+    relinked_.emplace(record_, last_, next_, features_, steps_.execution());
   const bool has_closed = record_.closed().features && !relinked_;
   const RowSums& older = relinked_    ? relinked_->older
                          : has_closed ? record_.closed()

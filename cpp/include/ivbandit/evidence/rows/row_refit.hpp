@@ -18,7 +18,7 @@ struct RowTuning {
   Index chosen_at = 0;     // The rewards that there were when the features were chosen,
   Index compared_at = 0;   // and when the logarithm was last compared with the identity.
 
-  Index weighed_at = 0;  // The live rewards when the blocks were last weighed,
+  Index weighed_at = 0;  // The live rewards when the blocks were last weighed, plus any respite,
 
   bool had_windfall = false;  // and whether one since then calls for a trial of all.
 
@@ -45,6 +45,8 @@ class RowRefit {
     // A log that has had a draft is summed again, in better features.
     if (!is_draft_ || log_ == nullptr)
       record.set_sums(std::move(older_), std::move(logged_), std::move(closed_));
+    if (std::exchange(tuning_.variances.is_clear, false) && tuning_.variances.are_all_on())
+      tuning_.weighed_at += (kTensorTuning.respite - 1) * record.since_change();
     tuning = std::move(tuning_);
   }
 

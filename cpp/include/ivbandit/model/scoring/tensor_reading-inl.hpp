@@ -195,9 +195,12 @@ IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
   const double per_total = 1 / (noise + variance);
   const double surprise = target - arm.score;
   const double slope = posterior.slope(arm.score);
+  // Beyond the rows that the features were made for, any score is a guess.
+  const double unread = left_out_.linear + actions_left_out_[0].linear;
   const double own = part != nullptr ? posterior.noise_of(*part) : posterior.noise;
   const PredictionError error{reward - posterior.mean(arm.score),
-                              own * posterior.variance(arm.score), slope * slope * variance};
+                              own * posterior.variance(arm.score),
+                              slope * slope * (variance + unread)};
   if (features.reads_actions()) {
     posterior.theta += surprise * per_total * gain;
     add_outer(gain, gain, posterior.covariance, -per_total);

@@ -177,7 +177,10 @@ template <>
 struct Stored<ArmRecord> {
   static void transfer(Archive& archive, ArmRecord& record) {
     archive("rewards", record.rewards)("trial_rewards", record.trial_rewards);
-    archive.if_present("lowest", record.lowest).if_present("blanks", record.blanks);
+    if (archive.loading()) record.lifetime = record.rewards.count;
+    archive.if_present("lifetime", record.lifetime)
+        .if_present("lowest", record.lowest)
+        .if_present("blanks", record.blanks);
   }
 };
 
