@@ -96,7 +96,7 @@ def test_exploration_ends_and_evaluate_stays_honest(rng):
     log = pd.DataFrame(np.vstack(parts), columns=["arm", "p", "reward"]).astype({"arm": int})
     assert (log["arm"][10_000:] != 1).sum() < 10
     found = logs.evaluate(log, action="arm", reward="reward", propensity="p")
-    assert found.estimate.low < means.mean() < found.estimate.high
+    assert found.doubly_robust.low < means.mean() < found.doubly_robust.high
     assert any("had no chance in the log" in warning for warning in found.warnings)
 
 

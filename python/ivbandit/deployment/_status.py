@@ -9,6 +9,7 @@ from ivbandit.findings._parts import Estimate, finite
 from ivbandit.policies import Change
 
 COUNTS = ("late", "repeated", "unknown", "learnt", "refused", "damaged", "pruned")
+_SHOWN_CHANGES = 10
 _TITLES = {
     "decisions": "Decisions",
     "rewards": "Rewards",
@@ -87,7 +88,7 @@ class Status:
         rows += [["Earned a decision", str(self.earned or "not yet known")]]
         rows += [["Lift over uniform play", str(self.lift or "not yet known")]]
         warnings = (f"Warning: {warning}" for warning in self.warnings)
-        return "\n".join([*aligned(rows), *map(str, self.changes), *warnings])
+        return "\n".join([*aligned(rows), *map(str, self.changes[-_SHOWN_CHANGES:]), *warnings])
 
     def to_dict(self) -> dict[str, Any]:
         """Gives the findings as plain data that JSON can hold.

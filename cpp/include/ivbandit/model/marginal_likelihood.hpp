@@ -39,6 +39,8 @@ class MarginalLikelihood {
   // log stays as it is.
   double operator()(const Vector& shared, const Vector& own) const;
 
+  double rows() const { return rows_; }
+
  private:
   const Model& model_;
   Matrix pooled_;

@@ -121,7 +121,8 @@ IVBANDIT_INLINE std::vector<Index> Switches::flat_columns(const Relevance& relev
     if (relevance.squares[j] < kTensorTuning.flat_share * relevance.squares.maxCoeff())
       flat.push_back(relevance.columns[j]);
   }
-  const bool are_most = 2 * length(flat) >= relevance.squares.size();
+  const Index left = relevance.squares.size() - length(flat);
+  const bool are_most = left <= std::min(length(flat), kTensorTuning.few_columns);
   return are_most && length(flat) > length(idle_columns) ? flat : std::vector<Index>();
 }
 
@@ -196,12 +197,14 @@ IVBANDIT_INLINE bool Switches::set(const MarginalLikelihood& likelihood,
   }
   consider(Features::kQuadratic, Features::kCoarse, tuning.linear_trials, 0, 0);
   const double plain = best.mass;
+  const double faint = likelihood.rows() < tuning.doubtful_rows
+                           ? std::min(tuning.faint_kernel * (1 + columns), 1.0)
+                           : 0;
   if (has_kernel && present.mass - tuned > plain + tuning.clear_lead) {
     turn_blocks_on();
     return true;
   }
-  consider(Features::kCoarse, Features::kGroups, tuning.curve_trials,
-           std::min(tuning.faint_kernel * (1 + columns), 1.0), tuned);
+  consider(Features::kCoarse, Features::kGroups, tuning.curve_trials, faint, tuned);
 
   const bool is_sure = best.mass > plain + lead;
   if (has_kernel && ((is_sure && is_own_kernel(best)) || present.mass - tuned > best.mass + lead)) {

@@ -59,6 +59,9 @@ struct TensorTuning {
   // does.
   double refuting_lead = 5;
   double faint_kernel = 0.03;
+  // The kernel gets that doubt for no more than so many rewards. From then on lines are refitted
+  // seldom.
+  double doubtful_rows = 2000;
   // The features were stretched to suit the same rewards, which gains this much a column by chance.
   double cost_of_stretch = 0.2;
   double cost_of_metric = 0.7;

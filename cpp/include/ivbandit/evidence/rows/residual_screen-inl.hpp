@@ -7,6 +7,8 @@ namespace ivbandit::detail {
 
 class ResidualCells {
  public:
+  using Codes = Eigen::Array<std::uint16_t, Eigen::Dynamic, 1>;
+
   static constexpr Index kBins = 24;    // Of a column's ranks. A cut merges them evenly.
   static constexpr Index kGroups = 32;  // Further arms share their cells.
 
@@ -24,7 +26,7 @@ class ResidualCells {
       const auto found = arms.find(rows.key(i));
       const auto [group, noise] =
           found != arms.end() ? found->second : std::pair(Index{0}, posterior.noise);
-      groups_[i] = static_cast<int>(group);
+      groups_[i] = static_cast<std::uint16_t>(group);
       sums_.col(i) = working.weights[i] / noise * Eigen::Array2d(1, working.targets[i] - scores[i]);
     }
     // A young or a flexible fit understates its noise.
@@ -32,10 +34,10 @@ class ResidualCells {
     sums_ /= excess;
     unit_ = 1 / sums_.row(0).mean();
     const auto bin = [&](const RobustColumn& column, const auto& row) {
-      std::vector<std::uint8_t>& bins = bins_.emplace_back(rows.size());
+      Codes& bins = bins_.emplace_back(rows.size());
       for (Index i = 0; i < rows.size(); ++i) {
         const double rank = column.rank(column.read(row(i)[column.index]));
-        bins[i] = static_cast<std::uint8_t>(std::clamp((rank + 1) / 2 * kBins, 0.0, kBins - 1.0));
+        bins[i] = static_cast<std::uint16_t>(std::clamp((rank + 1) / 2 * kBins, 0.0, kBins - 1.0));
       }
     };
     for (const RobustColumn& column : posterior.tensor->context.columns().dense)
@@ -60,8 +62,11 @@ class ResidualCells {
     places_ = groups_;
     Index cells = 1;
     for (const Index j : columns) {
+      // In 16 bits, which the baseline instruction set multiplies in vectors.
+      const auto factor = static_cast<std::uint16_t>(256 * parts / kBins + 1);
       for (Index i = 0; i < places_.size(); ++i)
-        places_[i] = places_[i] * parts + bins_[j][i] * parts / int{kBins};
+        places_[i] = static_cast<std::uint16_t>(
+            places_[i] * parts + (static_cast<std::uint16_t>(bins_[j][i] * factor) >> 8));
       cells *= parts;
     }
     Eigen::Array2Xd by_arm = Eigen::Array2Xd::Zero(2, group_count_ * cells);
@@ -85,10 +90,10 @@ class ResidualCells {
   }
 
   Eigen::Array2Xd sums_;  // Each row's W and R.
-  Eigen::ArrayXi groups_, places_;
+  Codes groups_, places_;
   Index group_count_ = 1;
   double unit_ = 1;  // The variance of a reward.
-  std::vector<std::vector<std::uint8_t>> bins_;
+  std::vector<Codes> bins_;
 };
 
 IVBANDIT_INLINE std::optional<std::vector<Index>> structure_in_residuals(const RewardRows& rows,

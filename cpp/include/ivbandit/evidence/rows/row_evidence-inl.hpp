@@ -187,10 +187,17 @@ IVBANDIT_INLINE double RowEvidence::progress(const Posterior& posterior) const {
   const TensorTuning& tuning = kTensorTuning;
   const auto then = static_cast<double>(
       std::max<Index>(record_.since_change() - (record_.live_rewards() - fitted_at_), 0));
-  const double paid = std::clamp(
-      RowRefit::cost(posterior, std::min(static_cast<Index>(then), record_.kept().size())) /
-          tuning.earned_a_reward,
-      (tuning.least_growth - 1) * then, (tuning.most_growth - 1) * then);
+  // Lines follow each reward exactly, so their fits have little to add.
+  const bool is_exact =
+      posterior.is_linear() && then > tuning.doubtful_rows && !record_.describes_arms() &&
+      posterior.tensor && posterior.tensor->context.landmarks() == 0 &&
+      posterior.tensor->levels().empty() && !record_.closed().features && !tuning_.had_windfall;
+  const double paid =
+      is_exact ? (tuning.most_growth - 1) * then
+               : std::clamp(RowRefit::cost(posterior, std::min(static_cast<Index>(then),
+                                                               record_.kept().size())) /
+                                tuning.earned_a_reward,
+                            (tuning.least_growth - 1) * then, (tuning.most_growth - 1) * then);
   const double wait = std::min(paid, record_.half_life() / tuning.fits_a_half_life);
   return static_cast<double>(record_.live_rewards() - fitted_at_) / std::max(wait, 1.0);
 }

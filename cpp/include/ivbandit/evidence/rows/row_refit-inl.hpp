@@ -13,6 +13,7 @@ IVBANDIT_INLINE RowRefit::RowRefit(const RowRecord& record, const Posterior& las
     : record_(record),
       last_(last),
       is_draft_(is_draft),
+      reads_log_(reads_log),
       is_contradicted_(tuning.is_contradicted(record, last)),
       log_(log),
       problem_(problem),
@@ -125,7 +126,8 @@ IVBANDIT_INLINE void RowRefit::plan_features() {
   steps_.then(2 * n * AdaptiveFeatures::cost_of(capacity_.landmarks, columns), [this] {
     auto relevance =
         has_revived_ ? TensorRelevance() : relevance_of(last_, sample_, record_.catalogue());
-    if (weighs_ && !last_.empty() && last_.tensor->context.landmarks() > 0)
+    if (!reads_log_ && tuning_.weighed_at > 0 && !last_.empty() &&
+        last_.tensor->context.landmarks() > 0)
       drop_flat_columns(relevance.of_context);
     features_ = choose_tensor_features(record_, sample_, scores_, last_, tuning_.variances,
                                        relevance, capacity_, steps_.execution());
@@ -142,9 +144,9 @@ IVBANDIT_INLINE void RowRefit::drop_flat_columns(const Relevance& relevance) {
   if (!shown ||
       std::find_first_of(flat.begin(), flat.end(), shown->begin(), shown->end()) != flat.end())
     return;
-  if (length(relevance.columns) - length(flat) <=
-      std::min(length(*shown), kTensorTuning.few_columns))
-    tuning_.variances.idle_columns = flat;
+  if (length(relevance.columns) - length(flat) > length(*shown)) return;
+  tuning_.variances.idle_columns = flat;
+  tuning_.weighed_at = std::min(tuning_.weighed_at, record_.live_rewards());
 }
 
 IVBANDIT_INLINE void RowRefit::plan_start() {

@@ -95,6 +95,7 @@ class RowRefit {
   const RowRecord& record_;
   const Posterior& last_;
   bool is_draft_;
+  bool reads_log_;
   bool is_contradicted_;
   const Log* log_;
   Problem& problem_;

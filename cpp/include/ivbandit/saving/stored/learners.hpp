@@ -125,6 +125,12 @@ struct Stored<Learner> {
 
 template <>
 struct Stored<Learners> {
+  static Index rewards_of(const Learner& learner) {
+    if (const auto* rows = learner.evidence<RowEvidence>()) return rows->record().live_rewards();
+    const auto* rounds = learner.evidence<RoundEvidence>();
+    return rounds != nullptr ? rounds->live().rewards() : learner.evidence<PointEvidence>()->rows();
+  }
+
   static void sections(Archive& archive, Learners& learners, const Layout& layout, bool playing) {
     Profile profile = archive.loading() ? Profile{layout, playing} : learners.profile_;
     Index tested_at = learners.tested_at_;
@@ -150,7 +156,8 @@ struct Stored<Learners> {
       learners = Learners(settings, profile);
       learners.tested_at_ = tested_at;
     }
-    if (!archive.loading() || archive.has_section("changes")) {
+    const bool is_uncounted = archive.loading() && !archive.has_section("changes");
+    if (!is_uncounted) {
       archive.section("changes", 1, [&] {
         archive("found", learners.changes_)
             .count("rewards", learners.rewards_)
@@ -158,6 +165,7 @@ struct Stored<Learners> {
       });
     }
     archive.section("effects", 1, [&] { Stored<Learner>::transfer(archive, learners.effects_); });
+    if (is_uncounted) learners.rewards_ = learners.refitted_at_ = rewards_of(learners.effects_);
     if (learners.earnings_)
       archive.section("earnings", 1,
                       [&] { Stored<Learner>::transfer(archive, *learners.earnings_); });
@@ -232,12 +240,9 @@ struct Stored<GuardedLearners> {
   // Version 1 had no guards, so these never saw its rewards.
   static void start_late(GuardedLearners& guarded) {
     const Learner& learner = guarded.learners_.effects();
-    const auto* rounds = learner.evidence<RoundEvidence>();
-    const auto* points = learner.evidence<PointEvidence>();
-    require_whole(rounds != nullptr || points != nullptr);
+    require_whole(learner.evidence<RowEvidence>() == nullptr);
     if (guarded.fence_) guarded.fence_->forbid_restart();
-    guarded.published_ = guarded.records_ =
-        ArmRecords(rounds != nullptr ? rounds->live().rewards() : points->rows());
+    guarded.published_ = guarded.records_ = ArmRecords(Stored<Learners>::rewards_of(learner));
   }
 };
 
