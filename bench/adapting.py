@@ -12,7 +12,7 @@ import ivbandit as ivb
 from adapting_worlds import BATCH, CHANGING, HALF_LIVES, PLAIN, Run, logistic_thompson, steady, textbook
 from measure import mean_and_worst, table
 
-SEED, RUNS, STEADY_RUNS = 2026, 16, 100
+SEED, RUNS, SLOW_RUNS, STEADY_RUNS = 2026, 16, 6, 100
 STEADY = {
     "Rare clicks": ("clicks", 0),
     "Student's noise, 2.5 degrees of freedom": ("heavy", 0),
@@ -61,7 +61,7 @@ def of_textbook(name: str, runs: list[Run]) -> np.ndarray:
 
 
 def row(name: str, seed: int) -> list[str]:
-    runs = drawn(name, seed)
+    runs = drawn(name, seed, SLOW_RUNS if "confounded" in name else RUNS)
     theirs = of_textbook(name, runs)
     cells = [name, mean_and_worst(theirs)]
     for make in POLICIES.values():

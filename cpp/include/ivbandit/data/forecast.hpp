@@ -36,6 +36,7 @@ class Forecast {
   double degrees_of_freedom = 0;  // How many coefficients the data determine.
   double rewards = 0;             // How many it has had.
   double remembered = 1;          // The share of those that it has not forgotten.
+  bool knows_noise = false;       // Whether noise() leaves out what the context explains.
   double precision = 0;           // 1 / the mean squared error of a score.
   double certified_width = 0;     // In standard errors, if the model has a confidence set.
   // Null unless the learner keeps records. Then those of the arms on offer are here too: (K) if all

@@ -81,7 +81,7 @@ IVBANDIT_INLINE void Safeguard::write_floors(const Forecast& forecast, Index i,
       floor = all.arms_recur() ? std::min(untried / t, 1.0) / arms : 0;
     } else if (is_insured(forecast, arm)) {
       const double count = arm.record->rewards.count;
-      double owed = firsts - count;
+      double owed = is_numbered(arm.key) ? firsts - count : 0;
       if (const Tickets* due = suspects > 0 ? tickets(a) : nullptr; due && suspects < due->crowd)
         owed = std::max(
             owed, std::min(due->rate * root, due->most) * std::min(due->arms / suspects, 1.0) -

@@ -43,12 +43,14 @@ struct Safeguard {
   void operator()(Forecast& forecast, double* probabilities, std::vector<double>& work) const;
 
  private:
-  // Clicks can hide no jackpot, and a model of them is seldom sure of a small region.
+  // Clicks can hide no jackpot, and a model of them is seldom sure of a small region. Arms with
+  // features are only searched for regions, and only where the cost of that is known.
   // Prices speak for each other, and so do items that never come again.
   static bool is_insured(const Forecast& forecast, const OfferedArm& arm) {
     const ArmRecords& all = *forecast.all_records;
     return !all.two_valued() && !all.partial() &&
-           (is_numbered(arm.key) || (all.arms_recur() && !forecast.rounds.has_prices()));
+           (is_numbered(arm.key) ||
+            (forecast.knows_noise && all.arms_recur() && !forecast.rounds.has_prices()));
   }
 
   // `best` is the highest of the arms' mean rewards, and `variance` that around each arm's own.

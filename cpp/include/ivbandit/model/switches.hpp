@@ -18,6 +18,11 @@ struct Switches {
   // That leaves the kernel a few dozen landmarks, which is enough for a trial.
   void turn_fine_band_off();
 
+  // Gives the blocks another trial, since residuals have shown structure in these columns. If just
+  // a
+  // few have ever shown a use, the others stay idle. It returns whether anything has changed.
+  bool revive(const std::vector<Index>& shown, const AdaptiveFeatures& context);
+
   // The finest group of the context's features that some block reads, and that of the action's.
   AdaptiveFeatures::Group finest_of_context() const;
   AdaptiveFeatures::Group finest_of_action() const;
@@ -28,9 +33,8 @@ struct Switches {
   // those along the others, those are flat. They come in rising order.
   std::vector<Index> flat_columns(const Relevance& relevance) const;
 
-  // Sets them by the marginal likelihood. The plainest model is found first, and a more flexible
-  // block must then lead it. `usual` is the blocks' usual variances. It returns whether the
-  // whole model is so far ahead that this need not be done again soon.
+  // Sets them by the marginal likelihood.  `usual` is the blocks' usual variances. It returns
+  // whether the whole model is so far ahead that this need not be done again soon.
   bool set(const MarginalLikelihood& likelihood, const TensorFeatures& features, bool has_own_parts,
            const Vector& usual);
 };

@@ -23,6 +23,7 @@
 #include "ivbandit/model/scoring/tensor_reading-inl.hpp"
 #include "ivbandit/model/solver-inl.hpp"
 #include "ivbandit/model/source-inl.hpp"
+#include "ivbandit/model/switch_search-inl.hpp"
 #include "ivbandit/model/switches-inl.hpp"
 #include "ivbandit/model/tensor_features-inl.hpp"
 #include "ivbandit/model/trust-inl.hpp"

@@ -96,7 +96,10 @@ IVBANDIT_INLINE void RoundEvidence::adapt(const Adaptation& adaptation,
   live_ = std::move(next);
   if (linked_) linked_->restart(settings_.retention());
   choice_.restart();
-  if (adaptation.has_changed) variances_ = {}, errors_ = {};
+  if (adaptation.has_changed) {
+    variances_ = {};
+    errors_ = {};
+  }
 }
 
 IVBANDIT_INLINE void RoundEvidence::add_log(const Log& log, Posterior& posterior,

@@ -23,15 +23,17 @@ IVBANDIT_INLINE RowRefit::RowRefit(const RowRecord& record, const Posterior& las
       own_(record),
       capacity_(record, own_.most, rank),
       features_(last.tensor) {
-  // More of a log may follow, and be summed in these features. So only live rewards switch off.
   const bool is_whole = tuning.variances.are_all_on();
   is_novel_ =
       !last.empty() && !(is_whole && record.complete()) && sees_novelty(record, *last.tensor);
+  // More of a log may follow, and be summed in these features. So only live rewards switch off.
   weighs_ = !reads_log && !is_draft && !tuning.had_windfall && is_weighing_due();
   if (weighs_ || tuning.had_windfall) tuning_.weighed_at = record.live_rewards();
 
   if (!is_whole && (reads_log || is_contradicted_ || tuning.had_windfall)) {
-    revive({});
+    has_revived_ = true;
+    tuning_.variances.turn_blocks_on();
+    tuning_.variances.idle_columns.clear();
   } else if (!is_whole && (weighs_ || is_novel_) && !last.empty()) {
     plan_screen();
   }
@@ -70,12 +72,6 @@ IVBANDIT_INLINE bool RowRefit::is_weighing_due() const {
                             record_.half_life()});
 }
 
-IVBANDIT_INLINE void RowRefit::revive(std::vector<Index> idle_columns) {
-  has_revived_ = true;
-  tuning_.variances.turn_blocks_on();
-  tuning_.variances.idle_columns = std::move(idle_columns);
-}
-
 IVBANDIT_INLINE void RowRefit::plan_scores() {
   design_.emplace(sample_, sample_.size(), record_.catalogue(), last_.tensor,
                   last_.keyed.own_keys(), steps_);
@@ -95,26 +91,8 @@ IVBANDIT_INLINE void RowRefit::plan_screen() {
   steps_.then(Steps::kTouch * n * static_cast<Index>(kTensorTuning.most_cuts), [this] {
     const auto found =
         structure_in_residuals(sample_, scores_, record_.catalogue(), last_, record_.rewards());
-    if (!found) return;
-    const Switches& switches = tuning_.variances;
-    const bool reads_some = switches.finest_of_context() > AdaptiveFeatures::kLevel;
-    // If just a few columns have ever shown a use, the others stay idle.
-    std::vector<Index> idle;
-    const AdaptiveFeatures& context = last_.tensor->context;
-    for (const RobustColumn& column : context.columns().dense) {
-      const bool is_read = reads_some && context.reads(column.index) &&
-                           !std::binary_search(switches.idle_columns.begin(),
-                                               switches.idle_columns.end(), column.index);
-      if (!is_read && !std::binary_search(found->begin(), found->end(), column.index))
-        idle.push_back(column.index);
-    }
-    if ((switches.multiples.array() > 0).all() && idle == switches.idle_columns) return;
-    weighs_ = true;
-    const Index columns = length(context.columns().dense);
-    const bool are_few = 2 * length(idle) >= columns && length(idle) < columns;
-    const bool had_kernel = switches.finest_of_context() >= AdaptiveFeatures::kCoarse;
-    revive(are_few ? std::move(idle) : std::vector<Index>());
-    if (!had_kernel) tuning_.variances.turn_fine_band_off();
+    has_revived_ = found && tuning_.variances.revive(*found, last_.tensor->context);
+    weighs_ = weighs_ || has_revived_;
   });
 }
 

@@ -53,7 +53,7 @@ class RowRefit {
  private:
   // Whether it is time to weigh the blocks.
   bool is_weighing_due() const;
-  void revive(std::vector<Index> idle_columns);
+
   // The last fit's scores of the sample.
   void plan_scores();
   // Switches the blocks on again if the residuals of the sample call for that.

@@ -26,6 +26,7 @@ class Scorer : public JointForecast {
     degrees_of_freedom = posterior.degrees_of_freedom;
     rewards = posterior.rewards;
     remembered = posterior.remembered;
+    knows_noise = posterior.tensor != nullptr;
     precision = posterior.precision;
     certified_width = posterior.certified_width;
     for (Index first = 0; first < all.size; first += rounds.size) {
