@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -9,10 +10,19 @@ from functools import partial
 import numpy as np
 
 import ivbandit as ivb
-from adapting_worlds import BATCH, CHANGING, HALF_LIVES, PLAIN, Run, logistic_thompson, steady, textbook
+from adapting_worlds import (
+    BATCH,
+    CHANGING,
+    HALF_LIVES,
+    PLAIN,
+    Run,
+    logistic_thompson,
+    steady,
+    textbook,
+)
 from measure import mean_and_worst, table
 
-SEED, RUNS, SLOW_RUNS, STEADY_RUNS = 2026, 16, 6, 100
+SEED, RUNS, SLOW_RUNS, STEADY_RUNS = 2027, 16, 6, 100
 STEADY = {
     "Rare clicks": ("clicks", 0),
     "Student's noise, 2.5 degrees of freedom": ("heavy", 0),
@@ -33,7 +43,9 @@ def play(policy: ivb.Policy, run: Run, batch: int = BATCH) -> np.ndarray:
     for t in range(0, rounds, batch):
         rows = np.arange(t, t + batch)
         X, Z = (None if part is None else part[rows] for part in (run.contexts, run.instruments))
-        made = policy.choose_batch(X, K if run.actions is None else run.actions[rows], Z, size=batch)
+        made = policy.choose_batch(
+            X, K if run.actions is None else run.actions[rows], Z, size=batch
+        )
         arms[rows] = made.arms
         policy.observe_batch(made.ids, run.rewards[rows, made.arms])
     return arms
@@ -70,18 +82,21 @@ def row(name: str, seed: int) -> list[str]:
     return cells
 
 
-def false_alarms(world: tuple[str, int], seed: int, runs: int = STEADY_RUNS) -> int:
-    """The runs that report a change. Rewards come up to 500 rounds late."""
-    policies = [ivb.IVBandit(seed=k) for k in range(runs)]
-    for k, policy in enumerate(policies):
-        play(policy, steady(np.random.default_rng([seed, k]), *world), 500)
-    return sum(bool(policy.changes) for policy in policies)
+def raises_alarm(world: tuple[str, int], k: int) -> bool:
+    """Rewards come up to 500 rounds late."""
+    policy = ivb.IVBandit(seed=k)
+    with warnings.catch_warnings(action="ignore", category=ivb.AssumptionWarning):  # Wild rewards.
+        play(policy, steady(np.random.default_rng([SEED, k]), *world), 500)
+    return bool(policy.changes)
 
 
 def report() -> str:
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         rows = pool.map(partial(row, seed=SEED), PLAIN | CHANGING)
-        alarms = pool.map(partial(false_alarms, seed=SEED), STEADY.values())
+        alarms = [
+            sum(pool.map(partial(raises_alarm, world), range(STEADY_RUNS)))
+            for world in STEADY.values()
+        ]
         counts = [[name, f"{n} of {STEADY_RUNS}"] for name, n in zip(STEADY, alarms, strict=True)]
         regrets = table(["World", "Textbook", *POLICIES], rows)
     return f"{regrets}\n\n{table(['A world that never changes', 'Runs with a change'], counts)}"

@@ -48,7 +48,9 @@ def noisy(rng: Generator, means: np.ndarray, X: np.ndarray | None = None, used: 
 
 
 def lines(rng: Generator, X: np.ndarray, arms: int = 5) -> np.ndarray:
-    return X @ rng.normal(size=(X.shape[1], arms)) / np.sqrt(X.shape[1]) + 0.3 * rng.normal(size=arms)
+    return X @ rng.normal(size=(X.shape[1], arms)) / np.sqrt(X.shape[1]) + 0.3 * rng.normal(
+        size=arms
+    )
 
 
 def stepped(rng: Generator, before: np.ndarray, after: np.ndarray, rounds: int) -> np.ndarray:

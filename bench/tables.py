@@ -101,7 +101,9 @@ def regret_of_amounts(name: str, player: str) -> np.ndarray:
     def shuffled(rng: np.random.Generator) -> Iterator[ivb.envs.Rounds]:
         rows = rng.permutation(len(X))
         earned = rewards[rows]
-        yield ivb.envs.Rounds(context=X[rows], actions=earned.shape[1], means=earned, rewards=earned)
+        yield ivb.envs.Rounds(
+            context=X[rows], actions=earned.shape[1], means=earned, rewards=earned
+        )
 
     rounds = min(ROUNDS, len(X))
     policies = [ivb.GKBUCB(family="gaussian")] if player == "GKBUCB" else (OURS | RIVALS)[player]
@@ -135,7 +137,11 @@ def report() -> str:
     for name in TUNED_ON:  # So that the workers do not each fetch a package.
         world(name)
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        parts = [compared("Tuned on", TUNED_ON, pool), compared("Held out", HELD_OUT, pool), amounts(pool)]
+        parts = [
+            compared("Tuned on", TUNED_ON, pool),
+            compared("Held out", HELD_OUT, pool),
+            amounts(pool),
+        ]
         columns = [
             f"{name}: {what}"
             for name in OURS

@@ -1,7 +1,10 @@
 #include <map>
 
 #include "fixtures.hpp"
+#include "ivbandit/linalg/cholesky.hpp"
 #include "ivbandit/linalg/rank_one.hpp"
+#include "ivbandit/linalg/substitution.hpp"
+#include "ivbandit/model/marginal_likelihood.hpp"
 
 namespace {
 
@@ -228,4 +231,19 @@ TEST_CASE("threads score a const policy at once, and a snapshot while its policy
   });
   for (const RowMatrix& errors : found) CHECK(errors == found[0]);
   CHECK(policy.predict_with_std(round).std.sum() < found[0].sum());
+}
+
+TEST_CASE("integrating coefficients out of a form gives the Gaussian marginal likelihood") {
+  const Matrix rows = normals(12, 5, 4);  // [A b]
+  Vector variances(4);
+  variances << 2, 0, 0.3, 1;
+  const Matrix scaled = rows.leftCols(4) * variances.cwiseSqrt().asDiagonal();
+  const Matrix L = detail::definite_root(
+      Matrix(Matrix::Identity(12, 12) + scaled.lazyProduct(scaled.transpose())));
+  Vector whitened = rows.col(4);
+  detail::solve_lower(L, whitened);
+  const double expected = -(whitened.squaredNorm() + detail::log_determinant(L)) / 2;
+  const double found =
+      detail::integrated_to_target(detail::squares_of(rows), variances, {}).log_mass();
+  CHECK(std::abs(found - expected) < 1e-12);
 }

@@ -61,6 +61,20 @@ def test_only_what_the_rewards_support_stays_on(rng, make, shape, columns, curve
     assert features_of(policy) == (columns, curved)
 
 
+def test_steep_arms_are_not_given_up_among_many_columns():
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(3000, 20))
+        means = X[:, :2] @ [[-0.4, 0.1, 0.3, 0.3, -0.3], [-0.2, -1.7, 0, 2.2, 0.1]] + [
+            0,
+            -0.6,
+            0.6,
+            0,
+            0.4,
+        ]
+        assert losses(means, play(IVBandit(seed=seed), noisy(rng, means), X))[-1000:].mean() < 0.2
+
+
 def test_items_that_pay_along_a_line_get_no_curves(rng):
     actions, policy = rng.normal(size=(3000, 8, 4)), IVBandit()
     play(policy, noisy(rng, actions @ [1, -0.5, 0.3, 0.5]), actions=actions)

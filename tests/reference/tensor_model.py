@@ -32,7 +32,11 @@ def features(stored, X):
     F = np.c_[ones, ((raw - stored["centre"]) * stored["unit"])[:, 1:]]
     band = 3 + np.searchsorted([8, 48], np.arange(bands.shape[1]), side="right")
     kinds = np.r_[0, [1] * linear.shape[1], [2] * len(first), band].astype(int)
-    return F, kinds, bool(bands.size) * (1 - (bands**2).sum(axis=1)).clip(0) * stored["unit"][-1] ** 2
+    return (
+        F,
+        kinds,
+        bool(bands.size) * (1 - (bands**2).sum(axis=1)).clip(0) * stored["unit"][-1] ** 2,
+    )
 
 
 def usual_variances(stored, kinds, polynomial, smooth):

@@ -94,9 +94,10 @@ IVBANDIT_INLINE void ChangeWatch::follow_drift(Stream& stream, const Surprise& s
           .min(kReach);
 
   const double z = surprise.error / deviation;
+  const double curvature = std::max((z * z + 2) / 6, half_life_ == kInfinity ? z * z / 2 : 0);
   const auto step_after = [&](const Rates& offset, Index kind) -> Rates {
     const Rates p = offset * (1 / deviation);
-    scores_.col(kind) += z * p - (z * z + 2) / 6 * p.square() - slack * p.abs();
+    scores_.col(kind) += z * p - curvature * p.square() - slack * p.abs();
     return gains * (surprise.error - offset) - model_step;
   };
   stream.offsets.col(0) += step_after(stream.offsets.col(0), 0);

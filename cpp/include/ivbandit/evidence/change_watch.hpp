@@ -12,10 +12,12 @@
 //
 //   x - (x^2 + 2 p^2) / 6                                                                (Delyon)
 //
-// which on average is the logarithm of the likelihood ratio. The best score sets the half-life.
+// which on average is the logarithm of the likelihood ratio. The best score sets the half-life. To
+// raise an alarm it must lose x^2 / 2 where that is more, as the noise may grow with the probes.
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ivbandit/base/checks.hpp"

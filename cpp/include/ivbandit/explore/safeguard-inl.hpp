@@ -70,7 +70,9 @@ IVBANDIT_INLINE void Safeguard::write_floors(const Forecast& forecast, Index i,
   double suspects = 0;
   for (Index a = 0; a < rounds.arms; ++a) suspects += tickets(a) != nullptr ? 1 : 0;
   suspects *= std::max(static_cast<double>(all.arms()) / arms, 1.0);  // With those not on offer.
-  const double firsts = first * std::log(t) * std::min(insured / arms, 1.0);
+  const double slopes = std::sqrt(
+      std::clamp(forecast.knows_noise ? forecast.degrees_of_freedom : 1, 1.0, most_slopes));
+  const double firsts = first * slopes * std::log(t) * std::min(insured / arms, 1.0);
   const double searching =
       rounds.contexts.cols() > 0 ? premium / (root * (1 + t / term) * std::max(arms - 1, 1.0)) : 0;
 

@@ -8,8 +8,10 @@ namespace ivbandit::detail {
 
 struct Safeguard {
   // An arm's first few rewards may be unlike the rest, so after t rewards a numbered arm is owed
-  // first log(t). What is owed is shared out if there are more than `insured` such arms.
+  // first log(t), times the root of the coefficients that it must learn, up to so many. That is
+  // shared out if there are more than `insured` arms.
   double first = 0.65;
+  double most_slopes = 16;
   double insured = 12;
   // An arm that may be a lottery is owed  rate sqrt(t)  rewards, up to `most`, which are shared out
   // if there are more than so many `arms` like it.

@@ -37,7 +37,9 @@ IVBANDIT_INLINE SwitchSearch::SwitchSearch(const MarginalLikelihood& likelihood,
 }
 
 IVBANDIT_INLINE void SwitchSearch::try_lines() {
-  const double cost = kTensorTuning.cost_of_stretch * further_columns(features_.context);
+  const double cost = features_.context.landmarks() > 0
+                          ? kTensorTuning.cost_of_stretch * further_columns(features_.context)
+                          : 0;
   try_context(AdaptiveFeatures::kLinear, AdaptiveFeatures::kQuadratic,
               {kTensorTuning.linear_trials, 1, cost, true});
 }

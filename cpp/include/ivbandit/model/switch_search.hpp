@@ -4,6 +4,7 @@
 
 #include "ivbandit/model/marginal_likelihood.hpp"
 #include "ivbandit/model/tensor_features.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 

@@ -2,6 +2,7 @@
 
 #include "ivbandit/model/switch_search.hpp"
 #include "ivbandit/model/switches.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ivbandit/evidence/rows/closed_sums.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 

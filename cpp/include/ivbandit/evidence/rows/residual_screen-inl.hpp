@@ -2,6 +2,7 @@
 
 #include "ivbandit/base/random.hpp"
 #include "ivbandit/evidence/rows/residual_screen.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 
@@ -63,10 +64,10 @@ class ResidualCells {
     Index cells = 1;
     for (const Index j : columns) {
       // In 16 bits, which the baseline instruction set multiplies in vectors.
-      const auto factor = static_cast<std::uint16_t>(256 * parts / kBins + 1);
+      const auto factor = static_cast<std::uint16_t>(Index{256} * parts / kBins + 1);
       for (Index i = 0; i < places_.size(); ++i)
         places_[i] = static_cast<std::uint16_t>(
-            places_[i] * parts + (static_cast<std::uint16_t>(bins_[j][i] * factor) >> 8));
+            places_[i] * parts + (static_cast<std::uint16_t>(bins_[j][i] * factor) / 256));
       cells *= parts;
     }
     Eigen::Array2Xd by_arm = Eigen::Array2Xd::Zero(2, group_count_ * cells);
@@ -85,7 +86,8 @@ class ResidualCells {
       const double found =
           (v * cells.row(1).transpose().square() / growth - growth.log()).sum() / 2;
       if (!(found > best)) return best;
-      if ((best = found) < 0 || v > unit_) return best;
+      best = found;
+      if (best < 0 || v > unit_) return best;
     }
   }
 

@@ -107,6 +107,8 @@ IVBANDIT_INLINE void RowRefit::plan_features() {
     if (!reads_log_ && tuning_.weighed_at > 0 && !last_.empty() &&
         last_.tensor->context.landmarks() > 0)
       drop_flat_columns(relevance.of_context);
+    if (tuning_.variances.finest_of_context() < AdaptiveFeatures::kCoarse)
+      relevance.of_context = {};
     features_ = choose_tensor_features(record_, sample_, scores_, last_, tuning_.variances,
                                        relevance, capacity_, steps_.execution());
     if (!is_draft_) tuning_.chosen_at = record_.rewards();

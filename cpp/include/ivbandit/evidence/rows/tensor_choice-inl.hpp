@@ -59,7 +59,10 @@ IVBANDIT_INLINE TensorRelevance relevance_of(const Posterior& posterior, const R
     by_context.row(i) =
         part != nullptr ? part->mean : features.lowered(posterior.theta, Psi.row(i).transpose());
   }
-  const Relevance of_context = features.context.relevance(rounds, by_context);
+  // Lines weigh their columns alike. A slope that only unplayed arms have would else be ruled out.
+  const Relevance of_context = features.context.landmarks() > 0
+                                   ? features.context.relevance(rounds, by_context)
+                                   : Relevance();
   if (!features.reads_actions() || !features.doses.empty()) return {of_context, {}};
   const Matrix Phi = features.context(rounds);
   Matrix by_action = zeros(n, Psi.cols());
