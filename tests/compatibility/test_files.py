@@ -98,8 +98,8 @@ def test_a_later_file_keeps_its_answers_and_goes_on(folder, load, name):
     after = scenario.knowledge(scenario.advanced(item, scenario.steps // 5, seed=1))
     change = np.linalg.norm(np.subtract(after["numbers"], before["numbers"]))
     if name == "declined-offers":  # Its effect is still far from the truth, and must move there.
-        error = item.predict([50], 2, return_std=True)[1][1]
-        assert 0 < after["numbers"][1] - before["numbers"][1] < error / 2
+        truth = 0.25 * 50
+        assert abs(after["numbers"][1] - truth) < abs(before["numbers"][1] - truth)
         return
     assert 0 < change < 0.3 * np.linalg.norm(before["numbers"])
 

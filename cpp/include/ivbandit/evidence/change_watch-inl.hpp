@@ -7,6 +7,9 @@ namespace ivbandit::detail {
 struct ChangeTuning {
   // A stake wins at exp(this), which chance reaches once in tens of millions of rewards.
   double stake = 16;
+  // One that took more rewards than this to win has met drift, or a step so small that it is as
+  // good.
+  double longest_abrupt = 300;
   // Drift is believed at this score, and a shorter half-life, which chance has more tries at, needs
   // log(this many rewards / the half-life) more.
   double score = 8;
@@ -72,8 +75,14 @@ IVBANDIT_INLINE void ChangeWatch::add(const Surprise& surprise) {
   const double z = surprise.error / deviation;
   const double slack = kChangeTuning.slack * std::sqrt(surprise.doubt);
   for (Stakes* stakes : {&stream.stakes, &stakes_}) {
-    if (const std::optional<double> began = stakes->add(z, slack, clock_))
-      return declare(*began, half_life_);
+    const std::optional<double> began = stakes->add(z, slack, clock_);
+    if (!began) continue;
+    const bool was_gradual =
+        half_life_ == kInfinity && clock_ - *began > kChangeTuning.longest_abrupt;
+    Index best = 0;
+    if (was_gradual && scores_.rowwise().maxCoeff().maxCoeff(&best) > kChangeTuning.head_start)
+      return declare_drift(*began, best);
+    return declare(*began, half_life_);
   }
   follow_drift(stream, surprise, deviation, half_life_ == kInfinity ? slack : 0);
   if (std::fmod(clock_, kChangeTuning.rewards_a_review) == 0) review_rate();
@@ -109,7 +118,6 @@ IVBANDIT_INLINE void ChangeWatch::follow_drift(Stream& stream, const Surprise& s
 }
 
 IVBANDIT_INLINE void ChangeWatch::review_rate() {
-  const auto half_life = [](Index j) { return kChangeTuning.slowing * std::log(2.0) / rates()[j]; };
   Index best = 0;
   if (half_life_ == kInfinity) {
     static const Rates kBars =
@@ -117,9 +125,7 @@ IVBANDIT_INLINE void ChangeWatch::review_rate() {
     scores_ = scores_.max(0.0);
     const Rates scores = scores_.rowwise().maxCoeff();
     if ((scores - kBars).maxCoeff(&best) <= 0) return;
-    declare(clock_ - std::min(1 / rates()[best], clock_ / 2), half_life(best));
-    scores_.row(best) = kChangeTuning.head_start;
-    return;
+    return declare_drift(clock_ - std::min(1 / rates()[best], clock_ / 2), best);
   }
   scores_ = (scores_ - scores_.maxCoeff()).max(-kChangeTuning.furthest_behind);
   const Rates scores = scores_.rowwise().maxCoeff();
@@ -128,10 +134,19 @@ IVBANDIT_INLINE void ChangeWatch::review_rate() {
   // It moves a step at a time, because a filter is less exact the further it is from the model.
   best = present > 0 && scores[present - 1] > scores[present + 1] ? present - 1 : present + 1;
   if (scores[best] < scores[present] + kChangeTuning.lead_to_move) return;
-  half_life_ = half_life(best);
+  half_life_ = half_life_of(best);
   for (Stream& stream : streams_) stream.weight = std::min(stream.weight, stream.weights[best]);
   if (half_life_ == kInfinity) scores_.setZero();
   verdict_ = {false, 0, half_life_};
+}
+
+IVBANDIT_INLINE double ChangeWatch::half_life_of(Index filter) {
+  return kChangeTuning.slowing * std::log(2.0) / rates()[filter];
+}
+
+IVBANDIT_INLINE void ChangeWatch::declare_drift(double began, Index filter) {
+  declare(began, half_life_of(filter));
+  scores_.row(filter) = kChangeTuning.head_start;
 }
 
 IVBANDIT_INLINE void ChangeWatch::declare(double began, double half_life) {

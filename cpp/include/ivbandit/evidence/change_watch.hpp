@@ -88,6 +88,8 @@ class ChangeWatch {
 
   void follow_drift(Stream& stream, const Surprise& surprise, double deviation, double slack);
   void review_rate();
+  static double half_life_of(Index filter);
+  void declare_drift(double began, Index filter);
   void declare(double began, double half_life);
 
   double half_life_;
