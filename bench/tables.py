@@ -102,7 +102,7 @@ def regret_of_amounts(name: str, player: str) -> np.ndarray:
         rows = rng.permutation(len(X))
         earned = rewards[rows]
         yield ivb.envs.Rounds(
-            context=X[rows], actions=earned.shape[1], means=earned, rewards=earned
+            context=X[rows], actions=np.eye(earned.shape[1]), means=earned, rewards=earned
         )
 
     rounds = min(ROUNDS, len(X))
