@@ -58,6 +58,12 @@ IVBANDIT_INLINE double RowRefit::cost(const Posterior& posterior, Index rows) {
 }
 
 IVBANDIT_INLINE bool RowRefit::is_weighing_due() const {
+  // Lines cannot stand in for a kernel that reads more columns than they can.
+  if (!last_.empty() &&
+      length(last_.tensor->context.columns().dense) > kFeatureTuning.most_linear &&
+      tuning_.variances.are_all_on())
+    return false;
+
   const TensorTuning& tuning = kTensorTuning;
   const auto age = static_cast<double>(record_.since_change());
   const auto fresh = static_cast<double>(record_.live_rewards() - tuning_.weighed_at);
