@@ -260,3 +260,18 @@ def test_early_contexts_do_not_fix_the_features(rng, make, early):
     means = np.sin(1.5 * X @ [[1, -1], [0.5, 1]] + [0, 1])
     arms = play(make(), noisy(rng, means, 0.3), X)
     assert losses(means, arms)[-1500:].mean() < 0.03
+
+
+def test_steep_shared_slopes_do_not_hide_the_columns_in_which_arms_differ():
+    for seed in range(4):
+        rng = np.random.default_rng([seed, 8])
+        X, slopes = rng.normal(size=(4000, 9)), 0.08 * rng.choice([-1, 1], (9, 4))
+        means = X @ slopes + 1.5 * X[:, :1] - X[:, 1:2]
+        policy = ivb.IVBandit(seed=seed)
+        for rows in np.arange(4000).reshape(-1, 20):
+            made = policy.choose_batch(X[rows], 4)
+            policy.observe_batch(made.ids, means[rows, made.arms] + rng.normal(size=20))
+        best = policy.predict_batch(X, 4).argmax(axis=1)
+        gain = means[np.arange(4000), best].mean() - means.mean()
+        assert gain > 0.7 * (means.max(axis=1).mean() - means.mean())
+        assert not policy.changes

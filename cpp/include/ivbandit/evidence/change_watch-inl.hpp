@@ -73,7 +73,11 @@ IVBANDIT_INLINE void ChangeWatch::add(const Surprise& surprise) {
   if (stream.count <= kChangeTuning.first_errors) return;
 
   const double z = surprise.error / deviation;
-  const double slack = kChangeTuning.slack * std::sqrt(surprise.doubt);
+  const double reach = 1 + (surprise.probes - stream.means).square().sum();
+  reach_ += reach;
+  reached_squares_ += reach * square;
+  const double slack =
+      kChangeTuning.slack * std::sqrt(surprise.doubt * std::max(reached_squares_ / reach_, 1.0));
   for (Stakes* stakes : {&stream.stakes, &stakes_}) {
     const std::optional<double> began = stakes->add(z, slack, clock_);
     if (!began) continue;
@@ -154,6 +158,7 @@ IVBANDIT_INLINE void ChangeWatch::declare(double began, double half_life) {
   half_life_ = half_life;
   stakes_ = {};
   stakes_.starts = clock_;
+  reach_ = reached_squares_ = 0;
   // The sizes of the errors are learnt anew too, as the model's own have changed.
   Stream fresh;
   fresh.stakes = stakes_;

@@ -76,6 +76,7 @@ class ChangeWatch {
     double last = 0;    // The clock at the latest.
     double excess = 1;  // The mean of error^2 / variance.
     Surprise::Probes means = Surprise::Probes::Zero(), variances = Surprise::Probes::Ones();
+
     Stakes stakes;
     // The weight of the rewards that the model remembers, and that each filter does.
     double weight = 0;
@@ -94,6 +95,11 @@ class ChangeWatch {
 
   double half_life_;
   double clock_ = 0;
+  // Since the last change, the sums of q and of q error^2 / variance, for the squared length q of
+  // the
+  // probes. By their ratio the model understates its own errors, as in White's sandwich.
+  double reach_ = 0;
+  double reached_squares_ = 0;
   std::vector<Stream> streams_;
   Stakes stakes_;  // Of all arms together.
   Eigen::Array<double, kRates, 2, Eigen::DontAlign> scores_ = decltype(scores_)::Zero();

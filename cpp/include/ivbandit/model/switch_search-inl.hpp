@@ -108,14 +108,19 @@ IVBANDIT_INLINE void SwitchSearch::weigh(SwitchTrial base, const Picks& blocks,
 }
 
 IVBANDIT_INLINE SwitchTrial SwitchSearch::tried(Vector multiples, Vector factors) const {
+  const double mass = mass_of(multiples, factors, factors);
+  return {std::move(multiples), std::move(factors), mass};
+}
+
+IVBANDIT_INLINE double SwitchSearch::mass_of(const Vector& multiples, const Vector& shared_factors,
+                                             const Vector& own_factors) const {
   const Vector variances = usual_.cwiseProduct(multiples);
   Vector shared(features_.pairs()), own(features_.size());
   for (Index k = 0; k < shared.size(); ++k)
-    shared[k] = variances[features_.group_of_pair(k)] * factors[features_.context_of[k]];
+    shared[k] = variances[features_.group_of_pair(k)] * shared_factors[features_.context_of[k]];
   for (Index i = 0; i < own.size(); ++i)
-    own[i] = variances[TensorBlocks::own(features_.context.group_of(i))] * factors[i];
-  const double mass = likelihood_(shared, own);
-  return {std::move(multiples), std::move(factors), mass};
+    own[i] = variances[TensorBlocks::own(features_.context.group_of(i))] * own_factors[i];
+  return likelihood_(shared, own);
 }
 
 IVBANDIT_INLINE SwitchTrial SwitchSearch::with(const SwitchTrial& base, const Picks& blocks,
@@ -154,7 +159,14 @@ IVBANDIT_INLINE SwitchTrial SwitchSearch::with_best_columns(const SwitchTrial& a
     next.mass -= cost;
     if (next.mass > best.mass) best = std::move(next);
   }
-  return tried(best.multiples, best.factors);
+  best = tried(best.multiples, best.factors);
+  if (!has_own_parts_ || all.multiples[TensorBlocks::own(AdaptiveFeatures::kLinear)] == 0)
+    return best;
+  // A few steep slopes that the arms share say nothing of the columns in which they differ.
+  const double mass = mass_of(all.multiples, best.factors, all.factors);
+  return mass + kTensorTuning.lead_of_block > best.mass
+             ? SwitchTrial{all.multiples, all.factors, mass}
+             : best;
 }
 
 }  // namespace ivbandit::detail

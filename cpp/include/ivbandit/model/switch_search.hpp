@@ -51,6 +51,8 @@ class SwitchSearch {
   void weigh(SwitchTrial base, const Picks& blocks, const Terms& terms);
 
   SwitchTrial tried(Vector multiples, Vector factors) const;
+  double mass_of(const Vector& multiples, const Vector& shared_factors,
+                 const Vector& own_factors) const;
   // With these blocks on too, at the first of the multiples that the next does not improve on.
   SwitchTrial with(const SwitchTrial& base, const Picks& blocks,
                    const TensorTuning::Trials& multiples) const;

@@ -21,7 +21,7 @@ IVBANDIT_INLINE AdaptiveFeatures::Group Switches::finest_of_context() const {
 
 IVBANDIT_INLINE AdaptiveFeatures::Group Switches::finest_of_action() const {
   Index finest = TensorBlocks::kKinds - 1;
-  while (multiples[TensorBlocks::shared(0, finest)] == 0) --finest;
+  while (finest > 0 && multiples[TensorBlocks::shared(0, finest)] == 0) --finest;
   return static_cast<AdaptiveFeatures::Group>(finest);
 }
 

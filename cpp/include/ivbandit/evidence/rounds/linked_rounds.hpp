@@ -43,7 +43,7 @@ class LinkedRounds {
     retention_ = retention;
     has_older_ = false;
     expanded_at_ = chosen_at_ = 0;
-    if (regression_) older_ = regression_->no_information();
+    if (regression_) live_ = older_ = regression_->no_information();
   }
   // For features that read more columns.
   void carry_to(const FeaturesPtr& features);

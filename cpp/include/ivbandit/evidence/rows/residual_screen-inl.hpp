@@ -77,7 +77,35 @@ class ResidualCells {
     return std::max(gain_of(by_arm), gain_of(pooled));
   }
 
+  // Of straight lines in these columns' ranks, which no cut shows as soon.
+  double gain_of_slopes(Span<Index> columns) const {
+    Eigen::Array2Xd by_arm(2, columns.size() * group_count_), pooled(2, columns.size());
+    for (Index k = 0; k < columns.size(); ++k) {
+      auto slopes = by_arm.middleCols(k * group_count_, group_count_);
+      slopes = slopes_in(columns[k]);
+      pooled.col(k) = slopes.rowwise().sum();
+    }
+    return std::max(gain_of(by_arm), gain_of(pooled));
+  }
+
  private:
+  // The W and R of each group's slope.
+  Eigen::Array2Xd slopes_in(Index column) const {
+    constexpr double kPerDeviation = 3.5 / kBins;  // Of even ranks.
+    Eigen::Array<double, 5, Eigen::Dynamic> moments = decltype(moments)::Zero(5, group_count_);
+    for (Index i = 0; i < groups_.size(); ++i) {
+      const double x = kPerDeviation * bins_[column][i];
+      const double weight = sums_(0, i), residual = sums_(1, i);
+      moments.col(groups_[i]) +=
+          Eigen::Array<double, 5, 1>(weight, weight * x, weight * x * x, residual, residual * x);
+    }
+    const auto means = (moments.row(1) / moments.row(0).max(Variance::kLeast)).eval();
+    Eigen::Array2Xd by_arm(2, group_count_);
+    by_arm << (moments.row(2) - means * moments.row(1)).max(Variance::kLeast),
+        moments.row(4) - means * moments.row(3);
+    return by_arm;
+  }
+
   // At the best of some variances, which rise for as long as that gains.
   double gain_of(const Eigen::Array2Xd& cells) const {
     double best = -kInfinity;
@@ -128,12 +156,21 @@ IVBANDIT_INLINE std::optional<std::vector<Index>> structure_in_residuals(const R
     }
   };
   const auto n = static_cast<double>(p);
+  const std::vector<RobustColumn>& dense = posterior.tensor->context.columns().dense;
+  Picks unread;  // Their slopes may be too small to show one by one.
+  for (Index j = 0; j < p; ++j) {
+    const double lead = cells.gain_of_slopes({&j, 1}) - std::log(n);
+    if (lead > bar) leads[j] = lead;
+    if (j < length(dense) && !(lead > bar) && !posterior.tensor->context.reads(dense[j].index))
+      unread.push_back(j);
+  }
+  if (const double lead = length(unread) > 1 ? cells.gain_of_slopes(unread) : 0; lead > bar)
+    leads(Span<Index>(unread)).setConstant(lead);
   cut(1, n, {2, 6, 24});
   cut(2, n * (n - 1) / 2, {2, 4});
   cut(3, n * (n - 1) * (n - 2) / 6, {2});
   if (!(leads.sum() > 0)) return {};
   std::vector<Index> found;
-  const std::vector<RobustColumn>& dense = posterior.tensor->context.columns().dense;
   for (Index j = 0; j < length(dense); ++j) {
     if (leads[j] > 0) found.push_back(dense[j].index);
   }

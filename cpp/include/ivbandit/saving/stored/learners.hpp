@@ -60,6 +60,7 @@ struct Stored<ChangeWatch> {
     archive.count("streams", streams)
         .check(streams <= ChangeWatch::kStreams && watch.half_life_ >= 1);
     archive.check(watch.clock_ >= 0 && watch.clock_ <= static_cast<double>(limits::kRounds));
+    archive("reach", watch.reach_)("reached_squares", watch.reached_squares_);
     table(archive, "scores", watch.scores_);
     transfer(archive, watch.stakes_, watch.clock_);
     if (archive.loading()) watch.streams_.resize(streams);
@@ -68,6 +69,7 @@ struct Stored<ChangeWatch> {
       archive.record(std::to_string(s).c_str(), [&] {
         archive("count", stream.count)("last", stream.last)("excess", stream.excess)("weight",
                                                                                      stream.weight);
+
         table(archive, "means", stream.means);
         table(archive, "variances", stream.variances);
         table(archive, "weights", stream.weights);
