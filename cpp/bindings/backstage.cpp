@@ -5,12 +5,18 @@ namespace ivbandit::bindings {
 
 using detail::Backstage;
 
-// A proposal travels as one row of numbers: [arm, density, within, probabilities].
+// A proposal travels as one row of numbers: [arm, density, within, probabilities]. In a slate,
+// `within` holds [the place, the places, whether it is shuffled, 0].
 inline constexpr Index kDrawNumbers = 6;
 
 inline py::object packed(const detail::Proposal& made) {
   std::vector<double> row{static_cast<double>(made.draw.arm), made.draw.density};
-  row.insert(row.end(), made.draw.within.begin(), made.draw.within.end());
+  const auto [place, places, is_shuffled] = made.draw.place;
+  const auto within =
+      places == 0 ? made.draw.within
+                  : std::array<double, 4>{static_cast<double>(place), static_cast<double>(places),
+                                          is_shuffled ? 1.0 : 0.0};
+  row.insert(row.end(), within.begin(), within.end());
   row.insert(row.end(), made.probabilities.begin(), made.probabilities.end());
   return to_array<double>(row);
 }
@@ -19,8 +25,13 @@ inline detail::Proposal unpacked(Span<double> row) {
   detail::require(row.size() > kDrawNumbers, "the decision is cut short");
   detail::require_finite(row, "the decision");
   detail::require_between<double>(row[0], 0, limits::kArms, "the decision's arm");
-  return {{static_cast<Index>(row[0]), row[1], {row[2], row[3], row[4], row[5]}},
-          {row.begin() + kDrawNumbers, row.end()}};
+  detail::Proposal made{{static_cast<Index>(row[0]), row[1], {row[2], row[3], row[4], row[5]}},
+                        {row.begin() + kDrawNumbers, row.end()}};
+  if (made.draw.density > 0) return made;
+  for (const double number : {row[2], row[3]})
+    detail::require_between<double>(number, 0, limits::kPlaces, "the decision's place");
+  made.draw.place = {static_cast<Index>(row[2]), static_cast<Index>(row[3]), row[4] != 0};
+  return made;
 }
 
 // What a decision log writes of a reward.
@@ -78,6 +89,8 @@ void bind_backstage(py::module_& module, py::class_<Policy>& policies) {
       .def_readwrite("action_names", &detail::Vocabulary::action_names)
       .def_readwrite("instrument_names", &detail::Vocabulary::instrument_names);
   module.attr("DRAW_NUMBERS") = kDrawNumbers;
+  module.attr("MOST_ITEMS") = limits::kItems;
+  module.attr("MOST_LISTED") = limits::kListed;
   bind_books(policies);
   policies.def("keep", &Backstage::keep)
       .def("with_columns",
@@ -94,11 +107,23 @@ void bind_backstage(py::module_& module, py::class_<Policy>& policies) {
       .def("has_started", &Backstage::has_started)
       .def("start",
            [](Policy& policy, py::handle round) { Backstage::show(policy, rounds_of(round)); })
-      .def(
-          "propose",
-          [](const Policy& policy, py::handle round, std::uint64_t seed, const std::string& id) {
-            return packed(Backstage::propose(policy, rounds_of(round), detail::seed_for(seed, id)));
-          })
+      .def("propose",
+           [](const Policy& policy, py::handle round, Index places, Index waiting,
+              std::uint64_t seed, const std::string& id) {
+             py::list draws;
+             for (const detail::Proposal& made : Backstage::propose(
+                      policy, rounds_of(round), places, waiting, detail::seed_for(seed, id)))
+               draws.append(packed(made));
+             return draws;
+           })
+      .def("as_it_stands",
+           [](const Policy& policy, py::handle given, Index places) {
+             const Rounds rounds = rounds_of(given);
+             return to_array<double>(released(1, [&](const Execution& run) {
+               return Backstage::probabilities(policy, rounds, places, run);
+             }));
+           })
+      .def("require_places", &Backstage::require_places)
       .def("check_outcome", &Backstage::check_outcome)
       .def("learn", [](Policy& policy, py::handle given, py::handle made, double reward,
                        std::optional<Index> taken) {

@@ -131,6 +131,13 @@ inline void bind_playing(py::class_<Policy>& policies) {
            [](Policy& policy, py::handle given, const py::type& type, const py::tuple& labels) {
              return to_python(policy.choose(rounds_of(given)), type, labels);
            })
+      .def("choose_slate",
+           [](Policy& policy, py::handle given, Index round, Index k) {
+             const Slate made = policy.choose_slate(piece_of(given, round, 1), k);
+             return named("id"_a = made.id, "arms"_a = to_array<Index>(made.arms),
+                          "probabilities"_a = to_array<double>(made.probabilities),
+                          "by_place"_a = to_table(made.by_place));
+           })
       .def("choose_action",
            [](Policy& policy, py::handle given) {
              const IntervalDecision made = policy.choose_action(rounds_of(given));
@@ -163,8 +170,10 @@ inline void bind_playing(py::class_<Policy>& policies) {
            })
       .def("warm_start",
            [](Policy& policy, py::handle contexts, py::handle actions, py::handle rewards,
-              py::handle instruments, Index threads) {
-             const Log log{table(contexts), table(actions), span(rewards), table(instruments)};
+              py::handle instruments, py::handle context_pairs, py::handle item_keys,
+              Index threads) {
+             const Log log{table(contexts),    table(actions),       span(rewards),
+                           table(instruments), table(context_pairs), table(item_keys)};
              released(threads, [&](const Execution& run) { policy.warm_start(log, run); });
            })
       .def(
@@ -225,6 +234,8 @@ inline void bind_policy(py::module_& module) {
       .def("pending", &Policy::pending)
       .def("expired", &Policy::expired)
       .def("unfamiliar", &Policy::unfamiliar)
+      .def("longest_batch", &Policy::longest_batch)
+      .def("exposure", &Policy::exposure)
       .def("current_half_life", &Policy::current_half_life)
       .def("changes",
            [](const Policy& policy) {

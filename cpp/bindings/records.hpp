@@ -7,13 +7,18 @@
 
 namespace ivbandit::bindings {
 
-// Its values are text, numbers or None.
+// Its values are text, numbers, None, or lists of texts or of numbers.
 inline Fields fields_of(py::handle record) {
   Fields fields;
   for (const auto& [name, value] : record.cast<py::dict>()) {
     Field& field = fields[name.cast<std::string>()];
     if (py::isinstance<py::str>(value)) {
       field = value.cast<std::string>();
+    } else if (py::isinstance<py::list>(value)) {
+      const auto listed = py::reinterpret_borrow<py::list>(value);
+      field = !listed.empty() && py::isinstance<py::str>(listed[0])
+                  ? Field(value.cast<std::vector<std::string>>())
+                  : Field(value.cast<std::vector<double>>());
     } else if (!value.is_none()) {
       field = value.cast<double>();
     }
@@ -35,7 +40,8 @@ py::object encode_records(const Kind& reader, const py::list& contexts, const py
   if (is_offer && !offered.empty()) detail::check_offer(offered);
   const detail::Encoded rows = detail::Backstage::encode(reader, records, offered);
   return named("contexts"_a = to_table(rows.contexts), "actions"_a = to_table(rows.actions),
-               "vocabulary"_a = rows.vocabulary);
+               "context_pairs"_a = to_table(rows.context_pairs),
+               "item_keys"_a = to_table(rows.item_keys), "vocabulary"_a = rows.vocabulary);
 }
 
 void bind_backstage(py::module_& module, py::class_<Policy>& policies);

@@ -27,6 +27,8 @@ inline Rounds rounds_of(py::handle given) {
   rounds.one_hot_columns = IVBANDIT_PART(one_hot_columns).cast<Index>();
   rounds.interval = table(IVBANDIT_PART(interval));
   rounds.unit_cost = table(IVBANDIT_PART(unit_cost));
+  rounds.context_pairs = table(IVBANDIT_PART(context_pairs));
+  rounds.item_keys = table(IVBANDIT_PART(item_keys));
 #undef IVBANDIT_PART
   return rounds;
 }

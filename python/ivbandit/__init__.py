@@ -28,6 +28,8 @@ from ivbandit.policies import (
     Margin,
     Policy,
     Recommendation,
+    Slate,
+    Slates,
     Snapshot,
     Uniform,
 )
@@ -70,6 +72,8 @@ __all__ = [
     "Policy",
     "Recommendation",
     "SimulationResult",
+    "Slate",
+    "Slates",
     "Snapshot",
     "Uniform",
     "WholeRun",

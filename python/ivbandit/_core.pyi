@@ -344,6 +344,12 @@ class _IntervalDecisions:
     actions: Floats
     densities: Floats
 
+class _Slate:
+    id: int
+    arms: Ints
+    probabilities: Floats
+    by_place: Floats
+
 class _Located:
     cells: Ints
     widths: Floats
@@ -365,6 +371,8 @@ class _LoggedDecision:
     note: str
 
 DRAW_NUMBERS: int
+MOST_ITEMS: int
+MOST_LISTED: int
 
 class Vocabulary:
     action_names: list[str]
@@ -372,6 +380,8 @@ class Vocabulary:
 
 class _Encoded:
     contexts: Floats
+    context_pairs: Floats
+    item_keys: Floats
     actions: Floats
     vocabulary: Vocabulary
 
@@ -398,6 +408,11 @@ class Policy(_Predictor, _WithOptions):
     ) -> _Decision: ...
     def choose_batch(self, rounds: _Rounds, first: int, count: int, /) -> _Draws: ...
     def choose_actions(self, rounds: _Rounds, first: int, count: int, /) -> _IntervalDecisions: ...
+    def choose_slate(self, rounds: _Rounds, round: int, k: int, /) -> _Slate: ...
+    def require_places(self, id: int, places: int, /) -> None: ...
+    def longest_batch(self) -> int: ...
+    def exposure(self) -> list[float]: ...
+    def as_it_stands(self, rounds: _Rounds, places: int, /) -> Floats: ...
     def choose_action(self, rounds: _Rounds, /) -> _IntervalDecision: ...
     def observe(self, id: int, reward: float, taken: int | None, /) -> None: ...
     def observe_batch(self, ids: Ints, rewards: Floats, taken: Ints | None, /) -> None: ...
@@ -408,6 +423,8 @@ class Policy(_Predictor, _WithOptions):
         actions: Floats | None,
         rewards: Floats,
         instruments: Floats | None,
+        context_pairs: Floats | None,
+        item_keys: Floats | None,
         threads: int,
         /,
     ) -> None: ...
@@ -452,7 +469,9 @@ class Policy(_Predictor, _WithOptions):
     def with_columns(self, context: dict[str, list[str]], usual: Floats, /) -> Vocabulary: ...
     def has_started(self) -> bool: ...
     def start(self, round: _Rounds, /) -> None: ...
-    def propose(self, round: _Rounds, seed: int, id: str, /) -> Floats: ...
+    def propose(
+        self, round: _Rounds, places: int, waiting: int, seed: int, id: str, /
+    ) -> list[Floats]: ...
     def check_outcome(
         self, arms: int, chosen: int, reward: float, taken: int | None, /
     ) -> None: ...

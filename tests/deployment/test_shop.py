@@ -34,7 +34,7 @@ def test_workers_share_decisions_and_rewards(tmp_path):
                 visits = [f"/visits/v{i % 40}" for i in range(120)]
                 banners = list(pool.map(post, visits, [{"country": "SE", "age": None}] * 120))
                 clicks = list(pool.map(post, [f"{path}/click" for path in visits]))
-            refusals = post("/visits/nobody/click")[0], post("/visits/x", {"a": [1]})[0]
+            refusals = post("/visits/nobody/click")[0], post("/visits/x", {"a": [1, "b"]})[0]
         finally:
             server.terminate()
             server.wait()

@@ -128,7 +128,12 @@ def test_labels_in_any_sequence(kind):
     ("context", "items", "words"),
     [
         ({"a": np.inf}, ITEMS, "'a' is infinite"),
-        ({"a": [1]}, ITEMS, "'a' must be text"),
+        ({"a": {"b": 1}}, ITEMS, "'a' must be text"),
+        ({"a": [1, "b"]}, ITEMS, "numbers alone"),
+        ({"a": [[1], [2, 3]]}, ITEMS, "numbers alone"),
+        ({"a": [1, np.nan]}, ITEMS, "missing or infinite"),
+        ({"a": np.zeros(10**6)}, ITEMS, "the limit is 4,096"),
+        (dict.fromkeys("bcd", np.ones(4000)), ITEMS, "the limit is 8192"),
         ({"a": "x" * 9999}, ITEMS, "over the limit"),
         (dict.fromkeys(map(str, range(9999)), 1), ITEMS, "the limit is 1024"),
         ({"a": 1}, list(map(str, range(20_000))), "number of items"),

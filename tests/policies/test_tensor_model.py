@@ -71,7 +71,7 @@ def test_the_probabilities_are_soft_optimisms(rng):
     reference = Posterior(
         model, own_parts(model, np.eye(4)), np.eye(4), contexts, arms, rewards, np.ones(len(arms))
     )
-    found = policy.snapshot().probabilities_batch(contexts, 4)
+    found = np.array([policy.snapshot().probabilities(row, 4) for row in contexts])
     assert_allclose(found, [reference.probabilities(row, rewards) for row in contexts], atol=1e-5)
     assert 0.02 < (found.max(axis=1) < 0.9).mean() < 0.9
 

@@ -11,7 +11,18 @@ from ivbandit import _core
 from ivbandit._names import unknown
 from ivbandit._text import printable
 from ivbandit._version import __version__
-from ivbandit.cli import _common, _decide, _deploy, _evaluate, _fit, _learn, _observe, _run, _status
+from ivbandit.cli import (
+    _common,
+    _decide,
+    _deploy,
+    _evaluate,
+    _fit,
+    _items,
+    _learn,
+    _observe,
+    _run,
+    _status,
+)
 
 __all__ = ["main"]
 
@@ -22,6 +33,7 @@ _COMMANDS = {
     "decide": _decide,
     "observe": _observe,
     "deploy": _deploy,
+    "items": _items,
     "learn": _learn,
     "status": _status,
 }

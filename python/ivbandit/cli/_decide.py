@@ -28,6 +28,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--context", type=_common.names, help="unless the policy knows its own")
     _common.declare_actions(parser)
     parser.add_argument("--available", help="the actions that may be chosen, or a column of them")
+    parser.add_argument("--k", type=int, help="choose slates of so many places")
     parser.add_argument("--id", help="for a deployment, a column of your own ids")
     parser.add_argument(
         "--instruments", type=_common.names, default=[], help="for a confounded context"

@@ -17,6 +17,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reward", default="reward", help="the column of rewards (default: reward)"
     )
+    parser.add_argument("--place", help="for slates, the column of places")
     parser.add_argument("--taken", help="the column of actions really taken")
     parser.add_argument(
         "--log", type=Path, help="append to this decision log, which evaluate reads"

@@ -1,6 +1,7 @@
 """A policy that several processes run together, and that is learnt from their journal."""
 
 import contextlib
+import copy
 import itertools
 import math
 import numbers
@@ -8,21 +9,32 @@ import os
 import time
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit import _inputs
 from ivbandit._names import suggests_keywords, unknown
 from ivbandit._saving import PathLike
-from ivbandit.deployment import _events, _learning
-from ivbandit.deployment._journal import Journal
+from ivbandit.deployment import _events, _learning, _offers
+from ivbandit.deployment._catalogues import Catalogues
+from ivbandit.deployment._journal import Head, Journal
 from ivbandit.deployment._learning import policy_in
 from ivbandit.deployment._sqlite import _journal as _sqlite
 from ivbandit.deployment._status import COUNTS, Status
-from ivbandit.policies import Decision, Interval, IntervalDecision, Policy, _requests
+from ivbandit.policies import (
+    Decision,
+    Interval,
+    IntervalDecision,
+    Policy,
+    Slate,
+    _records,
+    _requests,
+)
+from ivbandit.policies._decisions import places_of
 from ivbandit.policies._event import Event
 from ivbandit.policies._predictor import Actions, Context, Value
 
@@ -32,12 +44,14 @@ if TYPE_CHECKING:
     from ivbandit.logs._running import Asked
 
 _MOST_ID_LETTERS = 256
+_CHECKED_ITEMS = 64
 _MOST_REQUEST_BYTES = 1 << 20
 
 
 class _Current(NamedTuple):
-    version: int
+    head: Head
     policy: Policy  # Nothing changes it, so threads share it without a lock.
+    waiting: Iterator[int]  # It counts the decisions that this worker adds to the unlearnt ones.
 
 
 class Deployment:
@@ -68,6 +82,7 @@ class Deployment:
     def __init__(self, path: PathLike, *, sync: bool = True) -> None:
         self._path, self._sync = Path(path).resolve(strict=True), _inputs.flag(sync, "sync")
         self._journal: Journal = _sqlite.opened(self._path, self._sync)
+        self._catalogues = Catalogues(self._journal)
         self._current = self._loaded()
 
     @classmethod
@@ -145,6 +160,80 @@ class Deployment:
         """A copy of the latest published policy. Changing it does not change the deployment."""
         return policy_in(self._journal.published())
 
+    @property
+    def items(self) -> dict[str, dict[str, Any]]:
+        """A copy of the stored items, by name."""
+        key = self._journal.head().stored
+        return copy.deepcopy(dict(self._catalogues[key])) if key else {}
+
+    def put_items(self, items: Mapping[str, Mapping[str, Any] | None] | Iterable[str]) -> None:
+        """Stores items, or replaces their records, for all workers.
+
+        From then on, a list of names in :meth:`choose` means stored items, and None offers them all.
+        An item keeps what was learnt about it when its record changes.
+
+        Args:
+            items: A mapping from names to records, or a list of names.
+
+        Example:
+            >>> import ivbandit as ivb
+            >>> with ivb.Deployment.create("hats.db", ivb.IVBandit()) as live:
+            ...     live.put_items({"hat": {"price": 19}, "cap": {"price": 9}, "fez": None})
+            ...     live.remove_items(["cap"])
+            ...     sorted(live.choose({"country": "SE"}, k=2).labels)
+            ['fez', 'hat']
+        """
+        items = items if isinstance(items, Mapping | str) else list(items)
+        if not len(items):
+            return
+        if (records := _records.items_in(items)) is None:
+            raise TypeError("items must be a mapping from names to records, or a list of names")
+        with self._journal.transaction():
+            head, policy, _ = self._refreshed()
+            known = self._catalogues[head.stored].items() if head.stored else ()
+            others = (item for item in known if item[0] not in records)
+            # What no decision could offer, alone or beside the others, is refused now.
+            policy._core.encode(
+                [], [*itertools.islice(others, _CHECKED_ITEMS), *records.items()], False
+            )
+            self._catalogues.change(records)
+
+    def remove_items(self, names: Iterable[str]) -> None:
+        """Takes stored items off offer, for all workers. Their open decisions still take rewards.
+
+        Args:
+            names: Their names. One that is not stored is passed over.
+        """
+        listed = None if isinstance(names, str) else list(names)
+        if listed is None or not all(isinstance(name, str) for name in listed):
+            raise TypeError(f"names must be a list of strings, got {names!r}")
+        self._catalogues.change(dict.fromkeys(listed))
+
+    @overload
+    def choose(
+        self,
+        context: Context,
+        actions: Actions = None,
+        instrument: ArrayLike | None = None,
+        *,
+        k: int,
+        id: str | int | None = None,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+    ) -> Slate: ...
+    @overload
+    def choose(
+        self,
+        context: Context,
+        actions: Actions | Interval = None,
+        instrument: ArrayLike | None = None,
+        *,
+        id: str | int | None = None,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+    ) -> Decision | IntervalDecision: ...
     @suggests_keywords
     def choose(
         self,
@@ -156,12 +245,14 @@ class Deployment:
         value: Value = None,
         cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
-    ) -> Decision | IntervalDecision:
+        k: int | None = None,
+    ) -> Decision | IntervalDecision | Slate:
         """Chooses an arm as :meth:`Policy.choose` does, and writes the decision to the journal.
 
         Args:
             context: What is known before the choice, as for :meth:`Policy.choose`.
-            actions: The arms on offer, as for :meth:`Policy.choose`.
+            actions: The arms on offer, as for :meth:`Policy.choose`. Once :meth:`put_items` has
+                been called, a list of names means stored items, and None offers them all.
             instrument: The instrument, as for :meth:`Policy.choose`.
             id: Your own id for the decision, as a whole number or text of up to 256 characters. The
                 same id again gives the same decision, so a request can safely be retried. None
@@ -170,45 +261,80 @@ class Deployment:
             cost: What it costs to play each arm.
             available: A flag for each arm that says whether it can be played now, or the labels of
                 the arms that can.
+            k: The number of places in a slate. None chooses a single arm.
 
         Returns:
-            A :class:`Decision` with that id, or an :class:`IntervalDecision` if the actions are an
-            :class:`Interval`.
+            A :class:`Decision` with that id, a :class:`Slate` if ``k`` is given, or an
+            :class:`IntervalDecision` if the actions are an :class:`Interval`.
         """
         id = f"d{time.time_ns():x}{os.urandom(4).hex()}" if id is None else id
-        key = _key_of(id)
+        key, places = _key_of(id), places_of(k)
         while True:
-            version, policy = self._current
-            round = policy._one(context, actions, instrument, value, available, cost)
-            asked = _requests.describe(policy._labels, round)
-            request = _requests.as_text(asked)
-            if len(request) > _MOST_REQUEST_BYTES:
-                raise ValueError(
-                    f"the context and the offer take {len(request):,} bytes, and the limit is "
-                    f"{_MOST_REQUEST_BYTES:,}; offer fewer actions, or fewer features"
-                )
-            if not policy._core.has_started():
-                self._start(version, round)
-                continue
-            draw = policy._core.propose(round, self._journal.seed, key)
-            event = Event(
-                key, asked, request, draw, round.labels, time=time.time(), version=version
-            )
-            if self._journal.add_decision(event):
-                return event.decision(id)
+            current, fault = self._current, None
+            try:
+                terms = instrument, value, available, cost
+                if event := self._decide(current, key, places, context, actions, terms):
+                    return event.decision(id)
+            except (ValueError, TypeError) as error:  # The stored items may have changed.
+                fault = error
             if earlier := self._find(key):
                 if earlier.damaged:
                     raise ValueError(f"the record of decision {id!r} is damaged; use a new id")
                 return earlier.decision(id)
-            self._current = self._loaded()
+            if self._refreshed().head.stored == current.head.stored and fault:
+                raise fault
+
+    def _decide(
+        self,
+        current: _Current,
+        key: str,
+        places: int,
+        context: Context,
+        actions: Any,
+        terms: tuple[Any, ...],
+    ) -> Event | None:
+        """None if the id is taken, or if the journal has moved on."""
+        (version, stored, _), policy, waiting = current
+        offer = _offers.among_stored(self._catalogues[stored], actions) if stored else None
+        round = policy._one(context, offer or actions, *terms)
+        asked = _requests.describe(policy._labels, round) | ({"k": places} if places else {})
+        kept, own = dict(asked), None
+        if stored and offer:
+            _offers.refer_to_stored(kept, stored, actions is None)
+        else:
+            own = _offers.refer_to_own(kept)
+        if len(text := _requests.as_text(kept)) > _MOST_REQUEST_BYTES:
+            raise ValueError(
+                f"the context and the offer take {len(text):,} bytes, and the limit is "
+                f"{_MOST_REQUEST_BYTES:,}; offer fewer actions, or fewer features"
+            )
+        draws = policy._core.propose(round, places, next(waiting), self._journal.seed, key)
+        if not policy._core.has_started():
+            self._start(version, round)
+            return None
+        draw = np.concatenate(draws) if places else draws[0]
+        event = Event(
+            key, asked | kept, text, draw, round.labels, time=time.time(), version=version
+        )
+        if self._journal.add_decision(event, stored):
+            return event
+        with self._journal.transaction() if own else contextlib.nullcontext():
+            is_added = (
+                own
+                and self._journal.add_catalogue(own)
+                and self._journal.add_decision(event, stored)
+            )
+        return event if is_added else None
 
     @suggests_keywords
-    def observe(self, id: str | int, reward: float, *, taken: int | str | None = None) -> bool:
+    def observe(
+        self, id: str | int, reward: float | ArrayLike, *, taken: int | str | None = None
+    ) -> bool:
         """Writes a decision's reward to the journal. Any worker may do so.
 
         Args:
             id: The id of the decision.
-            reward: What was observed, as for :meth:`Policy.observe`.
+            reward: What was observed, as for :meth:`Policy.observe`. A slate takes a list.
             taken: The number or the name of the arm that was really taken, if the choice was not
                 followed.
 
@@ -219,7 +345,7 @@ class Deployment:
         Raises:
             ValueError: If the id was never used, or has been pruned.
         """
-        outcome = self._credit(_key_of(id), _inputs.number(reward, "reward"), taken)
+        outcome = self._credit(_key_of(id), reward, taken)
         if outcome == "unknown":
             raise ValueError(f"unknown decision id {id!r}")
         return outcome is None
@@ -290,7 +416,7 @@ class Deployment:
         """
         from ivbandit.deployment import _lift
 
-        journal, (version, policy) = self._journal, self._loaded()
+        journal, (head, policy, _) = self._journal, self._loaded()
         earned, lift, cautions = _lift.over_uniform(journal, policy._labels)
         with journal.transaction(writes=False):
             counts = Counter(journal.counts())
@@ -301,7 +427,7 @@ class Deployment:
             waiting=waiting,
             **{name: counts[name] for name in COUNTS},
             unfamiliar=policy.unfamiliar,
-            version=version,
+            version=head.version,
             changes=policy.changes,
             earned=earned,
             lift=lift,
@@ -309,8 +435,15 @@ class Deployment:
         )
 
     def _loaded(self) -> _Current:
-        published = self._journal.published()
-        return _Current(published.version, policy_in(published))
+        with self._journal.transaction(writes=False):
+            head, published = self._journal.head(), self._journal.published()
+        return _Current(head, policy_in(published), itertools.count(head.unlearnt))
+
+    def _refreshed(self) -> _Current:
+        head, current = self._journal.head(), self._current
+        is_known = head.version == current.head.version
+        self._current = current = current._replace(head=head) if is_known else self._loaded()
+        return current
 
     def _start(self, version: int, round: Any) -> None:
         """The first decision fixes the widths of the inputs, for every worker."""
@@ -327,24 +460,40 @@ class Deployment:
 
     def _find(self, key: str) -> Event | None:
         if event := self._journal.find(key):
-            event = next(_events.sound(self._journal, self._current.policy._labels, [event]), event)
+            labels = self._current.policy._labels
+            event = next(_events.sound(self._journal, labels, [event], 0, self._catalogues), event)
         return event
 
-    def _credit(self, key: str, reward: float, taken: int | str | None) -> str | None:
+    def _credit(self, key: str, reward: Any, taken: int | str | None) -> str | None:
         """Returns why the reward was not credited, which it also counts."""
         journal, outcome = self._journal, "unknown"
+        is_list = _inputs.is_list(reward)
+        rewards = (
+            _inputs.vector(reward, "reward").tolist()
+            if is_list
+            else [_inputs.number(reward, "reward")]
+        )
         if event := self._find(key):
             if event.damaged:
                 return "damaged"
-            policy, names = self._current.policy, event.names()
+            policy, names, k = (
+                self._current.policy,
+                event.places()[0].names(),
+                event.request.get("k"),
+            )
+            if len(rewards) != (k or 1):
+                raise ValueError(f"decision {key!r} takes {k or 1} rewards, got {len(rewards)}")
+            if k and taken is not None:
+                raise ValueError("a slate takes no `taken`")
             if isinstance(taken, str) and taken not in names:
                 raise ValueError(unknown("action", taken, names))
             taken = names.index(taken) if isinstance(taken, str) else taken
-            event.reward = reward
+            event.reward, event.rewards = sum(rewards), rewards if k else None
             event.taken = None if taken is None else _inputs.integer(taken, "taken")
             if not policy._core.has_started():
                 policy = self._loaded().policy
-            policy._core.check_outcome(len(names), event.arm, reward, event.taken)
+            for each in rewards:
+                policy._core.check_outcome(len(names), event.arm, each, event.taken)
             now = time.time()
             in_time = now <= event.time + (journal.reward_window or math.inf)
             if in_time and journal.add_reward(event, now):
@@ -358,6 +507,10 @@ class Deployment:
         events = journal.events(0, journal.last_decision())
         return _events.sound(journal, labels, events, journal.closed_at(time.time()))
 
+    def _stored_names(self) -> list[str]:
+        key = self._journal.head().stored
+        return list(self._catalogues[key]) if key else []
+
     def _choose_all(self, asked: "Asked", ids: Sequence[str] | None) -> list[Any]:
         own_ids = itertools.repeat(None) if ids is None else iter(ids)
         try:
@@ -369,7 +522,7 @@ class Deployment:
             self._current = self._loaded()  # A start may have been taken back.
 
     def _observe_all(
-        self, outcomes: Sequence[tuple[str, float, Any]], skip_unknown: bool
+        self, outcomes: Sequence[tuple[str, Any, Any]], skip_unknown: bool
     ) -> list[str]:
         with self._journal.transaction():
             found = [self._credit(_key_of(id), reward, taken) for id, reward, taken in outcomes]

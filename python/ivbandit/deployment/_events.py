@@ -2,21 +2,35 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from ivbandit.deployment._catalogues import Catalogues, DamagedCatalogue
 from ivbandit.deployment._journal import Journal
 from ivbandit.policies._event import Event
 from ivbandit.policies._labels import Labels
+from ivbandit.policies._records import Stock
 
 
 def sound(
-    journal: Journal, labels: Labels, events: Iterable[Event], closed: int = 0
+    journal: Journal,
+    labels: Labels,
+    events: Iterable[Event],
+    closed: int = 0,
+    catalogues: Catalogues | None = None,
 ) -> Iterator[Event]:
-    """Those that are not damaged. The journal is told of the others.
+    """Those that are not damaged, with their items. The journal is told of the others.
 
     The windows have closed through the decision numbered `closed`, and silence within one of them
     becomes the default reward.
     """
-    default = journal.default_reward
+    default, catalogues = journal.default_reward, catalogues or Catalogues(journal)
     for event in events:
+        if key := event.request.get("catalogue"):
+            try:
+                items, names = catalogues[key], event.request.get("names")
+                event.request["items"] = (
+                    items if names is None else Stock({name: items[name] for name in names})
+                )
+            except DamagedCatalogue:
+                event.damaged = True
         if event.damaged:
             journal.mark_damaged(event.number)
             continue

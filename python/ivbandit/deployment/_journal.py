@@ -11,12 +11,18 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from ivbandit.deployment import _draws
 from ivbandit.policies._event import Event
 
 
 def stored(event: Event) -> tuple[str, float, str, bytes, int]:
     """What any journal keeps of a decision: its id, time, request, draw and checksum."""
-    values = event.id, event.time, event.text, event.draw.astype("<f8").tobytes()
+    request = event.request
+    if "short" in request:
+        draw = _draws.shortened(event.draw, request.get("k", 0), request.get("available"))
+    else:
+        draw = event.draw.astype("<f8").tobytes()
+    values = event.id, event.time, event.text, draw
     return *values, checksum_of(*values)
 
 
@@ -24,18 +30,27 @@ def restored(decision: Sequence[Any], reward: Sequence[Any]) -> Event:
     """From values that may be damaged, and so be of any type.
 
     decision: its number and its version, and then what `stored` gave.
-    reward: its number, the reward, the arm taken and their checksum, or None for each.
+    reward: its number, the reward, the arm taken, those of a slate as JSON and their checksum, or None for each.
     """
     number, version, id, time, text, draw, checksum = decision
-    reward_number, amount, taken, reward_checksum = reward
+    reward_number, amount, taken, amounts, reward_checksum = reward
     event = Event(
         id, {}, text, np.empty(0), (), amount, taken, time, version, number, reward_number
     )
     decision_holds = checksum in (None, checksum_of(id, time, text, draw))
-    reward_holds = reward_checksum is None or reward_checksum == checksum_of(number, amount, taken)
+    reward_holds = reward_checksum is None or reward_checksum == checksum_of(
+        number, amount, taken, amounts
+    )
     with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError, OverflowError):
         if decision_holds and reward_holds:
-            event.request, event.draw = json.loads(text), np.frombuffer(draw, "<f8").astype(float)
+            event.request = request = json.loads(text)
+            event.rewards = amounts and json.loads(amounts)
+            if arms := request.get("short"):
+                event.draw = _draws.lengthened(
+                    draw, request.get("k", 0), arms, request.get("available")
+                )
+            else:
+                event.draw = np.frombuffer(draw, "<f8").astype(float)
             if checksum is not None or _can_be_read(event):  # Rows of version 1 have none.
                 return event
     event.damaged = True
@@ -66,6 +81,21 @@ class Published(NamedTuple):
     learnt_through: int
 
 
+class Head(NamedTuple):
+    """What a decision is made from."""
+
+    version: int
+    stored: str | None  # The key of the stored items' catalogue.
+    unlearnt: int  # About so many decisions.
+
+
+class StoredCatalogue(NamedTuple):
+    key: str
+    base: str | None
+    changes: str  # As JSON.
+    stale: int  # The changes since the last catalogue that had all of its items.
+
+
 class Journal(Protocol):
     """Any threads may share one, and any processes may each have their own.
 
@@ -91,8 +121,19 @@ class Journal(Protocol):
     def publish(self, new: Published, counts: dict[str, int]) -> bool:
         """The counts are added with it. False if another learner has published that version."""
 
-    def add_decision(self, event: Event) -> bool:
-        """False if the id is taken, or if its version is no longer the latest."""
+    def head(self) -> Head: ...
+
+    def catalogue(self, key: str) -> StoredCatalogue | None: ...
+
+    def add_catalogue(self, new: StoredCatalogue) -> bool:
+        """False if it is there already."""
+
+    def store_items(self, key: str) -> None: ...
+
+    def remove_unused_catalogues(self) -> None: ...
+
+    def add_decision(self, event: Event, stored_items: str | None) -> bool:
+        """False if the id is taken, the head has moved on, or the request's catalogue is absent."""
 
     def add_reward(self, event: Event, time: float) -> bool:
         """False if the journal has one for that decision, or has closed it."""

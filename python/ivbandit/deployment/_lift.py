@@ -23,6 +23,7 @@ from ivbandit.policies._event import Event
 from ivbandit.policies._labels import Labels
 
 _LATEST_ROWS = 100_000
+_LATEST_NUMBERS = 1 << 27  # Of their draws, which bounds the time where offers are very large.
 _SAMPLE_FIELDS = 1 << 19
 _BATCH_NUMBERS = 1 << 16  # Rows times arms.
 
@@ -33,21 +34,25 @@ def over_uniform(
     """What was earned, its lift, and warnings."""
     closed = journal.closed_at(time.time())
     last = journal.last_decision() if journal.default_reward is None else closed
-    first = max(last - _LATEST_ROWS, 0)
+    width = max((len(event.draw) for event in journal.events(last - 1, last)), default=0)
+    first = max(last - min(_LATEST_ROWS, _LATEST_NUMBERS // max(width, 1)), 0)
 
     def events(through: int) -> Iterator[Event]:
         return _events.sound(journal, labels, journal.events(first, through), closed)
 
     ids = defaultdict[str | int, int](itertools.count().__next__)  # Of arms, and of cells.
     rewards, sample, stride, held = np.full(last - first, np.nan), [], 1, 0
+    ends = math.inf, -math.inf
     for event in events(last):
         if event.reward is None or not event.settled:
             continue
-        number, fields = event.number, _requests.fields_of(event.request)
+        number, earned = event.number, event.rewards or [event.reward]
         rewards[number - first - 1] = event.reward
-        if number % stride == 0:
-            sample.append((fields, ids[_names(event)[event.arm]], event.reward, number))
-            held += len(fields)
+        ends = min(ends[0], *earned), max(ends[1], *earned)
+        for each in event.places() if number % stride == 0 else ():
+            fields = _requests.fields_of(each.request)
+            sample.append((fields, ids[_names(each)[each.arm]], each.reward, number))
+            held += sum(len(field) if isinstance(field, list) else 1 for field in fields.values())
         if len(sample) > SAMPLE_ROWS or held > _SAMPLE_FIELDS:
             stride *= 2
             sample = [each for each in sample if each[-1] % stride == 0]
@@ -59,13 +64,17 @@ def over_uniform(
     contexts, arms, outcomes, keys = zip(*sample, strict=True)
     columns = _weighting.RecordColumns(contexts)
     looked_at = events(first + len(used))
-    answered = (event for event in looked_at if not math.isnan(used[event.number - first - 1]))
+    answered = (
+        each
+        for event in looked_at
+        if not math.isnan(used[event.number - first - 1])
+        for each in event.places()
+    )
     try:
         model = _core.CrossFittedRewards(
             columns.matrix(contexts), np.array(arms), np.array(outcomes, float), np.array(keys)
         )
         batches = (_weighted(some, columns, ids) for some in _batches(answered))
-        ends = np.nanmin(used), np.nanmax(used)
         found = _weighting.valued(model, ends, batches, has_baseline=False, anytime=True)
     except ValueError as error:
         return None, None, [f"no lift can be given: {error}"]
@@ -108,9 +117,11 @@ def _weighted(
     if events[0].is_drawn:
         target, values = _over_cells(events)
     arms = np.array([event.arm for event in events])
+    numbers = np.array([event.number for event in events])
+    places = np.array([event.request.get("k", 1) for event in events])
     return _weighting.Rows(
         columns.matrix([_requests.fields_of(event.request) for event in events]),
-        np.array([event.number for event in events]),
+        numbers,
         arm_ids,
         arms,
         np.array([event.earned() for event in events]),
@@ -119,6 +130,8 @@ def _weighted(
         chances=chances,
         values=values,
         costs=costs,
+        clusters=numbers % _LATEST_ROWS if places.max() > 1 else None,
+        places=places,
     )
 
 

@@ -22,6 +22,7 @@ _BATCH_BYTES = 1 << 22
 _ROW_BYTES = 1 << 9  # What Python takes for a row's small cells.
 _CSV_BLOCK_BYTES = 1 << 24  # It must hold the longest row.
 _TELLING_COLUMNS = 3
+_MOST_ITEMS_A_ROW = 4096  # No evaluation takes more.
 _MOST_COLUMNS = 1024  # Of the context. All of it is in `request` too.
 _COLUMNS = {
     "id": pa.string(),
@@ -45,7 +46,7 @@ def table_of(events: Iterable[Event]) -> pa.Table:
 
     def noted() -> Iterator[Event]:
         nonlocal named
-        for place, event in enumerate(events):
+        for place, event in enumerate(_rows(events)):
             named = named or bool(event.labels())
             for name, cell in _requests.fields_of(event.request).items():
                 if name in fields or len(fields) < _MOST_COLUMNS:
@@ -60,23 +61,54 @@ def table_of(events: Iterable[Event]) -> pa.Table:
         )
     for name, cells in fields.items():
         cells += itertools.repeat(None, len(table) - len(cells))
-        if any(isinstance(cell, str) for cell in cells):
-            cells = [label_of(cell) if isinstance(cell, float) else cell for cell in cells]
+        if len({_kind_of(cell) for cell in cells if cell not in (None, [])}) > 1:
+            cells = [_as_text(cell) for cell in cells]
+        elif [] in cells and any(isinstance(cell, str | float) for cell in cells):
+            cells = [None if cell == [] else cell for cell in cells]
         table = table.append_column(column_for(name), pa.array(cells))
     return table
+
+
+def _kind_of(cell: Any) -> tuple[bool, bool]:
+    is_list = isinstance(cell, list)
+    return is_list, isinstance(cell[0] if is_list else cell, str)
+
+
+def _as_text(cell: Any) -> str | None:
+    if isinstance(cell, list):
+        return _requests.as_text(cell)
+    return None if cell is None else cell if isinstance(cell, str) else label_of(float(cell))
+
+
+def _rows(events: Iterable[Event]) -> Iterator[Event]:
+    """One for each place, whose text has the whole request, unless the items are very many."""
+    for event in events:
+        for row in event.places():
+            if {"catalogue", "place"} & row.request.keys():
+                left_out = {"catalogue", "names", "short"}
+                if row.request.get("short", 0) > _MOST_ITEMS_A_ROW:
+                    left_out.add("items")
+                row.text = _requests.as_text(
+                    {name: part for name, part in row.request.items() if name not in left_out}
+                )
+            yield row
 
 
 def write(events: Iterable[Event], path: Path, journal: Journal) -> None:
     """It replaces an earlier export only if the journal still has every decision of that."""
     if _writing.kind_of(path) and _writing.has_content(path):
-        held = (_microseconds(each.time) for each in journal.events(0, journal.last_decision()))
+        held = (
+            _microseconds(each.time)
+            for each in journal.events(0, journal.last_decision())
+            for _ in range(each.request.get("k", 1))
+        )
         try:
             is_covered = all(time in held for time in _times_in(path))  # Both are in order.
         except pa.ArrowException:
             is_covered = False
         if not is_covered:
             raise holds_other_data(path)
-    _writing.write(_reader(events), path, _TELLING_COLUMNS, journal.location)
+    _writing.write(_reader(_rows(events)), path, _TELLING_COLUMNS, journal.location)
 
 
 def _times_in(path: Path) -> Iterator[int]:

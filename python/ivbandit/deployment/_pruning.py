@@ -47,6 +47,7 @@ def prune(journal: Journal, labels: Labels, age: float, archive: Path | None) ->
     for first in range(0, len(numbers), _AT_ONCE):
         some = slice(first, first + _AT_ONCE)
         removed += journal.remove(list(zip(numbers[some], map(bool, rewarded[some]), strict=True)))
+    journal.remove_unused_catalogues()
     if not journal.erase_removed():
         warnings.warn(
             "another program is reading the deployment, so what was pruned stays in its "

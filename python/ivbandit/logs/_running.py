@@ -1,5 +1,6 @@
 """Runs a policy or a deployment on tables: decisions for contexts, and rewards for decisions."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -26,9 +27,10 @@ class Asked(NamedTuple):
     instruments: Any
     value: Any
     available: np.ndarray | None
+    k: int | None
 
     def one_by_one(self, choose: Callable[..., Any]) -> list[Any]:
-        others = {"value": self.value, "available": self.available}
+        others = {"value": self.value, "available": self.available, "k": self.k}
         instruments = self.instruments if self.instruments.size else None
         size = len(self.contexts)
         return list(
@@ -43,9 +45,10 @@ class Live(Protocol):
 
     @property
     def policy(self) -> Policy: ...
+    def _stored_names(self) -> list[str]: ...
     def _choose_all(self, asked: Asked, ids: Sequence[str] | None) -> list[Any]: ...
     def _observe_all(
-        self, outcomes: Sequence[tuple[str, float, Any]], skip_unknown: bool
+        self, outcomes: Sequence[tuple[str, Any, Any]], skip_unknown: bool
     ) -> list[str]: ...
 
 
@@ -59,6 +62,7 @@ def decide(
     instruments: Names = (),
     available: Sequence[Any] | str | None = None,
     id: str | None = None,
+    k: int | None = None,
     reading: ReadOptions | None = None,
 ) -> dict[str, list[Any]]:
     """Makes one decision for each row of a table.
@@ -74,11 +78,13 @@ def decide(
             own, so leave this out for one.
         actions: The actions to choose among, as a list of numbers, a number of one-hot arms or an
             :class:`~ivbandit.Interval`. Leave this out for a policy from :func:`start_policy`, or
-            to offer a policy's ``labels``.
+            to offer a policy's ``labels`` or a deployment's stored items.
         instruments: The columns of each round's instrument, if there is one.
         available: The actions that may be chosen, or the name of a column that lists them for each
             row.
         id: For a deployment, a column of your own ids. With it, a second run decides nothing twice.
+        k: The number of places in a slate. Each then gets an entry in the result, and a fifth list
+            holds its ``place``, from 0.
         reading: How to read a table that leaves room for doubt. See :class:`ReadOptions`.
 
     Returns:
@@ -96,7 +102,13 @@ def decide(
     if id is not None and isinstance(policy, Policy):
         raise ValueError("a policy numbers its decisions itself; only a deployment takes your ids")
     current = policy if isinstance(policy, Policy) else policy.policy
-    schema, instruments = Schema.of(current, context, actions), names_of(instruments)
+    stored = [] if isinstance(policy, Policy) or actions is not None else policy._stored_names()
+    if stored:
+        columns: dict[str, list[str]] = {name: [] for name in names_of(context)}
+        schema = Schema(current._schema.context or columns, stored, np.empty((len(stored), 0)))
+    else:
+        schema = Schema.of(current, context, actions)
+    instruments = names_of(instruments)
     numeric = [*instruments, *_prices.cost_columns(schema.unit_cost)]
     by_name = not current._schema.context and (
         current._core.reads_names() or not current._core.action_columns()
@@ -116,10 +128,11 @@ def decide(
             raise ValueError(f"column {name!r}, row {gaps[0]}: the value is missing")
     asked = Asked(
         _contexts(batch, schema, current, by_name or policy is not current),
-        schema.actions,
+        None if stored else schema.actions,
         batch.matrix(instruments),
         schema.value_in(batch),
         _availability(batch, schema, available),
+        k,
     )
     if isinstance(policy, Policy) and _takes_batches(policy, "choose"):
         made = policy.choose_batch(
@@ -128,6 +141,7 @@ def decide(
             asked.instruments,
             value=asked.value,
             available=asked.available,
+            **({} if k is None else {"k": k}),
         )
         ids, chosen, chances = (part.tolist() for part in made[:3])
     else:
@@ -137,6 +151,14 @@ def decide(
             else policy._choose_all(asked, None if id is None else batch.text(id))
         )
         ids, chosen, chances = ([row[j] for row in rows] for j in range(3))
+    if k is not None:
+        return {
+            "row": batch.rows.repeat(k).tolist(),
+            "id": [each for each in ids for _ in range(k)],
+            "action": [schema.labels[arm] for arms in chosen for arm in arms],
+            "propensity": np.ravel(chances).tolist(),
+            "place": list(range(k)) * len(ids),
+        }
     if not isinstance(schema.actions, Interval):
         chosen = [schema.labels[arm] for arm in chosen]
     return {"row": batch.rows.tolist(), "id": ids, "action": chosen, "propensity": chances}
@@ -187,6 +209,7 @@ def observe(
     id: str = "id",
     reward: str = "reward",
     taken: str | None = None,
+    place: str | None = None,
     skip_unknown: bool = False,
     reading: ReadOptions | None = None,
 ) -> list[str]:
@@ -200,6 +223,7 @@ def observe(
         id: The column of the decisions' ids.
         reward: The column of their rewards.
         taken: A column of the actions that were really taken, if choices were not always followed.
+        place: For slates, the column of each reward's place, from 0. Each place needs a row.
         skip_unknown: Whether to pass over ids that are unknown, have expired or have had their
             reward, where otherwise they are an error. A deployment always passes over late and
             repeated rewards.
@@ -217,6 +241,17 @@ def observe(
         >>> policy.observed
         2
     """
+    if place is not None:
+        if taken is not None:
+            raise ValueError("a slate takes no `taken`")
+        return _observe_slates(
+            policy,
+            Table(rewards, reading, numeric=[reward, place], texts=[id]),
+            id,
+            reward,
+            place,
+            skip_unknown,
+        )
     if not isinstance(policy, Policy):
         table = Table(rewards, reading, numeric=[reward], texts=[id, *names_of(taken)])
         batch = joined(list(table.batches()))
@@ -248,3 +283,35 @@ def observe(
         for at, own in enumerate(open_ids.tolist()):
             policy.observe(own, earned[at], **({} if arms is None else {"taken": arms[at]}))
     return warnings
+
+
+def _observe_slates(
+    policy: Policy | Live, table: Table, id: str, reward: str, place: str, skip_unknown: bool
+) -> list[str]:
+    batch, slates = joined(list(table.batches())), defaultdict[str, list[tuple[float, float]]](list)
+    for key, at, earned in zip(
+        batch.text(id), batch.columns[place], batch.columns[reward], strict=True
+    ):
+        slates[key].append((at, earned))
+    for key, rows in slates.items():
+        if sorted(at for at, _ in rows) != list(range(len(rows))):
+            raise ValueError(f"slate {key!r} needs one reward for each place, counted from 0")
+    outcomes = [(key, [earned for _, earned in sorted(rows)], None) for key, rows in slates.items()]
+    if not isinstance(policy, Policy):
+        return table.warnings() + policy._observe_all(outcomes, skip_unknown)
+    with policy._lock:
+        known = [
+            (int(key), earned)
+            for key, earned, _ in outcomes
+            if not skip_unknown or policy._core.is_open(int(key))
+        ]
+        for first, earned in known:
+            policy._core.require_places(first, len(earned))
+        policy.observe_batch(
+            [first + j for first, earned in known for j in range(len(earned))],
+            [each for _, earned in known for each in earned],
+        )
+    skipped = len(outcomes) - len(known)
+    return table.warnings() + [
+        f"skipped {skipped:,} slates whose ids are unknown or expired"
+    ] * bool(skipped)

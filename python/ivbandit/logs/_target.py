@@ -171,7 +171,15 @@ class Target:
         if {"actions", "items"} & first.keys():
             offer = _requests.offer_of(first)
         contexts = self._contexts(policy, batch) if contexts is None else contexts
-        found, rounds = _probabilities(policy, contexts, offer.pop("actions"), instruments, **offer)
+        if "k" in first:
+            found, rounds = policy._probabilities(
+                contexts, offer.pop("actions"), instruments, first["k"], **offer
+            )
+            found = found[:, first["place"]]
+        else:
+            found, rounds = _probabilities(
+                policy, contexts, offer.pop("actions"), instruments, **offer
+            )
         if not {"actions", "items"} & first.keys():
             return found
         names = _requests.arm_names(rounds.labels, _requests.doses_of(first), rounds.arms)
@@ -208,7 +216,12 @@ class Target:
         assert callable(self._candidate)
         names = [name for name in batch.columns if not name.startswith("\0")]
         rows = zip(batch.records(names, no_number=math.nan), requests, strict=True)
-        return [self._candidate(_Row(row, request.get("context"))) for row, request in rows]
+        answers = []
+        for row, request in rows:
+            if "place" in request:
+                row[_requests.PLACE] = request["place"]
+            answers.append(_at_place(self._candidate(_Row(row, request.get("context"))), request))
+        return answers
 
     def _of_answers(
         self, answers: Sequence[Any], batch: Batch, available: np.ndarray | None
@@ -248,6 +261,15 @@ class Target:
                 f"row {batch.rows[absent][0]}: the candidate takes an action that was not on offer"
             )
         return probabilities
+
+
+def _at_place(answer: Any, request: _requests.Request) -> Any:
+    """A function may answer with a whole slate, which is a list of names or of whole numbers."""
+    if "k" not in request or not np.ndim(answer) or np.asarray(answer).dtype.kind == "f":
+        return answer
+    if len(set(answer[: request["k"]])) != request["k"]:
+        raise ValueError(f"expected a slate of {request['k']} different actions, got {answer}")
+    return answer[request["place"]]
 
 
 def _is_blind(policy: Policy) -> bool:

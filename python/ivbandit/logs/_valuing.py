@@ -36,12 +36,15 @@ class Logging(NamedTuple):
     clusters: int  # How many that column has.
     weights: str | None
 
-    def keys(self, batch: Batch) -> Ints:
-        """A row that has no cluster, such as a guest's, is one of its own."""
+    def keys(self, batch: Batch, requests: list[_requests.Request]) -> Ints:
+        """A row that has no cluster, such as a guest's, is one with the rest of its slate."""
+        own = batch.places()
+        if any(requests):
+            own = np.maximum(own - [request.get("place", 0) for request in requests], 0)
         if self.cluster is None:
-            return batch.places()
+            return own
         codes = batch.columns[group_key(self.cluster)]
-        return np.where(np.isnan(codes), self.clusters + batch.places(), codes).astype(np.int64)
+        return np.where(np.isnan(codes), self.clusters + own, codes).astype(np.int64)
 
 
 def by_probabilities(
@@ -73,9 +76,12 @@ def by_probabilities(
         offered, requests = target.chances(batch), recorded(batch)
         choices, logged = target.choices(batch, offered, requests), target.logged(batch)
         other = None if baseline is None else baseline.choices(batch, offered, requests)
+        keys = columns.keys(batch, requests)
+        places = np.array([each.get("k", 1) for each in requests]) if any(requests) else None
+        has_slates = places is not None and places.max() > 1
         return _weighting.Rows(
             contexts_of(batch, requests),
-            columns.keys(batch),
+            keys,
             np.arange(choices.values.shape[1]),
             logged.arms,
             logged.values * batch.columns[columns.reward],
@@ -85,14 +91,15 @@ def by_probabilities(
             None if offered is None else _known_chances(offered),
             np.ascontiguousarray(choices.values),
             weights=batch.weights(columns.weights),
-            clusters=None if columns.cluster is None else columns.keys(batch),
+            clusters=keys if columns.cluster is not None or has_slates else None,
+            places=places,
         )
 
     model = _core.CrossFittedRewards(
         contexts_of(sample, recorded(sample)),
         target.logged(sample).arms,
         sample.column(columns.reward),
-        columns.keys(sample),
+        columns.keys(sample, recorded(sample)),
     )
     batches = table.batches(width=_TABLES_A_ROW * (len(schema.labels) or _CELLS))
     used = filter(len, (with_weight(columns.weights, batch) for batch in batches))

@@ -17,7 +17,7 @@ _LEAST_ROWS = 8192  # Each piece has a first stage of its own.
 def start(policy: IVBandit, table: Table, roles: Roles) -> None:
     sample = table.sample()
     bar, total = _sample.bar_of(sample), _core.LogShare()
-    policy._core.warm_start(*_arguments(sample, roles))
+    _learn(policy, sample, roles)
     policy._core.end_epoch()
     ordered = _shuffle.is_sorted_by(sample, roles)
     for share in table.read(
@@ -27,9 +27,14 @@ def start(policy: IVBandit, table: Table, roles: Roles) -> None:
     total.add_to(policy._core, _inputs.threads(None))
     if ordered or not total.suits_pilot():
         for piece in _shuffle.pieces(table, bar):
-            policy._core.warm_start(*_arguments(piece, roles))
+            _learn(policy, piece, roles)
     if table.rows > len(sample):
         policy._core.end_epoch()
+
+
+def _learn(policy: IVBandit, batch: Batch, roles: Roles) -> None:
+    C, A, y, Z, threads = _arguments(batch, roles)
+    policy._core.warm_start(C, A, y, Z, None, None, threads)
 
 
 def _arguments(batch: Batch, roles: Roles) -> tuple[Floats, Floats, Floats, Floats, int]:

@@ -2,15 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
+from ivbandit.findings import _parts
 from ivbandit.findings._evaluation import Evaluation
-from ivbandit.findings._parts import estimate_of
 
 _MOST_RECORD_COLUMNS = 128
 _MUCH_UNTRIED = 0.01
@@ -32,28 +32,32 @@ class Rows(NamedTuple):
     costs: Floats | None = None
     weights: Floats | None = None
     clusters: Ints | None = None
+    places: Ints | None = None  # (n): those of the slate that each row is part of, or else 1.
 
 
 class RecordColumns:
     """The commonest fields and categories of some records, as columns for the model of rewards."""
 
     def __init__(self, records: Iterable[Mapping[str, Any]]) -> None:
-        counts = Counter(_key(*field) for record in records for field in record.items())
+        counts = Counter(key for record in records for key, _ in _cells(record))
         common = counts.most_common(_MOST_RECORD_COLUMNS)
         self._places = {key: place for place, (key, _) in enumerate(common)}
-        self._blank = [math.nan if category is None else 0 for _, category in self._places]
+        self._blank = [0 if isinstance(part, str) else math.nan for _, part in self._places]
 
     def matrix(self, records: Sequence[Mapping[str, Any]]) -> Floats:
         rows = np.tile(np.array(self._blank, float), (len(records), 1))
         for row, record in zip(rows, records, strict=True):
-            for name, value in record.items():
-                if value is not None and (at := self._places.get(_key(name, value))) is not None:
-                    row[at] = 1 if isinstance(value, str) else value
+            for key, value in _cells(record):
+                if value is not None and (at := self._places.get(key)) is not None:
+                    row[at] = value
         return rows
 
 
-def _key(name: str, value: Any) -> tuple[str, str | None]:
-    return name, value if isinstance(value, str) else None
+def _cells(record: Mapping[str, Any]) -> Iterator[tuple[tuple[str, str | int], float | None]]:
+    """A key has the field's name, and a category or the position of a number."""
+    for name, field in record.items():
+        for j, value in enumerate(field if isinstance(field, list) else [field]):
+            yield ((name, value), 1) if isinstance(value, str) else ((name, j), value)
 
 
 def valued(
@@ -63,11 +67,21 @@ def valued(
     has_baseline: bool,
     anytime: bool,
 ) -> Evaluation:
-    sums = _core.OffPolicy(*reward_range, has_baseline)
+    sums, places, decisions = _core.OffPolicy(*reward_range, has_baseline), 0, 0.0
     for rows in batches:
+        places += len(rows.arms)
+        decisions += len(rows.arms) if rows.places is None else (1 / rows.places).sum()
         arms = rows.target.shape[1]
         sums.add(rows, model.predict(rows.contexts, rows.keys, rows.arm_ids.ravel(), arms))
     found = sums.value(anytime)
+
+    def estimate_of(part: Any) -> Any:
+        """A slate earns the sum over its places."""
+        of_row = _parts.estimate_of(part)
+        return of_row and _parts.Estimate(
+            *(places / decisions * end for end in (of_row.estimate, of_row.low, of_row.high))
+        )
+
     return Evaluation(
         found.rows,
         _of_overlap(found, sums.least(), sums.greatest()),

@@ -10,6 +10,8 @@ from ivbandit.policies._decisions import (
     IntervalDecision,
     IntervalDecisions,
     Recommendation,
+    Slate,
+    Slates,
 )
 from ivbandit.policies._divels import DIVELS
 from ivbandit.policies._iv_bandit import IVBandit, KernelIGW
@@ -38,6 +40,8 @@ __all__ = [
     "Margin",
     "Policy",
     "Recommendation",
+    "Slate",
+    "Slates",
     "Snapshot",
     "Uniform",
 ]

@@ -11,7 +11,16 @@ from ivbandit._core import choose_shortcut
 from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit.policies import _requests, _rounds
-from ivbandit.policies._decisions import Decision, Decisions, IntervalDecision, IntervalDecisions
+from ivbandit.policies._decisions import (
+    Decision,
+    Decisions,
+    IntervalDecision,
+    IntervalDecisions,
+    Slate,
+    Slates,
+    places_of,
+    stacked,
+)
 from ivbandit.policies._predictor import Actions, Context, Contexts, Value
 from ivbandit.policies._prices import Interval
 from ivbandit.policies._state import PolicyState
@@ -19,20 +28,24 @@ from ivbandit.policies._state import PolicyState
 
 class Choosing(PolicyState):
     def _probabilities(
-        self, contexts: Any, actions: Any, instruments: Any = None, **offer: Any
+        self, contexts: Any, actions: Any, instruments: Any = None, k: int = 0, **offer: Any
     ) -> tuple[Floats, _rounds.Rounds]:
-        """What `choose_batch` would use. Unless given, instruments are 0: only values need them."""
+        """What `choose_batch` would use if no decision waited. For slates it is (n, k, K).
+
+        Unless given, instruments are 0: only values need them.
+        """
         with self._lock:
             if instruments is None:
                 instruments = np.zeros((len(contexts), self._core.instrument_columns()))
             rounds = self._many(contexts, actions, instruments, **offer)
-            return self._core.probabilities(rounds), rounds
+            found = self._core.as_it_stands(rounds, k)
+            return found.reshape(rounds.size, *[k][:k], -1) if len(found) else found, rounds
 
     def _before_choosing(self) -> None:
         if self._decision_log:
             self._decision_log.flush()
 
-    def _after_choosing(self, first_id: int, rounds: _rounds.Rounds) -> None:
+    def _after_choosing(self, first_id: int, rounds: _rounds.Rounds, places: int = 1) -> None:
         rounds.named.keep_in(self._core)
         with_record = bool(rounds.named.records) and not self._schema.context
         masks, labels = rounds.available, rounds.labels
@@ -43,12 +56,43 @@ class Choosing(PolicyState):
                     note = _requests.as_text(
                         _requests.names_of(self._labels, rounds, i, with_record)
                     )
-                self._core.annotate(first_id + i, note)
+                for place in range(places):
+                    self._core.annotate(first_id + i * places + place, note)
         if self._decision_log:
             # The decisions stand. Rows of those that expired are tried again by the next call.
             with contextlib.suppress(OSError, ValueError):
                 self._decision_log.flush()
 
+    def _slates(self, rounds: _rounds.Rounds, k: int) -> list[Slate]:
+        core, slates, first_id = self._core, [], self._core.rounds()
+        if rounds.size * k > core.longest_batch():
+            raise ValueError(
+                f"{rounds.size * k:,} places would expire in part, as max_pending and expire_after allow {core.longest_batch():,}"
+            )
+        try:
+            for i in range(rounds.size):
+                core.before_choosing(rounds, i, 1)
+                made = core.choose_slate(rounds, i, k)
+                labels = [rounds.labels[arm] for arm in made.arms] if rounds.labels else None
+                slates.append(Slate(**vars(made), labels=labels))
+            self._after_choosing(first_id, rounds, k)
+        except BaseException:
+            core.withdraw(first_id)
+            raise
+        return slates
+
+    @overload
+    def choose(
+        self,
+        context: Context,
+        actions: Actions,
+        instrument: ArrayLike | None = None,
+        *,
+        k: int,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+    ) -> Slate: ...
     @overload
     def choose(
         self,
@@ -82,7 +126,8 @@ class Choosing(PolicyState):
         value: Value = None,
         cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
-    ) -> Decision | IntervalDecision:
+        k: int | None = None,
+    ) -> Decision | IntervalDecision | Slate:
         """Chooses an arm for one round, and opens a decision that waits for its reward.
 
         The model sees arm k as the row ``[context, actions[k]]``. The arms may change from round to
@@ -91,7 +136,8 @@ class Choosing(PolicyState):
 
         Args:
             context: What is known before the choice. It is a row of numbers, or a record such as
-                ``{"country": "SE", "age": None}``, or None if nothing is known.
+                ``{"country": "SE", "age": None}``, or None if nothing is known. In a record, a
+                list of numbers is an embedding, and a list of texts is a set of tags.
             actions: The arms on offer. Give their number K, which stands for one-hot rows; an array
                 with a row of features for each arm; a mapping from labels to such rows; a list of
                 names; or a mapping from names to records. An :class:`Interval` offers any number in
@@ -106,10 +152,12 @@ class Choosing(PolicyState):
             cost: What it costs to play each arm, such as the cost of sending a coupon.
             available: A flag for each arm that says whether it can be played now, or the labels of
                 the arms that can.
+            k: The number of places in a slate, each of which gets a different arm. Each place
+                counts as a decision. None chooses a single arm.
 
         Returns:
-            A :class:`Decision`, or an :class:`IntervalDecision` if ``actions`` is an
-            :class:`Interval`.
+            A :class:`Decision`, a :class:`Slate` if ``k`` is given, or an
+            :class:`IntervalDecision` if ``actions`` is an :class:`Interval`.
 
         Example:
             >>> import ivbandit as ivb
@@ -123,6 +171,8 @@ class Choosing(PolicyState):
             core = self._core
             rounds = self._one(context, actions, instrument, value, available, cost)
             self._before_choosing()
+            if k is not None:
+                return self._slates(rounds, places_of(k))[0]
             if core.epoch_due():
                 core.before_choosing(rounds, 0, 1)
             decision: Decision | IntervalDecision
@@ -133,6 +183,19 @@ class Choosing(PolicyState):
             self._after_choosing(decision.id, rounds)
         return decision
 
+    @overload
+    def choose_batch(
+        self,
+        contexts: Contexts,
+        actions: Actions,
+        instruments: ArrayLike | None = None,
+        *,
+        k: int,
+        value: Value = None,
+        cost: ArrayLike | None = None,
+        available: ArrayLike | set[str] | None = None,
+        size: int | None = None,
+    ) -> Slates: ...
     @overload
     def choose_batch(
         self,
@@ -168,7 +231,8 @@ class Choosing(PolicyState):
         cost: ArrayLike | None = None,
         available: ArrayLike | set[str] | None = None,
         size: int | None = None,
-    ) -> Decisions | IntervalDecisions:
+        k: int | None = None,
+    ) -> Decisions | IntervalDecisions | Slates:
         """Chooses arms for n rounds, as n calls of :meth:`choose` would.
 
         If the call is interrupted, it leaves no decision open.
@@ -183,10 +247,11 @@ class Choosing(PolicyState):
             cost: As for :meth:`choose`, or an array of shape (n, K).
             available: As for :meth:`choose`, or an array of shape (n, K).
             size: The number of rounds, if no other argument shows it.
+            k: The number of places in each round's slate. None chooses single arms.
 
         Returns:
-            :class:`Decisions`, or :class:`IntervalDecisions` if ``actions`` is an
-            :class:`Interval`.
+            :class:`Decisions`, :class:`Slates` if ``k`` is given, or :class:`IntervalDecisions` if
+            ``actions`` is an :class:`Interval`.
 
         Example:
             >>> import ivbandit as ivb
@@ -201,6 +266,8 @@ class Choosing(PolicyState):
             rounds = self._many(contexts, actions, instruments, value, available, cost, size)
             core.check(rounds)
             self._before_choosing()
+            if places := places_of(k):
+                return stacked(self._slates(rounds, places), places)
             n, first_id = rounds.size, core.rounds()
             ids = np.arange(first_id, first_id + n)
             arms, probabilities = np.empty(n, np.int64), np.empty((n, rounds.arms))

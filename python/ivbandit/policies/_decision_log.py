@@ -14,6 +14,7 @@ from ivbandit._saving import PathLike, sync
 from ivbandit._text import spreadsheet_safe
 from ivbandit.policies._event import Event
 from ivbandit.policies._log_file import LogFile
+from ivbandit.policies._requests import as_text
 
 FIRST_COLUMNS = ("id", "action", "propensity", "reward")
 LAST_COLUMNS = ("arm", "taken", "offered", "request", "settled_below")
@@ -91,7 +92,9 @@ class DecisionLog:
 
     def _event(self, entry: "_core._LoggedDecision") -> Event:
         """The ledger keeps the actions as numbers, and its note has the rest of the request."""
-        note = entry.note
+        note, (_, density, place, places) = entry.note, entry.draw[:4].tolist()
+        if places and not density:
+            note = as_text(json.loads(note or "{}") | {"k": int(places), "place": int(place)})
         request = {"actions": [[dose] for dose in entry.doses]} | json.loads(note or "{}")
         return Event(entry.id, request, note, entry.draw, self._labels, entry.reward, entry.taken)
 

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from ivbandit import _inputs
 from ivbandit._inputs import Floats, Ints
 
 
@@ -51,6 +54,67 @@ class Decisions(NamedTuple):
     probability: Floats
     probabilities: Floats
     labels: list[str] | None = None
+
+
+class Slate(NamedTuple):
+    """Several different arms, as a named tuple. :meth:`Policy.choose` returns it for ``k=``.
+
+    Attributes:
+        id: The id to give back to :meth:`Policy.observe`, with a reward for each place.
+        arms: The position among those on offer of the arm at each place, the best place first.
+        probabilities: The probability with which each of those arms was put at its place.
+        by_place: The probability of every arm at every place, with shape (k, K).
+        labels: The name of the arm at each place, or None if the arms have no names.
+
+    Example:
+        >>> import ivbandit as ivb
+        >>> slate = ivb.Uniform().choose(None, ["hat", "cap", "fez", "hood"], k=2)
+        >>> len(set(slate.labels)), slate.probabilities.tolist()
+        (2, [0.25, 0.25])
+    """
+
+    id: int
+    arms: Ints
+    probabilities: Floats
+    by_place: Floats
+    labels: list[str] | None = None
+
+
+class Slates(NamedTuple):
+    """The slates of n rounds, as a named tuple. :meth:`Policy.choose_batch` returns it for ``k=``.
+
+    Attributes:
+        ids: The id of each slate.
+        arms: The position of the arm at each place, with shape (n, k).
+        probabilities: The probability with which each of those arms was put at its place.
+        labels: For each slate, the names of its arms, or None if the arms have no names.
+
+    Example:
+        >>> import ivbandit as ivb
+        >>> ivb.Uniform().choose_batch(None, 4, size=3, k=2).arms.shape
+        (3, 2)
+    """
+
+    ids: Ints
+    arms: Ints
+    probabilities: Floats
+    labels: list[list[str]] | None = None
+
+
+def stacked(slates: list[Slate], k: int) -> Slates:
+    return Slates(
+        np.array([slate.id for slate in slates], np.int64),
+        np.array([slate.arms for slate in slates], np.int64).reshape(-1, k),
+        np.array([slate.probabilities for slate in slates]).reshape(-1, k),
+        [slate.labels for slate in slates if slate.labels] or None,
+    )
+
+
+def places_of(k: int | None) -> int:
+    """0 stands for a single arm."""
+    if k is not None and _inputs.integer(k, "k") < 1:
+        raise ValueError(f"k must be at least 1, got {k}")
+    return int(k or 0)
 
 
 class IntervalDecision(NamedTuple):

@@ -1,14 +1,17 @@
 """The record of a decision and its reward, from a policy's ledger or a deployment's journal."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ivbandit import _core
 from ivbandit._inputs import Floats
 from ivbandit.policies import _requests
-from ivbandit.policies._decisions import Decision, IntervalDecision
+from ivbandit.policies._decisions import Decision, IntervalDecision, Slate
 from ivbandit.policies._labels import Labels
 
 
@@ -17,7 +20,7 @@ class Event:
     """text: what is stored of `request`, as JSON.
 
     draw: [arm, density, action, a second draw, the interval's ends, probabilities]. The density
-        is 0 unless the action was drawn from an interval.
+        is 0 unless the action was drawn from an interval. A slate has such a row for each place.
     own_labels: the policy's, which name the arms unless the request does.
     """
 
@@ -35,6 +38,7 @@ class Event:
     reward_number: int | None = None
     damaged: bool = False  # If so, only its numbers can be relied on.
     settled: bool = False
+    rewards: list[float] | None = None  # At the places of a slate. `reward` is their sum.
 
     @property
     def arm(self) -> int:
@@ -57,6 +61,21 @@ class Event:
     def propensity(self) -> float:
         return float(self.draw[1] if self.is_drawn else self.chances[self.arm])
 
+    def places(self) -> list["Event"]:
+        """An event for each place of a slate. Without `rewards`, each has the default reward."""
+        if "k" not in self.request:
+            return [self]
+        return [
+            dataclasses.replace(
+                self,
+                request=self.request | {"place": place},
+                draw=draw,
+                reward=self.rewards[place] if self.rewards else self.reward,
+                rewards=None,
+            )
+            for place, draw in enumerate(self.draw.reshape(self.request["k"], -1))
+        ]
+
     def labels(self) -> Labels:
         return () if self.is_drawn else _requests.labels_of(self.own_labels, self.request)
 
@@ -64,8 +83,13 @@ class Event:
         arms = 0 if self.is_drawn else len(self.chances)
         return _requests.arm_names(self.labels(), _requests.doses_of(self.request), arms)
 
-    def decision(self, id: Any) -> Decision | IntervalDecision:
+    def decision(self, id: Any) -> Decision | IntervalDecision | Slate:
         """Under the id as its caller spelt it."""
+        if "k" in self.request:
+            draws, labels = self.draw.reshape(self.request["k"], -1), self.labels()
+            arms, by_place = draws[:, 0].astype(np.int64), draws[:, _core.DRAW_NUMBERS :]
+            names = [labels[arm] for arm in arms] if labels else None
+            return Slate(id, arms, by_place[np.arange(len(arms)), arms], by_place, names)
         if self.is_drawn:
             return IntervalDecision(id, self.action, self.propensity)
         label = labels[self.arm] if (labels := self.labels()) else None

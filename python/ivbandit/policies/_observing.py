@@ -36,19 +36,33 @@ class Observing(PolicyState):
         while self._unsaid_warnings:
             _warnings.warn(self._unsaid_warnings.pop(0))
 
+    def _observe_slates(self, ids: Ints, rewards: Floats, taken: object) -> None:
+        """rewards: (n, k)."""
+        if taken is not None:
+            raise ValueError("a slate takes no `taken`")
+        with self._lock:
+            for id in ids.tolist():
+                self._core.require_places(id, rewards.shape[1])
+            self._learn(
+                np.add.outer(ids, np.arange(rewards.shape[1])).ravel(), rewards.ravel(), None
+            )
+
     def _labels_of(self, id: int) -> _labels.Labels:
         """Those of an open decision's arms."""
         return _requests.labels_of(self._labels, json.loads(self._core.note(id) or "{}"))
 
     @observe_shortcut
     @suggests_keywords
-    def observe(self, id: int, reward: float, *, taken: int | str | None = None) -> None:
+    def observe(
+        self, id: int, reward: float | ArrayLike, *, taken: int | str | None = None
+    ) -> None:
         """Gives a decision its reward. Rewards may come late, and in any order.
 
         Args:
             id: The ``id`` of the decision.
             reward: What was observed. If the decision had a ``value`` or a ``cost``, leave those
-                out: report the units sold, and not the profit.
+                out: report the units sold, and not the profit. A :class:`Slate` takes a list with a
+                reward for each place.
             taken: The number or the label of the arm that was really taken, if the choice was not
                 followed.
 
@@ -64,7 +78,12 @@ class Observing(PolicyState):
             >>> policy.pending
             0
         """
-        id, reward = _inputs.integer(id, "id"), _inputs.number(reward, "reward")
+        id = _inputs.integer(id, "id")
+        if _inputs.is_list(reward):
+            return self._observe_slates(
+                np.array([id]), _inputs.vector(reward, "reward")[None], taken
+            )
+        reward = _inputs.number(reward, "reward")
         with self._lock:
             taken = _labels.arm(self._labels_of(id), taken) if isinstance(taken, str) else taken
             arms = None if taken is None else np.array([_inputs.integer(taken, "taken")])
@@ -81,11 +100,14 @@ class Observing(PolicyState):
 
         Args:
             ids: The ids of the decisions.
-            rewards: The reward of each decision.
+            rewards: The reward of each decision. For slates, its shape is (n, k).
             taken: The number or the label of the arm that was really taken in each decision. None
                 says that every choice was followed.
         """
-        ids, rewards = _inputs.integers(ids, "ids"), _inputs.vector(rewards, "rewards")
+        ids, rewards = _inputs.integers(ids, "ids"), _inputs.floats(rewards, "rewards")
+        if rewards.ndim == 2 and len(rewards) == len(ids) and rewards.shape[1] > 1:
+            return self._observe_slates(ids, rewards, taken)
+        rewards = _inputs.vector(rewards, "rewards")
         with self._lock:
             if taken is not None and np.asarray(taken).dtype.kind in "OUT":
                 names = np.asarray(taken, object).ravel().tolist()
@@ -148,7 +170,9 @@ class Observing(PolicyState):
                 None if part is None else _inputs.upright(_inputs.table(part, name), len(rewards))
                 for name, part in parts.items()
             )
-            self._core.warm_start(C, A, rewards, Z, _inputs.threads(None))
+            self._core.warm_start(
+                C, A, rewards, Z, named.context_pairs, named.item_keys, _inputs.threads(None)
+            )
             named.keep_in(self._core)
             self._core.end_epoch()
         return self

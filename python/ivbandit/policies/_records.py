@@ -1,5 +1,6 @@
 """Contexts and items that are given by name: dictionaries, and the rows of frames."""
 
+import contextlib
 import datetime
 import math
 from collections.abc import Iterable, Mapping
@@ -10,8 +11,15 @@ import numpy as np
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats, is_record
 
-Record = dict[str, str | float | None]
+Field = str | float | list[str] | list[float] | None
+Record = dict[str, Field]
 Items = dict[str, Record]
+
+
+class Stock(dict[str, Record]):
+    """Items whose records are plain and never change, so that a reader need encode them once."""
+
+    encoded: "tuple[_core._Predictor, tuple[str, ...], Floats | None, Floats | None] | None" = None
 
 
 class Named(NamedTuple):
@@ -20,6 +28,8 @@ class Named(NamedTuple):
     records: list[Record] | None = None
     items: Items | None = None
     vocabulary: "_core.Vocabulary | None" = None
+    context_pairs: Floats | None = None
+    item_keys: Floats | None = None
 
     def keep_in(self, policy: _core.Policy) -> None:
         if self.vocabulary is not None:
@@ -53,6 +63,8 @@ def names_in(things: Any) -> list[str] | None:
 
 def items_in(actions: Any) -> Items | None:
     """From a mapping of names to records, or from names alone."""
+    if isinstance(actions, Stock):
+        return actions
     if isinstance(actions, Mapping):
         if not actions or not all(each is None or is_record(each) for each in actions.values()):
             return None
@@ -94,7 +106,7 @@ def read(
     if records is None and not items:
         return contexts, None, Named()
     rows = reader.encode(records or [], items, offer)
-    named = Named(records, dict(items) or None, rows.vocabulary)
+    named = Named(records, dict(items) or None, rows.vocabulary, rows.context_pairs, rows.item_keys)
     return contexts if records is None else rows.contexts, rows.actions if items else None, named
 
 
@@ -125,7 +137,9 @@ def _of_numeric_frame(
     reader: "_core._Predictor", columns: dict[str, np.ndarray]
 ) -> tuple[Floats, None, Named] | None:
     """A first frame of numbers keeps its columns as they are, so that plain arrays can follow."""
-    if not columns or any(each.dtype.kind not in "biuf" for each in columns.values()):
+    if not columns or any(
+        each.dtype.kind not in "biuf" or each.ndim > 1 for each in columns.values()
+    ):
         return None
     known = reader.numeric_columns() if reader.reads_names() else list(columns)
     if not known or not set(known) <= columns.keys():
@@ -139,7 +153,7 @@ def _of_numeric_frame(
     return rows, None, Named(vocabulary=reader.with_columns(names, np.median(rows, axis=0)))
 
 
-def _field(name: Any, value: Any) -> str | float | None:
+def _field(name: Any, value: Any) -> Field:
     if value is None or type(value) is str:
         return value
     if isinstance(value, str):
@@ -150,6 +164,24 @@ def _field(name: Any, value: Any) -> str | float | None:
         return str(value).removesuffix(" 00:00:00")
     if hasattr(value, "__float__") and not getattr(value, "ndim", 0):
         return None if math.isnan(number := float(value)) else number
+    if isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) == 1:
+        return _listed(name, value)
     raise TypeError(
-        f"the field {name!r} must be text, a number, a flag or None, got {type(value).__name__}"
+        f"the field {name!r} must be text, a number, a flag, a list or None, got {type(value).__name__}"
+    )
+
+
+def _listed(name: Any, values: Any) -> list[str] | list[float]:
+    """Tags, in an order of their own, or an embedding."""
+    if len(values) > _core.MOST_LISTED:
+        raise ValueError(
+            f"the field {name!r} lists {len(values):,} values, and the limit is {_core.MOST_LISTED:,}"
+        )
+    if all(isinstance(each, str) for each in values):
+        return sorted(set(map(str, values)))
+    with contextlib.suppress(ValueError):  # Lists within it may differ in length.
+        if (numbers := np.asarray(values)).dtype.kind in "biuf" and numbers.ndim == 1:
+            return list(numbers.astype(float).tolist())
+    raise TypeError(
+        f"the field {name!r} must be a list of numbers alone, or a list or set of texts alone"
     )

@@ -10,6 +10,8 @@ from ivbandit.policies._rounds import Rounds
 
 Request = dict[str, Any]
 
+PLACE = "slate_place"  # What a log calls the place in a slate, which counts from 0.
+
 as_text = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -61,9 +63,9 @@ def offer_of(request: Request) -> dict[str, Any]:
 def fields_of(request: Request) -> dict[str, Any]:
     """The context by name, as a log's columns have it."""
     context = request.get("context")
-    if isinstance(context, dict):
-        return context
-    return {f"context_{j}": value for j, value in enumerate(context or ())}
+    if not isinstance(context, dict):
+        context = {f"context_{j}": value for j, value in enumerate(context or ())}
+    return context | {PLACE: request["place"]} if "place" in request else context
 
 
 def labels_of(own_labels: Labels, request: Request) -> Labels:

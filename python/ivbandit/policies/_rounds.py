@@ -38,6 +38,8 @@ class Rounds:
     cost: Floats | None = None
     unit_cost: Floats | None = None
     named: Named = _NOTHING_NAMED
+    context_pairs: Floats | None = None
+    item_keys: Floats | None = None
 
     def set_terms(
         self, as_array: Callable[[Any, str], Floats], value: Any, available: Any, cost: Any
@@ -130,11 +132,24 @@ class RoundReader:
         """Bare names are some of the policy's labels if it has any, and otherwise items."""
         core, labels = self._core, self._labels
         items = _records.items_in(actions) if isinstance(actions, Mapping) or not labels else None
-        contexts, rows, named = _records.read(core, contexts, (items or {}).items())
+        kept = items.encoded if isinstance(items, _records.Stock) else None
+        if kept and kept[0] is core:
+            contexts, _, named = _records.read(core, contexts, ())
+            labels, rows, named = kept[1], kept[2], named._replace(items=items, item_keys=kept[3])
+        else:
+            contexts, rows, named = _records.read(core, contexts, (items or {}).items())
+            labels = tuple(items) if items else labels
+            # The first round makes the vocabulary, and later ones only add to it.
+            if isinstance(items, _records.Stock) and core.action_columns():
+                items.encoded = core, labels, rows, named.item_keys
         if _records.is_frame(actions):
             actions, named = _records.by_column(core, named, "action", actions)
-        rounds = Rounds(tuple(items), len(items), rows) if items else _menu(core, labels, actions)
-        rounds.named = named
+        rounds = Rounds(labels, len(items), rows) if items else _menu(core, labels, actions)
+        rounds.named, rounds.context_pairs, rounds.item_keys = (
+            named,
+            named.context_pairs,
+            named.item_keys,
+        )
         return contexts, rounds
 
     def _by_column(self, rounds: Rounds, instruments: Any) -> Any:

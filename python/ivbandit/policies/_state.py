@@ -166,8 +166,14 @@ class PolicyState(Predictor, Saveable):
 
     @property
     def unfamiliar(self) -> int:
-        """The number of items, and of values in records, that were new or missing when met."""
+        """The number of items, and of values in records, that were missing or had no column when met."""
         return self._core.unfamiliar()
+
+    @property
+    def exposure(self) -> list[float]:
+        """How much each place of the policy's slates seems to be seen, where the first has 1."""
+        with self._lock:
+            return self._core.exposure()
 
     @property
     def changes(self) -> list[Change]:

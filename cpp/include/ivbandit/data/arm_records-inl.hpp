@@ -37,6 +37,20 @@ IVBANDIT_INLINE double ArmRecords::noise_ratio(const ArmRecord& record) const {
       (record.rewards.squares / variance() + kPooledRewards) / (degrees + kPooledRewards), 1.0);
 }
 
+IVBANDIT_INLINE ArmRecord* ArmRecords::find_or_add(ArmKey key, Index most_arms) {
+  if (const auto found = arms_.find(key); found != arms_.end()) return &found->second;
+  if (is_keyed(key) && length(arms_) >= std::max(most_arms, kMostItems)) drop_idle_items();
+  return is_named(key) || length(arms_) < most_arms ? &arms_[key] : nullptr;
+}
+
+IVBANDIT_INLINE void ArmRecords::drop_idle_items() {
+  std::vector<std::pair<Index, ArmKey>> by_age;
+  for (auto arm = arms_.lower_bound(kFirstKey); arm != arms_.end(); ++arm)
+    by_age.emplace_back(arm->second.last, arm->first);
+  std::sort(by_age.begin(), by_age.end());
+  for (Index k = 0; k < length(by_age) / 2; ++k) arms_.erase(by_age[k].second);
+}
+
 IVBANDIT_INLINE void ArmRecords::count(ArmRecord* record, double reward) {
   rewards_ += 1;
   values_.add(reward);

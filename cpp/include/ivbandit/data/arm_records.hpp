@@ -16,6 +16,7 @@ struct ArmRecord {
   double lifetime = 0;
   double lowest = kInfinity;
   double blanks = 0;
+  Index last = 0;  // The live rewards of all arms, at its latest.
 };
 
 class ArmRecords {
@@ -26,12 +27,14 @@ class ArmRecords {
 
   void add(ArmKey key, double reward, Index most_arms = kMostArms) {
     ++unaged_;
-    count(find_or_add(key, most_arms), reward);
+    ArmRecord* record = find_or_add(key, most_arms);
+    if (record != nullptr) record->last = ++clock_;
+    count(record, reward);
   }
 
-  // For a row of a log. Unless its arm is numbered, it may never be offered, and gets no record.
+  // For a row of a log. Unless its arm is named, it may never be offered, and gets no record.
   void add_past(ArmKey key, double reward) {
-    count(is_numbered(key) ? &arms_[key] : nullptr, reward);
+    count(is_named(key) ? find_or_add(key, kMostArms) : nullptr, reward);
   }
 
   // For many rows of a log, of which these went to numbered arms.
@@ -71,15 +74,14 @@ class ArmRecords {
  private:
   friend struct Stored<ArmRecords>;
 
-  static constexpr Index kMostArms = 256;  // Beyond these, only numbered arms get a record.
+  static constexpr Index kMostArms = 256;  // Beyond these, only named arms get a record.
+  static constexpr Index kMostItems = 2048;
 
   void count(ArmRecord* record, double reward);
 
-  ArmRecord* find_or_add(ArmKey key, Index most_arms) {
-    if (is_numbered(key) || length(arms_) < most_arms) return &arms_[key];
-    const auto found = arms_.find(key);
-    return found == arms_.end() ? nullptr : &found->second;
-  }
+  ArmRecord* find_or_add(ArmKey key, Index most_arms);
+  // The half of the items that have had no reward for longest.
+  void drop_idle_items();
 
   std::map<ArmKey, ArmRecord> arms_;
   DistinctValues values_;
@@ -88,6 +90,7 @@ class ArmRecords {
   double repeats_ = 0;  // The rewards of arms that had one already,
   double squares_ = 0;  // and the squares of all around their arms' means.
   Index unaged_ = 0;
+  Index clock_ = 0;
 };
 
 }  // namespace ivbandit::detail

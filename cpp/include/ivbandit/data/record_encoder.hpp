@@ -1,4 +1,4 @@
-// Turns records into rows of a fixed width, while new fields and categories keep coming.
+// Turns records into rows, while new fields and categories keep coming.
 #pragma once
 
 #include <map>
@@ -9,35 +9,50 @@
 
 #include "ivbandit/base/hash.hpp"
 #include "ivbandit/data/fields.hpp"
+#include "ivbandit/data/pairs.hpp"
 #include "ivbandit/data/schema.hpp"
 
 namespace ivbandit::detail {
 
-// A category has a 0/1 column. A number has a column for its distance from the first value seen,
-// and one that says whether it is present, so a row that lacks a field is 0 throughout it. Columns
-// are handed out as they are needed. Once they run out, new fields share the last few by a hash.
-// Names and categories may be personal, so it keeps only their digests.
+// A category or a tag has a 0/1 column. A number has a column that says whether it is present, and
+// one for its distance from the first value seen, so a row that lacks a field is 0 throughout it. A
+// list of numbers has such a flag, and a column for each. Columns are handed out as they are
+// needed. Whatever comes once they have run out is written as a pair of a key and a value, which
+// tensor features read as they do a column. Names and categories may be personal, so it keeps only
+// their digests.
 //
-// An encoder for a table's columns has just those, and puts a usual value for a missing number.
+// An encoder for a table reads just that table's columns, and puts a usual value for a missing
+// number.
 class RecordEncoder {
  public:
   RecordEncoder() = default;
 
-  // With room for more than these records show.
-  static RecordEncoder like(Span<Fields> records);
-  static RecordEncoder with_room(Index width, Index shared);
+  // With columns for more than these records show.
+  static RecordEncoder like(Span<const Fields*> records);
+
+  static RecordEncoder with_columns(Index width);
 
   // usual: (columns), or empty. Where there is none, the first value that is seen becomes it.
   static RecordEncoder of_table(const std::vector<Column>& columns, Span<double> usual = {});
 
   Index width() const { return width_; }
+  bool is_of_table() const { return is_of_table_; }
 
   // For a table whose columns are all numbers, their names in order. Otherwise it is empty.
   std::vector<std::string> numeric_columns() const;
 
-  // Writes a row, which must be 0. Returns how many values were new or missing. `teaches` is set if
-  // learn would change anything.
-  Index write(const Fields& record, double* row, bool& teaches) const;
+  // That of a category, if it has one.
+  std::optional<Index> column_of(const std::string& name, const std::string& category) const;
+
+  // What a record has beside its row.
+  struct Written {
+    std::vector<double> pairs;
+    Index unfamiliar = 0;  // Values that were missing, or had no column.
+    bool teaches = false;  // Whether learn would change anything.
+  };
+  // The row must be 0.
+  Written write(const Fields& record, double* row) const;
+
   void learn(const Fields& record);
 
   static std::uint64_t hash_of(std::string_view text) {
@@ -48,37 +63,46 @@ class RecordEncoder {
 
  private:
   friend struct Stored<RecordEncoder>;
+  class Writer;
 
   static constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+  static constexpr Index kForNumbers = 16;  // Categories leave so many columns.
+  static constexpr Index kMostLengths = 4096;
 
-  // A field's name, and then "" for a number or "=" and the category. Only a table's are plain.
+  // A field's name, and then "" for a number, "#" for a list of them, or "=" and the category. Only
+  // a table's are plain.
   using Key = std::pair<std::string, std::string>;
   struct Slot {
     Index column = 0;
     double origin = 0;
   };
 
-  bool is_of_table() const { return shared_ == 0; }
-  bool has_room() const { return used_ + 2 <= width_ - shared_; }
+  bool has_room(Index columns) const { return used_ + columns <= width_ - shared_; }
 
   static std::string digest_of(std::string_view text);
-
-  static Key key_of(const std::string& name, const Field& field) {
-    return {digest_of(name), field.text ? "=" + digest_of(*field.text) : ""};
+  static Key key_of(const std::string& name, const std::string& category) {
+    return {digest_of(name), "=" + digest_of(category)};
   }
-
+  static Index key_of_field(const std::string& name) { return key_from(hash_of(name)); }
   static std::string spelling_of(double number);
 
-  // Clients differ in what they send as text. So "42.5" is a number in a field of numbers, and 7 is
-  // the category "7" in a field that has one.
-  Field as_known(const std::string& name, const Field& field) const;
+  // Clients differ in what they send as text. So "42.5" is a number, and so is "42" in a field of
+  // numbers, and 7 is the category "7" in a field that has one. It is empty if the field is what it
+  // seems.
+  std::optional<Field> respelt(const std::string& name, const Field& field) const;
+
   static void check(const Fields& record);
-  Index write_columns(const Fields& record, double* row, bool& teaches) const;
+
+  void write_columns(const Fields& record, Writer& writer) const;
+  void learn_field(const std::string& name, const Field& field);
 
   std::map<Key, Slot> slots_;
+  // By the field's key, the length of each list of numbers, and 0 for a number that has no column.
+  std::map<Index, Index> lengths_;
   Index width_ = 0;
-  Index shared_ = 0;
   Index used_ = 0;
+  Index shared_ = 0;  // A file of version 2 has these last columns, which later categories share.
+  bool is_of_table_ = false;
 };
 
 }  // namespace ivbandit::detail

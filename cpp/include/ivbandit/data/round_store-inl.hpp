@@ -15,12 +15,19 @@ IVBANDIT_INLINE Matrix inputs_of(const PlayedRound& round) {
 
 IVBANDIT_INLINE void RoundStore::add(const PlayedRound& round, bool same_menu) {
   const bool repeats = same_menu || (size() > 0 && menu_at(entries_.back().menu) == round.actions);
-  const MenuPlace menu = repeats ? entries_.back().menu : store(round.actions);
+  MenuPlace menu = repeats ? entries_.back().menu : store(round.actions);
+  if (!repeats && round.actions.has_items()) {
+    menu.keys = values_.append(round.actions.item_keys().values());
+    menu.key_columns = round.actions.item_keys().cols();
+  }
   Entry& entry = entries_.emplace_back();
   entry.menu = menu;
-  entry.values = values_.append(round.context, round.probabilities, round.instruments.values());
+  entry.values = values_.append(round.context, round.probabilities, round.instruments.values(),
+                                round.pairs.cells());
   entry.chosen = round.chosen;
   entry.density = round.density;
+  entry.pair_cells = round.pairs.cells().size();
+  entry.place = round.place;
 }
 
 IVBANDIT_INLINE PlayedRound RoundStore::operator[](Index i) const {
@@ -33,7 +40,10 @@ IVBANDIT_INLINE PlayedRound RoundStore::operator[](Index i) const {
           {probabilities + arms, layout_.instrument_rows(arms), layout_.instrument},
           {probabilities, arms},
           entry.chosen,
-          entry.density};
+          entry.density,
+          Pairs({probabilities + arms + layout_.instrument_rows(arms) * layout_.instrument,
+                 entry.pair_cells}),
+          entry.place};
 }
 
 IVBANDIT_INLINE void RoundStore::clear() {

@@ -8,6 +8,13 @@
 
 namespace ivbandit::detail {
 
+// Each place of a slate is a round of its own.
+struct Place {
+  Index index = 0;
+  Index count = 0;           // 0 unless it is part of a slate.
+  bool is_shuffled = false;  // Whether that slate's order was random.
+};
+
 struct PlayedRound {
   Span<double> context;
   Menu actions;            // K rows of da columns.
@@ -17,10 +24,18 @@ struct PlayedRound {
   // Positive if the action was drawn from an interval. The arms are then that action, a second draw
   // that was as likely to be played, and the interval's ends.
   double density = 0;
+  Pairs pairs = {};  // Of the context.
+  Place place = {};
 
   Index arms() const { return actions.size(); }
   Span<double> instrument(Index arm) const {
     return instruments.row(instruments.rows() == 1 ? 0 : arm);
+  }
+  // As if it had offered just this arm.
+  PlayedRound only(Index arm) const {
+    return {
+        context, actions.only(arm), instruments.empty() ? MatrixView() : instrument(arm), {}, 0, 0,
+        pairs};
   }
 };
 
@@ -56,19 +71,27 @@ class RoundStore {
     Index first = 0;        // Its first row in actions_,
     bool listed = false;    // or the first entry of its list of rows in lists_,
     bool numbered = false;  // unless it needs neither.
+    Index keys = 0;         // Where the keys of any items start among the values,
+    Index key_columns = 0;  // and how many each has.
   };
 
   struct Entry {
     MenuPlace menu;
-    Index values = 0;  // Where its context, probabilities and instruments start.
+    Index values = 0;  // Where its context, probabilities, instruments and pairs start.
     Index chosen = 0;
     double density = 0;
+    Index pair_cells = 0;
+    Place place;
   };
 
   Menu menu_at(const MenuPlace& place) const {
     if (place.numbered) return Menu::numbered(place.arms, layout_.action);
-    if (!place.listed) return actions_.view().middle_rows(place.first, place.arms);
-    return {actions_.view(), Span<Index>(lists_).segment(place.first, place.arms)};
+    const Menu menu =
+        place.listed ? Menu(actions_.view(), Span<Index>(lists_).segment(place.first, place.arms))
+                     : Menu(actions_.view().middle_rows(place.first, place.arms));
+    return place.key_columns == 0
+               ? menu
+               : menu.of_items({values_.data() + place.keys, place.arms, place.key_columns});
   }
 
   MenuPlace store(const Menu& menu);

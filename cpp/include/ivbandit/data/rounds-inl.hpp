@@ -29,14 +29,21 @@ IVBANDIT_INLINE Rounds Rounds::segment(Index first, Index count) const {
           cut(cost, 1),
           one_hot_columns,
           cut(interval, 1),
-          cut(unit_cost, 1)};
+          cut(unit_cost, 1),
+          cut(context_pairs, 1),
+          item_keys};
 }
 
 IVBANDIT_INLINE Log Log::segment(Index first, Index count) const {
   const auto cut = [&](MatrixView table) {
     return table.cols() > 0 ? table.middle_rows(first, count) : MatrixView(nullptr, count, 0);
   };
-  return {cut(contexts), cut(actions_taken), rewards.segment(first, count), cut(instruments)};
+  return {cut(contexts),
+          cut(actions_taken),
+          rewards.segment(first, count),
+          cut(instruments),
+          context_pairs.rows() > 0 ? cut(context_pairs) : MatrixView(),
+          cut(item_keys)};
 }
 
 IVBANDIT_INLINE RowMatrix Log::inputs() const {
@@ -75,8 +82,12 @@ namespace detail {
 IVBANDIT_INLINE Layout Layout::of(const Log& log) {
   const Span<double> taken = log.actions_taken.values();
   const auto is_flag = [](double action) { return action == 0 || action == 1; };
-  return {log.contexts.cols(), log.actions_taken.cols(), log.instruments.cols(), false,
-          log.actions_taken.cols() == 1 && !std::all_of(taken.begin(), taken.end(), is_flag)};
+  return {log.contexts.cols(),
+          log.actions_taken.cols(),
+          log.instruments.cols(),
+          false,
+          log.actions_taken.cols() == 1 && !std::all_of(taken.begin(), taken.end(), is_flag),
+          log.context_pairs.rows() > 0};
 }
 
 IVBANDIT_INLINE void Layout::require_instruments(const Layout& given, Index arms) const {
@@ -89,6 +100,18 @@ IVBANDIT_INLINE void Layout::require_instruments(const Layout& given, Index arms
 IVBANDIT_INLINE void Layout::require_width(const char* name, Index expected, Index given) {
   require(given == expected, name, " has ", given, " columns, but it had ", expected,
           " when the policy first saw it");
+}
+
+inline void check_keys(MatrixView context_pairs, Index rounds, MatrixView item_keys, Index arms,
+                       Index columns) {
+  bool sound = (context_pairs.empty() || context_pairs.rows() == rounds) &&
+               (item_keys.empty() || item_keys.rows() == arms) &&
+               Menu::are_sound(item_keys, columns);
+  for (Index i = 0; i < context_pairs.rows() && sound; ++i)
+    sound = Pairs::are_sound(context_pairs.row(i));
+  require(sound, "the keys do not belong to these records");
+  require_finite(context_pairs, "context");
+  require_finite(item_keys, "actions");
 }
 
 IVBANDIT_INLINE void check_rounds(const Rounds& rounds, const Largest& largest) {
@@ -119,6 +142,8 @@ IVBANDIT_INLINE void check_rounds(const Rounds& rounds, const Largest& largest) 
   require_finite(rounds.actions, "actions", largest.input);
   require_finite(rounds.instruments, "instrument", largest.instrument);
 
+  if (!rounds.context_pairs.empty() || !rounds.item_keys.empty())
+    check_keys(rounds.context_pairs, n, rounds.item_keys, K, rounds.action_columns());
   const auto check_by_arm = [&](MatrixView table, const char* name) {
     require((table.rows() == 0 && table.cols() == 0) ||
                 (table.cols() == K && (table.rows() == 1 || table.rows() == n)),
@@ -149,6 +174,7 @@ IVBANDIT_INLINE void check_log(const Log& log, const Largest& largest) {
   check_part(log.actions_taken, "actions", largest.input);
   check_part(log.instruments, "instruments", largest.instrument);
   require_finite(log.rewards, "rewards", largest.reward);
+  check_keys(log.context_pairs, n, log.item_keys, n, log.actions_taken.cols());
 }
 
 IVBANDIT_INLINE void write_inputs(const Rounds& rounds, MatrixOut out) {

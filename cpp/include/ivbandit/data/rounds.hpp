@@ -34,6 +34,8 @@ struct Rounds {
   MatrixView interval = {};
   // (1, 1) or (n, 1), optional: that of a Margin, in place of `value`.
   MatrixView unit_cost = {};
+  // What records hold beyond those columns: (n, any) and (K, any). choose_item fills them in.
+  MatrixView context_pairs = {}, item_keys = {};
 
   // A single round.  actions: (K, da).  instrument: one row, or one for each arm.
   static Rounds one(MatrixView context, MatrixView actions, MatrixView instrument = {}) {
@@ -45,7 +47,11 @@ struct Rounds {
     return actions.middle_rows(share_actions() ? 0 : i * arms, arms);
   }
   detail::Menu menu(Index i) const {
-    return one_hot_columns > 0 ? detail::Menu::numbered(arms, one_hot_columns) : actions_of(i);
+    if (one_hot_columns > 0) return detail::Menu::numbered(arms, one_hot_columns);
+    return detail::Menu(actions_of(i)).of_items(item_keys);
+  }
+  detail::Pairs pairs(Index i) const {
+    return context_pairs.empty() ? detail::Pairs() : detail::Pairs(context_pairs.row(i));
   }
   Index action_columns() const { return one_hot_columns > 0 ? one_hot_columns : actions.cols(); }
   MatrixView instruments_of(Index i) const {
@@ -84,10 +90,11 @@ struct Rounds {
 
 // n past rounds in which the actions may have followed the hidden variable.
 struct Log {
-  MatrixView contexts;       // (n, dc), optional.
-  MatrixView actions_taken;  // (n, da): those taken.
-  Span<double> rewards;      // (n)
-  MatrixView instruments;    // (n, dz), optional.
+  MatrixView contexts;                            // (n, dc), optional.
+  MatrixView actions_taken;                       // (n, da): those taken.
+  Span<double> rewards;                           // (n)
+  MatrixView instruments;                         // (n, dz), optional.
+  MatrixView context_pairs = {}, item_keys = {};  // As in Rounds, with n rows each.
 
   Log segment(Index first, Index count) const;
 
@@ -120,11 +127,16 @@ struct Layout {
   Index instrument = 0;
   bool instruments_by_arm = false;
   bool dose = false;  // Whether the action is one number on a scale, such as a price.
+  bool has_records =
+      false;  // Whether the context has spare columns, for fields and categories to come.
 
   static Layout of(const Rounds& rounds) {
-    return {rounds.contexts.cols(), rounds.action_columns(), rounds.instruments.cols(),
+    return {rounds.contexts.cols(),
+            rounds.action_columns(),
+            rounds.instruments.cols(),
             rounds.instruments_by_arm,
-            rounds.action_columns() == 1 && (rounds.has_prices() || !rounds.interval.empty())};
+            rounds.action_columns() == 1 && (rounds.has_prices() || !rounds.interval.empty()),
+            rounds.context_pairs.rows() > 0};
   }
 
   static Layout of(const Log& log);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ivbandit/data/record_encoder.hpp"
+#include "ivbandit/data/rounds.hpp"
 
 namespace ivbandit::detail {
 
@@ -16,10 +17,12 @@ struct Vocabulary {
 
   Encoder context, items;  // Null until the first of their kind.
   bool items_have_features = false;
+  // In a file of version 2, an item with features is known by its whole row.
+  bool keys_are_names = false;
   // Of the columns of the first frame of actions, and of instruments. Later ones are matched to
   // them.
   std::vector<std::string> action_names, instrument_names;
-  Index unfamiliar = 0;  // Values that were new or missing.
+  Index unfamiliar = 0;  // Values that were missing, or had no column when they came.
 
   bool names_columns() const { return !action_names.empty() || !instrument_names.empty(); }
 
@@ -27,29 +30,29 @@ struct Vocabulary {
   Encoded encode(Span<Fields> contexts, Span<Item> offered) const;
 
  private:
-  RowMatrix rows_of(Span<Fields> records, Encoder& encoder, Index extra_columns);
+  // Returns the pairs of each.
+  std::vector<std::vector<double>> write(Span<const Fields*> records, Encoder& encoder,
+                                         Index extra_columns, RowMatrix& rows);
+  void write_contexts(Span<Fields> contexts, Encoded& out);
 
-  // Items without features are one-hot, like numbered arms. Any others get a column that tells
-  // their names apart, so that each is an arm of its own.
-  RowMatrix rows_of(Span<Item> offered);
+  // For a kernel, items without features are one-hot, like numbered arms, and any others get a last
+  // column that tells their names apart.
+  void start_items(Span<Item> offered);
+  void write_items(Span<Item> offered, Encoded& out);
 };
 
+// Its tables are those of Rounds.
 struct Encoded {
-  RowMatrix contexts, actions;
+  RowMatrix contexts, context_pairs, actions, item_keys;
   Vocabulary vocabulary;
-};
 
-inline Encoded Vocabulary::encode(Span<Fields> contexts, Span<Item> offered) const {
-  Encoded result{{}, {}, *this};
-  Vocabulary& next = result.vocabulary;
-  if (!contexts.empty()) {
-    if (!context)
-      next.context = std::make_shared<const RecordEncoder>(RecordEncoder::like(contexts));
-    result.contexts = next.rows_of(contexts, next.context, 0);
+  Rounds one_round() const {
+    Rounds round = Rounds::one(contexts, actions);
+    round.context_pairs = context_pairs;
+    round.item_keys = item_keys;
+    return round;
   }
-  if (!offered.empty()) result.actions = next.rows_of(offered);
-  return result;
-}
+};
 
 // An offer names each item once. A log of the items taken may repeat them.
 void check_offer(Span<Item> offered);

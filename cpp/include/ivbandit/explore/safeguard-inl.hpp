@@ -64,7 +64,7 @@ IVBANDIT_INLINE void Safeguard::write_floors(const Forecast& forecast, Index i,
   }
   const auto tickets = [&](Index a) {
     const OfferedArm& arm = forecast.offered(i, a);
-    const bool counts = arm.record != nullptr && is_numbered(arm.key) && rounds.is_available(i, a);
+    const bool counts = arm.record != nullptr && is_named(arm.key) && rounds.is_available(i, a);
     return counts ? tickets_of(*arm.record, best, variance) : nullptr;
   };
   double suspects = 0;
@@ -83,7 +83,7 @@ IVBANDIT_INLINE void Safeguard::write_floors(const Forecast& forecast, Index i,
       floor = all.arms_recur() ? std::min(untried / t, 1.0) / arms : 0;
     } else if (is_insured(forecast, arm)) {
       const double count = arm.record->rewards.count;
-      double owed = is_numbered(arm.key) ? firsts - count : 0;
+      double owed = is_named(arm.key) ? firsts - count : 0;
       if (const Tickets* due = suspects > 0 ? tickets(a) : nullptr; due && suspects < due->crowd)
         owed = std::max(
             owed, std::min(due->rate * root, due->most) * std::min(due->arms / suspects, 1.0) -

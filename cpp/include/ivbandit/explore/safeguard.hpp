@@ -7,7 +7,7 @@
 namespace ivbandit::detail {
 
 struct Safeguard {
-  // An arm's first few rewards may be unlike the rest, so after t rewards a numbered arm is owed
+  // An arm's first few rewards may be unlike the rest, so after t rewards a named arm is owed
   // first log(t), times the root of the coefficients that it must learn, up to so many. That is
   // shared out if there are more than `insured` arms.
   double first = 0.65;
@@ -51,7 +51,7 @@ struct Safeguard {
   static bool is_insured(const Forecast& forecast, const OfferedArm& arm) {
     const ArmRecords& all = *forecast.all_records;
     return !all.two_valued() && !all.partial() &&
-           (is_numbered(arm.key) ||
+           (is_named(arm.key) ||
             (forecast.knows_noise && all.arms_recur() && !forecast.rounds.has_prices()));
   }
 

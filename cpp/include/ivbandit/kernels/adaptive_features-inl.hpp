@@ -40,7 +40,7 @@ IVBANDIT_INLINE AdaptiveFeatures::LeftOut AdaptiveFeatures::write(Span<double> x
   auto blends = work.col(0).head(p);
   for (Index j = 0; j < p; ++j) {
     const RobustColumn& column = columns_.dense[j];
-    const double value = column.read(x[column.index]);
+    const double value = column.read(columns_.cell(x, column.index));
     const double size = column.size(value);
     if (m > 0) blends[j] = blend(column.rank(value), size);
     const Index k = linear_place_[j];
@@ -80,7 +80,7 @@ IVBANDIT_INLINE void AdaptiveFeatures::transform(MatrixView X, MatrixOut out) co
     for (Index k = 0; k < length(linear_); ++k) {
       const RobustColumn& column = columns_.dense[linear_[k]];
       for (Index i = first; i < first + count; ++i)
-        out(i, 1 + k) = column.size(column.read(X(i, column.index)));
+        out(i, 1 + k) = column.size(column.read(columns_.cell(X.row(i), column.index)));
     }
   });
   Index next = starts_[kQuadratic];
@@ -133,8 +133,8 @@ IVBANDIT_INLINE Relevance AdaptiveFeatures::relevance(MatrixView X,
   Index next = starts_[kQuadratic];
   const auto sizes = [&](Index k) {
     const RobustColumn& column = columns_.dense[linear_[k - 1]];
-    return Vector(X.matrix().col(column.index).unaryExpr([&](double x) {
-      return column.size(column.read(x));
+    return Vector(Vector::NullaryExpr(X.rows(), [&](Index i) {
+      return column.size(column.read(columns_.cell(X.row(i), column.index)));
     }));
   };
 
@@ -178,7 +178,7 @@ IVBANDIT_INLINE Matrix AdaptiveFeatures::placed(MatrixView X) const {
     for (Index j = 0; j < blends.cols(); ++j) {
       const RobustColumn& column = columns_.dense[j];
       for (Index i = first; i < first + count; ++i) {
-        const double value = column.read(X(i, column.index));
+        const double value = column.read(columns_.cell(X.row(i), column.index));
         blends(i, j) = blend(column.rank(value), column.size(value));
       }
     }

@@ -20,6 +20,7 @@ struct FeatureTuning {
   Index most_rotated = 128;
   Index most_linear = 128;
   Index most_multiplied = 8;
+  Index most_rare_keys = 256;
   double least_residual = 1e-4;              // A landmark must add this share of the kernel.
   std::array<Index, 2> band_ends = {8, 48};  // In landmarks.
 

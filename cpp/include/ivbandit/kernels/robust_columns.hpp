@@ -2,9 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
-#include "ivbandit/base/types.hpp"
+#include "ivbandit/data/pairs.hpp"
 
 namespace ivbandit::detail {
 
@@ -40,59 +41,41 @@ struct RobustColumn {
 };
 
 // The columns of a table, sorted by what a model can do with them.
+// Its rows may end in pairs, and then a key stands for a column. Each list is in rising order.
 struct RobustColumns {
+  Index fixed = 0;  // The columns before the pairs.
   std::vector<RobustColumn> dense;
   // Columns of 0 and one other value that are seldom set, such as the levels of a text column.
-  // Each gets an effect of its own, which costs no more than reading it.
+  // Each gets an effect of its own, which costs no more than reading it. So does any pair with the
+  // value 1 whose key is in no list.
   std::vector<Index> levels;
   std::vector<Index> constants;
   std::vector<double> constant_values;
 
+  double cell(Span<double> row, Index column) const { return cell_of(row, fixed, column); }
+
+  // Appends the levels that a row sets.
+  void find_levels(Span<double> fixed_cells, Pairs pairs, std::vector<Index>& found) const;
+  bool lists(Index column) const;
+
   // The most rows of X that have, in one column, a value that the sample gave no hint of.
   Index most_strays(MatrixView X) const;
+  // The same, of the columns that it does not take for numbers.
+  Index most_unread(MatrixView X) const;
 
   // Whether a column that was constant has another value in X.
   bool wake_in(MatrixView X) const;
 
-  // Reads the columns of a sample. is_level(column, the share of rows that set it) is asked of
-  // those that could be levels.
-  template <typename IsLevel>
-  static RobustColumns of(MatrixView sample, const IsLevel& is_level) {
-    RobustColumns result;
-    std::vector<double> values(sample.rows());
-    for (Index j = 0; j < sample.cols() && !values.empty(); ++j) {
-      Index set = 0;
-      double other = 0;
-      bool two_valued = true;
-      for (Index i = 0; i < sample.rows(); ++i) {
-        const double value = values[i] = sample(i, j);
-        if (value == 0) continue;
-        two_valued = two_valued && (set++ == 0 || value == other);
-        other = value;
-      }
-      if (two_valued &&
-          is_level(j, static_cast<double>(set) / static_cast<double>(sample.rows()))) {
-        result.levels.push_back(j);
-        continue;
-      }
-      for (double& value : values) value = std::abs(value) < kTiny ? 0 : value;
-      const auto zeros =
-          std::partition(values.begin(), values.end(), [](double x) { return x < 0; });
-      std::sort(values.begin(), zeros);  // Many columns are mostly 0, and those need no sorting.
-      std::sort(std::partition(zeros, values.end(), [](double x) { return x == 0; }), values.end());
-      if (differ(values.front(), values.back())) {
-        result.dense.push_back(RobustColumn::of(j, values));
-      } else {
-        result.constants.push_back(j);
-        result.constant_values.push_back(values.front());
-      }
-    }
-    return result;
-  }
+  // It is asked of the columns that could be levels, with the share of the rows that set each.
+  using IsLevel = std::function<bool(Index column, double share)>;
+  static RobustColumns of(MatrixView sample, Index fixed, const IsLevel& is_level);
 
   static RobustColumns without_levels(MatrixView sample);
 
  private:
+  // It sorts the values.
+  void add(Index column, std::vector<double>& values, const IsLevel& is_level);
+
   static constexpr double kTiny = 1e-140;  // The scale of smaller values would overflow.
 
   static bool differ(double a, double b) {

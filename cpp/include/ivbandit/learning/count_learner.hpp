@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "ivbandit/base/random.hpp"
+#include "ivbandit/data/input_layout.hpp"
 #include "ivbandit/learning/no_learner.hpp"
 
 namespace ivbandit::detail {
@@ -35,7 +36,7 @@ class CountLearner : public NoLearner {
   void add_log(const Log& log, const Execution& /*execution*/) {
     for (const double reward : log.rewards) check(reward);
     for (Index i = 0; i < log.rewards.size(); ++i)
-      count(key_of(log.actions_taken.row(i)), log.rewards[i]);
+      count(round_of(log, i).actions.key(0), log.rewards[i]);
   }
 
  private:

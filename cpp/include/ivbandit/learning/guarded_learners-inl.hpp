@@ -53,11 +53,13 @@ IVBANDIT_INLINE GuardedLearners::Screened GuardedLearners::screened(const Log& l
 
 IVBANDIT_INLINE void GuardedLearners::add_log(const Log& log, const Execution& execution) {
   auto [rewards, fence, wild] = screened(log);
-  learners_.add_log({log.contexts, log.actions_taken, rewards, log.instruments}, execution);
+  Log believed = log;
+  believed.rewards = rewards;
+  learners_.add_log(believed, execution);
   fence_ = std::move(fence);
   met_wild_reward_ = met_wild_reward_ || wild;
   for (Index i = 0; i < length(rewards) && settings().guarded; ++i)
-    records_.add_past(key_of(log.actions_taken.row(i)), rewards[i]);
+    records_.add_past(round_of(log, i).actions.key(0), rewards[i]);
 }
 
 IVBANDIT_INLINE LogShare GuardedLearners::share_of(const Log& log,

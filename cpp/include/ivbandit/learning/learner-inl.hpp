@@ -202,18 +202,28 @@ IVBANDIT_INLINE void Learner::hold(const RewardedRound& round, Index arm) {
   for (const Span<double> part : {round.context, round.actions[arm], instrument})
     held_.insert(held_.end(), part.begin(), part.end());
   held_.push_back(round.reward);
+  for (const Span<double> part :
+       {round.pairs.cells(), round.actions.only(arm).item_keys().values()})
+    held_keys_.emplace_back(part.begin(), part.end());
 }
 
 IVBANDIT_INLINE void Learner::release_held() {
   const std::vector<double> held = std::exchange(held_, {});
+  const std::vector<std::vector<double>> keys = std::exchange(held_keys_, {});
   const Layout& layout = plan_.inputs.layout.layout;
   const Index last = held_columns() - 1;
   for_blocks(length(held), held_columns(), [&](Index first, Index count) {
     const Span<double> row = Span<double>(held).segment(first, count);
+    const Index i = first / held_columns();
+    const Menu arm =
+        Menu(MatrixView(row.segment(layout.context, layout.action))).of_items(keys[2 * i + 1]);
     learn({{row.segment(0, layout.context),
-            MatrixView(row.segment(layout.context, layout.action)),
+            arm,
             row.segment(layout.inputs(), last - layout.inputs()),
-            {}},
+            {},
+            0,
+            0,
+            Pairs(keys[2 * i])},
            0,
            row[last]},
           0);

@@ -132,6 +132,7 @@ class Learner final : private LogReader {
   bool owes_room_ = false;
   Index slices_ = 0;  // Those that the task under way has had.
   std::vector<double> held_;
+  std::vector<std::vector<double>> held_keys_;  // For each, the pairs and the item's keys.
   TaskInPlace in_place_;
 };
 

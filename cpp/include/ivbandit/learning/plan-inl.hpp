@@ -25,7 +25,7 @@ IVBANDIT_INLINE Profile Profile::with_round(const Layout& shown) const {
 IVBANDIT_INLINE Profile Profile::with_log(const Log& log, const LearnerSettings& settings) const {
   Profile next = *this;
   const Layout logged = Layout::of(log);
-  if (!live) next.layout = {logged.context, logged.action};
+  if (!live) next.layout = {logged.context, logged.action, 0, false, false, logged.has_records};
   next.has_log = true;
   next.has_logged_doses = has_logged_doses || logged.dose;
   if (logged.instrument == 0 || !settings.uses_instruments() || has_confounded_log) return next;

@@ -6,16 +6,33 @@
 #include <set>
 
 #include "ivbandit/model/tensor_features.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 
-// An effect for each level, added to the score when its column is set. They count as independent.
-struct LevelEffects {
-  Vector means;
-  Vector variances;
+// What a level adds to the score of a row that sets it. Effects count as independent.
+struct Effect {
+  double mean = 0;
+  double variance = 0;
+};
 
-  static LevelEffects unknown(Index levels, double variance) {
-    return {Vector::Zero(levels), Vector::Constant(levels, variance)};
+// Only the levels that have had a reward take room.
+struct LevelEffects {
+  std::map<Index, Effect> known;
+
+  // Of these levels together, where an unknown one has this variance.
+  Effect sum(Span<Index> levels, double prior) const {
+    Effect total;
+    for (const Index level : levels) {
+      const auto found = known.find(level);
+      total.mean += found == known.end() ? 0 : found->second.mean;
+      total.variance += found == known.end() ? prior : found->second.variance;
+    }
+    return total;
+  }
+
+  void scale(double factor) {
+    for (auto& [level, effect] : known) effect.mean *= factor;
   }
 };
 
@@ -29,11 +46,15 @@ struct OwnPart {
   // and what its residuals say of that: a sum of squares and its degrees of freedom.
   double squares = 0;
   double residual_rows = 0;
+  // For an item, the psi at which the mean holds. Its score follows theta from there.
+  Vector action = {};
 };
 
 struct KeyedEffects {
   LevelEffects levels;
-  // Arms have parts of their own if they are numbered or are seen to recur, up to this many.
+  double level_variance = kTensorTuning.category;  // The prior's.
+
+  // Arms have parts of their own if they are named or are seen to recur, up to this many.
   Index most_own_parts = 0;
   std::map<ArmKey, OwnPart> own_parts;
   Vector own_variances;           // The prior's, of w_a,

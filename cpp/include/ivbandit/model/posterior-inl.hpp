@@ -12,8 +12,18 @@ IVBANDIT_INLINE void Posterior::adopt(const Model& model, ModelFit& fit) {
   if (tensor) {
     keyed.given = theta;
     covariance = std::move(fit.covariance);
-    const Index sharers = tensor->reads_actions() ? 1 : length(model.keyed);
-    degrees_of_freedom = std::max(fit.degrees_of_freedom.sum() / static_cast<double>(sharers), 1.0);
+    // Items learn their own parts one by one, as numbered arms do, and what they share together.
+    const bool has_items = !keyed.own_parts.empty() && is_named(keyed.own_parts.begin()->first);
+    const auto arms = static_cast<double>(length(model.keyed));
+    double total = fit.degrees_of_freedom.sum();
+    if (!tensor->reads_actions()) {
+      total /= arms;
+    } else if (has_items) {
+      const double own = fit.degrees_of_freedom.head(TensorBlocks::kKinds).sum() +
+                         fit.degrees_of_freedom[TensorBlocks::kOwnLevels];
+      total -= own - own / arms + fit.degrees_of_freedom[TensorBlocks::shared(0, 0)];
+    }
+    degrees_of_freedom = std::max(total, 1.0);
     return;
   }
   root = std::move(fit.root);
@@ -61,7 +71,8 @@ IVBANDIT_INLINE Vector Posterior::usual_variances() const {
 IVBANDIT_INLINE OwnPart Posterior::prior_part(const VectorIn& psi) const {
   return {tensor->lowered(keyed.given, psi),
           PackedRoot<float>(Matrix(keyed.own_variances.cwiseSqrt().asDiagonal())),
-          LevelEffects::unknown(length(tensor->levels()), keyed.own_level_variance), noise};
+          {},
+          noise};
 }
 
 IVBANDIT_INLINE double Posterior::noise_of(const OwnPart& part) const {

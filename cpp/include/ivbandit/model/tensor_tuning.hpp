@@ -152,6 +152,15 @@ struct TensorTuning {
   Index most_rows = 16'384;
   Index most_numbers = 8'388'608;
   Index most_featured_arms = 256;
+  // Items keep their own parts while they are on offer, up to this number. Of those that have been
+  // absent for so many rewards, the latest keep theirs for as long as all are fewer than the least
+  // number.
+  Index most_items = 16'384;
+  Index absence = 8'192;
+  Index least_items = 1'024;
+  Index offers_noted = 16;  // For each reward.
+  // The sums keep so many effects of a level on an arm, and those that were seen last.
+  Index most_effects = 131'072;
   // Rows are kept for so many half-lives, but at least so many rows. By then features were chosen
   // on what is forgotten, too.
   double kept_half_lives = 2;

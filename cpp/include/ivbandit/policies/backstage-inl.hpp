@@ -20,6 +20,23 @@ IVBANDIT_INLINE void Backstage::show(Policy& policy, const Rounds& shown) {
     std::visit([&](auto& learner) { learner.offer(round); }, policy.learner_);
 }
 
+IVBANDIT_INLINE std::vector<double> Backstage::probabilities(const Policy& policy,
+                                                             const Rounds& rounds, Index places,
+                                                             const Execution& execution) {
+  const Turn turn{policy.rounds(), -limits::kRounds};
+  std::vector<double> out;
+  if (places == 0)
+    policy.chooser_.preview(policy.beliefs(), &policy.learner_, rounds, turn, out, execution);
+  for (Index i = 0; i < rounds.size && places != 0; ++i) {
+    execution.checkpoint();
+    const SlatePlan plan = policy.chooser_.plan_slate(policy.beliefs(), &policy.learner_,
+                                                      rounds.segment(i, 1), places, turn.after(i));
+    out.resize(rounds.size * places * rounds.arms);
+    plan.write_probabilities(&out[i * places * rounds.arms]);
+  }
+  return out;
+}
+
 IVBANDIT_INLINE void Backstage::check_outcome(const Policy& policy, Index arms, Index chosen,
                                               double reward, std::optional<Index> taken) {
   RewardedRound round{{}, taken.value_or(chosen), reward};
@@ -30,11 +47,11 @@ IVBANDIT_INLINE void Backstage::check_outcome(const Policy& policy, Index arms, 
   check_reward(policy, round);
 }
 
-IVBANDIT_INLINE void Backstage::decide_unbooked(Policy& policy, const Rounds& rounds,
+IVBANDIT_INLINE void Backstage::decide_unbooked(Policy& policy, const Rounds& rounds, Index waiting,
                                                 std::vector<double>& probabilities,
                                                 std::vector<Draw>& draws) {
   policy.scorers_.lots_suffice = true;
-  const double* lots = policy.assign(rounds, probabilities, {});
+  const double* lots = policy.assign(rounds, waiting, probabilities, {});
   policy.scorers_.lots_suffice = false;
   draws.resize(rounds.size);
   for (Index i = 0; i < rounds.size; ++i) draws[i] = policy.ledger_.draw_from(rounds, i, lots);
@@ -49,6 +66,10 @@ IVBANDIT_INLINE void Backstage::learn(Policy& policy, const Rounds& shown, const
   require(rounds.size == 1 && length(made.probabilities) == rounds.arms && made.draw.arm >= 0 &&
               made.draw.arm < rounds.arms && (made.draw.density > 0) != rounds.interval.empty(),
           "the decision does not belong to its round");
+  const Place& place = made.draw.place;
+  require(place.count <= limits::kPlaces && place.index >= 0 &&
+              place.index < std::max<Index>(place.count, 1),
+          "the decision has no such place");
   require_finite(Span<double>(made.probabilities), "the probabilities", 2);
   check_outcome(policy, rounds.interval.empty() ? rounds.arms : 0, made.draw.arm, reward, taken);
   if (policy.epoch_due()) policy.end_epoch(execution);

@@ -39,7 +39,7 @@ struct Backstage {
 
   // For any policy, also one that has no standard errors to give.
   static Snapshot freeze(const Policy& policy) {
-    return {policy.reading_schema(), policy.learner_, policy.rounds()};
+    return {policy.reading_schema(), policy.learner_, policy.turn()};
   }
 
   static bool has_started(const Policy& policy) { return policy.chooser_.playing; }
@@ -47,11 +47,25 @@ struct Backstage {
   // Shows the policy a round, as a decision does. The first fixes the widths of its inputs.
   static void show(Policy& policy, const Rounds& shown);
 
-  static Proposal propose(const Policy& policy, const Rounds& round, std::uint64_t seed) {
-    return policy.chooser_.propose(policy.beliefs(), &policy.learner_, round, seed);
+  // A proposal for each place, or just one if there are 0. `waiting` counts the decisions that have
+  // been made so, and not learnt.
+  static std::vector<Proposal> propose(const Policy& policy, const Rounds& round, Index places,
+                                       Index waiting, std::uint64_t seed) {
+    return propose(policy.chooser_, policy.beliefs(), &policy.learner_, round, places, waiting,
+                   seed);
   }
-  static Proposal propose(const Snapshot& frozen, const Rounds& round, std::uint64_t seed) {
-    return frozen.chooser_.propose(*frozen.beliefs_, frozen.learner_.get(), round, seed);
+  static std::vector<Proposal> propose(const Snapshot& frozen, const Rounds& round, Index places,
+                                       Index waiting, std::uint64_t seed) {
+    return propose(frozen.chooser_, *frozen.beliefs_, frozen.learner_.get(), round, places, waiting,
+                   seed);
+  }
+
+  // The probabilities if no decision were waiting: (n, K), or for slates (n, places, K).
+  static std::vector<double> probabilities(const Policy& policy, const Rounds& rounds, Index places,
+                                           const Execution& execution);
+
+  static void require_places(const Policy& policy, Index id, Index places) {
+    policy.require_places(id, places);
   }
 
   // Throws if the policy could not learn this outcome of a decision among so many arms, which is 0
@@ -86,7 +100,7 @@ struct Backstage {
 
   // Decides checked rounds as choose_batch would, but opens no decision. The probabilities are fit
   // for the policy's learner alone.
-  static void decide_unbooked(Policy& policy, const Rounds& rounds,
+  static void decide_unbooked(Policy& policy, const Rounds& rounds, Index waiting,
                               std::vector<double>& probabilities, std::vector<Draw>& draws);
 
   // Throws if the policy could not learn this reward.
@@ -107,6 +121,17 @@ struct Backstage {
   // Learns from a proposal's reward, and ends an epoch if one is due.
   static void learn(Policy& policy, const Rounds& shown, const Proposal& made, double reward,
                     std::optional<Index> taken, const Execution& execution);
+
+ private:
+  static std::vector<Proposal> propose(const Chooser& chooser, const Beliefs& beliefs,
+                                       const AnyLearner* learner, const Rounds& round, Index places,
+                                       Index waiting, std::uint64_t seed) {
+    if (places != 0)
+      return chooser.propose_slate(beliefs, learner, round, places, waiting * places, seed);
+    std::vector<Proposal> result;
+    result.push_back(chooser.propose(beliefs, learner, round, waiting, seed));
+    return result;
+  }
 };
 
 }  // namespace ivbandit::detail

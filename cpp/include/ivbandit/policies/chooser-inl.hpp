@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ivbandit/explore/patience.hpp"
 #include "ivbandit/policies/chooser.hpp"
 
 namespace ivbandit::detail {
@@ -36,11 +37,11 @@ IVBANDIT_INLINE const Rounds& Chooser::checked(const Rounds& shown, const AnyLea
   return rounds;
 }
 
-IVBANDIT_INLINE void Chooser::assign(const Beliefs& beliefs, const Rounds& rounds, Index first_id,
+IVBANDIT_INLINE void Chooser::assign(const Beliefs& beliefs, const Rounds& rounds, Turn turn,
                                      double* out, Scorers& scorers,
                                      const Execution& execution) const {
   scorers.lots.clear();
-  assign_more(beliefs, rounds, first_id, out, scorers, execution);
+  assign_more(beliefs, rounds, turn, out, scorers, execution);
 }
 
 IVBANDIT_INLINE double* Chooser::lots_for(const Rounds& rounds, double* out,
@@ -53,45 +54,60 @@ IVBANDIT_INLINE double* Chooser::lots_for(const Rounds& rounds, double* out,
   return scorers.lots.data() + before;
 }
 
-IVBANDIT_INLINE void Chooser::assign_more(const Beliefs& beliefs, const Rounds& rounds,
-                                          Index first_id, double* out, Scorers& scorers,
-                                          const Execution& execution) const {
-  // Of a density, so that a log of these decisions can value any other policy.
-  constexpr double kUniformShare = 0.01;
+// A dose needs no floors of its own, as its neighbours speak for it.
+inline const ArmRecords* records_to_read(const Beliefs& beliefs) {
+  return beliefs.choices->tensor && beliefs.choices->inputs.dose() ? nullptr : beliefs.records;
+}
+
+IVBANDIT_INLINE void Chooser::explore(const Beliefs& beliefs, Scorer& forecast, Index waiting,
+                                      double* out, Scorers& scorers) const {
+  std::visit([&](const auto& explorer) { explorer(forecast, out); }, explorers(*beliefs.choices));
+  if (forecast.all_records == nullptr) return;
+  if (beliefs.choices->tensor)
+    kPatience(forecast, static_cast<double>(waiting), out, scorers.worths);
+  kSafeguard(forecast, out, scorers.worths);
+}
+
+IVBANDIT_INLINE void Chooser::explore(const Beliefs& beliefs, const Rounds& rounds, Turn turn,
+                                      double* out, double* lots, Scorers& scorers,
+                                      const Execution& execution) const {
   const Index K = rounds.arms;
   const Posterior& posterior = *beliefs.choices;
-  // A dose needs no floors of its own, as its neighbours speak for it.
-  const ArmRecords* records =
-      posterior.tensor && posterior.inputs.dose() ? nullptr : beliefs.records;
-  double* lots = lots_for(rounds, out, scorers);
   const auto sample = [&](auto& forecast, Index first) {
     std::get<Thompson>(explorers.of_kernel)(forecast, out + first * K,
                                             lots != nullptr ? lots + first * K : nullptr);
   };
-  const auto explore = [&](Scorer& forecast, Index first) {
-    if (lots != nullptr) return sample(forecast, first);
-    show_records(records, forecast, scorers.offered);
-    std::visit([&](const auto& explorer) { explorer(forecast, out + first * K); },
-               explorers(posterior));
-    if (records != nullptr) kSafeguard(forecast, out + first * K, scorers.worths);
-  };
   if (explorers.read_records) {
-    scorers.of_records.read(*records, rounds, first_id);
+    scorers.of_records.read(*beliefs.records, rounds, turn.id);
     const auto* optimism = std::get_if<Optimism>(&explorers.of_kernel);
     optimism != nullptr ? (*optimism)(scorers.of_records, out) : sample(scorers.of_records, 0);
   } else if (posterior.empty()) {
     share_equally(rounds, out);
     if (lots != nullptr && lots != out) share_equally(rounds, lots);
   } else {
-    scorers.scorer.each_forecast(posterior, rounds, first_id, execution, explore);
+    scorers.scorer.each_forecast(
+        posterior, rounds, turn.id, execution, [&](Scorer& forecast, Index first) {
+          if (lots != nullptr) return sample(forecast, first);
+          show_records(records_to_read(beliefs), forecast, scorers.offered);
+          explore(beliefs, forecast, turn.waiting + first, out + first * K, scorers);
+        });
   }
+}
+
+IVBANDIT_INLINE void Chooser::assign_more(const Beliefs& beliefs, const Rounds& rounds, Turn turn,
+                                          double* out, Scorers& scorers,
+                                          const Execution& execution) const {
+  // Of a density, so that a log of these decisions can value any other policy.
+  constexpr double kUniformShare = 0.01;
+  const Index K = rounds.arms;
+  explore(beliefs, rounds, turn, out, lots_for(rounds, out, scorers), scorers, execution);
   for (Index i = 0; i < rounds.size && !rounds.interval.empty(); ++i)
     mix_uniform(rounds.cells_of(i), kUniformShare, out + i * K);
   for (Index i = 0; i < rounds.size && min_probability > 0; ++i)
     raise_to_floor(rounds, i, out + i * K);
 }
 
-IVBANDIT_INLINE void Chooser::assign(AnyLearner& learner, const Rounds& rounds, Index first_id,
+IVBANDIT_INLINE void Chooser::assign(AnyLearner& learner, const Rounds& rounds, Turn turn,
                                      double* out, Scorers& scorers,
                                      const Execution& execution) const {
   scorers.lots.clear();
@@ -99,24 +115,88 @@ IVBANDIT_INLINE void Chooser::assign(AnyLearner& learner, const Rounds& rounds, 
   for (; done < rounds.size && reads_offers(learner); ++done) {
     const Rounds round = rounds.segment(done, 1);
     std::visit([&](auto& each) { each.offer(round); }, learner);
-    assign_more(beliefs_of(learner), round, first_id + done, out + done * rounds.arms, scorers,
+    assign_more(beliefs_of(learner), round, turn.after(done), out + done * rounds.arms, scorers,
                 execution);
   }
   assign_more(beliefs_of(learner), done == 0 ? rounds : rounds.segment(done, rounds.size - done),
-              first_id + done, out + done * rounds.arms, scorers, execution);
+              turn.after(done), out + done * rounds.arms, scorers, execution);
 }
 
 IVBANDIT_INLINE Proposal Chooser::propose(const Beliefs& beliefs, const AnyLearner* learner,
-                                          const Rounds& shown, std::uint64_t seed) const {
+                                          const Rounds& shown, Index waiting,
+                                          std::uint64_t seed) const {
   require(shown.size == 1, "a decision takes one round, got ", shown.size);
   Workspace workspace;
   Random random(seed);
   Proposal result;
   const auto id = static_cast<Index>(random.bits() % limits::kRounds);
-  const Rounds& round =
-      preview(beliefs, learner, shown, id, result.probabilities, workspace.scorers(), {});
+  const Rounds& round = preview(beliefs, learner, shown, {id, waiting}, result.probabilities,
+                                workspace.scorers(), {});
   result.draw = Draw::of(round, 0, workspace.scorers().lots_or(result.probabilities, 0), random);
   return result;
+}
+
+IVBANDIT_INLINE SlatePlan Chooser::plan_slate(const Beliefs& beliefs, const AnyLearner* learner,
+                                              const Rounds& shown, Index places, Turn turn) const {
+  require(shown.size == 1, "a slate takes one round, got ", shown.size);
+  Workspace workspace;
+  Scorers& scorers = workspace.scorers();
+  Rounds round = checked(shown, learner, scorers.offer);
+  if (learner != nullptr && reads_offers(*learner)) {
+    AnyLearner copy = *learner;
+    std::visit([&](auto& each) { each.offer(round); }, copy);
+    return plan_slate(beliefs_of(copy), nullptr, shown, places, turn);
+  }
+  const Posterior& posterior = *beliefs.choices;
+  const bool is_blind = posterior.empty() && !explorers.read_records;
+  SlatePlan plan(round, places, is_blind ? 1 : exposure.shuffled_share(),
+                 min_probability * static_cast<double>(round.arms_available(0)));
+  turn.waiting /= places;
+  std::vector<double> rates(round.arms);
+  const auto fill = [&](Rounds& seen, const auto& write_rates) {
+    while (!plan.is_full()) {
+      seen.available = plan.available();
+      write_rates();
+      plan.fill(rates);
+    }
+  };
+  if (!posterior.tensor || posterior.inputs.dose()) {
+    fill(round, [&] { explore(beliefs, round, turn, rates.data(), nullptr, scorers, {}); });
+    return plan;
+  }
+  // One reading of the round serves for all places.
+  scorers.scorer.each_forecast(
+      posterior, round, turn.id, {}, [&](Scorer& forecast, Index /*first*/) {
+        show_records(beliefs.records, forecast, scorers.offered);
+        fill(forecast.rounds,
+             [&] { explore(beliefs, forecast, turn.waiting, rates.data(), scorers); });
+      });
+  return plan;
+}
+
+IVBANDIT_INLINE std::vector<Proposal> Chooser::draw_slate(const SlatePlan& plan, Index arms,
+                                                          Random& random) {
+  const SlatePlan::Drawn drawn = plan.draw(random);
+  const Index places = length(drawn.arms);
+  RowMatrix by_place(places, arms);
+  plan.write_probabilities(by_place.data());
+  std::vector<Proposal> result;
+  for (Index j = 0; j < places; ++j) {
+    const Span<double> own = MatrixView(by_place).row(j);
+    result.push_back(
+        {{drawn.arms[j], 0, {}, {j, places, drawn.is_shuffled}}, {own.begin(), own.end()}});
+  }
+  return result;
+}
+
+IVBANDIT_INLINE std::vector<Proposal> Chooser::propose_slate(const Beliefs& beliefs,
+                                                             const AnyLearner* learner,
+                                                             const Rounds& shown, Index places,
+                                                             Index waiting,
+                                                             std::uint64_t seed) const {
+  Random random(seed);
+  const auto id = static_cast<Index>(random.bits() % limits::kRounds);
+  return draw_slate(plan_slate(beliefs, learner, shown, places, {id, waiting}), shown.arms, random);
 }
 
 IVBANDIT_INLINE Encoded Chooser::encode(Span<Fields> contexts, Span<Item> items) const {
@@ -161,16 +241,16 @@ IVBANDIT_INLINE Predictions Chooser::predict(const Beliefs& beliefs, const Round
 }
 
 IVBANDIT_INLINE const Rounds& Chooser::preview(const Beliefs& beliefs, const AnyLearner* learner,
-                                               const Rounds& shown, Index first_id,
+                                               const Rounds& shown, Turn turn,
                                                std::vector<double>& out, Scorers& scorers,
                                                const Execution& execution) const {
   const Rounds& rounds = checked(shown, learner, scorers.offer);
   out.resize(rounds.size * rounds.arms);
   if (learner == nullptr || !reads_offers(*learner)) {
-    assign(beliefs, rounds, first_id, out.data(), scorers, execution);
+    assign(beliefs, rounds, turn, out.data(), scorers, execution);
   } else {
     AnyLearner copy = *learner;
-    assign(copy, rounds, first_id, out.data(), scorers, execution);
+    assign(copy, rounds, turn, out.data(), scorers, execution);
   }
   return rounds;
 }

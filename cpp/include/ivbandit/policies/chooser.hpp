@@ -11,6 +11,7 @@
 #include "ivbandit/data/vocabulary.hpp"
 #include "ivbandit/explore/explorer.hpp"
 #include "ivbandit/explore/record_forecast.hpp"
+#include "ivbandit/explore/slate_plan.hpp"
 #include "ivbandit/learning/count_learner.hpp"
 #include "ivbandit/learning/guarded_learners.hpp"
 #include "ivbandit/learning/published_learner.hpp"
@@ -18,6 +19,7 @@
 #include "ivbandit/model/scoring/scorer.hpp"
 #include "ivbandit/policies/decisions.hpp"
 #include "ivbandit/policies/draw.hpp"
+#include "ivbandit/policies/exposure.hpp"
 
 namespace ivbandit::detail {
 
@@ -81,6 +83,14 @@ class Workspace {
   std::unique_ptr<Scorers> scorers_;
 };
 
+// Where a round stands among a policy's decisions.
+struct Turn {
+  Index id = 0;
+  Index waiting = 0;  // The earlier ones whose rewards have not been learnt.
+
+  Turn after(Index rounds) const { return {id + rounds, waiting + rounds}; }
+};
+
 // The part of a policy that its snapshots share.
 struct Chooser {
   Explorers explorers;
@@ -90,6 +100,7 @@ struct Chooser {
   bool playing = false;               // Whether a round has fixed that of the instruments too.
   RewardSigns seen = {};
   Vocabulary vocabulary = {};
+  Exposure exposure = {};
 
   Index action_columns() const { return layout ? layout->action : 0; }
 
@@ -97,24 +108,33 @@ struct Chooser {
   // it neither reads offers nor has a layout to check.
   const Rounds& checked(const Rounds& shown, const AnyLearner* learner, Offer& offer) const;
 
-  // For checked rounds, the first of which has this id.  out: (n, K), row-major.
-  void assign(const Beliefs& beliefs, const Rounds& rounds, Index first_id, double* out,
+  // For checked rounds, the first of which has this turn.  out: (n, K), row-major.
+  void assign(const Beliefs& beliefs, const Rounds& rounds, Turn turn, double* out,
               Scorers& scorers, const Execution& execution) const;
 
   // The same, showing each round to the learner first for as long as it asks for that.
-  void assign(AnyLearner& learner, const Rounds& rounds, Index first_id, double* out,
-              Scorers& scorers, const Execution& execution) const;
+  void assign(AnyLearner& learner, const Rounds& rounds, Turn turn, double* out, Scorers& scorers,
+              const Execution& execution) const;
 
   // Checks the rounds and changes nothing. `learner` is as for check.
-  void preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
-               Index first_id, std::vector<double>& out, const Execution& execution) const {
+  void preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown, Turn turn,
+               std::vector<double>& out, const Execution& execution) const {
     Workspace workspace;
-    preview(beliefs, learner, shown, first_id, out, workspace.scorers(), execution);
+    preview(beliefs, learner, shown, turn, out, workspace.scorers(), execution);
   }
 
   // Decides one round by a random stream that only this seed has.
   Proposal propose(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
-                   std::uint64_t seed) const;
+                   Index waiting, std::uint64_t seed) const;
+
+  // For one round, which it checks. It changes nothing.
+  SlatePlan plan_slate(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
+                       Index places, Turn turn) const;
+  // A proposal for each place.
+  static std::vector<Proposal> draw_slate(const SlatePlan& plan, Index arms, Random& random);
+  std::vector<Proposal> propose_slate(const Beliefs& beliefs, const AnyLearner* learner,
+                                      const Rounds& shown, Index places, Index waiting,
+                                      std::uint64_t seed) const;
 
   // As Vocabulary's, but it refuses records where plain arrays have fixed the columns.
   Encoded encode(Span<Fields> contexts, Span<Item> items) const;
@@ -130,12 +150,18 @@ struct Chooser {
  private:
   // Returns the rounds as they were checked.
   const Rounds& preview(const Beliefs& beliefs, const AnyLearner* learner, const Rounds& shown,
-                        Index first_id, std::vector<double>& out, Scorers& scorers,
+                        Turn turn, std::vector<double>& out, Scorers& scorers,
                         const Execution& execution) const;
 
   // As the first `assign`, but it keeps the lots of earlier rounds.
-  void assign_more(const Beliefs& beliefs, const Rounds& rounds, Index first_id, double* out,
+  void assign_more(const Beliefs& beliefs, const Rounds& rounds, Turn turn, double* out,
                    Scorers& scorers, const Execution& execution) const;
+  // The explorer's probabilities, before any uniform play is mixed in. `lots` may be null.
+  void explore(const Beliefs& beliefs, const Rounds& rounds, Turn turn, double* out, double* lots,
+               Scorers& scorers, const Execution& execution) const;
+  void explore(const Beliefs& beliefs, Scorer& forecast, Index waiting, double* out,
+               Scorers& scorers) const;
+
   // Where the lots of these rounds go, or null if their arms are drawn from the probabilities.
   double* lots_for(const Rounds& rounds, double* out, Scorers& scorers) const;
 

@@ -16,6 +16,14 @@ struct Decision {
   Span<double> probabilities;  // (K). Valid until the policy next chooses.
 };
 
+// Several arms, the best place first. Each place is a decision, and their ids are id, id + 1, ...
+struct Slate {
+  Index id = 0;
+  std::vector<Index> arms;            // (k)
+  std::vector<double> probabilities;  // (k): that of each of them at its place.
+  RowMatrix by_place;                 // (k, K): that of every arm at every place.
+};
+
 // An action from an interval, and the density with which it was drawn.
 struct IntervalDecision {
   Index id = 0;

@@ -14,6 +14,7 @@ struct Draw {
   // For an interval: the action's density, and what stands for the arms in a PlayedRound.
   double density = 0;
   std::array<double, 4> within = {};
+  Place place = {};
 
   // For round i of checked rounds.
   static Draw of(const Rounds& rounds, Index i, Span<double> probabilities, Random& random) {
@@ -31,13 +32,15 @@ struct Draw {
   PlayedRound played(const Rounds& rounds, Index i, Span<double> probabilities) const {
     static constexpr std::array<double, 4> kEitherDraw{0.5, 0.5, 0, 0};
     if (rounds.interval.empty())
-      return {rounds.context(i), rounds.menu(i), rounds.instruments_of(i), probabilities, arm};
+      return {rounds.context(i), rounds.menu(i), rounds.instruments_of(i), probabilities, arm, 0,
+              rounds.pairs(i),   place};
     return {rounds.context(i),
             MatrixView(within.data(), length(within), 1),
             rounds.instruments_of(i),
             {kEitherDraw.data(), length(kEitherDraw)},
             0,
-            density};
+            density,
+            rounds.pairs(i)};
   }
 };
 
@@ -49,7 +52,8 @@ struct Proposal {
   // The inverse of Draw::played, but that the probabilities of an interval's cells are gone.
   static Proposal of(const PlayedRound& round) {
     if (round.density == 0)
-      return {{round.chosen}, {round.probabilities.begin(), round.probabilities.end()}};
+      return {{round.chosen, 0, {}, round.place},
+              {round.probabilities.begin(), round.probabilities.end()}};
     const Menu& drawn = round.actions;
     return {{0, round.density, {drawn[0][0], drawn[1][0], drawn[2][0], drawn[3][0]}}, {}};
   }

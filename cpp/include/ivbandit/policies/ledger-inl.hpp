@@ -19,6 +19,7 @@ IVBANDIT_INLINE Ledger::Ledger(const PolicyOptions& options, double largest_rewa
 IVBANDIT_INLINE void Ledger::check_taken(const RewardedRound& round, bool names_taken) {
   require(!names_taken || round.density == 0,
           "a decision from an interval has no arms, so it takes no `taken`");
+  require(!names_taken || round.place.count == 0, "a slate takes no `taken`");
   require_between<Index>(round.taken, 0, round.arms() - 1, "taken");
 }
 

@@ -46,6 +46,7 @@ class Ledger {
   Index observed() const { return observed_; }
   Index open() const { return pending_.size(); }
   Index expired() const { return pending_.expired(); }
+  Random& random() { return random_; }
   Index longest_batch() const { return std::min(max_pending_, expire_after_); }
 
   Pending& pending() { return pending_; }
@@ -85,13 +86,17 @@ class Ledger {
         drawn_actions_.actions.push_back(draw.within[0]);
         drawn_actions_.densities.push_back(draw.density);
       }
-      pending_.add(round, i > 0 && rounds.share_actions() && rounds.interval.empty());
-      if (sink_) sink_({Event::Kind::kChosen, issued() - 1, {round}});
+      book(round, i > 0 && rounds.share_actions() && rounds.interval.empty());
     }
-    pending_.expire(max_pending_, expire_after_, [&](Index id, const PlayedRound& round) {
-      if (sink_) sink_({Event::Kind::kExpired, id, {round}});
-      if (default_reward_) credit(id, {round, round.chosen, *default_reward_}, learn);
-    });
+    expire(learn);
+  }
+
+  // The same for the places of a slate, which have been drawn.
+  template <typename Learn>
+  void issue(const Rounds& round, const std::vector<Proposal>& places, const Learn& learn) {
+    for (const Proposal& made : places)
+      book(made.draw.played(round, 0, made.probabilities), made.draw.place.index > 0);
+    expire(learn);
   }
 
   // Counts a decision that was made elsewhere, with its reward. The round must have been checked.
@@ -114,6 +119,7 @@ class Ledger {
       slots_[i] = pending_.slot_of(ids[i]);
       const RewardedRound round = rewarded(i, rewards, taken);
       check_taken(round, !taken.empty());
+      require_whole_slate(ids, i, round.place);
       check(ids[i], round);
     }
     require_distinct(ids);
@@ -149,6 +155,29 @@ class Ledger {
     learn(round);
     ++observed_;
     if (sink_) sink_({Event::Kind::kRewarded, id, round});
+  }
+
+  void book(const PlayedRound& round, bool same_menu) {
+    pending_.add(round, same_menu);
+    if (sink_) sink_({Event::Kind::kChosen, issued() - 1, {round}});
+  }
+
+  template <typename Learn>
+  void expire(const Learn& learn) {
+    pending_.expire(max_pending_, expire_after_, [&](Index id, const PlayedRound& round) {
+      if (sink_) sink_({Event::Kind::kExpired, id, {round}});
+      if (default_reward_) credit(id, {round, round.chosen, *default_reward_}, learn);
+    });
+  }
+
+  // Its places must stand side by side in a batch.
+  static void require_whole_slate(Span<Index> ids, Index i, const Place& place) {
+    if (place.count <= 1) return;
+    const bool follows = place.index == 0 || (i > 0 && ids[i - 1] == ids[i] - 1);
+    const bool leads =
+        place.index + 1 == place.count || (i + 1 < ids.size() && ids[i + 1] == ids[i] + 1);
+    require(follows && leads, "decision ", ids[i] - place.index, " is a slate of ", place.count,
+            ", and takes a reward for each place");
   }
 
   static void require_distinct(Span<Index> ids);

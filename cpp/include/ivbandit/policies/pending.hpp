@@ -54,12 +54,17 @@ class Pending {
   void withdraw(Index from);
 
   // Drops the oldest decisions until at most `kept` are open, and none is followed by `age` others.
+  // A slate goes whole.
   template <typename OnExpiry>
   void expire(Index kept, Index age, const OnExpiry& on_expiry) {
-    for (; open_count_ > kept || (open_count_ > 0 && issued_ - tickets_[oldest_].id > age);
+    bool within_slate = false;
+    for (; open_count_ > kept ||
+           (open_count_ > 0 && (within_slate || issued_ - tickets_[oldest_].id > age));
          ++oldest_) {
       if (!tickets_[oldest_].open) continue;
-      on_expiry(tickets_[oldest_].id, rounds_[oldest_]);
+      const PlayedRound round = rounds_[oldest_];
+      within_slate = round.place.index + 1 < round.place.count;
+      on_expiry(tickets_[oldest_].id, round);
       close(oldest_);
       last_expired_ = tickets_[oldest_].id;
       ++expired_;

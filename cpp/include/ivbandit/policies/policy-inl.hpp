@@ -45,11 +45,42 @@ IVBANDIT_INLINE Decision Policy::choose_item(const Fields& context,
                                              const std::vector<Item>& items) {
   detail::check_offer(items);
   const detail::Encoded rows = reading_schema().encode({&context, 1}, items);
-  const Rounds round = Rounds::one(rows.contexts, rows.actions);
+  const Rounds round = rows.one_round();
   before_choosing(round);
   const Decision decision = choose(round);
   chooser_.vocabulary = rows.vocabulary;
   return decision;
+}
+
+IVBANDIT_INLINE Slate Policy::choose_slate(const Rounds& shown, Index k) {
+  detail::require(k <= longest_batch(), "a slate of ", k,
+                  " would expire at once, as max_pending and expire_after allow ", longest_batch());
+  const Rounds& round = checked(shown, scorers_.offer);
+  detail::require(round.size == 1, "a slate takes one round, got ", round.size);
+  static_cast<void>(detail::SlatePlan(round, k, 1, 0));  // It throws before anything has changed.
+  if (!chooser_.playing) start(detail::Layout::of(round));
+  if (detail::reads_offers(learner_))
+    std::visit([&](auto& learner) { learner.offer(round); }, learner_);
+  const auto places = detail::Chooser::draw_slate(
+      chooser_.plan_slate(beliefs(), nullptr, shown, k, turn()), round.arms, ledger_.random());
+  Slate slate{rounds(), {}, {}, RowMatrix(k, round.arms)};
+  for (const auto& [draw, probabilities] : places) {
+    slate.arms.push_back(draw.arm);
+    slate.probabilities.push_back(probabilities[draw.arm]);
+    slate.by_place.row(draw.place.index) = Span<double>(probabilities).vector();
+  }
+  ledger_.issue(round, places, [&](const detail::RewardedRound& expired) { learn(expired, {}); });
+  return slate;
+}
+
+IVBANDIT_INLINE Slate Policy::choose_items(const Fields& context, const std::vector<Item>& items,
+                                           Index k) {
+  detail::check_offer(items);
+  const detail::Encoded rows = reading_schema().encode({&context, 1}, items);
+  before_choosing(rows.one_round());
+  Slate slate = choose_slate(rows.one_round(), k);
+  chooser_.vocabulary = rows.vocabulary;
+  return slate;
 }
 
 IVBANDIT_INLINE IntervalDecision Policy::choose(MatrixView context, const Interval& actions,
@@ -95,6 +126,21 @@ IVBANDIT_INLINE void Policy::observe(Index id, double reward, std::optional<Inde
   observe_batch({&id, 1}, {&reward, 1}, taken ? Span<Index>(&*taken, 1) : Span<Index>());
 }
 
+IVBANDIT_INLINE void Policy::observe_slate(Index id, Span<double> rewards) {
+  require_places(id, rewards.size());
+  std::vector<Index> ids(rewards.size());
+  std::iota(ids.begin(), ids.end(), id);
+  observe_batch(ids, rewards);
+}
+
+IVBANDIT_INLINE void Policy::require_places(Index id, Index places) const {
+  const detail::Pending& open = ledger_.pending();
+  const detail::Place place = open[open.slot_of(id)].place;
+  detail::require(place.index == 0, "id ", id, " is a place of the slate ", id - place.index);
+  detail::require(std::max<Index>(place.count, 1) == places, "decision ", id, " takes ",
+                  std::max<Index>(place.count, 1), " rewards, got ", places);
+}
+
 IVBANDIT_INLINE void Policy::observe_batch(Span<Index> ids, Span<double> rewards, Span<Index> taken,
                                            const Execution& execution) {
   ledger_.inspect(ids, rewards, taken,
@@ -131,12 +177,12 @@ IVBANDIT_INLINE Predictions Policy::predict_with_std(const Rounds& rounds,
 
 IVBANDIT_INLINE void Policy::probabilities(const Rounds& rounds, std::vector<double>& out,
                                            const Execution& execution) const {
-  chooser_.preview(beliefs(), &learner_, rounds, ledger_.issued(), out, execution);
+  chooser_.preview(beliefs(), &learner_, rounds, turn(), out, execution);
 }
 
 IVBANDIT_INLINE Snapshot Policy::snapshot() const {
   require_posterior("snapshots");
-  return {reading_schema(), learner_, ledger_.issued()};
+  return {reading_schema(), learner_, turn()};
 }
 
 IVBANDIT_INLINE Index Policy::before_choosing(const Rounds& rounds, const Execution& execution) {
@@ -222,17 +268,18 @@ IVBANDIT_INLINE const Rounds& Policy::checked(const Rounds& shown, detail::Offer
 IVBANDIT_INLINE void Policy::decide(const Rounds& shown, Decisions& decisions,
                                     const Execution& execution) {
   const Rounds& rounds = checked(shown, scorers_.offer);
-  const double* lots = assign(rounds, decisions.probabilities, execution);
+  const double* lots = assign(rounds, pending(), decisions.probabilities, execution);
   ledger_.issue(rounds, lots, decisions,
                 [&](const detail::RewardedRound& round) { learn(round, {}); });
 }
 
-IVBANDIT_INLINE const double* Policy::assign(const Rounds& rounds,
+IVBANDIT_INLINE const double* Policy::assign(const Rounds& rounds, Index waiting,
                                              std::vector<double>& probabilities,
                                              const Execution& execution) {
   if (!chooser_.playing && rounds.size > 0) start(detail::Layout::of(rounds));
   probabilities.resize(rounds.size * rounds.arms);
-  chooser_.assign(learner_, rounds, ledger_.issued(), probabilities.data(), scorers_, execution);
+  chooser_.assign(learner_, rounds, {ledger_.issued(), waiting}, probabilities.data(), scorers_,
+                  execution);
   return scorers_.lots.empty() ? probabilities.data() : scorers_.lots.data();
 }
 
@@ -246,8 +293,30 @@ IVBANDIT_INLINE void Policy::start(detail::Layout layout) {
 }
 
 IVBANDIT_INLINE void Policy::learn(const detail::RewardedRound& round, const Execution& execution) {
-  std::visit([&](auto& learner) { learner.add(round, execution); }, learner_);
+  if (round.place.count > 0) {
+    learn_place(round, execution);
+  } else {
+    std::visit([&](auto& learner) { learner.add(round, execution); }, learner_);
+  }
   count(round.reward);
+}
+
+IVBANDIT_INLINE void Policy::learn_place(detail::RewardedRound round, const Execution& execution) {
+  detail::Exposure exposure = chooser_.exposure;  // The learner may be stopped.
+  exposure.add(round);
+  std::optional<double> told = round.reward;
+  if (round.place.index > 0) {
+    const detail::PlayedRound played = round.only(round.chosen);
+    Rounds one = Rounds::one(played.context, played.actions[0]);
+    one.item_keys = played.actions.item_keys();
+    one.context_pairs = played.pairs.cells();
+    const double expected = round.reward == 0 ? predict_batch(one)(0, 0) : 0;
+    told = exposure.at_first_place(
+        round, expected, detail::unit_interval(detail::child_seed(options().seed, observed())));
+  }
+  round.reward = told.value_or(0);
+  if (told) std::visit([&](auto& learner) { learner.add(round, execution); }, learner_);
+  chooser_.exposure = std::move(exposure);
 }
 
 IVBANDIT_INLINE void Policy::turn_epoch(bool may_spread, const Execution& execution) {

@@ -61,6 +61,11 @@ class Policy {
   // epoch itself.
   Decision choose_item(const Fields& context, const std::vector<Item>& items);
 
+  // Chooses k different arms for one round. Each place counts as a decision.
+  Slate choose_slate(const Rounds& round, Index k);
+  // The same among named items. It ends a due epoch itself.
+  Slate choose_items(const Fields& context, const std::vector<Item>& items, Index k);
+
   // Draws an action from an interval. With a margin it is a price, and never one below cost. It
   // ends a due epoch itself.
   IntervalDecision choose(MatrixView context, const Interval& actions,
@@ -81,6 +86,9 @@ class Policy {
 
   // Rewards may come late and in any order. `taken` is the arm really taken, if it differs.
   void observe(Index id, double reward, std::optional<Index> taken = {});
+
+  // A reward for each place.
+  void observe_slate(Index id, Span<double> rewards);
 
   // If one row is bad, none counts. If the execution is stopped, the rows before that point do.
   void observe_batch(Span<Index> ids, Span<double> rewards, Span<Index> taken = {},
@@ -138,7 +146,9 @@ class Policy {
   double current_half_life() const {
     return learners() != nullptr ? learners()->settings().half_life : kInfinity;
   }
-  // Values in records that were new or missing.
+  // How much each place of its slates is seen, beside the first.
+  std::vector<double> exposure() const { return chooser_.exposure.all_seen(); }
+  // Values in records that were missing, or had no column when they came.
   Index unfamiliar() const { return chooser_.vocabulary.unfamiliar; }
   Index longest_batch() const { return ledger_.longest_batch(); }
   Index instrument_columns() const { return chooser_.playing ? chooser_.layout->instrument : 0; }
@@ -179,12 +189,13 @@ class Policy {
   // The chooser, whose records have the schema's columns if there are any.
   detail::Chooser reading_schema() const;
 
+  detail::Turn turn() const { return {rounds(), pending()}; }
   Index clock() const { return counts_rewards() ? observed() : rounds(); }
 
   const Rounds& checked(const Rounds& shown, detail::Offer& offer) const;
   void decide(const Rounds& shown, Decisions& decisions, const Execution& execution);
   // For checked rounds. Returns the table that their arms are to be drawn from.
-  const double* assign(const Rounds& rounds, std::vector<double>& probabilities,
+  const double* assign(const Rounds& rounds, Index waiting, std::vector<double>& probabilities,
                        const Execution& execution);
 
   template <typename Use>
@@ -200,6 +211,9 @@ class Policy {
 
   void start(detail::Layout layout);
   void learn(const detail::RewardedRound& round, const Execution& execution);
+  void learn_place(detail::RewardedRound round, const Execution& execution);
+  // Throws unless a slate with this id is open, and has so many places.
+  void require_places(Index id, Index places) const;
 
   // An epoch ends to the very reward where those come one by one, so that the next is soon to come.
   void end_due_epoch(const Execution& execution) { turn_epoch(clock() == epoch_end_, execution); }

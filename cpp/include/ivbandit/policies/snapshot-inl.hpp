@@ -21,7 +21,7 @@ IVBANDIT_INLINE Predictions Snapshot::predict_with_std(const Rounds& rounds,
 
 IVBANDIT_INLINE void Snapshot::probabilities(const Rounds& rounds, std::vector<double>& out,
                                              const Execution& execution) const {
-  chooser_.preview(*beliefs_, learner_.get(), rounds, next_id_, out, execution);
+  chooser_.preview(*beliefs_, learner_.get(), rounds, next_, out, execution);
 }
 
 IVBANDIT_INLINE Recommendation Snapshot::best(const Rounds& round) const {
@@ -29,12 +29,12 @@ IVBANDIT_INLINE Recommendation Snapshot::best(const Rounds& round) const {
 }
 
 IVBANDIT_INLINE Snapshot::Snapshot(const detail::Chooser& chooser,
-                                   const detail::AnyLearner& learner, Index next_id)
+                                   const detail::AnyLearner& learner, detail::Turn next)
     : chooser_(chooser),
       beliefs_(detail::beliefs_of(learner)),
       learner_(detail::reads_offers(learner) || !chooser.layout
                    ? std::make_shared<const detail::AnyLearner>(learner)
                    : nullptr),
-      next_id_(next_id) {}
+      next_(next) {}
 
 }  // namespace ivbandit

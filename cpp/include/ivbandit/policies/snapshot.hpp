@@ -32,12 +32,12 @@ class Snapshot {
   friend struct detail::Backstage;
 
   // The learner comes along only where its part in a choice goes beyond its posterior.
-  Snapshot(const detail::Chooser& chooser, const detail::AnyLearner& learner, Index next_id);
+  Snapshot(const detail::Chooser& chooser, const detail::AnyLearner& learner, detail::Turn next);
 
   detail::Chooser chooser_;
   detail::FrozenBeliefs beliefs_;
   std::shared_ptr<const detail::AnyLearner> learner_;
-  Index next_id_;
+  detail::Turn next_;
 };
 
 }  // namespace ivbandit

@@ -54,6 +54,7 @@ class OpenDecisions {
     settled_.pop_back();
   }
 
+  std::size_t size() const { return waiting_.size() + settled_.size(); }
   std::size_t backlog() const { return settled_.size(); }
   List take_settled() { return std::exchange(settled_, {}); }
 

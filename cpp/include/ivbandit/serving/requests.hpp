@@ -31,6 +31,8 @@ class RequestRound {
 
     round.contexts = named ? MatrixView(rows.contexts) : row_of(request.context);
     if (rows.actions.size() > 0) round.actions = rows.actions;
+    round.context_pairs = rows.context_pairs;
+    round.item_keys = rows.item_keys;
     round.instruments = row_of(request.instrument);
     round.value = row_of(request.value);
     round.cost = row_of(request.cost);
@@ -48,11 +50,32 @@ class RequestRound {
   RequestRound& operator=(RequestRound&&) = delete;
   ~RequestRound() = default;
 
-  static Choice choice_of(Proposal made) {
-    const auto& [arm, density, within] = made.draw;
-    const double probability = density > 0 ? density : made.probabilities[arm];
-    return {static_cast<std::size_t>(arm), probability, within[0], std::move(made.probabilities),
-            within[1]};
+  static Choice choice_of(std::vector<Proposal> places) {
+    const Draw& draw = places[0].draw;
+    const double probability = draw.density > 0 ? draw.density : places[0].probabilities[draw.arm];
+    Choice choice{
+        static_cast<std::size_t>(draw.arm), probability, draw.within[0], {}, draw.within[1]};
+    if (draw.place.count == 0) {
+      choice.probabilities = std::move(places[0].probabilities);
+      return choice;
+    }
+    choice.is_shuffled = draw.place.is_shuffled;
+    for (const auto& [own, probabilities] : places) {
+      choice.arms.push_back(static_cast<std::size_t>(own.arm));
+      choice.at_places.push_back(probabilities[own.arm]);
+      choice.probabilities.insert(choice.probabilities.end(), probabilities.begin(),
+                                  probabilities.end());
+    }
+    return choice;
+  }
+
+  Proposal proposal_at(const Choice& choice, Index place) const {
+    const Index places = length(choice.arms);
+    require(length(choice.probabilities) == places * round.arms,
+            "the slate does not belong to its round");
+    const auto first = choice.probabilities.begin() + place * round.arms;
+    return {{static_cast<Index>(choice.arms[place]), 0, {}, {place, places, choice.is_shuffled}},
+            {first, first + round.arms}};
   }
 
   Proposal proposal_of(const Choice& choice) const {
@@ -95,6 +118,10 @@ template <>
 struct Stored<std::pair<std::string, Field>> {
   static void transfer(Archive& archive, std::pair<std::string, Field>& entry) {
     archive("name", entry.first)("text", entry.second.text)("number", entry.second.number);
+    Field& field = entry.second;
+    archive.if_present("is_list", field.is_list, field.is_list)
+        .if_present("numbers", field.numbers, field.is_list)
+        .if_present("tags", field.tags, field.is_list);
   }
 };
 
@@ -129,6 +156,12 @@ struct Stored<ServiceEvent> {
       Choice& made = event.choice;
       archive("arm", made.arm)("probability", made.probability)("action", made.action);
       archive("probabilities", made.probabilities)("alternative", made.alternative);
+      const bool is_slate = asked.k > 0;
+      archive.if_present("k", asked.k, is_slate)
+          .if_present("slate", made.arms, is_slate)
+          .if_present("at_places", made.at_places, is_slate);
+      archive.if_present("is_shuffled", made.is_shuffled, is_slate)
+          .if_present("rewards", event.rewards, !event.rewards.empty());
     });
   }
 };

@@ -30,6 +30,7 @@ struct Request {
   // Optional, and as in Rounds.
   std::vector<double> instrument, value, cost, available;
   std::optional<double> unit_cost;
+  std::size_t k = 0;  // The places of a slate, or 0 for one arm.
 };
 
 struct Choice {
@@ -38,6 +39,11 @@ struct Choice {
   double action = 0;                  // For an interval.
   std::vector<double> probabilities;  // Of all arms.
   double alternative = 0;             // For an interval, a second draw that was as likely.
+  // For a slate, the arm at each place and its probability there. `arm` and `probability` are then
+  // the first place's, and `probabilities` has a row for each place.
+  std::vector<std::size_t> arms = {};
+  std::vector<double> at_places = {};
+  bool is_shuffled = false;
 };
 
 // What happened to a decision. A sink stores these, and a new Service can take them back.
@@ -52,6 +58,7 @@ struct ServiceEvent {
   std::optional<double> reward;
   std::optional<std::size_t> taken;
   std::int64_t observed = 0;  // For kClosed, the rewards that the policy had learnt before it.
+  std::vector<double> rewards = {};  // For a slate, that of each place. `reward` is their sum.
 
   // With a checksum. Bytes that are damaged throw std::invalid_argument.
   std::string to_bytes() const;
@@ -88,6 +95,8 @@ class Service {
   Choice choose(const std::string& id, const Request& request);
   // False if the decision is unknown, is closed or has had its reward.
   bool observe(const std::string& id, double reward, std::optional<std::size_t> taken = {});
+  // The same with a reward for each place of a slate.
+  bool observe_slate(const std::string& id, const std::vector<double>& rewards);
 
   // Learns what is settled, without waiting for the background thread. Returns how many rewards the
   // policy has learnt in all.

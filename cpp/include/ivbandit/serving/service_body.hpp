@@ -56,10 +56,12 @@ class Service::Body {
     Shard& shard = shard_of(id);
     std::unique_lock turn(shard.open.mutex);
     const std::shared_ptr<const Snapshot> frozen = shard.frozen;
+    const auto waiting = static_cast<Index>(shard.open.size() * kShards);  // About.
     turn.unlock();
     const detail::RequestRound asked(request, *frozen, schema_);
     const std::uint64_t seed = detail::seed_for(seed_, id);
-    Choice choice = detail::RequestRound::choice_of(Backstage::propose(*frozen, asked.round, seed));
+    Choice choice = detail::RequestRound::choice_of(
+        Backstage::propose(*frozen, asked.round, static_cast<Index>(request.k), waiting, seed));
     ServiceEvent event{Kind::kChosen, id, now(), request, choice, {}, {}};
     turn.lock();
     if (const ServiceEvent* earlier = shard.open.find(id)) return earlier->choice;
@@ -68,7 +70,7 @@ class Service::Body {
     return choice;
   }
 
-  bool observe(const std::string& id, double reward, std::optional<std::size_t> taken) {
+  bool observe(const std::string& id, Span<double> rewards, std::optional<std::size_t> taken) {
     detail::OpenDecisions& open = shard_of(id).open;
     std::unique_lock turn(open.mutex);
     const ServiceEvent* made = open.find(id);
@@ -76,9 +78,15 @@ class Service::Body {
     const Request& asked = made->request;
     const bool own_arms = asked.arms == 0 && asked.actions.empty() && asked.items.empty();
     const bool drawn = !asked.interval.empty() || (own_arms && !schema_.interval.empty());
-    Backstage::check_outcome(*rules_, drawn ? 0 : detail::length(made->choice.probabilities),
-                             static_cast<Index>(made->choice.arm), reward, arm_of(taken));
-    const ServiceEvent event{Kind::kRewarded, id, made->time, {}, {}, reward, taken};
+    const Index places = std::max<Index>(detail::length(made->choice.arms), 1);
+    detail::require(rewards.size() == places, "the decision takes ", places, " rewards, got ",
+                    rewards.size());
+    detail::require(asked.k == 0 || !taken, "a slate takes no `taken`");
+    for (const double reward : rewards)
+      Backstage::check_outcome(*rules_, drawn ? 0 : detail::length(made->choice.probabilities),
+                               static_cast<Index>(made->choice.arm), reward, arm_of(taken));
+    ServiceEvent event{Kind::kRewarded, id, made->time, {}, {}, detail::total(rewards), taken};
+    if (asked.k > 0) event.rewards.assign(rewards.begin(), rewards.end());
     tell(event);
     credit(event, open);
     // A reward that silence could stand for waits for its window. Otherwise it would be learnt
@@ -160,6 +168,7 @@ class Service::Body {
     if (made == nullptr) return;
     made->reward = event.reward;
     made->taken = event.taken;
+    made->rewards = event.rewards;
   }
 
   // The first request fixes the widths of the inputs, for every thread.
@@ -181,8 +190,13 @@ class Service::Body {
   void absorb(const ServiceEvent& event) {
     if (!event.reward) return;
     const detail::RequestRound asked(event.request, *policy_, schema_);
-    Backstage::learn(*policy_, asked.round, asked.proposal_of(event.choice), *event.reward,
-                     arm_of(event.taken), {});
+    if (event.choice.arms.empty())
+      Backstage::learn(*policy_, asked.round, asked.proposal_of(event.choice), *event.reward,
+                       arm_of(event.taken), {});
+    // A slate that had no rewards earns the default at every place.
+    for (Index j = 0; j < detail::length(event.choice.arms); ++j)
+      Backstage::learn(*policy_, asked.round, asked.proposal_at(event.choice, j),
+                       event.rewards.empty() ? *event.reward : event.rewards.at(j), {}, {});
     Backstage::keep(*policy_, asked.rows.vocabulary);
   }
 
@@ -257,7 +271,11 @@ Choice Service::choose(const std::string& id, const Request& request) {
   return body_->choose(id, request);
 }
 bool Service::observe(const std::string& id, double reward, std::optional<std::size_t> taken) {
-  return body_->observe(id, reward, taken);
+  return body_->observe(id, {&reward, 1}, taken);
+}
+
+bool Service::observe_slate(const std::string& id, const std::vector<double>& rewards) {
+  return body_->observe(id, rewards, {});
 }
 std::int64_t Service::learn() { return body_->learn(); }
 std::string Service::saved_policy() const { return body_->saved_policy(); }

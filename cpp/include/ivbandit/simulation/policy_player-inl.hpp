@@ -35,7 +35,7 @@ IVBANDIT_INLINE void PolicyPlayer::play(Index most, const Execution& execution) 
 IVBANDIT_INLINE void PolicyPlayer::play_rounds(const Rounds& rounds, Index first, Block& block) {
   const Scenes& scenes = block.scenes;
   const bool continuous = !rounds.interval.empty();
-  Backstage::decide_unbooked(*policy_, rounds, block.probabilities, block.draws);
+  Backstage::decide_unbooked(*policy_, rounds, length(outcomes_), block.probabilities, block.draws);
   block.arms.clear();
   for (const Draw& draw : block.draws) {
     block.arms.push_back(continuous ? nearest_arm({scenes.interval(0, 0), scenes.interval(0, 1)},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ivbandit/data/arm_records-inl.hpp"
+#include "ivbandit/data/catalogue-inl.hpp"
 #include "ivbandit/data/fence-inl.hpp"
 #include "ivbandit/data/level_rows-inl.hpp"
 #include "ivbandit/data/offer-inl.hpp"

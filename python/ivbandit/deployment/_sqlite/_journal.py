@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +11,14 @@ from typing import Self
 from ivbandit import _core
 from ivbandit._database import Database
 from ivbandit._saving import sync, sync_name
-from ivbandit.deployment._journal import Published, checksum_of, restored, stored
+from ivbandit.deployment._journal import (
+    Head,
+    Published,
+    StoredCatalogue,
+    checksum_of,
+    restored,
+    stored,
+)
 from ivbandit.deployment._sqlite import _layout
 from ivbandit.policies._event import Event
 
@@ -20,9 +28,10 @@ _PAGE_ROWS = 64  # A row can take a megabyte.
 _LAST = "max(pruned_through, coalesce((SELECT max(number) FROM decisions), 0))"
 _EVENTS = (
     "SELECT d.number, d.version, d.id, d.time, d.request, d.draw, d.checksum, r.number, r.reward, "
-    "r.taken, r.checksum FROM decisions d LEFT JOIN rewards r ON r.decision = d.number"
+    "r.taken, r.places, r.checksum "
+    "FROM decisions d LEFT JOIN rewards r ON r.decision = d.number"
 )
-_REWARD_COLUMNS = 4  # They come last.
+_REWARD_COLUMNS = 5  # They come last.
 
 
 def opened(path: Path, sync: bool) -> "SQLiteJournal":
@@ -57,7 +66,7 @@ def create(
 class SQLiteJournal:
     def __init__(self, database: Database) -> None:
         self.database, self._run = database, database.run
-        if _layout.version_of(database) == 1:
+        if not _layout.is_current(database):
             self._migrate()
         ((self.reward_window, self.default_reward, seed),) = self._run(
             "SELECT reward_window, default_reward, seed FROM state"
@@ -80,7 +89,7 @@ class SQLiteJournal:
     def _migrate(self) -> None:
         """The policy is saved again, since in version 1 it held the text of its categories."""
         with self.database.transaction():
-            if _layout.version_of(self.database) > 1:  # Another process was first.
+            if _layout.is_current(self.database):  # Another process was first.
                 return
             _layout.migrate(self.database)
             old = self.published()
@@ -120,19 +129,56 @@ class SQLiteJournal:
             pass
         return won
 
-    def add_decision(self, event: Event) -> bool:
+    def head(self) -> Head:
+        return Head(*self._run(f"SELECT version, stored, {_LAST} - learnt_through FROM state")[0])
+
+    def catalogue(self, key: str) -> StoredCatalogue | None:
+        rows = self._run("SELECT key, base, changes, stale FROM catalogues WHERE key = ?", (key,))
+        return StoredCatalogue(*rows[0]) if rows else None
+
+    def add_catalogue(self, new: StoredCatalogue) -> bool:
         return self.database.changes(
-            f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, ?, ?, version, ?, ?, ?, ? "
-            "FROM state WHERE version = ?",
-            (*stored(event), _layout.digest(event.id), event.version),
+            "INSERT OR IGNORE INTO catalogues (key, base, changes, stale) VALUES (?, ?, ?, ?)", new
+        )
+
+    def store_items(self, key: str) -> None:
+        self._run("UPDATE state SET stored = ?", (key,))
+
+    def remove_unused_catalogues(self) -> None:
+        """The long search holds no lock. What has come since is looked at while writers wait."""
+        offers = "SELECT DISTINCT catalogue FROM decisions WHERE number > ?"
+        last = self.last_decision()
+        used = {key for (key,) in self._run(offers, (0,))}
+        with self.database.transaction():
+            used |= {self.head().stored, *(key for (key,) in self._run(offers, (last,)))}
+            bases = dict(self._run("SELECT key, base FROM catalogues"))
+            for key in used:
+                while key in bases:
+                    key = bases.pop(key)
+            for key in bases:
+                self._run("DELETE FROM catalogues WHERE key = ?", (key,))
+
+    def add_decision(self, event: Event, stored_items: str | None) -> bool:
+        return self.database.changes(
+            f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, ?1, ?2, version, ?3, ?4, ?5, ?6, ?7 "
+            "FROM state WHERE version = ?8 AND stored IS ?9 "
+            "AND (?7 IS NULL OR EXISTS (SELECT 1 FROM catalogues WHERE key = ?7))",
+            (
+                *stored(event),
+                _layout.digest(event.id),
+                event.request.get("catalogue"),
+                event.version,
+                stored_items,
+            ),
         )
 
     def add_reward(self, event: Event, time: float) -> bool:
         decision, reward, taken = event.number, event.reward, event.taken
+        places = json.dumps(event.rewards) if event.rewards else None
         return self.database.changes(
-            "INSERT OR IGNORE INTO rewards SELECT NULL, d.number, ?, ?, ?, ? "
+            "INSERT OR IGNORE INTO rewards SELECT NULL, d.number, ?, ?, ?, ?, ? "
             "FROM state, decisions d WHERE d.number = ? AND d.number > closed_through",
-            (time, reward, taken, checksum_of(decision, reward, taken), decision),
+            (time, reward, taken, checksum_of(decision, reward, taken, places), places, decision),
         )
 
     def find(self, id: str) -> Event | None:

@@ -6,17 +6,19 @@ import os
 from ivbandit._database import Database
 
 _APPLICATION = 0x49564244  # "IVBD"
-_VERSION = 2
+_VERSION = 3
 _DIGEST_BYTES = 16
 _TABLES = {
     "state": "reward_window REAL, default_reward REAL, version INTEGER, draft TEXT, "
-    "learnt_through INTEGER, closed_through INTEGER, seed INTEGER, pruned_through INTEGER",
+    "learnt_through INTEGER, closed_through INTEGER, seed INTEGER, pruned_through INTEGER, "
+    "stored TEXT",
     "parts": "version INTEGER, draft TEXT, part INTEGER, bytes BLOB, "
     "PRIMARY KEY (version, draft, part)",
     "decisions": "number INTEGER PRIMARY KEY, id TEXT, time REAL, version INTEGER, request TEXT, "
-    "draw BLOB, checksum INTEGER, digest BLOB NOT NULL UNIQUE",
+    "draw BLOB, checksum INTEGER, digest BLOB NOT NULL UNIQUE, catalogue TEXT",
     "rewards": "number INTEGER PRIMARY KEY AUTOINCREMENT, decision INTEGER NOT NULL UNIQUE, "
-    "time REAL, reward REAL, taken INTEGER, checksum INTEGER",
+    "time REAL, reward REAL, taken INTEGER, checksum INTEGER, places TEXT",
+    "catalogues": "key TEXT PRIMARY KEY, base TEXT, stale INTEGER, changes TEXT",
     "counts": "name TEXT PRIMARY KEY, count INTEGER",
     "damaged": "decision INTEGER PRIMARY KEY",
 }
@@ -41,11 +43,26 @@ def create(
     for name in _TABLES:
         _add_table(database, name)
     state = reward_window, default_reward, _stored(seed)
-    database.run("INSERT INTO state VALUES (?, ?, 0, '', 0, 0, ?, 0)", state)
+    database.run("INSERT INTO state VALUES (?, ?, 0, '', 0, 0, ?, 0, NULL)", state)
+
+
+def is_current(database: Database) -> bool:
+    return version_of(database) == _VERSION
 
 
 def migrate(database: Database) -> None:
-    """From version 1, within a transaction."""
+    """Within a transaction."""
+    if version_of(database) == 1:
+        _from_version_1(database)
+    else:
+        database.run("ALTER TABLE decisions ADD catalogue TEXT")
+    database.run("ALTER TABLE state ADD stored TEXT")
+    database.run("ALTER TABLE rewards ADD places TEXT")
+    _add_table(database, "catalogues")
+    database.stamp(_APPLICATION, _VERSION)
+
+
+def _from_version_1(database: Database) -> None:
     for table, column in (("state", "seed"), ("state", "pruned_through"), ("rewards", "checksum")):
         database.run(f"ALTER TABLE {table} ADD {column} INTEGER")
     database.run("UPDATE state SET seed = ?, pruned_through = 0", (_stored(None),))
@@ -53,9 +70,8 @@ def migrate(database: Database) -> None:
     for name in ("decisions", "damaged"):
         _add_table(database, name)
     database.define("digest", digest)
-    database.run("INSERT INTO decisions SELECT *, NULL, digest(CAST(id AS BLOB)) FROM old")
+    database.run("INSERT INTO decisions SELECT *, NULL, digest(CAST(id AS BLOB)), NULL FROM old")
     database.run("DROP TABLE old")
-    database.stamp(_APPLICATION, _VERSION)
 
 
 def _add_table(database: Database, name: str) -> None:

@@ -27,9 +27,11 @@ inline PartSums weighed_part(PartSums closed, const PartSums* since, const Vecto
   closed.squares = noise * of_level.tempered(form, level, execution);
 
   const double drift = (P > 1 ? of_rest : of_level).drift * kTensorTuning.category;
-  const Vector kept = (1 + drift / noise * closed.level_weights.array()).inverse();
-  closed.level_weights.array() *= kept.array();
-  closed.level_sums.array() *= kept.array();
+  for (auto& [key, own] : closed.levels) {
+    const double kept = 1 / (1 + drift / noise * own.weight);
+    own.weight *= kept;
+    own.sum *= kept;
+  }
   return closed;
 }
 
@@ -52,7 +54,7 @@ IVBANDIT_INLINE void plan_weighing(const RowSums& closed, const RowSums& since,
                        posterior.keyed.own_parts.at(arm.first).noise, steps.execution());
     });
   }
-  if (!(closed.pooled.rows > 0)) return;
+  if (closed.pooled.is_empty()) return;
   const Index P = features.pairs();
   steps.then(kFactors * P * P * P, [&, P] {
     Vector shared(P);

@@ -14,7 +14,6 @@ namespace ivbandit::detail {
 // Arms without a part of their own have s = 0, and so has a log, whose sums may be null.
 // The residuals are kept up to date, and the effects join the fit's tallies.
 void fit_levels(const RowDesign& design, const RowSums& older, const PartSums* logged,
-                const Vector& weights, double shared_variance, Vector& residuals,
-                Posterior& posterior, ModelFit& fit);
+                const Vector& weights, Vector& residuals, Posterior& posterior, ModelFit& fit);
 
 }  // namespace ivbandit::detail

@@ -19,7 +19,9 @@ inline FirstStageRows first_stage_of(const Log& log, const TensorFeatures& featu
   rows.treatments = log.actions_taken.matrix();
   rows.instruments = log.instruments.matrix();
   std::vector<Index> dense;
-  for (const RobustColumn& column : features.context.columns().dense) dense.push_back(column.index);
+  for (const RobustColumn& column : features.context.columns().dense) {
+    if (!is_keyed(column.index)) dense.push_back(column.index);
+  }
   if (!dense.empty()) rows.controls = log.contexts.matrix()(Eigen::indexing::all, dense);
   return rows;
 }
@@ -67,7 +69,7 @@ IVBANDIT_INLINE double lead_of_logarithm(const RewardRows& rows, const Catalogue
                                          const TensorFeatures& features,
                                          const Execution& execution) {
   const Picks all = Picks().run(0, rows.size());
-  PastRounds past{rows.shown(all), catalogue.rows(rows.keys(all)), Vector(rows.size()), {}};
+  PastRounds past{rows.shown(all), catalogue.rows(rows.versions(all)), Vector(rows.size()), {}};
   Vector counts(rows.size());
   Vector within(rows.size());
   for (const Index i : all) {
@@ -81,10 +83,13 @@ IVBANDIT_INLINE double lead_of_logarithm(const RewardRows& rows, const Catalogue
 
 IVBANDIT_INLINE RowSums sums_of(const ControlledFit& fit, const TensorFeaturesPtr& features,
                                 Index rows) {
-  return {features,
-          {},
-          {fit.information, static_cast<double>(rows), 0, fit.precisions,
-           fit.precisions.cwiseProduct(fit.effects)}};
+  RowSums sums{features, {}, {fit.information, static_cast<double>(rows)}};
+  for (Index l = 0; l < fit.precisions.size(); ++l) {
+    if (fit.precisions[l] > 0)
+      sums.pooled.levels[features->levels()[l]] = {fit.precisions[l],
+                                                   fit.precisions[l] * fit.effects[l]};
+  }
+  return sums;
 }
 
 }  // namespace ivbandit::detail

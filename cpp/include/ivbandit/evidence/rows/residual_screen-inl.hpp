@@ -24,7 +24,7 @@ class ResidualCells {
                        std::max(posterior.noise_of(part), posterior.noise));
     group_count_ = std::clamp<Index>(length(arms), 1, kGroups);
     for (Index i = 0; i < rows.size(); ++i) {
-      const auto found = arms.find(rows.key(i));
+      const auto found = arms.find(catalogue.arm_of(rows.version(i)));
       const auto [group, noise] =
           found != arms.end() ? found->second : std::pair(Index{0}, posterior.noise);
       groups_[i] = static_cast<std::uint16_t>(group);
@@ -34,25 +34,27 @@ class ResidualCells {
     const double excess = std::max((sums_.row(1).square() / sums_.row(0)).mean(), 1.0);
     sums_ /= excess;
     unit_ = 1 / sums_.row(0).mean();
-    const auto bin = [&](const RobustColumn& column, const auto& row) {
+    const auto bin = [&](const RobustColumn& column, const auto& value_in) {
       Codes& bins = bins_.emplace_back(rows.size());
       for (Index i = 0; i < rows.size(); ++i) {
-        const double rank = column.rank(column.read(row(i)[column.index]));
+        const double rank = column.rank(column.read(value_in(i)));
         bins[i] = static_cast<std::uint16_t>(std::clamp((rank + 1) / 2 * kBins, 0.0, kBins - 1.0));
       }
     };
     for (const RobustColumn& column : posterior.tensor->context.columns().dense)
-      bin(column, [&](Index i) { return rows.shown(i); });
+      bin(column, [&](Index i) { return rows.cell(i, column.index); });
 
     for (const RobustColumn& column : posterior.tensor->action.columns().dense)
-      bin(column, [&](Index i) { return catalogue[rows.key(i)]; });
+      bin(column, [&](Index i) {
+        return posterior.tensor->action.columns().cell(catalogue[rows.version(i)], column.index);
+      });
     // The score is one more column, in which a wrong link or a hinge shows at once.
     std::vector<double> sorted;
     for (const Index i : spread_rows(scores.size(), kTensorTuning.slope_rows))
       sorted.push_back(scores[i]);
     std::sort(sorted.begin(), sorted.end());
     if (posterior.tensor->pairs() > 1 && sorted.back() > sorted.front() + Variance::kLeast)
-      bin(RobustColumn::of(0, sorted), [&](Index i) { return &scores[i]; });
+      bin(RobustColumn::of(0, sorted), [&](Index i) { return scores[i]; });
   }
 
   // Those of the context come first.

@@ -14,7 +14,7 @@ inline Vector scores_of(const RewardRows& rows, const RowRecord& record, const P
   const RowDesign design(rows, rows.size(), record.catalogue(), posterior.tensor,
                          posterior.keyed.own_keys(), steps);
   steps.run(execution);
-  return design.smooth_scores(posterior) + design.level_scores(posterior);
+  return design.smooth_scores(posterior) + design.side_scores(posterior);
 }
 
 // The weight of the older rows that each anchor stands for.
@@ -32,8 +32,9 @@ struct AnchorDesign {
   AnchorDesign(const RowRecord& record, const TensorFeatures& features) {
     const Picks all = Picks().run(0, record.anchors().size());
     const RowMatrix shown = record.anchors().shown(all);
-    pairs = features.paired(features.context(shown),
-                            features.action(record.catalogue().rows(record.anchors().keys(all))));
+    pairs =
+        features.paired(features.context(shown),
+                        features.action(record.catalogue().rows(record.anchors().versions(all))));
     levels = (shown(Eigen::indexing::all, features.levels()).array() != 0).cast<double>();
   }
 };
@@ -74,8 +75,12 @@ inline Belief belief_in_logs(const PartSums& logged, const AnchorDesign& design,
     Matrix followed = inner_products(F, levels, execution);
     solve_definite(L, followed);
     add_product(F, followed, levels, -1);
-    const Vector units =
-        (weights.array() > 0).select(logged.level_weights.cwiseSqrt().cwiseQuotient(weights), 0);
+    Vector units = Vector::Zero(weights.size());
+    for (Index l = 0; l < units.size(); ++l) {
+      const auto found = logged.levels.find(posterior.tensor->levels()[l]);
+      if (found != logged.levels.end() && weights[l] > 0)
+        units[l] = std::sqrt(found->second.weight) / weights[l];
+    }
     belief.loadings = side_by_side(belief.loadings, levels * units.asDiagonal());
     belief.targets.conservativeResizeLike(Vector::Zero(belief.loadings.cols()));
   }
@@ -97,7 +102,9 @@ IVBANDIT_INLINE Belief belief_of(const RowRecord& record, const Posterior& poste
                             scores.head(anchors), posterior, true, execution);
   }
   const Picks all = Picks().run(0, rows.size());
-  belief.points = side_by_side(rows.shown(all), record.catalogue().rows(rows.keys(all)));
+  belief.points = side_by_side(
+      rows.shown(all).leftCols(record.inputs().round_columns()),
+      record.catalogue().rows(rows.versions(all)).leftCols(record.inputs().arm_columns()));
   belief.means.resize(rows.size());
   belief.roots = belief.surprises = Vector::Zero(rows.size());
   const Vector shares = shares_of_anchors(record);
@@ -122,19 +129,22 @@ IVBANDIT_INLINE RelinkedSums::RelinkedSums(const RowRecord& record, const Poster
   // Effects of the levels are small, so one factor turns them into the new scores.
   const double factor = posterior.slope(0) / next.slope(score_near(next, posterior.mean(0)));
   Posterior scaled = posterior;
-  scaled.keyed.levels.means *= factor;
-  for (auto& [key, part] : scaled.keyed.own_parts) part.levels.means *= factor;
+  scaled.theta = {};
+  scaled.keyed.levels.scale(factor);
+  for (auto& [key, part] : scaled.keyed.own_parts) part.levels.scale(factor);
 
   if (record.logged().features) {
     const AnchorDesign design(record, *posterior.tensor);
+    Vector effects(design.levels.cols());
+    for (Index l = 0; l < effects.size(); ++l)
+      effects[l] = scaled.keyed.levels.sum({&posterior.tensor->levels()[l], 1}, 0).mean;
     logged = record.logged();
     logged.pooled.squares =
         belief_in_logs(logged.pooled, design, scores, posterior, false, execution)
             .form(
                 next, [&](Index /*first*/, Index /*count*/) { return design.pairs; },
-                product(design.levels, scaled.keyed.levels.means), execution);
-    logged.pooled.level_weights /= factor * factor;
-    logged.pooled.level_sums /= factor;
+                product(design.levels, effects), execution);
+    logged.pooled.scale_levels(1 / (factor * factor), 1 / factor);
   }
   if (!record.has_older()) return;
   const Vector shares = shares_of_anchors(record);
@@ -142,16 +152,14 @@ IVBANDIT_INLINE RelinkedSums::RelinkedSums(const RowRecord& record, const Poster
   WorkingRows working;
   working.weights = working.targets = working.within = shares;
   for (Index i = 0; i < scores.size(); ++i) {
-    rows.append(record.anchors().points().row(i), {shares[i]});  // Of these only the count is read.
+    rows.append(record.anchors(), i, {shares[i]});  // Of these only the count is read.
     const double score = working.targets[i] = score_near(next, posterior.mean(scores[i]));
     working.weights[i] *= std::pow(next.slope(score), 2) / next.variance(score);
     working.within[i] *= posterior.noise * posterior.variance(scores[i]) / next.variance(score);
   }
   Steps steps;
-  const RowDesign design(
-      rows, rows.size(), record.catalogue(),
-      features->levels() == posterior.tensor->levels() ? features : posterior.tensor,
-      posterior.keyed.own_keys(), steps);
+  const RowDesign design(rows, rows.size(), record.catalogue(), features,
+                         posterior.keyed.own_keys(), steps);
   const RowSums none;
   steps.then([&] { design.plan_summary(scaled, working, working.targets, none, older); });
   steps.run(execution);

@@ -30,30 +30,70 @@ IVBANDIT_INLINE RowDesign::RowDesign(const RewardRows& rows, Index count,
                                      const Catalogue& catalogue, TensorFeaturesPtr features,
                                      const std::set<ArmKey>& with_own_parts, Steps& steps)
     : rows_(rows),
+      catalogue_(catalogue),
       count_(count),
       features_(std::move(features)),
       steps_(steps),
-      by_level_(features_->levels().size()) {
+      arms_(count) {
+  std::vector<Index> levels;
   for (Index i = 0; i < count; ++i) {
-    Part& part = with_own_parts.count(rows.key(i)) > 0 ? own_[rows.key(i)] : pooled_;
+    const ArmKey key = arms_[i] = catalogue.arm_of(rows.version(i));
+    Part& part = with_own_parts.count(key) > 0 ? own_[key] : pooled_;
     if (part.empty() || length(part.back().rows) == kRowsABlock) part.emplace_back();
     part.back().rows.push_back(i);
-    for (Index l = 0; l < length(by_level_); ++l) {
-      if (rows.shown(i)[features_->levels()[l]] != 0) by_level_[l].push_back(i);
-    }
+    levels.clear();
+    features_->context.columns().find_levels(rows.fixed(i), rows.pairs(i), levels);
+    for (const Index level : levels) by_level_[level].push_back(i);
   }
   const Index cost = features_->context.cost();
   for (auto& [key, part] : own_) {
     for (Block& block : part)
       steps.then(length(block.rows) * cost,
                  [&] { block.design = features_->context(rows.shown(block.rows)); });
+    if (is_named(key) && features_->reads_actions())
+      steps.then(features_->action.cost(), [this, key = key] { find_moves(key, own_.at(key)); });
   }
   for (Block& block : pooled_) {
     steps.then(length(block.rows) * (cost + features_->action.cost()), [&] {
-      block.design = features_->paired(features_->context(rows.shown(block.rows)),
-                                       features_->action(catalogue.rows(rows.keys(block.rows))));
+      block.design =
+          features_->paired(features_->context(rows.shown(block.rows)),
+                            features_->action(catalogue.rows(rows.versions(block.rows))));
     });
   }
+}
+
+IVBANDIT_INLINE void RowDesign::find_moves(ArmKey key, const Part& part) {
+  Centre& centre = centres_[key];
+  const ArmKey first = rows_.version(part[0].rows[0]);
+  bool moves = false;
+  for (const Block& block : part) {
+    for (const Index i : block.rows) {
+      centre.rows += rows_.rewards(i).count;
+      moves = moves || rows_.version(i) != first;
+    }
+  }
+  centre.action = features_->action(catalogue_[first]).transpose();
+  if (!moves) return;
+  std::vector<Matrix> actions;
+  centre.action.setZero();
+  for (const Block& block : part) {
+    const Matrix& Psi =
+        actions.emplace_back(features_->action(catalogue_.rows(rows_.versions(block.rows))));
+    for (Index k = 0; k < Psi.rows(); ++k)
+      centre.action += rows_.rewards(block.rows[k]).count / centre.rows * Psi.row(k).transpose();
+  }
+  for (Index b = 0; b < length(part); ++b) {
+    actions[b].rowwise() -= centre.action.transpose();
+    moves_.push_back({part[b].rows, features_->paired(part[b].design, actions[b])});
+  }
+}
+
+IVBANDIT_INLINE Vector RowDesign::action_of(ArmKey key, const Vector& first,
+                                            double older_rows) const {
+  const auto found = centres_.find(key);
+  if (found == centres_.end()) return first;
+  const auto& [action, rows] = found->second;
+  return action + older_rows / (older_rows + rows) * (first - action);
 }
 
 IVBANDIT_INLINE Vector RowDesign::smooth_scores(const Posterior& posterior) const {
@@ -62,14 +102,35 @@ IVBANDIT_INLINE Vector RowDesign::smooth_scores(const Posterior& posterior) cons
     for (const Block& block : part) result(block.rows) = product(block.design, coefficients).col(0);
   };
   write(pooled_, posterior.theta);
-  for (const auto& [key, part] : own_) write(part, posterior.keyed.own_parts.at(key).mean);
+  for (const auto& [key, part] : own_) {
+    const OwnPart& own = posterior.keyed.own_parts.at(key);
+    write(part, own.action.size() == 0 || centres_.count(key) == 0
+                    ? own.mean
+                    : Vector(own.mean + features_->lowered(posterior.theta,
+                                                           centres_.at(key).action - own.action)));
+  }
   return result;
 }
 
-IVBANDIT_INLINE Vector RowDesign::level_scores(const Posterior& posterior) const {
+IVBANDIT_INLINE Vector RowDesign::side_scores(const Posterior& posterior) const {
   Vector result = Vector::Zero(count_);
-  for (Index l = 0; l < length(by_level_); ++l) {
-    for (const Index i : by_level_[l]) result[i] += effect(posterior, l, i);
+  for (const Block& block : moves_) {
+    if (has_theta(posterior)) result(block.rows) = product(block.design, posterior.theta).col(0);
+  }
+  for (const auto& [level, rows] : by_level_) {
+    for (const Index i : rows) result[i] += effect(posterior, level, i);
+  }
+  return result;
+}
+
+IVBANDIT_INLINE Vector RowDesign::drift_scores(const Posterior& posterior) const {
+  Vector result = Vector::Zero(count_);
+  for (const auto& [key, centre] : centres_) {
+    if (!has_theta(posterior)) break;
+    const Vector first = features_->action(catalogue_[catalogue_.first_version(key)]).transpose();
+    const Vector drift = features_->lowered(posterior.theta, centre.action - first);
+    for (const Block& block : own_.at(key))
+      result(block.rows) = product(block.design, drift).col(0);
   }
   return result;
 }
@@ -81,13 +142,16 @@ IVBANDIT_INLINE void RowDesign::plan_sums(const WorkingRows& working, const RowS
     steps_.then(Steps::kTouch * arm.second.squares.size(), [&] { sums.own.insert(arm); });
   steps_.then([&] {
     plan_part(pooled_, features_->pairs(), working, sums.pooled);
+    plan_part(moves_, features_->pairs(), working, sums.pooled);
     for (const auto& [key, part] : own_) plan_part(part, features_->size(), working, sums.own[key]);
   });
 }
 
 IVBANDIT_INLINE void RowDesign::set_targets(const Vector& weights, const Vector& targets,
+                                            const Vector& drifts, const Posterior& posterior,
                                             const RowSums& older, RowSums& sums) const {
-  const Vector weighted = weights.cwiseProduct(targets);
+  const Vector shifted = targets - drifts;
+  const Vector weighted = weights.cwiseProduct(shifted);
   const auto set = [&](const Part& part, const PartSums* before, Matrix& squares) {
     const Index p = squares.rows() - 1;
     squares.col(p).setZero();
@@ -95,7 +159,7 @@ IVBANDIT_INLINE void RowDesign::set_targets(const Vector& weights, const Vector&
     for (const Block& block : part) {
       const Vector ours = weighted(block.rows);
       add_inner_products(block.design, ours, squares.col(p).head(p));
-      squares(p, p) += ours.dot(Vector(targets(block.rows)));
+      squares(p, p) += ours.dot(Vector(shifted(block.rows)));
     }
     squares.row(p).head(p) = squares.col(p).head(p);
   };
@@ -104,28 +168,48 @@ IVBANDIT_INLINE void RowDesign::set_targets(const Vector& weights, const Vector&
     const auto before = older.own.find(key);
     set(part, before == older.own.end() ? nullptr : &before->second, sums.own.at(key).squares);
   }
+  if (moves_.empty()) return;
+  // The own parts have the residuals' squares, so the moves add only what another theta would
+  // change of them.
+  const Index P = features_->pairs();
+  Matrix& squares = sums.pooled.squares;
+  const Vector residuals =
+      has_theta(posterior) ? Vector(targets - smooth_scores(posterior)) : targets;
+  for (const Block& block : moves_) {
+    const Vector left = residuals(block.rows);
+    const Vector within =
+        has_theta(posterior) ? Vector(left + product(block.design, posterior.theta).col(0)) : left;
+    const Vector own_weights = weights(block.rows);
+    add_inner_products(block.design, Vector(own_weights.cwiseProduct(within)),
+                       squares.col(P).head(P));
+    squares(P, P) += own_weights.dot(within.cwiseAbs2() - left.cwiseAbs2());
+  }
+  squares.row(P).head(P) = squares.col(P).head(P);
 }
 
 IVBANDIT_INLINE void RowDesign::plan_summary(const Posterior& posterior, const RowSums& older,
                                              RowSums& sums) const {
-  const Vector scores = smooth_scores(posterior) + level_scores(posterior);
+  const Vector scores = smooth_scores(posterior) + side_scores(posterior);
   plan_summary(posterior, {rows_, posterior, scores}, scores, older, sums);
 }
 
 IVBANDIT_INLINE void RowDesign::plan_summary(const Posterior& posterior, WorkingRows rows,
                                              const Vector& scores, const RowSums& older,
                                              RowSums& sums) const {
-  const Vector levels = level_scores(posterior);
+  const Vector sides = side_scores(posterior);
   const auto working = std::make_shared<const WorkingRows>(std::move(rows));
   plan_sums(*working, older, sums);
-  steps_.then(cost_of_pass(), [this, levels, scores, working, &posterior, &older, &sums] {
-    set_targets(working->weights, working->targets - levels, older, sums);
-    for (Index l = 0; l < length(by_level_); ++l) {
-      for (const Index i : by_level_[l]) {
-        PartSums& to = own_.count(rows_.key(i)) > 0 ? sums.own.at(rows_.key(i)) : sums.pooled;
-        to.level_weights[l] += working->weights[i];
-        to.level_sums[l] +=
-            working->weights[i] * (working->targets[i] - scores[i] + effect(posterior, l, i));
+  steps_.then(cost_of_pass(), [this, sides, scores, working, &posterior, &older, &sums] {
+    set_targets(working->weights, working->targets - sides, drift_scores(posterior), posterior,
+                older, sums);
+    for (const auto& [level, rows] : by_level_) {
+      for (const Index i : rows) {
+        LevelSum& to =
+            (own_.count(arms_[i]) > 0 ? sums.own.at(arms_[i]) : sums.pooled).levels[level];
+        to.weight += working->weights[i];
+        to.sum +=
+            working->weights[i] * (working->targets[i] - scores[i] + effect(posterior, level, i));
+        to.age = 0;
       }
     }
   });
@@ -137,7 +221,7 @@ IVBANDIT_INLINE void RowDesign::plan_part(const Part& part, Index p, const Worki
     const Index n = length(block.rows);
     steps_.then((n / 2 + Steps::kTouch) * p * p + Steps::kTouch * n * p, [this, p, &part, &block,
                                                                           &working, &to] {
-      if (to.squares.size() == 0) to = PartSums::none(p, length(by_level_));
+      if (to.squares.size() == 0) to = PartSums::none(p);
       const Vector roots = working.weights(block.rows).cwiseSqrt();
       auto squares = to.squares.topLeftCorner(p, p);
       if ((roots.array() == 1).all()) {
@@ -146,6 +230,7 @@ IVBANDIT_INLINE void RowDesign::plan_part(const Part& part, Index p, const Worki
         add_lower_products(roots.asDiagonal() * block.design, squares, steps_.execution());
       }
       for (const Index i : block.rows) {
+        if (&part == &moves_) break;  // Own parts count these rows.
         to.rows += rows_.rewards(i).count;
         to.within += working.within[i];
       }

@@ -20,6 +20,9 @@ struct WorkingRows {
   WorkingRows(const RewardRows& rows, const Response& units, const Vector& scores);
 };
 
+// An item's features may change from row to row. Its own part then sees its rows at the mean of
+// their psi, and the moves around that mean are a regression on theta alone, as in the within
+// estimator of a panel.
 class RowDesign {
  public:
   // Of the first `count` rows, and ready once the steps that it plans have been taken. All that its
@@ -33,23 +36,37 @@ class RowDesign {
   Index cost_of_pass() const { return Steps::kTouch * count_ * features_->size(); }
   Index size() const { return count_; }
   const RewardRows& rows() const { return rows_; }
-  const std::vector<Index>& rows_of_level(Index level) const { return by_level_[level]; }
+  ArmKey arm(Index i) const { return arms_[i]; }
+  const std::map<Index, std::vector<Index>>& rows_by_level() const { return by_level_; }
+  Span<Index> rows_of_level(Index level) const {
+    const auto found = by_level_.find(level);
+    return found == by_level_.end() ? Span<Index>() : Span<Index>(found->second);
+  }
 
-  // The scores, but for the levels. The posterior must have these features and own parts.
+  // The psi that stands for these rows of an arm, and for so many older ones at `first`.
+  Vector action_of(ArmKey key, const Vector& first, double older_rows) const;
+
+  // A score is the sum of these two. The posterior must have these features and own parts.
   Vector smooth_scores(const Posterior& posterior) const;
-  Vector level_scores(const Posterior& posterior) const;
+  // Of the levels and the moves.
+  Vector side_scores(const Posterior& posterior) const;
+  bool has_sides() const { return !by_level_.empty() || !moves_.empty(); }
 
   // That of a level in row i.
   double effect(const Posterior& posterior, Index level, Index i) const {
-    const OwnPart* part = posterior.keyed.own_part(rows_.key(i));
-    return posterior.keyed.levels.means[level] + (part != nullptr ? part->levels.means[level] : 0);
+    const OwnPart* part = posterior.keyed.own_part(arms_[i]);
+    return posterior.keyed.levels.sum({&level, 1}, 0).mean +
+           (part != nullptr ? part->levels.sum({&level, 1}, 0).mean : 0);
   }
 
   // sums = older, and these rows with their weights. They need set_targets, and these rows say
   // nothing of the levels.
   void plan_sums(const WorkingRows& working, const RowSums& older, RowSums& sums) const;
-  void set_targets(const Vector& weights, const Vector& targets, const RowSums& older,
-                   RowSums& sums) const;
+  // The targets leave out the side scores at this posterior.
+  void set_targets(const Vector& weights, const Vector& targets, const Posterior& posterior,
+                   const RowSums& older, RowSums& sums) const {
+    set_targets(weights, targets, Vector::Zero(count_), posterior, older, sums);
+  }
 
   // sums = older, and all that these rows say at this posterior.
   void plan_summary(const Posterior& posterior, const RowSums& older, RowSums& sums) const;
@@ -67,15 +84,32 @@ class RowDesign {
   };
   using Part = std::vector<Block>;
 
+  // The mean psi of an item's rows, and their weight.
+  struct Centre {
+    Vector action;
+    double rows = 0;
+  };
+
+  void find_moves(ArmKey key, const Part& part);
+  bool has_theta(const Posterior& posterior) const {
+    return posterior.theta.size() == features_->pairs();
+  }
+  // What each item's rows score more at their centre than at its first version.
+  Vector drift_scores(const Posterior& posterior) const;
+  void set_targets(const Vector& weights, const Vector& targets, const Vector& drifts,
+                   const Posterior& posterior, const RowSums& older, RowSums& sums) const;
   void plan_part(const Part& part, Index p, const WorkingRows& working, PartSums& to) const;
 
   const RewardRows& rows_;
+  const Catalogue& catalogue_;
   Index count_;
   TensorFeaturesPtr features_;
   Steps& steps_;
   std::map<ArmKey, Part> own_;
-  Part pooled_;
-  std::vector<std::vector<Index>> by_level_;
+  Part pooled_, moves_;
+  std::map<ArmKey, Centre> centres_;
+  std::vector<ArmKey> arms_;
+  std::map<Index, std::vector<Index>> by_level_;
 };
 
 }  // namespace ivbandit::detail

@@ -23,10 +23,7 @@ IVBANDIT_INLINE void RowEvidence::add(const RewardedRound& round, Index arm, Pos
   record_.note_offers(round);
   record_.add(round, arm, round.reward, true);
   if (posterior.empty() || is_contradicted(posterior)) return;
-  const Span<double> instrument =
-      posterior.inputs.reads_instruments ? round.instrument(arm) : Span<double>();
-  const auto [error, noise, doubt] = reading_.update(
-      posterior, {round.context, MatrixView(round.actions[arm]), instrument, {}}, round.reward);
+  const auto [error, noise, doubt] = reading_.update(posterior, round.only(arm), round.reward);
   const double variance = noise + doubt;
   if (!record_.two_valued() && !round.probabilities.empty() &&
       round.probabilities[round.chosen] < kTensorTuning.long_shot &&
@@ -188,17 +185,24 @@ IVBANDIT_INLINE double RowEvidence::progress(const Posterior& posterior) const {
   const auto then = static_cast<double>(
       std::max<Index>(record_.since_change() - (record_.live_rewards() - fitted_at_), 0));
   // Lines follow each reward exactly, so their fits have little to add.
-  const bool is_exact =
-      posterior.is_linear() && then > tuning.doubtful_rows && !record_.describes_arms() &&
-      posterior.tensor && posterior.tensor->context.landmarks() == 0 &&
-      posterior.tensor->levels().empty() && !record_.closed().features && !tuning_.had_windfall;
+  const bool is_exact = posterior.is_linear() && then > tuning.doubtful_rows &&
+                        !record_.describes_arms() && posterior.tensor &&
+                        posterior.tensor->context.landmarks() == 0 &&
+                        posterior.tensor->levels().empty() && !record_.is_open() &&
+                        !record_.closed().features && !tuning_.had_windfall;
   const double paid =
       is_exact ? (tuning.most_growth - 1) * then
                : std::clamp(RowRefit::cost(posterior, std::min(static_cast<Index>(then),
                                                                record_.kept().size())) /
                                 tuning.earned_a_reward,
                             (tuning.least_growth - 1) * then, (tuning.most_growth - 1) * then);
-  const double wait = std::min(paid, record_.half_life() / tuning.fits_a_half_life);
+  double wait = std::min(paid, record_.half_life() / tuning.fits_a_half_life);
+  // Only a fit makes room for what is new.
+  if (record_.is_open()) wait = std::min(wait, static_cast<double>(tuning.most_rows));
+  const KeyedEffects& keyed = posterior.keyed;
+  if (keyed.most_own_parts > 0 && length(keyed.own_parts) >= keyed.most_own_parts &&
+      is_keyed(keyed.own_parts.rbegin()->first))
+    wait = 0;
   return static_cast<double>(record_.live_rewards() - fitted_at_) / std::max(wait, 1.0);
 }
 
@@ -244,17 +248,13 @@ IVBANDIT_INLINE std::optional<RowSums> RowEvidence::sums_of_past(const Log& log,
                                                                  const Execution& execution) {
   if (pilot.tensor->reads_actions()) return {};
   RewardRows rows(log.contexts.cols());
-  Tape point;
   for (Index i = 0; i < log.rewards.size(); ++i) {
     const PlayedRound round = round_of(log, i);
     const ArmKey key = round.actions.key(0);
-    if (!is_numbered(key)) return {};
+    if (!is_numbered(key) || round.pairs.size() > 0) return {};
     if (pilot.keyed.own_part(key) == nullptr)
       pilot.keyed.own_parts.emplace(key, pilot.prior_part(Vector::Ones(1)));
-    const auto number = static_cast<double>(key);
-    point.clear();
-    point.append(round.context, Span<double>(&number, 1));
-    rows.add({point.data(), point.size()}, log.rewards[i], 1);
+    rows.add(round.context, key, log.rewards[i], 1);
   }
   Steps steps;
   const Catalogue unread;

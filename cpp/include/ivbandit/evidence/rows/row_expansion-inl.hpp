@@ -31,10 +31,17 @@ IVBANDIT_INLINE Model RowExpansion::model(const Catalogue& catalogue) const {
     model.blocks[TensorBlocks::own(features_.context.group_of(i))].coefficients.push_back(i);
 
   const std::set<ArmKey> keys = posterior_.keyed.own_keys();
-  const Matrix psi = features_.reads_actions()
-                         ? features_.action(catalogue.rows({keys.begin(), keys.end()}))
-                         : Matrix(Matrix::Ones(length(keys), 1));
-  for (Index a = 0; a < psi.rows(); ++a) model.keyed.push_back({nullptr, 1, psi.row(a)});
+  const Matrix psi = features_.reads_actions() ? features_.action(catalogue.first_rows(keys))
+                                               : Matrix(Matrix::Ones(length(keys), 1));
+  for (auto& [key, part] : posterior_.keyed.own_parts) {
+    Vector action = psi.row(length(model.keyed));
+    if (is_named(key) && features_.reads_actions()) {
+      const auto older = older_.own.find(key);
+      part.action = action =
+          design_.action_of(key, action, older == older_.own.end() ? 0 : older->second.rows);
+    }
+    model.keyed.push_back({nullptr, 1, std::move(action)});
+  }
 
   model.sources.emplace_back();
   if (logged_ == nullptr) return model;  // No arm has a part of its own where there is a log.
@@ -77,9 +84,9 @@ IVBANDIT_INLINE void RowExpansion::plan(Model& model, bool has_moved, Steps& ste
 }
 
 IVBANDIT_INLINE void RowExpansion::write_sources(Model& model, bool has_moved) {
-  if (has_moved || !features_.levels().empty())
-    design_.set_targets(working_.weights, working_.targets - design_.level_scores(posterior_),
-                        older_, sums_);
+  if (has_moved || design_.has_sides())
+    design_.set_targets(working_.weights, working_.targets - design_.side_scores(posterior_),
+                        posterior_, older_, sums_);
   model.sources[0] = {sums_.pooled.squares, {}, 0, Variance::exactly(posterior_.noise)};
   auto source = model.keyed.begin();
   for (const auto& [key, part] : posterior_.keyed.own_parts) {
@@ -93,6 +100,7 @@ IVBANDIT_INLINE void RowExpansion::write_priors(const Model& model) {
   const auto prior = [&](Index block) { return model.blocks[block].variance.value; };
   posterior_.keyed.own_variances = model.prior_precision(true).cwiseInverse();
   posterior_.keyed.own_level_variance = prior(TensorBlocks::kOwnLevels);
+  posterior_.keyed.level_variance = prior(TensorBlocks::kSharedLevels);
   const auto of_context = [&](Index g) {
     return prior(TensorBlocks::shared(g, 0)) +
            (model.keyed.empty() ? 0 : prior(TensorBlocks::own(g)));
@@ -113,10 +121,9 @@ IVBANDIT_INLINE Move RowExpansion::measure(const Model& model, ModelFit& fit) {
     part.root = std::move(found++->root);
   }
   Vector residuals =
-      working_.targets - design_.smooth_scores(posterior_) - design_.level_scores(posterior_);
+      working_.targets - design_.smooth_scores(posterior_) - design_.side_scores(posterior_);
   const double before = residuals.cwiseAbs2().dot(working_.weights);
-  fit_levels(design_, older_, logged_, working_.weights,
-             model.blocks[TensorBlocks::kSharedLevels].variance.value, residuals, posterior_, fit);
+  fit_levels(design_, older_, logged_, working_.weights, residuals, posterior_, fit);
   measure_noise(fit, before - residuals.cwiseAbs2().dot(working_.weights));
   move_ = working_.targets - residuals - scores_;
   if (posterior_.is_linear()) return {};

@@ -9,16 +9,20 @@ IVBANDIT_INLINE void RowRecord::add(const PlayedRound& round, Index arm, double 
   if (live) newest_weight_ *= std::exp2(1 / half_life_);
   if (catalogue_.size() > 2 * most_rows() + limits::kNumberedArms) tidy_catalogue();
   for (Index a = 0; a < round.arms() && inputs_.dose(); ++a) doses_.extend(round.actions[a][0]);
-  kept_.add(point_of(round, arm), reward, newest_weight_);
+  add_row(round, arm, reward, newest_weight_, kept_);
   count(reward, newest_weight_);
 }
 
 IVBANDIT_INLINE void RowRecord::note_offers(const PlayedRound& round) {
   if (offers_seen_ == 0) {
     for (const Index a : spread_rows(round.arms(), kTensorTuning.first_offers))
-      catalogue_.add(inputs_, round, a);
+      catalogue_.add(inputs_, round, a, rewards_);
   }
-  catalogue_.add(inputs_, round, offers_seen_++ % round.arms());
+  catalogue_.add(inputs_, round, offers_seen_++ % round.arms(), rewards_);
+  const Index noted =
+      round.actions.has_items() ? std::min(kTensorTuning.offers_noted, round.arms()) : 0;
+  for (Index k = 0; k < noted; ++k)
+    catalogue_.note_offer(round.actions.key((rewards_ * noted + k) % round.arms()), rewards_);
 }
 
 IVBANDIT_INLINE void RowRecord::read_doses() {
@@ -39,7 +43,7 @@ IVBANDIT_INLINE void RowRecord::announce(const Log& log) {
   RewardRows rows(inputs_.round_columns());
   for (const Index i : spread_rows(n, kTensorTuning.sample_rows)) {
     if (!inputs_.dose() || doses_.contains(log.actions_taken(i, 0)))
-      rows.add(point_of(round_of(log, i), 0), log.rewards[i], 1);
+      add_row(round_of(log, i), 0, log.rewards[i], 1, rows);
   }
   add_anchors(rows, rows.size(), static_cast<double>(n));
   tidy_catalogue();
@@ -72,16 +76,15 @@ IVBANDIT_INLINE void RowRecord::replace_rows(Index count, RowSums sums) {
   add_anchors(kept_, count, sums.rows() - older_.rows());
   kept_ = kept_.picked(Picks().run(count, kept_.size() - count));
   older_ = std::move(sums);
+  older_.age_levels();
   closed_ = {};
   tidy_catalogue();
 }
 
 IVBANDIT_INLINE void RowRecord::close(RowSums sums) {
-  // Arms with features change together, so they are weighed together.
-  while (sums.features->reads_actions() && !sums.own.empty()) {
-    const ArmKey key = sums.own.begin()->first;
-    sums.pool(key, sums.features->action(catalogue_[key]).transpose());
-  }
+  // Arms that are nothing but their features change together, so they are weighed together.
+  while (sums.features->reads_actions() && !sums.own.empty() && !is_named(sums.own.begin()->first))
+    sums.pool(sums.own.begin()->first, catalogue_);
   replace_rows(kept_.size(), sums);
   closed_ = std::move(sums);
   closed_at_ = live_rewards();
@@ -97,7 +100,8 @@ IVBANDIT_INLINE void RowRecord::set_half_life(double half_life) {
 IVBANDIT_INLINE std::map<ArmKey, double> RowRecord::weights_by_arm() const {
   std::map<ArmKey, double> weights;
   for (const auto& [key, sums] : older_.own) weights[key] = sums.rows;
-  for (Index i = 0; i < kept_.size(); ++i) weights[kept_.key(i)] += kept_.rewards(i).count;
+  for (Index i = 0; i < kept_.size(); ++i)
+    weights[catalogue_.arm_of(kept_.version(i))] += kept_.rewards(i).count;
   return weights;
 }
 
@@ -115,26 +119,26 @@ IVBANDIT_INLINE void RowRecord::plan_carry(const RowSums& sums, const TensorFeat
   if (!sums.features || sums.features == features) return sums.plan_copy(result, steps);
   const Picks all = Picks().run(0, anchors_.size());
   sums.plan_carry(features, anchors_.shown(all),
-                  sums.pooled.rows > 0 ? catalogue_.rows(anchors_.keys(all)) : RowMatrix(), result,
-                  steps);
+                  sums.pooled.is_empty() ? RowMatrix() : catalogue_.rows(anchors_.versions(all)),
+                  result, steps);
 }
 
 IVBANDIT_INLINE Index RowRecord::most_rows() const {
   const Index affordable = std::min(
       kTensorTuning.most_rows,
       kTensorTuning.most_numbers /
-          (1 + inputs_.round_columns() + (catalogue_.all_numbered() ? 0 : inputs_.arm_columns())));
+          (1 + inputs_.round_columns() + (catalogue_.has_features() ? inputs_.arm_columns() : 0)));
   return static_cast<Index>(std::max(
       std::min(static_cast<double>(affordable), kTensorTuning.kept_half_lives * half_life_),
       kTensorTuning.least_rows));
 }
 
-IVBANDIT_INLINE Span<double> RowRecord::point_of(const PlayedRound& round, Index arm) {
-  const auto key = static_cast<double>(catalogue_.add(inputs_, round, arm));
+IVBANDIT_INLINE void RowRecord::add_row(const PlayedRound& round, Index arm, double reward,
+                                        double weight, RewardRows& rows) {
   point_.clear();
   inputs_.append_round(round, point_);
-  point_.append(Span<double>(&key, 1));
-  return {point_.data(), point_.size()};
+  rows.add({point_.data(), point_.size()}, catalogue_.add(inputs_, round, arm, rewards_), reward,
+           weight);
 }
 
 IVBANDIT_INLINE void RowRecord::add_anchors(const RewardRows& rows, Index first_rows,
@@ -147,10 +151,12 @@ IVBANDIT_INLINE void RowRecord::add_anchors(const RewardRows& rows, Index first_
 }
 
 IVBANDIT_INLINE void RowRecord::tidy_catalogue() {
-  std::set<ArmKey> in_use;
-  for (const auto& [key, weight] : weights_by_arm()) in_use.insert(key);
-  for (Index i = 0; i < anchors_.size(); ++i) in_use.insert(anchors_.key(i));
-  catalogue_.keep_only(in_use);
+  std::set<ArmKey> versions, summed;
+  for (const RewardRows* rows : {&kept_, &anchors_}) {
+    for (Index i = 0; i < rows->size(); ++i) versions.insert(rows->version(i));
+  }
+  for (const auto& [key, sums] : older_.own) summed.insert(key);
+  catalogue_.keep_only(std::move(versions), std::move(summed));
   offers_seen_ = 0;
 }
 

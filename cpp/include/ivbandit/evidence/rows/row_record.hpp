@@ -47,7 +47,9 @@ class RowRecord {
   void add_sums(const TensorFeaturesPtr& features, const RowSums& sums, const RewardTally& rewards);
   void catch_up();
 
-  bool full() const { return kept_.size() >= most_rows(); }
+  bool full() const {
+    return kept_.size() >= most_rows() || kept_.pair_cells() >= kTensorTuning.most_numbers;
+  }
 
   // Drops the oldest rows, for sums that hold them as well as all that the older sums hold.
   void replace_rows(Index count, RowSums sums);
@@ -87,7 +89,11 @@ class RowRecord {
   bool has_older() const { return older_.features != nullptr; }
   bool has_log() const { return logged_rewards_ > 0; }
   // Whether arms are known by their actions' columns, rather than by their numbers alone.
-  bool describes_arms() const { return has_log() || !catalogue_.all_numbered(); }
+  bool describes_arms() const { return has_log() || catalogue_.has_features(); }
+  // Whether fields, categories or items may come and go.
+  bool is_open() const {
+    return inputs_.layout.has_records || catalogue_.has_names() || kept_.pair_cells() > 0;
+  }
   const DoseRange& doses() const { return doses_; }
   const RewardSigns& signs() const { return all_.signs; }
   Index live_rewards() const { return rewards_ - logged_rewards_; }
@@ -102,8 +108,8 @@ class RowRecord {
   // Refits read every kept row, and come often under a half-life. So then fewer are kept.
   Index most_rows() const;
 
-  // [what the round showed, the arm's key], until the next call. The arm joins the catalogue.
-  Span<double> point_of(const PlayedRound& round, Index arm);
+  // The arm joins the catalogue.
+  void add_row(const PlayedRound& round, Index arm, double reward, double weight, RewardRows& rows);
 
   void count(double reward, double weight) {
     all_.add(reward, weight);

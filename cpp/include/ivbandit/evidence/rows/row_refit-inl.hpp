@@ -26,11 +26,14 @@ IVBANDIT_INLINE RowRefit::RowRefit(const RowRecord& record, const Posterior& las
   const bool is_whole = tuning.variances.are_all_on();
   is_novel_ =
       !last.empty() && !(is_whole && record.complete()) && sees_novelty(record, *last.tensor);
+  // A new column gets the trial that the first ones had.
+  const bool starts_over =
+      tuning.had_windfall || (is_novel_ && sees_new_column(record, *last.tensor));
   // More of a log may follow, and be summed in these features. So only live rewards switch off.
-  weighs_ = !reads_log && !is_draft && !tuning.had_windfall && is_weighing_due();
-  if (weighs_ || tuning.had_windfall) tuning_.weighed_at = record.live_rewards();
+  weighs_ = !reads_log && !is_draft && !starts_over && is_weighing_due();
+  if (weighs_ || starts_over) tuning_.weighed_at = record.live_rewards();
 
-  if (!is_whole && (reads_log || is_contradicted_ || tuning.had_windfall)) {
+  if (!is_whole && (reads_log || is_contradicted_ || starts_over)) {
     has_revived_ = true;
     tuning_.variances.turn_blocks_on();
     tuning_.variances.idle_columns.clear();
@@ -82,7 +85,7 @@ IVBANDIT_INLINE void RowRefit::plan_scores() {
   design_.emplace(sample_, sample_.size(), record_.catalogue(), last_.tensor,
                   last_.keyed.own_keys(), steps_);
   steps_.then([this] {
-    scores_ = design_->smooth_scores(last_) + design_->level_scores(last_);
+    scores_ = design_->smooth_scores(last_) + design_->side_scores(last_);
     design_.reset();
   });
 }
@@ -150,8 +153,8 @@ IVBANDIT_INLINE void RowRefit::plan_starting_scores() {
   design_.emplace(record_.kept(), scores_.size(), record_.catalogue(), last_.tensor,
                   last_.keyed.own_keys(), steps_);
   steps_.then(design_->cost_of_pass(), [this] {
-    scores_ = (design_->smooth_scores(last_) + design_->level_scores(last_)).array() +
-              last_.centre - next_.centre;
+    scores_ = (design_->smooth_scores(last_) + design_->side_scores(last_)).array() + last_.centre -
+              next_.centre;
   });
 }
 
@@ -166,8 +169,7 @@ IVBANDIT_INLINE void RowRefit::plan_sums() {
   record_.plan_carry(relinked_ ? relinked_->logged : record_.logged(), features_, logged_, steps_);
   steps_.then([this, &older, has_closed] {
     for (const auto& [key, sums] : older.own) {
-      if (own_.keys.count(key) == 0)
-        older_.pool(key, features_->action(record_.catalogue()[key]).transpose());
+      if (own_.keys.count(key) == 0) older_.pool(key, record_.catalogue());
     }
     if (relinked_) return;
     const double factor = last_.scale / next_.scale;
@@ -205,8 +207,8 @@ IVBANDIT_INLINE void RowRefit::plan_weighing() {
   steps_.then([this] {
     // Arms with features were closed as one pool.
     for (const ArmKey key : own_.keys) {
-      if (features_->reads_actions() && since_.own.count(key) > 0)
-        since_.pool(key, features_->action(record_.catalogue()[key]).transpose());
+      if (features_->reads_actions() && !is_named(key) && since_.own.count(key) > 0)
+        since_.pool(key, record_.catalogue());
     }
     block_variances_ = next_.usual_variances().cwiseProduct(tuning_.variances.multiples);
     detail::plan_weighing(closed_, since_, next_, block_variances_, older_, steps_);
@@ -280,9 +282,12 @@ IVBANDIT_INLINE bool RowRefit::wants_features() const {
   const bool too_large =
       own_.most > last_.keyed.most_own_parts && features.context.landmarks() > capacity_.of_a_kind;
   const bool blind = record_.describes_arms() && !features.reads_actions() && own_.most == 0;
-  return outgrown || too_large || blind ||
-         static_cast<double>(record_.rewards() - tuning_.chosen_at) >
-             kTensorTuning.kept_half_lives * record_.half_life();
+  const Index age = record_.rewards() - tuning_.chosen_at;
+  // Items that have come since then may have other features.
+  const bool dated = record_.describes_arms() && record_.catalogue().has_names() &&
+                     age >= kTensorTuning.most_rows && brings_new_values(record_, features);
+  return outgrown || too_large || blind || dated ||
+         static_cast<double>(age) > kTensorTuning.kept_half_lives * record_.half_life();
 }
 
 IVBANDIT_INLINE void RowRefit::start_posterior() {
@@ -306,13 +311,10 @@ IVBANDIT_INLINE void RowRefit::start_posterior() {
 }
 
 IVBANDIT_INLINE void RowRefit::inherit() {
-  const std::vector<Index>& levels = features_->levels();
-  const Picks places =
-      places_among(levels, last_.empty() ? std::vector<Index>() : last_.tensor->levels());
   const auto carried = [&](const LevelEffects* old) {
-    LevelEffects effects = LevelEffects::unknown(length(levels), 0);
-    if (old != nullptr && next_.link() == last_.link())
-      effects.means = picked(old->means, places, Picks().run(0, 1)) * (last_.scale / next_.scale);
+    LevelEffects effects;
+    if (old != nullptr && next_.link() == last_.link()) effects = *old;
+    effects.scale(last_.scale / next_.scale);
     return effects;
   };
   next_.keyed.levels = carried(&last_.keyed.levels);

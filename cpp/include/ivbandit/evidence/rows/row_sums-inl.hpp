@@ -5,16 +5,13 @@
 
 #include "ivbandit/evidence/rows/row_sums.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
 
-IVBANDIT_INLINE PartSums PartSums::none(Index features, Index levels) {
-  return {zeros(features + 1, features + 1), 0, 0, Vector::Zero(levels), Vector::Zero(levels)};
-}
-
 IVBANDIT_INLINE void PartSums::merge(const PartSums& other) {
   if (other.squares.size() == 0) return;
-  if (squares.size() == 0) *this = none(other.features(), other.level_sums.size());
+  if (squares.size() == 0) *this = none(other.features());
   require(other.features() == features(), "the sums are of other features");
   squares += other.squares;
   merge_totals(other);
@@ -23,48 +20,45 @@ IVBANDIT_INLINE void PartSums::merge(const PartSums& other) {
 IVBANDIT_INLINE void PartSums::merge_totals(const PartSums& other) {
   rows += other.rows;
   within += other.within;
-  level_weights += other.level_weights;
-  level_sums += other.level_sums;
+  for (const auto& [level, more] : other.levels) {
+    LevelSum& own = levels.try_emplace(level, LevelSum{0, 0, more.age}).first->second;
+    own = {own.weight + more.weight, own.sum + more.sum, std::min(own.age, more.age)};
+  }
+}
+
+IVBANDIT_INLINE void PartSums::scale_levels(double of_weights, double of_sums) {
+  for (auto& [level, own] : levels) {
+    own.weight *= of_weights;
+    own.sum *= of_sums;
+  }
 }
 
 IVBANDIT_INLINE void PartSums::discount(double factor) {
   squares *= factor;
   rows *= factor;
   within *= factor;
-  level_weights *= factor;
-  level_sums *= factor;
+  scale_levels(factor, factor);
 }
 
 IVBANDIT_INLINE void PartSums::scale_targets(double factor) {
   squares.rightCols<1>() *= factor;
   squares.bottomRows<1>() *= factor;
   within *= factor * factor;
-  level_sums *= factor;
+  scale_levels(1, factor);
 }
 
-IVBANDIT_INLINE PartSums PartSums::carried(const Matrix& T, const Picks& levels,
-                                           const Execution& execution) const {
+IVBANDIT_INLINE PartSums PartSums::carried(const Matrix& T, const Execution& execution) const {
   Matrix map = zeros(features() + 1, T.rows() + 1);
   map.topLeftCorner(features(), T.rows()) = T.transpose();
   map(features(), T.rows()) = 1;
-  const Picks first = Picks().run(0, 1);
-  return {inner_products(map, product(squares, map, execution), execution), rows, within,
-          picked(level_weights, levels, first), picked(level_sums, levels, first)};
+
+  return {inner_products(map, product(squares, map, execution), execution), rows, within, levels};
 }
 
 IVBANDIT_INLINE double PartSums::residual_squares(const Vector& coefficients) const {
   Vector contrast(features() + 1);
   contrast << coefficients, -1;
   return within + std::max(product(squares, contrast).col(0).dot(contrast), 0.0);
-}
-
-IVBANDIT_INLINE Picks places_among(const std::vector<Index>& to, const std::vector<Index>& from) {
-  Picks places;
-  for (const Index column : to) {
-    const auto found = std::lower_bound(from.begin(), from.end(), column);
-    places.push_back(found != from.end() && *found == column ? found - from.begin() : Picks::kNone);
-  }
-  return places;
 }
 
 // T with  new = T old,  as nearly as can be on these rows of both. The constant carries over
@@ -78,7 +72,8 @@ inline Matrix regression_map(const Matrix& old, const Matrix& next, const Execut
   return slopes.transpose();
 }
 
-IVBANDIT_INLINE void RowSums::pool(ArmKey key, const VectorIn& psi) {
+IVBANDIT_INLINE void RowSums::pool(ArmKey key, const Catalogue& catalogue) {
+  const Vector psi = features->action(catalogue[catalogue.first_version(key)]).transpose();
   const PartSums sums = std::move(own.extract(key).mapped());
   const Index D = sums.features();
   const Index P = pooled.features();
@@ -88,6 +83,22 @@ IVBANDIT_INLINE void RowSums::pool(ArmKey key, const VectorIn& psi) {
   mirror_lower(pooled.squares);
   pooled.squares(P, P) += sums.squares(D, D);
   pooled.merge_totals(sums);
+}
+
+IVBANDIT_INLINE void RowSums::age_levels() {
+  std::vector<std::pair<Index, double>> ranks;
+  each([&](PartSums& part) {
+    for (auto& [level, own] : part.levels) ranks.emplace_back(own.age++, -own.weight);
+  });
+  if (length(ranks) <= kTensorTuning.most_effects) return;
+  std::nth_element(ranks.begin(), ranks.begin() + kTensorTuning.most_effects, ranks.end());
+  const std::pair<Index, double> first_dropped = ranks[kTensorTuning.most_effects];
+  each([&](PartSums& part) {
+    for (auto level = part.levels.begin(); level != part.levels.end();) {
+      const bool stays = std::pair(level->second.age - 1, -level->second.weight) < first_dropped;
+      level = stays ? std::next(level) : part.levels.erase(level);
+    }
+  });
 }
 
 IVBANDIT_INLINE void RowSums::plan_copy(RowSums& result, Steps& steps) const {
@@ -100,11 +111,9 @@ IVBANDIT_INLINE void RowSums::plan_carry(const TensorFeaturesPtr& next, RowMatri
                                          RowMatrix arms, RowSums& result, Steps& steps) const {
   struct Work {
     RowMatrix rounds, arms;
-    Picks levels;
     Matrix old_phi = {}, phi = {}, T = {};
   };
-  const auto work = std::make_shared<Work>(
-      Work{std::move(rounds), std::move(arms), places_among(next->levels(), features->levels())});
+  const auto work = std::make_shared<Work>(Work{std::move(rounds), std::move(arms)});
   const Index n = work->rounds.rows();
   const Index D = next->size();
   result = none(next);
@@ -116,15 +125,15 @@ IVBANDIT_INLINE void RowSums::plan_carry(const TensorFeaturesPtr& next, RowMatri
   });
   for (const auto& arm : own) {
     steps.then(2 * D * D * D, [work, &arm, &result, &steps] {
-      result.own.emplace(arm.first, arm.second.carried(work->T, work->levels, steps.execution()));
+      result.own.emplace(arm.first, arm.second.carried(work->T, steps.execution()));
     });
   }
-  if (!(pooled.rows > 0)) return;
+  if (pooled.is_empty()) return;
   steps.then(4 * n * next->pairs() * next->pairs(), [this, next, work, &result, &steps] {
     const Matrix T =
         regression_map(features->paired(work->old_phi, features->action(work->arms)),
                        next->paired(work->phi, next->action(work->arms)), steps.execution());
-    result.pooled = pooled.carried(T, work->levels, steps.execution());
+    result.pooled = pooled.carried(T, steps.execution());
   });
 }
 

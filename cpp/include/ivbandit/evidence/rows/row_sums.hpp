@@ -4,11 +4,18 @@
 #include <map>
 
 #include "ivbandit/base/steps.hpp"
-#include "ivbandit/data/menu.hpp"
+#include "ivbandit/data/catalogue.hpp"
 #include "ivbandit/linalg/picks.hpp"
 #include "ivbandit/model/tensor_features.hpp"
 
 namespace ivbandit::detail {
+
+// Over the rows that set a level: sum w, and sum w (the level's effect + residual).
+struct LevelSum {
+  double weight = 0;
+  double sum = 0;
+  Index age = 0;  // How often rows have been summed since the last of them.
+};
 
 // Rows with the weights w and the targets t, which are scores less the effects of the levels. Under
 // a link, those are the weights and the working responses of a Newton step.
@@ -16,27 +23,27 @@ struct PartSums {
   Matrix squares;  // sum w [features, t]' [features, t]
   double rows = 0;
   double within = 0;  // The squares of rewards around the means of their rows.
-  // For each level, over the rows that set it: sum w, and sum w (the level's effect + residual).
-  Vector level_weights, level_sums;
+  std::map<Index, LevelSum> levels = {};
 
-  static PartSums none(Index features, Index levels);
+  static PartSums none(Index features) { return {zeros(features + 1, features + 1)}; }
 
   Index features() const { return squares.rows() - 1; }
+  bool is_empty() const {
+    return squares.size() == 0 || !(squares.diagonal().head(features()).sum() > 0);
+  }
 
   void merge(const PartSums& other);
   void merge_totals(const PartSums& other);
   void discount(double factor);
   void scale_targets(double factor);
+  void scale_levels(double of_weights, double of_sums);
 
-  // Over the features  T (the old ones),  and these of the old levels.
-  PartSums carried(const Matrix& T, const Picks& levels, const Execution& execution) const;
+  // Over the features  T (the old ones).
+  PartSums carried(const Matrix& T, const Execution& execution) const;
 
   // The sum of the squared residuals at these coefficients.
   double residual_squares(const Vector& coefficients) const;
 };
-
-// Where each of the levels `to` stands among the levels `from`.
-Picks places_among(const std::vector<Index>& to, const std::vector<Index>& from);
 
 struct RowSums {
   TensorFeaturesPtr features;      // Null if there are no sums.
@@ -44,7 +51,7 @@ struct RowSums {
   PartSums pooled;                 // and over the pairs, for all others together.
 
   static RowSums none(const TensorFeaturesPtr& features) {
-    return {features, {}, PartSums::none(features->pairs(), length(features->levels()))};
+    return {features, {}, PartSums::none(features->pairs())};
   }
 
   template <typename Change>
@@ -66,7 +73,10 @@ struct RowSums {
   }
 
   // Takes its own part from an arm. What its rows say of theta stays.
-  void pool(ArmKey key, const VectorIn& psi);
+  void pool(ArmKey key, const Catalogue& catalogue);
+
+  // Drops the oldest sums of levels, where there are too many.
+  void age_levels();
   void plan_copy(RowSums& result, Steps& steps) const;
 
   // The same evidence over other features. Sums are of products of features, so a linear map from

@@ -17,13 +17,38 @@ IVBANDIT_INLINE OwnArms::OwnArms(const RowRecord& record) {
     by_weight.emplace_back(weight, key);
     repeats += std::max(weight - 1, 0.0);
   }
-  if (record.catalogue().all_numbered()) {
-    most = record.inputs().layout.action;
-  } else if (repeats >= kTensorTuning.recurring_share * record.summary().count) {
-    most = std::min(kTensorTuning.most_featured_arms, 2 * record.catalogue().size());
-  }
+  const Catalogue& catalogue = record.catalogue();
+  if (catalogue.has_features() && repeats < kTensorTuning.recurring_share * record.summary().count)
+    return;
   std::sort(by_weight.rbegin(), by_weight.rend());
+  if (catalogue.has_names()) {
+    keep_items(record, by_weight);
+    return;
+  }
+  most = catalogue.has_features() ? std::min(kTensorTuning.most_featured_arms, 2 * catalogue.size())
+                                  : record.inputs().layout.action;
   for (Index a = 0; a < std::min(most, length(by_weight)); ++a) keys.insert(by_weight[a].second);
+}
+
+IVBANDIT_INLINE void OwnArms::keep_items(const RowRecord& record,
+                                         const std::vector<std::pair<double, ArmKey>>& by_weight) {
+  const TensorTuning& tuning = kTensorTuning;
+  std::vector<std::pair<Index, ArmKey>> absent;
+  for (const auto& [weight, key] : by_weight) {
+    const Index away =
+        record.rewards() - record.catalogue().offered_at(key).value_or(record.rewards());
+    if (away > tuning.absence) {
+      absent.emplace_back(away, key);
+    } else if (length(keys) < tuning.most_items) {
+      keys.insert(key);
+    }
+  }
+  std::sort(absent.begin(), absent.end());
+  for (Index k = 0; k < length(absent) && length(keys) < tuning.least_items; ++k)
+    keys.insert(absent[k].second);
+  // As many again may come before the next fit.
+  most = 2 * std::max(length(keys), std::min(record.catalogue().items(), tuning.least_items));
+  if (!record.catalogue().has_features()) most = std::max(most, record.inputs().layout.action);
 }
 
 IVBANDIT_INLINE Capacity::Capacity(const RowRecord& record, Index own_parts, Index rank) {
@@ -48,14 +73,14 @@ IVBANDIT_INLINE TensorRelevance relevance_of(const Posterior& posterior, const R
   if (posterior.empty()) return {};
   const Picks some = Picks().run(0, std::min(sample.size(), kTensorTuning.slope_rows));
   const RowMatrix rounds = sample.shown(some);
-  const std::vector<ArmKey> keys = sample.keys(some);
+  const std::vector<ArmKey> versions = sample.versions(some);
   const TensorFeatures& features = *posterior.tensor;
   const Index n = rounds.rows();
-  const RowMatrix arms = features.reads_actions() ? catalogue.rows(keys) : RowMatrix(n, 0);
+  const RowMatrix arms = features.reads_actions() ? catalogue.rows(versions) : RowMatrix(n, 0);
   const Matrix Psi = features.action(arms);
   Matrix by_context(n, features.size());
   for (Index i = 0; i < n; ++i) {
-    const OwnPart* part = posterior.keyed.own_part(keys[i]);
+    const OwnPart* part = posterior.keyed.own_part(catalogue.arm_of(versions[i]));
     by_context.row(i) =
         part != nullptr ? part->mean : features.lowered(posterior.theta, Psi.row(i).transpose());
   }
@@ -71,18 +96,23 @@ IVBANDIT_INLINE TensorRelevance relevance_of(const Posterior& posterior, const R
   return {of_context, features.action.relevance(arms, by_action)};
 }
 
-IVBANDIT_INLINE RobustColumns columns_with_levels(MatrixView sample, double rare_share) {
-  RobustColumns columns =
-      RobustColumns::of(sample, [&](Index /*column*/, double share) { return share < rare_share; });
-  if (columns.levels.empty() || length(columns.levels) > kTensorTuning.few_levels) return columns;
-  return RobustColumns::without_levels(sample);
+IVBANDIT_INLINE RobustColumns columns_with_levels(MatrixView sample, Index fixed, double rare_share,
+                                                  bool more_may_come) {
+  RobustColumns columns = RobustColumns::of(
+      sample, fixed, [&](Index /*column*/, double share) { return share < rare_share; });
+  if (more_may_come || columns.levels.empty() || length(columns.levels) > kTensorTuning.few_levels)
+    return columns;
+  return RobustColumns::of(sample, fixed, [&](Index column, double share) {
+    return is_keyed(column) && share < rare_share;
+  });
 }
 
 IVBANDIT_INLINE bool shows_many_levels(MatrixView sample) {
   const auto is_shown_level = [](Index /*column*/, double share) {
     return share > 0 && share < kTensorTuning.rare_share;
   };
-  return length(RobustColumns::of(sample, is_shown_level).levels) > kTensorTuning.few_levels;
+  return length(RobustColumns::of(sample, sample.cols(), is_shown_level).levels) >
+         kTensorTuning.few_levels;
 }
 
 // The sample's rows in the order in which they become landmarks: a draw without replacement that
@@ -115,13 +145,16 @@ IVBANDIT_INLINE TensorFeaturesPtr choose_tensor_features(
   // Sums cannot be carried from a level's effect to a column's features or back, so once there are
   // sums a level stays one.
   const auto was_level = [&](Index column, double /*share*/) {
-    const std::vector<Index>& levels = posterior.tensor->levels();
-    return std::binary_search(levels.begin(), levels.end(), column);
+    const RobustColumns& last = posterior.tensor->context.columns();
+    return is_keyed(column) ? !last.lists(column)
+                            : std::binary_search(last.levels.begin(), last.levels.end(), column);
   };
+  const InputLayout& inputs = record.inputs();
   TensorFeatures features;
   features.context = {
-      record.complete() ? columns_with_levels(rounds, kTensorTuning.rare_share)
-                        : RobustColumns::of(rounds, was_level),
+      record.complete() ? columns_with_levels(rounds, inputs.round_columns(),
+                                              kTensorTuning.rare_share, inputs.layout.has_records)
+                        : RobustColumns::of(rounds, inputs.round_columns(), was_level),
       rounds,
       of_context,
       {capacity.landmarks, capacity.of_a_kind, switches.finest_of_context(), switches.idle_columns},
@@ -134,7 +167,15 @@ IVBANDIT_INLINE TensorFeaturesPtr choose_tensor_features(
     // A column that just one arm sets is its name, for which it has its own part, unless there is a
     // log.
     const double names = record.has_log() ? 0 : 1.5 / static_cast<double>(arms.rows());
-    features.action = {columns_with_levels(arms, names),
+    const bool has_names = record.catalogue().has_names() && !record.has_log();
+    RobustColumns columns = columns_with_levels(arms, inputs.arm_columns(), names, has_names);
+    // So is the column by which a kernel tells items apart.
+    const auto is_name = [&](const RobustColumn& column) {
+      return has_names && column.index == inputs.layout.action - 1;
+    };
+    columns.dense.erase(std::remove_if(columns.dense.begin(), columns.dense.end(), is_name),
+                        columns.dense.end());
+    features.action = {std::move(columns),
                        arms,
                        of_action,
                        {capacity.action_landmarks, capacity.pairs, switches.finest_of_action()},
@@ -147,18 +188,53 @@ IVBANDIT_INLINE TensorFeaturesPtr choose_tensor_features(
   return std::make_shared<const TensorFeatures>(std::move(features));
 }
 
+inline Picks latest_of(const RewardRows& rows, Index most) {
+  const Index count = std::min(most, rows.size());
+  return Picks().run(rows.size() - count, count);
+}
+
+// Whether items have features, where they had nothing but names.
+inline bool have_gained_features(const RowRecord& record, const TensorFeatures& features) {
+  return record.describes_arms() && record.catalogue().has_names() && !record.inputs().dose() &&
+         features.action.columns().fixed == 0;
+}
+
+IVBANDIT_INLINE bool sees_new_column(const RowRecord& record, const TensorFeatures& features) {
+  if (have_gained_features(record, features)) return true;
+  const RewardRows& kept = record.kept();
+  const Picks latest = latest_of(kept, kTensorTuning.latest_rows);
+  Index most = features.context.columns().most_unread(kept.shown(latest));
+  if (record.describes_arms())
+    most = std::max(most, features.action.columns().most_unread(
+                              record.catalogue().rows(kept.versions(latest))));
+  return record.is_open() && kFeatureTuning.rows_a_stray * most > length(latest);
+}
+
+IVBANDIT_INLINE bool brings_new_values(const RowRecord& record, const TensorFeatures& features) {
+  const std::vector<ArmKey> played =
+      record.kept().versions(latest_of(record.kept(), kTensorTuning.sample_rows));
+  const std::set<ArmKey> versions(played.begin(), played.end());
+  const RowMatrix arms = record.catalogue().rows({versions.begin(), versions.end()});
+  const RobustColumns columns = columns_with_levels(arms, record.inputs().arm_columns(),
+                                                    1.5 / static_cast<double>(arms.rows()), true);
+  return std::any_of(columns.dense.begin(), columns.dense.end(), [&](const RobustColumn& column) {
+    return column.index != record.inputs().layout.action - 1 &&
+           !features.action.columns().lists(column.index);
+  });
+}
+
 IVBANDIT_INLINE bool sees_novelty(const RowRecord& record, const TensorFeatures& features) {
   const RewardRows& kept = record.kept();
-  const Index count = std::min(kTensorTuning.latest_rows, kept.size());
-  const Picks latest = Picks().run(kept.size() - count, count);
-  if (features.context.misses(kept.shown(latest))) return true;
+  const Picks latest = latest_of(kept, kTensorTuning.latest_rows);
+  if (have_gained_features(record, features) || features.context.misses(kept.shown(latest)))
+    return true;
   if (record.inputs().dose()) {
     if (features.doses.empty()) return true;
     const DoseRange roomy = features.doses.widened(kTensorTuning.dose_slack);
     return !roomy.contains(record.doses().low) || !roomy.contains(record.doses().high);
   }
   return record.describes_arms() &&
-         features.action.misses(record.catalogue().rows(kept.keys(latest)));
+         features.action.misses(record.catalogue().rows(kept.versions(latest)));
 }
 
 }  // namespace ivbandit::detail

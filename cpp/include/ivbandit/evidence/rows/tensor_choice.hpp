@@ -16,6 +16,9 @@ struct OwnArms {
   Index most = 0;
 
   explicit OwnArms(const RowRecord& record);
+
+ private:
+  void keep_items(const RowRecord& record, const std::vector<std::pair<double, ArmKey>>& by_weight);
 };
 
 // How large the features may be. They grow with the rewards, and shrink with the arms that must
@@ -27,8 +30,9 @@ struct Capacity {
 };
 
 // Columns that fewer than this share of the rows set become levels, unless they are so few that the
-// kernel can afford to read them, which lets them interact.
-RobustColumns columns_with_levels(MatrixView sample, double rare_share);
+// kernel can afford to read them, which lets them interact. They never are few if `more_may_come`.
+RobustColumns columns_with_levels(MatrixView sample, Index fixed, double rare_share,
+                                  bool more_may_come);
 
 // Whether the sample sets more such columns than that. Spare columns, which no row sets, do not
 // count.
@@ -49,5 +53,9 @@ TensorFeaturesPtr choose_tensor_features(const RowRecord& record, const RewardRo
 
 // Whether the latest rounds or arms lie where the features were not made for them.
 bool sees_novelty(const RowRecord& record, const TensorFeatures& features);
+// Whether many of them have a number in a column that the features do not read,
+bool sees_new_column(const RowRecord& record, const TensorFeatures& features);
+// and whether the latest items share any value that they do not.
+bool brings_new_values(const RowRecord& record, const TensorFeatures& features);
 
 }  // namespace ivbandit::detail

@@ -17,7 +17,10 @@ IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, Rounds& rou
   read(posterior, {rounds.context(0),
                    rounds.menu(0),
                    posterior.inputs.reads_instruments ? rounds.instruments_of(0) : MatrixView(),
-                   {}});
+                   {},
+                   0,
+                   0,
+                   rounds.pairs(0)});
   if (purpose == Purpose::kChoice) reduce_covariance();
 }
 
@@ -59,17 +62,21 @@ IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, const Playe
   const double prior = own_parts ? phi().cwiseAbs2().dot(posterior.keyed.own_variances) : 0;
   const double level_prior =
       own_parts ? posterior.keyed.own_level_variance * static_cast<double>(levels_.size()) : 0;
-  const double levels = sum_over_levels(posterior.keyed.levels.means);
+  shared_levels_ = posterior.keyed.levels.sum(levels_, posterior.keyed.level_variance);
   arms_.resize(round.arms());
   const auto x = phi();
   for (Index a = 0; a < round.arms(); ++a) {
     Arm& arm = arms_[a];
-    arm = {own_parts ? posterior.keyed.own_part(keys_[a]) : nullptr, levels, 0, prior, level_prior};
+    arm = {own_parts ? posterior.keyed.own_part(keys_[a]) : nullptr, shared_levels_.mean, 0, prior,
+           level_prior};
     if (arm.part == nullptr) {
       arm.fitted_score += psi(a).dot(reduced.col(0));
     } else {
-      arm.fitted_score += dot(x, arm.part->mean) + sum_over_levels(arm.part->levels.means);
-      arm.level_variance = sum_over_levels(arm.part->levels.variances);
+      const Effect own = arm.part->levels.sum(levels_, posterior.keyed.own_level_variance);
+      arm.fitted_score += dot(x, arm.part->mean) + own.mean;
+      arm.level_variance = own.variance;
+      if (arm.part->action.size() > 0)
+        arm.fitted_score += (psi(a) - arm.part->action).dot(reduced.col(0));
       arm.measured = false;
       if (features.reads_actions()) {
         measure(a);
@@ -157,7 +164,7 @@ IVBANDIT_INLINE double TensorReading::whole_variance(Index a) {
   const double level_share =
       arm.part != nullptr && level_prior > 0 ? arm.level_variance / level_prior : 1;
   return own_variance(a) + std::max(lifted.dot(product(posterior.covariance, lifted).col(0)), 0.0) +
-         level_share * level_share * sum_over_levels(posterior.keyed.levels.variances) +
+         level_share * level_share * shared_levels_.variance +
          left_out_.times(posterior.per_context_left_out) +
          actions_left_out_[a].times(posterior.per_action_left_out);
 }
@@ -173,6 +180,7 @@ IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
     part = &posterior.keyed.own_parts.at(keys_[0]);
   } else if (length(posterior.keyed.own_parts) < posterior.keyed.most_own_parts) {
     part = &posterior.keyed.own_parts.emplace(keys_[0], posterior.prior_part(psi(0))).first->second;
+    if (is_named(keys_[0]) && features.reads_actions()) part->action = psi(0);
     load(*part);
   }
   auto lifted = lifted_.vector(features.pairs());
@@ -186,8 +194,7 @@ IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
     add_columns(posterior.covariance, lifted, gain);
     shared_variance = std::max(lifted.dot(gain), 0.0);
   }
-  const double level_variance =
-      arm.level_variance + sum_over_levels(posterior.keyed.levels.variances);
+  const double level_variance = arm.level_variance + shared_levels_.variance;
   const double variance = arm.own_variance + level_variance + shared_variance;
   const auto [target, weight] =
       working_response(posterior, arm.score, variance / posterior.noise, reward);
@@ -205,11 +212,11 @@ IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
     posterior.theta += surprise * per_total * gain;
     add_outer(gain, gain, posterior.covariance, -per_total);
   }
-  update_levels(posterior.keyed.levels, surprise, per_total);
+  update_levels(posterior.keyed.levels, posterior.keyed.level_variance, surprise, per_total);
   posterior.rewards += 1;
   posterior.range.extend(reward);
   if (part == nullptr) return error;
-  update_levels(part->levels, surprise, per_total);
+  update_levels(part->levels, posterior.keyed.own_level_variance, surprise, per_total);
   const double own_noise = noise + level_variance;
   auto direction = direction_.vector(phi().size());
   observe_in_root(loadings_.vector(phi().size()).data(), 1 / own_noise, part->root,
@@ -248,12 +255,13 @@ IVBANDIT_INLINE std::pair<double, double> TensorReading::working_response(
   return {score + found.step * (variance + 1 / weight), weight};
 }
 
-IVBANDIT_INLINE void TensorReading::update_levels(LevelEffects& effects, double surprise,
-                                                  double per_total) const {
-  for (const Index l : levels_) {
-    const double share = effects.variances[l] * per_total;
-    effects.means[l] += share * surprise;
-    effects.variances[l] *= 1 - share;
+IVBANDIT_INLINE void TensorReading::update_levels(LevelEffects& effects, double prior,
+                                                  double surprise, double per_total) const {
+  for (const Index level : levels_) {
+    Effect& effect = effects.known.try_emplace(level, Effect{0, prior}).first->second;
+    const double share = effect.variance * per_total;
+    effect.mean += share * surprise;
+    effect.variance *= 1 - share;
   }
 }
 
@@ -292,9 +300,7 @@ IVBANDIT_INLINE void TensorReading::read_context(const PlayedRound& round) {
   posterior_->inputs.append_round(round, shown_);
   write_phi({shown_.data(), shown_.size()});
   levels_.clear();
-  for (Index l = 0; l < length(features.levels()); ++l) {
-    if (shown_.data()[features.levels()[l]] != 0) levels_.push_back(l);
-  }
+  features.context.columns().find_levels({shown_.data(), shown_.size()}, round.pairs, levels_);
 }
 
 IVBANDIT_INLINE void TensorReading::read_actions(const PlayedRound& round) {
@@ -302,10 +308,12 @@ IVBANDIT_INLINE void TensorReading::read_actions(const PlayedRound& round) {
   const bool comparable = features_ == posterior_->tensor && length(keys_) == round.arms();
   if (!comparable) features_ = posterior_->tensor;
   keys_.resize(round.arms());
+  versions_.resize(round.arms());
   actions_left_out_.resize(round.arms());
   for (Index a = 0; a < round.arms(); ++a) {
-    const ArmKey key = inputs.key(round, a);
-    if (std::exchange(keys_[a], key) == key && comparable) continue;
+    const ArmKey version = inputs.version(round, a);
+    keys_[a] = round.actions.has_items() ? round.actions.key(a) : version;
+    if (std::exchange(versions_[a], version) == version && comparable) continue;
     shown_.clear();
     if (features_->reads_actions()) inputs.append_arm(round, a, shown_);
     actions_left_out_[a] =

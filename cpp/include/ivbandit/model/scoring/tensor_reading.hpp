@@ -74,13 +74,7 @@ class TensorReading : public Reading {
   // The reward as an observation of the score, and its weight. `variance` is over the noise.
   static std::pair<double, double> working_response(const Posterior& posterior, double score,
                                                     double variance, double reward);
-  void update_levels(LevelEffects& effects, double surprise, double per_total) const;
-
-  double sum_over_levels(const Vector& values) const {
-    double sum = 0;
-    for (const Index l : levels_) sum += values[l];
-    return sum;
-  }
+  void update_levels(LevelEffects& effects, double prior, double surprise, double per_total) const;
 
   // The part's loadings of phi.
   Eigen::Map<Eigen::VectorXf> load(const OwnPart& part);
@@ -96,9 +90,10 @@ class TensorReading : public Reading {
   const Rounds* rounds_ = nullptr;
   Purpose purpose_ = Purpose::kChoice;
   TensorFeaturesPtr features_;  // Those that psi_ is of.
-  std::vector<ArmKey> keys_;
+  std::vector<ArmKey> keys_, versions_;
   std::vector<Arm> arms_;
-  std::vector<Index> levels_;  // Those that the round sets.
+  std::vector<Index> levels_;  // Those that the round sets,
+  Effect shared_levels_;       // and what they add for all arms.
   AdaptiveFeatures::LeftOut left_out_;
   std::vector<AdaptiveFeatures::LeftOut> actions_left_out_;
   Tape shown_;

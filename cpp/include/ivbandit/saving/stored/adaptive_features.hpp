@@ -22,7 +22,7 @@ struct Stored<AdaptiveFeatures> {
   static void transfer(Archive& archive, AdaptiveFeatures& features) {
     RobustColumns& columns = features.columns_;
     archive("dense", columns.dense)("levels", columns.levels)("constants", columns.constants);
-    archive("constant_values", columns.constant_values);
+    archive("constant_values", columns.constant_values)("fixed", columns.fixed);
     archive.check(columns.constants.size() == columns.constant_values.size());
     if (columns.dense.empty()) return;
     Landmarks& landmarks = features.landmarks_;
@@ -47,10 +47,14 @@ struct Stored<AdaptiveFeatures> {
   }
 
   static void check_reads(const Archive& archive, const AdaptiveFeatures& features, Index columns) {
-    for (const RobustColumn& column : features.columns_.dense)
-      archive.check(column.index >= 0 && column.index < columns);
-    archive.check_below(features.columns_.levels, columns);
-    archive.check_below(features.columns_.constants, columns);
+    const RobustColumns& read = features.columns_;
+    const auto is_sound = [&](Index column) {
+      return is_keyed(column) ? read.fixed == columns : column >= 0 && column < columns;
+    };
+    for (const RobustColumn& column : read.dense) archive.check(is_sound(column.index));
+    archive.check_below(read.levels, columns);
+    archive.check(std::all_of(read.constants.begin(), read.constants.end(), is_sound) &&
+                  (read.fixed == 0 || read.fixed == columns));
   }
 };
 

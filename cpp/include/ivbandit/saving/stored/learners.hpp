@@ -119,6 +119,14 @@ struct Stored<Learner> {
     archive("owes_refit", learner.owes_refit_)("owes_room", learner.owes_room_);
     if (!learner.is_busy()) return;
     archive.count("slices", learner.slices_)("held", learner.held_);
+    archive.if_present("held_keys", learner.held_keys_);
+    const Index held = length(learner.held_) / learner.held_columns();
+    if (archive.loading() && learner.held_keys_.empty()) learner.held_keys_.resize(2 * held);
+    archive.check(length(learner.held_keys_) == 2 * held);
+    for (Index i = 0; i < held; ++i)
+      archive.check(Pairs::are_sound(learner.held_keys_[2 * i]) &&
+                    Menu::are_sound(learner.held_keys_[2 * i + 1],
+                                    learner.plan_.inputs.layout.layout.action));
     archive.check(rows != nullptr && !posterior.empty() && rows->record().kept().size() > 1 &&
                   length(learner.held_) % learner.held_columns() == 0);
     for (const double value : learner.held_) archive.check(std::abs(value) <= kLargestValue);
@@ -153,7 +161,8 @@ struct Stored<Learners> {
       archive.check(layout.action == 1 || !(profile.layout.dose || profile.has_logged_doses));
       archive.check(learners.settings_.uses_instruments() ||
                     !(profile.has_declined_offers || profile.arms_differ));
-      if (!playing) profile.layout = {layout.context, layout.action};
+      if (!playing)
+        profile.layout = {layout.context, layout.action, 0, false, false, layout.has_records};
       if (layout.action > 0) learners.settings_.check_inputs(layout);
       learners = Learners(settings, profile);
       learners.tested_at_ = tested_at;
@@ -190,7 +199,8 @@ struct Stored<ArmRecord> {
     if (archive.loading()) record.lifetime = record.rewards.count;
     archive.if_present("lifetime", record.lifetime)
         .if_present("lowest", record.lowest)
-        .if_present("blanks", record.blanks);
+        .if_present("blanks", record.blanks)
+        .if_present("last", record.last);
   }
 };
 
@@ -199,6 +209,8 @@ struct Stored<ArmRecords> {
   static void transfer(Archive& archive, ArmRecords& records) {
     archive("arms", records.arms_)("values", records.values_.first)("rewards", records.rewards_);
     archive("repeats", records.repeats_)("squares", records.squares_);
+    archive.if_present("clock", records.clock_)
+        .check(records.clock_ >= 0 && records.clock_ <= limits::kRounds);
     archive.count("unaged", records.unaged_)
         .if_present("partial", records.partial_, records.partial_);
   }

@@ -66,6 +66,22 @@ struct Stored<Column> {
 };
 
 template <>
+struct Stored<Exposure> {
+  static void transfer(Archive& archive, Exposure& exposure) {
+    std::vector<RewardSummary> own, first;
+    for (const Exposure::Tally& tally : exposure.tallies_) {
+      own.push_back(tally.own);
+      first.push_back(tally.first);
+    }
+    archive("own", own)("first", first)("range", exposure.range_)
+        .count("slates", exposure.slates_)
+        .check(own.size() == first.size());
+    for (std::size_t j = 0; j < own.size() && archive.loading(); ++j)
+      exposure.tallies_.push_back({own[j], first[j]});
+  }
+};
+
+template <>
 struct Stored<Policy> {
   static void sections(Archive& archive, Policy& policy) {
     std::optional<Layout>& layout = policy.chooser_.layout;
@@ -74,6 +90,7 @@ struct Stored<Policy> {
       archive("layout", layout)("playing", playing).check(layout || !playing);
       archive.count("epoch", policy.epoch_).count("epoch_end", policy.epoch_end_);
       archive.if_present("seen", policy.chooser_.seen).if_present("trace", policy.trace_);
+      archive.if_present("exposure", policy.chooser_.exposure, !policy.exposure().empty());
       Vocabulary& vocabulary = policy.chooser_.vocabulary;
       archive.if_present("vocabulary", vocabulary,
                          vocabulary.context || vocabulary.items || vocabulary.names_columns());

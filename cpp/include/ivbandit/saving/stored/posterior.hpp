@@ -27,8 +27,17 @@ struct Stored<RewardRange> {
 template <>
 struct Stored<LevelEffects> {
   static void transfer(Archive& archive, LevelEffects& effects) {
-    archive("means", effects.means)("variances", effects.variances);
-    archive.check(effects.means.size() == effects.variances.size());
+    std::vector<Index> levels;
+    std::vector<double> means, variances;
+    for (const auto& [level, effect] : effects.known) {
+      levels.push_back(level);
+      means.push_back(effect.mean);
+      variances.push_back(effect.variance);
+    }
+    archive("levels", levels)("means", means)("variances", variances);
+    archive.check(means.size() == levels.size() && variances.size() == levels.size());
+    for (std::size_t k = 0; k < levels.size() && archive.loading(); ++k)
+      effects.known[levels[k]] = {means[k], variances[k]};
   }
 };
 
@@ -37,7 +46,8 @@ struct Stored<OwnPart> {
   static void transfer(Archive& archive, OwnPart& part) {
     Matrix root = part.root.dense();
     archive("mean", part.mean)("root", root)("levels", part.levels)("noise", part.noise);
-    archive("squares", part.squares)("residual_rows", part.residual_rows);
+    archive("squares", part.squares)("residual_rows", part.residual_rows)
+        .if_present("action", part.action);
     archive.check_shape(root, part.mean.size(), part.mean.size());
     if (archive.loading()) part.root = PackedRoot<float>(root);
   }
@@ -105,6 +115,7 @@ struct Stored<Posterior> {
     archive("covariance", posterior.covariance)("given", keyed.given)("levels", keyed.levels);
     archive.count("most_own_parts", keyed.most_own_parts)("own_parts", keyed.own_parts);
     archive("own_variances", keyed.own_variances)("own_level_variance", keyed.own_level_variance);
+    archive.if_present("level_variance", keyed.level_variance);
     archive("per_context_left_out", posterior.per_context_left_out);
     archive("per_action_left_out", posterior.per_action_left_out);
     archive("noise", posterior.noise)("rewards", posterior.rewards)("range", posterior.range);
@@ -112,16 +123,17 @@ struct Stored<Posterior> {
     if (!archive.loading()) return;
     const TensorFeatures& features = *posterior.tensor;
     const Index P = features.pairs();
-    const Index levels = length(features.levels());
+
     Stored<AdaptiveFeatures>::check_reads(archive, features.context,
                                           posterior.inputs.round_columns());
     Stored<AdaptiveFeatures>::check_reads(archive, features.action, posterior.inputs.arm_columns());
     archive.check_shape(posterior.covariance, P, P);
     archive.check(keyed.given.size() == P && posterior.theta.size() == P &&
-                  keyed.levels.means.size() == levels &&
+
                   keyed.own_variances.size() == features.size());
     for (const auto& [key, part] : keyed.own_parts)
-      archive.check(part.mean.size() == features.size() && part.levels.means.size() == levels);
+      archive.check(part.mean.size() == features.size() &&
+                    (part.action.size() == 0 || part.action.size() == features.action.size()));
   }
 };
 

@@ -28,6 +28,8 @@ struct Stored<RecordEncoder> {
     archive.count("used", encoder.used_)("names", names)("values", values);
     archive("columns", columns)("origins", origins);
     // A file without this flag has the text itself, which is digested as it is read.
+    if (archive.loading()) encoder.is_of_table_ = encoder.shared_ == 0;
+    archive.if_present("is_of_table", encoder.is_of_table_).if_present("lengths", encoder.lengths_);
     bool digested = !archive.loading();
     archive.if_present("digested", digested, !encoder.is_of_table());
     archive.check(encoder.width_ <= limits::kColumns &&
@@ -36,10 +38,11 @@ struct Stored<RecordEncoder> {
                   origins.size() == names.size());
     archive.check_below(columns, encoder.used_);
     for (std::size_t k = 0; k < names.size() && archive.loading(); ++k) {
-      archive.check(values[k].empty() || values[k][0] == '=');
+      archive.check(values[k].empty() || values[k][0] == '=' || values[k] == "#");
       RecordEncoder::Key key{names[k], values[k]};
       if (!digested && !encoder.is_of_table())
-        key = RecordEncoder::key_of(names[k], values[k].empty() ? Field() : values[k].substr(1));
+        key = values[k].empty() ? RecordEncoder::Key(RecordEncoder::digest_of(names[k]), "")
+                                : RecordEncoder::key_of(names[k], values[k].substr(1));
       encoder.slots_[key] = {columns[k], origins[k]};
     }
   }
@@ -56,7 +59,8 @@ struct Stored<Vocabulary> {
     };
     encoder("context", vocabulary.context);
     encoder("items", vocabulary.items);
-    archive("items_have_features", vocabulary.items_have_features);
+    archive("items_have_features", vocabulary.items_have_features)
+        .if_present("keys_are_names", vocabulary.keys_are_names);
     archive.count("unfamiliar", vocabulary.unfamiliar);
     archive.if_present("action_names", vocabulary.action_names, vocabulary.names_columns());
     archive.if_present("instrument_names", vocabulary.instrument_names, vocabulary.names_columns());

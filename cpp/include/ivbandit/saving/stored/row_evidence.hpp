@@ -9,11 +9,27 @@ namespace ivbandit::detail {
 template <>
 struct Stored<Catalogue> {
   static void transfer(Archive& archive, Catalogue& catalogue) {
-    archive("shown", catalogue.arms_);
+    archive("shown", catalogue.versions_).if_present("arms", catalogue.arms_);
+    std::map<Index, Index> firsts, times;
+    for (const auto& [key, item] : catalogue.items_) {
+      firsts[key] = item.first_version;
+      times[key] = item.offered_at;
+    }
+    archive.if_present("first_versions", firsts).if_present("offered_at", times);
+    if (!archive.loading()) return;
+    for (const auto& [key, first] : firsts) {
+      archive.check(catalogue.has(first) && times[key] >= 0);
+      catalogue.items_[key] = {first, times[key]};
+    }
+    for (const auto& [version, key] : catalogue.arms_) archive.check(firsts.count(key) > 0);
     const Index columns = catalogue.columns_;
-    for (const auto& [key, shown] : catalogue.arms_) {
-      archive.check(is_numbered(key) ? key < columns && columns <= limits::kNumberedArms
-                                     : length(shown) == columns);
+    for (const auto& [key, shown] : catalogue.versions_) {
+      if (is_named(key)) {
+        archive.check(is_keyed(key) || (key < columns && columns <= limits::kNumberedArms));
+      } else {
+        archive.check(length(shown) >= columns && Pairs::are_sound(Span<double>(shown).segment(
+                                                      columns, length(shown) - columns)));
+      }
     }
   }
 };
@@ -27,12 +43,22 @@ struct Stored<RewardRows> {
     for (Index i = 0; i < rows.size(); ++i)
       rewards.row(i) << rows.rewards_[i].count, rows.rewards_[i].mean, rows.rewards_[i].squares;
     archive("points", rows.points_)("rewards", rewards);
+    std::vector<double> pairs(rows.pairs_.data(), rows.pairs_.data() + rows.pairs_.size());
+    archive.if_present("pairs", pairs).if_present("pair_ends", rows.pair_ends_);
     if (!archive.loading()) return;
+    rows.pairs_.append(Span<double>(pairs));
+    Index first = 0;
+    for (const Index end : rows.pair_ends_) {
+      archive.check(end >= first && end <= length(pairs));
+      archive.check(Pairs::are_sound(Span<double>(pairs).segment(first, end - first)));
+      first = end;
+    }
+    archive.check(length(rows.pair_ends_) <= rows.size());
     archive.check_shape(rewards, rows.size(), 3);
     archive.check(rows.points_.columns() == columns);
     for (Index i = 0; i < rows.size(); ++i) {
       archive.check(rewards(i, 0) > 0 && rewards(i, 0) < kLargestValue);
-      archive.check(std::abs(rows.points()(i, columns - 1)) <=
+      archive.check(std::abs(rows.points_.view()(i, columns - 1)) <=
                     static_cast<double>(limits::kRounds));
       rows.rewards_.push_back({rewards(i, 0), rewards(i, 1), rewards(i, 2)});
     }
@@ -43,13 +69,27 @@ template <>
 struct Stored<PartSums> {
   static void transfer(Archive& archive, PartSums& sums) {
     archive("squares", sums.squares)("rows", sums.rows)("within", sums.within);
-    archive("level_weights", sums.level_weights)("level_sums", sums.level_sums);
+    std::vector<Index> levels, ages;
+    std::vector<double> weights, totals;
+    for (const auto& [level, own] : sums.levels) {
+      levels.push_back(level);
+      weights.push_back(own.weight);
+      totals.push_back(own.sum);
+      ages.push_back(own.age);
+    }
+    archive("levels", levels)("level_weights", weights)("level_sums", totals)("level_ages", ages);
+    if (!archive.loading()) return;
+    archive.check(weights.size() == levels.size() && totals.size() == levels.size() &&
+                  ages.size() == levels.size());
+    archive.check_below(ages, limits::kRounds);
+    for (std::size_t k = 0; k < levels.size(); ++k) {
+      if (weights[k] > 0) sums.levels[levels[k]] = {weights[k], totals[k], ages[k]};
+    }
   }
 
-  static void check(const Archive& archive, const PartSums& sums, Index features, Index levels) {
+  static void check(const Archive& archive, const PartSums& sums, Index features) {
     archive.check_shape(sums.squares, features + 1, features + 1);
-    archive.check(sums.rows >= 0 && sums.rows < kLargestValue &&
-                  sums.level_weights.size() == levels && sums.level_sums.size() == levels);
+    archive.check(sums.rows >= 0 && sums.rows < kLargestValue);
   }
 };
 
@@ -67,18 +107,19 @@ struct Stored<RowRecord> {
     archive.count("logged_rewards", record.logged_rewards_)("signs", record.all_.signs);
     archive("doses", static_cast<RewardRange&>(record.doses_));
     for (const RewardRows* rows : {&record.kept_, &record.anchors_}) {
-      for (Index i = 0; i < rows->size(); ++i) archive.check(record.catalogue_.has(rows->key(i)));
+      for (Index i = 0; i < rows->size(); ++i)
+        archive.check(record.catalogue_.has(rows->version(i)));
     }
     const bool anchored = summed || logged;
     archive.check(record.newest_weight_ >= 1 && anchored == (record.anchors_.size() > 0) &&
                   (record.rewards_ > 0) == (anchored || record.kept_.size() > 0) &&
                   (!anchored || features != nullptr) && record.logged_rewards_ <= record.rewards_);
     archive.check(record.doses_.empty() == (record.rewards_ == 0 || !record.inputs_.dose()));
-    const Index levels = anchored ? length(features->levels()) : 0;
+
     if (logged) {
       archive("logged_sums", record.logged_.pooled);
       if (archive.loading()) record.logged_.features = features;
-      Stored<PartSums>::check(archive, record.logged_.pooled, features->pairs(), levels);
+      Stored<PartSums>::check(archive, record.logged_.pooled, features->pairs());
     }
     archive.if_present("closed_at", record.closed_at_)
         .check(record.closed_at_ >= 0 && record.closed_at_ <= record.live_rewards());
@@ -87,10 +128,10 @@ struct Stored<RowRecord> {
     const auto transfer_sums = [&](RowSums& sums) {
       archive("own_sums", sums.own)("pooled_sums", sums.pooled);
       if (archive.loading()) sums.features = features;
-      Stored<PartSums>::check(archive, sums.pooled, features->pairs(), levels);
+      Stored<PartSums>::check(archive, sums.pooled, features->pairs());
       for (const auto& [key, own] : sums.own) {
-        Stored<PartSums>::check(archive, own, features->size(), levels);
-        archive.check(record.catalogue_.has(key));
+        Stored<PartSums>::check(archive, own, features->size());
+        archive.check(record.catalogue_.has(record.catalogue_.first_version(key)));
       }
     };
     if (summed) transfer_sums(record.older_);

@@ -13,7 +13,8 @@ template <>
 struct Stored<Layout> {
   static void transfer(Archive& archive, Layout& layout) {
     archive("context", layout.context)("action", layout.action)("instrument", layout.instrument);
-    archive("instruments_by_arm", layout.instruments_by_arm);
+    archive("instruments_by_arm", layout.instruments_by_arm)
+        .if_present("has_records", layout.has_records, layout.has_records);
     archive.check_below(std::array{layout.context, layout.action - 1, layout.instrument},
                         limits::kColumns);
   }
@@ -46,6 +47,24 @@ struct Stored<KeptRows> {
   }
 };
 
+// What only a round of records, or a place in a slate, has.
+struct RoundExtras {
+  std::vector<double> pairs, item_keys;
+  Place place;
+};
+
+template <>
+struct Stored<RoundExtras> {
+  static void transfer(Archive& archive, RoundExtras& extras) {
+    Place& place = extras.place;
+    archive("pairs", extras.pairs)("item_keys", extras.item_keys);
+    archive.count("place", place.index)
+        .count("places", place.count)("is_shuffled", place.is_shuffled);
+    archive.check(Pairs::are_sound(extras.pairs) && place.count <= limits::kPlaces &&
+                  place.index < std::max<Index>(place.count, 1));
+  }
+};
+
 // Rounds as a file has them. Round i offers the next menu_sizes[i] of the rows of `actions` that
 // `menus` lists, or the actions of the round before if that size is 0. A size of -K stands for K
 // numbered arms.
@@ -71,6 +90,12 @@ class RoundTable {
     probabilities_.insert(probabilities_.end(), round.probabilities.begin(),
                           round.probabilities.end());
     chosen_.push_back(round.chosen);
+    const Span<double> keys = repeats ? Span<double>() : round.actions.item_keys().values();
+    if (!keys.empty() || round.pairs.size() > 0 || round.place.count > 0) {
+      extras_[length(chosen_) - 1] = {{round.pairs.cells().begin(), round.pairs.cells().end()},
+                                      {keys.begin(), keys.end()},
+                                      round.place};
+    }
     if (round.density == 0) return;
     if (!densities_) densities_.emplace();
     densities_->resize(chosen_.size());
@@ -80,6 +105,7 @@ class RoundTable {
   // Calls visit(round, whether it repeats the last menu) for each round that was loaded.
   template <typename Visit>
   void each(const Visit& visit) const {
+    const RoundExtras none;
     Menu menu;
     Index listed = 0;
     Index arms = 0;
@@ -92,13 +118,20 @@ class RoundTable {
       if (fresh < 0) menu = Menu::numbered(-fresh, layout_.action);
       if (fresh > 0) menu = {actions_.view(), Span<Index>(menus_).segment(listed, fresh)};
       const Index K = menu.size();
+      const auto found = extras_.find(i);
+      const RoundExtras& extras = found != extras_.end() ? found->second : none;
+      if (fresh > 0 && !extras.item_keys.empty()) {
+        menu = menu.of_items({extras.item_keys.data(), K, length(extras.item_keys) / K});
+        require_whole(Menu::are_sound(menu.item_keys(), layout_.action));
+      }
       const Index rows = layout_.instrument_rows(K);
       require_whole(chosen_[i] >= 0 && chosen_[i] < K && arms + K <= length(probabilities_) &&
                     instruments + rows <= instruments_.size());
       visit(PlayedRound{contexts_.view().row(i), menu,
                         instruments_.view().middle_rows(instruments, rows),
                         Span<double>(probabilities_).segment(arms, K), chosen_[i],
-                        densities_ && i < length(*densities_) ? (*densities_)[i] : 0},
+                        densities_ && i < length(*densities_) ? (*densities_)[i] : 0,
+                        Pairs(extras.pairs), extras.place},
             fresh == 0);
       listed += std::max<Index>(fresh, 0);
       arms += K;
@@ -109,7 +142,7 @@ class RoundTable {
   void transfer(Archive& archive) {
     archive("actions", actions_)("menu_sizes", menu_sizes_)("menus", menus_)("contexts", contexts_);
     archive("instruments", instruments_)("probabilities", probabilities_)("chosen", chosen_);
-    archive("densities", densities_);
+    archive("densities", densities_).if_present("extras", extras_, !extras_.empty());
     archive.check_shape(contexts_.view(), size(), layout_.context);
     archive.check(actions_.columns() == layout_.action &&
                   instruments_.columns() == layout_.instrument && length(menu_sizes_) == size());
@@ -122,6 +155,7 @@ class RoundTable {
   std::vector<Index> menu_sizes_, menus_, chosen_;
   std::vector<double> probabilities_;
   std::optional<std::vector<double>> densities_;  // Up to the last round that has one.
+  std::map<Index, RoundExtras> extras_;
   Menu last_;
 };
 

@@ -72,8 +72,37 @@ class Reader {
         result.set("owes_refit", Index{owes_refit}).set("owes_room", Index{owes_room}));
   }
 
+  // Rows had no pairs, and each of their columns stood in one of these lists.
+  static void count_columns(Value& features) {
+    std::vector<Index> columns = features["levels"].integers;
+    columns.insert(columns.end(), features["constants"].integers.begin(),
+                   features["constants"].integers.end());
+    for (Value& column : features["dense"].items) columns.push_back(column["index"].integer());
+    const Index last = columns.empty() ? -1 : *std::max_element(columns.begin(), columns.end());
+    require_whole(last < std::numeric_limits<Index>::max());
+    features.set("fixed", last + 1);
+  }
+
+  // Effects and sums stood in the order of the context's levels, and did not name them.
+  static void name_levels(Value& posterior, Value& record) {
+    if (!posterior.has("features")) return;
+    for (const char* side : {"context", "action"}) count_columns(posterior["features"][side]);
+    const Value levels = posterior["features"]["context"]["levels"];
+    posterior["levels"].set("levels", levels);
+    for (Value& part : posterior["own_parts"]["values"].items) part["levels"].set("levels", levels);
+    const auto name = [&](Value& sums) {
+      sums.set("levels", levels).set("level_ages", std::vector<Index>(levels.integers.size()));
+    };
+    for (const char* sums : {"logged_sums", "pooled_sums"}) {
+      if (record.has(sums)) name(record[sums]);
+    }
+    if (!record.has("own_sums")) return;
+    for (Value& sums : record["own_sums"]["values"].items) name(sums);
+  }
+
   static Value rows_learner(Value old) {
     Value posterior = old.take("posterior");
+    name_levels(posterior, old["evidence"]);
     rename(posterior, "features", "tensor");
     rename(posterior, "shared", "theta");
     rename(posterior, "fitted_shared", "given");
