@@ -20,8 +20,9 @@ def shortened(draw: Floats, k: int, available: list[bool] | None) -> bytes:
     """k is 0 for a single arm."""
     rows = draw.reshape(k or 1, -1)
     arms, chances = rows[:, 0].astype(int), rows[:, _HEAD:]
-    cells = np.argpartition(chances, -_LISTED, axis=None)[-_LISTED:]
-    places, entries = np.empty(len(rows), _PLACE), np.empty(_LISTED, _ENTRY)
+    cells = np.flatnonzero(chances > chances.min())
+    cells = cells[np.argsort(-chances.flat[cells], kind="stable")[:_LISTED]]
+    places, entries = np.empty(len(rows), _PLACE), np.empty(len(cells), _ENTRY)
     places["arm"], places["chance"] = arms, chances[np.arange(len(rows)), arms]
     places["least"] = chances[:, available or slice(None)].min(axis=1)
     entries["cell"], entries["chance"] = cells, chances.flat[cells]

@@ -52,7 +52,8 @@ struct OwnPart {
 
 struct KeyedEffects {
   LevelEffects levels;
-  double level_variance = kTensorTuning.category;  // The prior's.
+  double level_variance = kTensorTuning.category;  // The prior's,
+  double crossed_variance = 0;                     // and that of a crossed level.
 
   // Arms have parts of their own if they are named or are seen to recur, up to this many.
   Index most_own_parts = 0;

@@ -5,6 +5,16 @@
 
 namespace ivbandit::detail {
 
+IVBANDIT_INLINE void TensorFeatures::find_categories(Span<double> shown,
+                                                     std::vector<Index>& found) const {
+  found.clear();
+  for (const RobustColumn& column : action.columns().dense) {
+    if (length(column.knots) > 2 || action.columns().cell(shown, column.index) != 1) continue;
+    found.push_back(column.index);
+    if (length(found) == kTensorTuning.most_crossed) return;
+  }
+}
+
 IVBANDIT_INLINE Vector TensorFeatures::lowered(const Vector& theta, const VectorIn& psi) const {
   Vector result = Vector::Zero(size());
   for (Index k = 0; k < pairs(); ++k) result[context_of[k]] += theta[k] * psi[action_of[k]];
@@ -59,6 +69,7 @@ IVBANDIT_INLINE Vector TensorFeatures::usual_variances() const {
   result[TensorBlocks::shared(0, 0)] = usual.free_level;
   result[TensorBlocks::kOwnLevels] = own_share * usual.category;
   result[TensorBlocks::kSharedLevels] = usual.category;
+  result[TensorBlocks::kCrossedLevels] = usual.featured_share * usual.category;
   return result;
 }
 

@@ -10,6 +10,7 @@
 #include <memory>
 #include <vector>
 
+#include "ivbandit/base/random.hpp"
 #include "ivbandit/kernels/dose_features.hpp"
 
 namespace ivbandit::detail {
@@ -24,12 +25,18 @@ struct TensorBlocks {
   }
   static constexpr Index kOwnLevels = (1 + kKinds) * kKinds;
   static constexpr Index kSharedLevels = kOwnLevels + 1;
-  static constexpr Index kCount = kSharedLevels + 1;
+  static constexpr Index kCrossedLevels = kSharedLevels + 1;
+  static constexpr Index kCount = kCrossedLevels + 1;
 
   static constexpr bool ignores_context(Index group) {
     return group < kOwnLevels && group % kKinds == 0;
   }
 };
+
+// A level of the context also has an effect on all items of one category, such as a city's on a
+// section. That pair is a level too, which no arm has its own effect of.
+inline Index crossed(Index level, Index category) { return -key_from(child_seed(level, category)); }
+inline bool is_crossed(Index level) { return level < 0; }
 
 // Immutable once it is shared.
 struct TensorFeatures {
@@ -47,6 +54,9 @@ struct TensorFeatures {
   Index group_of_pair(Index k) const {
     return TensorBlocks::shared(context.group_of(context_of[k]), action.group_of(action_of[k]));
   }
+
+  // Sets `found` to the first few categories that are features, of what an item shows.
+  void find_categories(Span<double> shown, std::vector<Index>& found) const;
 
   // M_a theta.
   Vector lowered(const Vector& theta, const VectorIn& psi) const;

@@ -132,6 +132,8 @@ struct TensorTuning {
   Index dose_products = 96;
   // Arms with features get own parts once this share of the rewards went to arms played before.
   double recurring_share = 0.25;
+  // Contexts are few if each has come so often with each arm.
+  double repeats_of_few = 4;
 
   // Novelty is looked for in so many of the latest rows. A dose is novel this far beyond the range,
   // which is about half the gap between two landmarks.
@@ -152,12 +154,12 @@ struct TensorTuning {
   Index most_rows = 16'384;
   Index most_numbers = 8'388'608;
   Index most_featured_arms = 256;
-  // Items keep their own parts while they are on offer, up to this number. Of those that have been
-  // absent for so many rewards, the latest keep theirs for as long as all are fewer than the least
-  // number.
+  // Items keep their own parts while they are on offer, up to this number. So do as many again of
+  // those that have been absent for so many rewards, or else the least number.
   Index most_items = 16'384;
   Index absence = 8'192;
-  Index least_items = 1'024;
+  Index least_items = 256;
+  Index most_crossed = 8;   // The categories of one item that levels have effects on.
   Index offers_noted = 16;  // For each reward.
   // The sums keep so many effects of a level on an arm, and those that were seen last.
   Index most_effects = 131'072;

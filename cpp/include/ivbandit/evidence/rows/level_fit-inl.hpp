@@ -38,7 +38,8 @@ IVBANDIT_INLINE void fit_levels(const RowDesign& design, const RowSums& older,
     LevelSum all = sum_in(older.pooled, level);
     const Span<Index> rows = design.rows_of_level(level);
     for (const Index i : rows) {
-      LevelSum& to = keyed.own_part(design.arm(i)) != nullptr ? own[design.arm(i)] : all;
+      LevelSum& to =
+          !is_crossed(level) && keyed.own_part(design.arm(i)) != nullptr ? own[design.arm(i)] : all;
       residuals[i] += design.effect(posterior, level, i);
       to.weight += weights[i];
       to.sum += weights[i] * residuals[i];
@@ -55,10 +56,12 @@ IVBANDIT_INLINE void fit_levels(const RowDesign& design, const RowSums& older,
       all.weight += sums.weight / (1 + s * sums.weight);
       all.sum += sums.sum / (1 + s * sums.weight);
     }
-    const double variance = 1 / (1 / keyed.level_variance + all.weight);
+    const double variance =
+        1 / (1 / (is_crossed(level) ? keyed.crossed_variance : keyed.level_variance) + all.weight);
     const double u = variance * all.sum;
     shared.known.emplace_hint(shared.known.end(), level, Effect{u, variance});
-    fit.tally(TensorBlocks::kSharedLevels, u * u, variance * all.weight);
+    fit.tally(is_crossed(level) ? TensorBlocks::kCrossedLevels : TensorBlocks::kSharedLevels, u * u,
+              variance * all.weight);
     for (auto& [key, sums] : own) {
       const double left = s / (1 + s * sums.weight);
       const double share = left * sums.weight;

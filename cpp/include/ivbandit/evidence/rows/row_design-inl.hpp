@@ -35,7 +35,7 @@ IVBANDIT_INLINE RowDesign::RowDesign(const RewardRows& rows, Index count,
       features_(std::move(features)),
       steps_(steps),
       arms_(count) {
-  std::vector<Index> levels;
+  std::vector<Index> levels, categories;
   for (Index i = 0; i < count; ++i) {
     const ArmKey key = arms_[i] = catalogue.arm_of(rows.version(i));
     Part& part = with_own_parts.count(key) > 0 ? own_[key] : pooled_;
@@ -43,7 +43,13 @@ IVBANDIT_INLINE RowDesign::RowDesign(const RewardRows& rows, Index count,
     part.back().rows.push_back(i);
     levels.clear();
     features_->context.columns().find_levels(rows.fixed(i), rows.pairs(i), levels);
-    for (const Index level : levels) by_level_[level].push_back(i);
+    categories.clear();
+    if (!levels.empty() && key != rows.version(i))
+      features_->find_categories(catalogue[rows.version(i)], categories);
+    for (const Index level : levels) {
+      by_level_[level].push_back(i);
+      for (const Index category : categories) by_level_[crossed(level, category)].push_back(i);
+    }
   }
   const Index cost = features_->context.cost();
   for (auto& [key, part] : own_) {
@@ -205,7 +211,8 @@ IVBANDIT_INLINE void RowDesign::plan_summary(const Posterior& posterior, Working
     for (const auto& [level, rows] : by_level_) {
       for (const Index i : rows) {
         LevelSum& to =
-            (own_.count(arms_[i]) > 0 ? sums.own.at(arms_[i]) : sums.pooled).levels[level];
+            (!is_crossed(level) && own_.count(arms_[i]) > 0 ? sums.own.at(arms_[i]) : sums.pooled)
+                .levels[level];
         to.weight += working->weights[i];
         to.sum +=
             working->weights[i] * (working->targets[i] - scores[i] + effect(posterior, level, i));

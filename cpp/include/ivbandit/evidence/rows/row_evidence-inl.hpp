@@ -158,7 +158,10 @@ IVBANDIT_INLINE void RowEvidence::pose(const Posterior& last, const FitRequest& 
                                        announced_, problem, steps);
   }
   problem.finish = [this, refit, request](const ModelFit& /*fit*/) {
-    if (refit) refit->hand_over(record_, tuning_);
+    if (refit) {
+      refit->allow_for_few_contexts();
+      refit->hand_over(record_, tuning_);
+    }
     if (request.is_draft) return;
     fitted_at_ = record_.live_rewards();
     has_unfitted_ = false;

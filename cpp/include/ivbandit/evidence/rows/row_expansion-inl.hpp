@@ -101,6 +101,7 @@ IVBANDIT_INLINE void RowExpansion::write_priors(const Model& model) {
   posterior_.keyed.own_variances = model.prior_precision(true).cwiseInverse();
   posterior_.keyed.own_level_variance = prior(TensorBlocks::kOwnLevels);
   posterior_.keyed.level_variance = prior(TensorBlocks::kSharedLevels);
+  posterior_.keyed.crossed_variance = prior(TensorBlocks::kCrossedLevels);
   const auto of_context = [&](Index g) {
     return prior(TensorBlocks::shared(g, 0)) +
            (model.keyed.empty() ? 0 : prior(TensorBlocks::own(g)));

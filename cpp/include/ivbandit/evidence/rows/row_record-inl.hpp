@@ -123,6 +123,15 @@ IVBANDIT_INLINE void RowRecord::plan_carry(const RowSums& sums, const TensorFeat
                   result, steps);
 }
 
+IVBANDIT_INLINE bool RowRecord::keeps_absent_items() const {
+  const Index n = kept_.size();
+  if (std::min(n, catalogue_.items()) < 2 * kTensorTuning.least_items) return false;
+  const auto is_absent = [&](Index i) {
+    return absence_of(catalogue_.arm_of(kept_.version(i))) > kTensorTuning.absence;
+  };
+  return is_absent(n / 4) && is_absent(n / 2 - 1);
+}
+
 IVBANDIT_INLINE Index RowRecord::most_rows() const {
   const Index affordable = std::min(
       kTensorTuning.most_rows,

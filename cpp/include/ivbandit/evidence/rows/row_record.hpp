@@ -48,7 +48,8 @@ class RowRecord {
   void catch_up();
 
   bool full() const {
-    return kept_.size() >= most_rows() || kept_.pair_cells() >= kTensorTuning.most_numbers;
+    return kept_.size() >= most_rows() || kept_.pair_cells() >= kTensorTuning.most_numbers ||
+           keeps_absent_items();
   }
 
   // Drops the oldest rows, for sums that hold them as well as all that the older sums hold.
@@ -70,6 +71,11 @@ class RowRecord {
 
   // The weight of each arm's rewards, but for those that have been pooled.
   std::map<ArmKey, double> weights_by_arm() const;
+
+  // The rewards since an item was last on offer.
+  Index absence_of(ArmKey key) const {
+    return rewards_ - catalogue_.offered_at(key).value_or(rewards_);
+  }
 
   // Up to `count` rows that stand for all, in an order that is as good as random.
   RewardRows sample(Index count) const;
@@ -107,6 +113,8 @@ class RowRecord {
 
   // Refits read every kept row, and come often under a half-life. So then fewer are kept.
   Index most_rows() const;
+  // An item can give way only once its rows are sums, and rows that repeat might never be.
+  bool keeps_absent_items() const;
 
   // The arm joins the catalogue.
   void add_row(const PlayedRound& round, Index arm, double reward, double weight, RewardRows& rows);

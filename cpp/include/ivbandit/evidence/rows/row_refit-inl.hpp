@@ -60,6 +60,16 @@ IVBANDIT_INLINE double RowRefit::cost(const Posterior& posterior, Index rows) {
   return static_cast<double>(rows * a_row + 2 * a_pass);
 }
 
+IVBANDIT_INLINE void RowRefit::allow_for_few_contexts() {
+  const auto rows = static_cast<double>(record_.kept().size());
+  if (!record_.two_valued() || !record_.complete() || own_.keys.empty() ||
+      rows * kTensorTuning.repeats_of_few > record_.summary().count)
+    return;
+  const double contexts = rows / static_cast<double>(own_.keys.size());
+  next_.degrees_of_freedom =
+      std::max(next_.degrees_of_freedom * (1 - next_.degrees_of_freedom / contexts), 1.0);
+}
+
 IVBANDIT_INLINE bool RowRefit::is_weighing_due() const {
   // Lines cannot stand in for a kernel that reads more columns than they can.
   if (!last_.empty() &&
@@ -168,8 +178,17 @@ IVBANDIT_INLINE void RowRefit::plan_sums() {
   record_.plan_carry(older, features_, older_, steps_);
   record_.plan_carry(relinked_ ? relinked_->logged : record_.logged(), features_, logged_, steps_);
   steps_.then([this, &older, has_closed] {
+    const Vector of_blocks =
+        next_.usual_variances().cwiseProduct(tuning_.variances.multiples) / last_.noise;
+    const Vector variances = Vector::NullaryExpr(features_->size(), [&](Index i) {
+      return of_blocks[TensorBlocks::own(features_->context.group_of(i))];
+    });
     for (const auto& [key, sums] : older.own) {
-      if (own_.keys.count(key) == 0) older_.pool(key, record_.catalogue());
+      if (own_.keys.count(key) > 0) continue;
+      // An item was played much because it was good, so its rewards must not pass for those of any
+      // newcomer.
+      if (is_named(key) && !record_.has_log()) older_.own.at(key).integrate_out(variances);
+      older_.pool(key, record_.catalogue());
     }
     if (relinked_) return;
     const double factor = last_.scale / next_.scale;
@@ -284,8 +303,7 @@ IVBANDIT_INLINE bool RowRefit::wants_features() const {
   const bool blind = record_.describes_arms() && !features.reads_actions() && own_.most == 0;
   const Index age = record_.rewards() - tuning_.chosen_at;
   // Items that have come since then may have other features.
-  const bool dated = record_.describes_arms() && record_.catalogue().has_names() &&
-                     age >= kTensorTuning.most_rows && brings_new_values(record_, features);
+  const bool dated = age >= kTensorTuning.most_rows && brings_new_values(record_, features, 0);
   return outgrown || too_large || blind || dated ||
          static_cast<double>(age) > kTensorTuning.kept_half_lives * record_.half_life();
 }

@@ -41,6 +41,11 @@ class RowRefit {
   // Roughly, in multiply-adds, for a fit like this posterior's.
   static double cost(const Posterior& posterior, Index rows);
 
+  // Once the fit has been adopted. Varied contexts do some of the exploring, but a few that each
+  // have their own coefficient are just so many bandits without a context. That matters for clicks,
+  // which get no floor.
+  void allow_for_few_contexts();
+
   void hand_over(RowRecord& record, RowTuning& tuning) {
     // A log that has had a draft is summed again, in better features.
     if (!is_draft_ || log_ == nullptr)

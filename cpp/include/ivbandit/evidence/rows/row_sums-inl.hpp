@@ -5,6 +5,7 @@
 
 #include "ivbandit/evidence/rows/row_sums.hpp"
 #include "ivbandit/linalg/cholesky.hpp"
+#include "ivbandit/linalg/substitution.hpp"
 #include "ivbandit/model/tensor_tuning.hpp"
 
 namespace ivbandit::detail {
@@ -53,6 +54,16 @@ IVBANDIT_INLINE PartSums PartSums::carried(const Matrix& T, const Execution& exe
   map(features(), T.rows()) = 1;
 
   return {inner_products(map, product(squares, map, execution), execution), rows, within, levels};
+}
+
+IVBANDIT_INLINE void PartSums::integrate_out(const Vector& variances) {
+  const Index D = features();
+  const Vector roots = variances.cwiseSqrt();
+  Matrix reach = roots.asDiagonal() * squares.topRows(D);
+  Matrix precision = reach.leftCols(D) * roots.asDiagonal();
+  precision.diagonal().array() += 1;
+  solve_lower(definite_root(precision), reach);
+  squares -= squares_of(reach);
 }
 
 IVBANDIT_INLINE double PartSums::residual_squares(const Vector& coefficients) const {
@@ -117,6 +128,7 @@ IVBANDIT_INLINE void RowSums::plan_carry(const TensorFeaturesPtr& next, RowMatri
   const Index n = work->rounds.rows();
   const Index D = next->size();
   result = none(next);
+  result.pooled.levels = pooled.levels;
   steps.then(n * features->context.cost(),
              [this, work] { work->old_phi = features->context(work->rounds); });
   steps.then(n * next->context.cost(), [next, work] { work->phi = next->context(work->rounds); });

@@ -41,6 +41,10 @@ struct PartSums {
   // Over the features  T (the old ones).
   PartSums carried(const Matrix& T, const Execution& execution) const;
 
+  // What is left to say of a mean, if the coefficients differ from it by these prior variances over
+  // the noise.
+  void integrate_out(const Vector& variances);
+
   // The sum of the squared residuals at these coefficients.
   double residual_squares(const Vector& coefficients) const;
 };

@@ -33,19 +33,21 @@ IVBANDIT_INLINE OwnArms::OwnArms(const RowRecord& record) {
 IVBANDIT_INLINE void OwnArms::keep_items(const RowRecord& record,
                                          const std::vector<std::pair<double, ArmKey>>& by_weight) {
   const TensorTuning& tuning = kTensorTuning;
+  for (Index i = 0; i < record.kept().size(); ++i)
+    keys.insert(record.catalogue().arm_of(record.kept().version(i)));
   std::vector<std::pair<Index, ArmKey>> absent;
   for (const auto& [weight, key] : by_weight) {
-    const Index away =
-        record.rewards() - record.catalogue().offered_at(key).value_or(record.rewards());
-    if (away > tuning.absence) {
+    if (keys.count(key) > 0) continue;
+    if (const Index away = record.absence_of(key); away > tuning.absence) {
       absent.emplace_back(away, key);
     } else if (length(keys) < tuning.most_items) {
       keys.insert(key);
     }
   }
   std::sort(absent.begin(), absent.end());
-  for (Index k = 0; k < length(absent) && length(keys) < tuning.least_items; ++k)
-    keys.insert(absent[k].second);
+  const Index room =
+      std::min(std::max(length(keys), tuning.least_items), tuning.most_items - length(keys));
+  for (Index k = 0; k < std::min(length(absent), room); ++k) keys.insert(absent[k].second);
   // As many again may come before the next fit.
   most = 2 * std::max(length(keys), std::min(record.catalogue().items(), tuning.least_items));
   if (!record.catalogue().has_features()) most = std::max(most, record.inputs().layout.action);
@@ -210,13 +212,16 @@ IVBANDIT_INLINE bool sees_new_column(const RowRecord& record, const TensorFeatur
   return record.is_open() && kFeatureTuning.rows_a_stray * most > length(latest);
 }
 
-IVBANDIT_INLINE bool brings_new_values(const RowRecord& record, const TensorFeatures& features) {
+IVBANDIT_INLINE bool brings_new_values(const RowRecord& record, const TensorFeatures& features,
+                                       double share) {
+  if (!record.describes_arms() || !record.catalogue().has_names()) return false;
   const std::vector<ArmKey> played =
       record.kept().versions(latest_of(record.kept(), kTensorTuning.sample_rows));
   const std::set<ArmKey> versions(played.begin(), played.end());
   const RowMatrix arms = record.catalogue().rows({versions.begin(), versions.end()});
-  const RobustColumns columns = columns_with_levels(arms, record.inputs().arm_columns(),
-                                                    1.5 / static_cast<double>(arms.rows()), true);
+  const RobustColumns columns =
+      columns_with_levels(arms, record.inputs().arm_columns(),
+                          std::max(1.5 / static_cast<double>(arms.rows()), share), true);
   return std::any_of(columns.dense.begin(), columns.dense.end(), [&](const RobustColumn& column) {
     return column.index != record.inputs().layout.action - 1 &&
            !features.action.columns().lists(column.index);
@@ -234,7 +239,9 @@ IVBANDIT_INLINE bool sees_novelty(const RowRecord& record, const TensorFeatures&
     return !roomy.contains(record.doses().low) || !roomy.contains(record.doses().high);
   }
   return record.describes_arms() &&
-         features.action.misses(record.catalogue().rows(kept.versions(latest)));
+         (features.action.misses(record.catalogue().rows(kept.versions(latest))) ||
+          brings_new_values(record, features,
+                            1 / static_cast<double>(2 * kFeatureTuning.rows_a_stray)));
 }
 
 }  // namespace ivbandit::detail

@@ -55,7 +55,7 @@ TensorFeaturesPtr choose_tensor_features(const RowRecord& record, const RewardRo
 bool sees_novelty(const RowRecord& record, const TensorFeatures& features);
 // Whether many of them have a number in a column that the features do not read,
 bool sees_new_column(const RowRecord& record, const TensorFeatures& features);
-// and whether the latest items share any value that they do not.
-bool brings_new_values(const RowRecord& record, const TensorFeatures& features);
+// and whether this share of the latest items, and more than one, have a value that they do not.
+bool brings_new_values(const RowRecord& record, const TensorFeatures& features, double share);
 
 }  // namespace ivbandit::detail

@@ -14,13 +14,15 @@ IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, Rounds& rou
   if (rounds.size > 1) rounds = rounds.segment(0, 1);
   rounds_ = &rounds;
   purpose_ = purpose;
-  read(posterior, {rounds.context(0),
-                   rounds.menu(0),
-                   posterior.inputs.reads_instruments ? rounds.instruments_of(0) : MatrixView(),
-                   {},
-                   0,
-                   0,
-                   rounds.pairs(0)});
+  read(posterior,
+       {rounds.context(0),
+        rounds.menu(0),
+        posterior.inputs.reads_instruments ? rounds.instruments_of(0) : MatrixView(),
+        {},
+        0,
+        0,
+        rounds.pairs(0)},
+       purpose == Purpose::kChoice);
   if (purpose == Purpose::kChoice) reduce_covariance();
 }
 
@@ -36,6 +38,7 @@ IVBANDIT_INLINE void TensorReading::write_variances(double* out) {
 IVBANDIT_INLINE void TensorReading::write_gap_variances(const Gaps& gaps, GapVariance* out) {
   const auto slope = [&](Index a) { return gaps.slopes.empty() ? 1 : gaps.slopes[a]; };
   const auto variance_of_worth = [&](Index a) { return slope(a) * slope(a) * most_variance(a); };
+  constexpr Index kManyArms = 256;  // With fewer, a covariance costs too little to pass over.
   const Index leader = gaps.leaders[0];
   measure(leader);
   const double its_variance = variance_of_worth(leader);
@@ -46,13 +49,19 @@ IVBANDIT_INLINE void TensorReading::write_gap_variances(const Gaps& gaps, GapVar
       continue;
     measure(a);
     const double own = variance_of_worth(a);
-    const double shared = slope(a) * slope(leader) * shared_covariance(a, leader);
+    if (length(arms_) > kManyArms &&
+        behind > gaps.reach * (std::sqrt(own) + std::sqrt(its_variance)))
+      continue;
+    if (std::exchange(arms_[a].leader, leader) != leader)
+      arms_[a].with_leader = shared_covariance(a, leader);
+    const double shared = slope(a) * slope(leader) * arms_[a].with_leader;
     out[a].posterior = std::max(own + its_variance - 2 * shared, 0.0);
     out[a].excess = own - its_variance;
   }
 }
 
-IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, const PlayedRound& round) {
+IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, const PlayedRound& round,
+                                         bool follows_moves) {
   posterior_ = &posterior;
   const TensorFeatures& features = *posterior.tensor;
   read_context(round);
@@ -75,8 +84,7 @@ IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, const Playe
       const Effect own = arm.part->levels.sum(levels_, posterior.keyed.own_level_variance);
       arm.fitted_score += dot(x, arm.part->mean) + own.mean;
       arm.level_variance = own.variance;
-      if (arm.part->action.size() > 0)
-        arm.fitted_score += (psi(a) - arm.part->action).dot(reduced.col(0));
+
       arm.measured = false;
       if (features.reads_actions()) {
         measure(a);
@@ -84,6 +92,40 @@ IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, const Playe
       }
     }
     arm.score = arm.fitted_score + arm.following * psi(a).dot(reduced.col(1));
+    if (arm.part == nullptr || arm.part->action.size() == 0) continue;
+    const auto move = psi(a) - arm.part->action;
+    if (move.squaredNorm() < kEpsilon) continue;
+    const double fitted = move.dot(reduced.col(0));
+    arm.fitted_score += fitted;
+    arm.score += fitted + (1 - arm.following) * move.dot(reduced.col(1));
+    if (follows_moves) follow_move(a);
+  }
+  if (!levels_.empty() && features.reads_actions()) add_crossed_effects();
+}
+
+IVBANDIT_INLINE void TensorReading::follow_move(Index a) {
+  moved_.push_back(a);
+  unmoved_.append(Span<double>(psi(a).data(), psi(a).size()));
+  psi(a) -= (1 - std::exchange(arms_[a].following, 1)) * arms_[a].part->action;
+}
+
+IVBANDIT_INLINE Span<Index> TensorReading::crossed_with(Index category) {
+  crossed_.clear();
+  for (const Index level : levels_) crossed_.push_back(crossed(level, category));
+  return crossed_;
+}
+
+IVBANDIT_INLINE void TensorReading::add_crossed_effects() {
+  const KeyedEffects& keyed = posterior_->keyed;
+  by_category_.clear();
+  for (Index a = 0; a < length(arms_); ++a) {
+    for (const Index category : categories_[a]) {
+      const auto [found, is_new] = by_category_.try_emplace(category);
+      if (is_new) found->second = keyed.levels.sum(crossed_with(category), keyed.crossed_variance);
+      arms_[a].fitted_score += found->second.mean;
+      arms_[a].score += found->second.mean;
+      arms_[a].level_variance += found->second.variance;
+    }
   }
 }
 
@@ -125,6 +167,8 @@ IVBANDIT_INLINE void TensorReading::reduce_covariance() {
   auto pushed = pushed_.matrix(J, length(keys_));
   pushed.setZero();
   add_product(C, Eigen::Map<Matrix>(psi(0).data(), J, length(keys_)), pushed);
+  for (Index a = 0; a < length(arms_); ++a)
+    arms_[a].shared_variance = std::max(shared_covariance(a, a), 0.0);
 }
 
 IVBANDIT_INLINE Scratch::Block TensorReading::joint_root(Index /*round*/, double* own) {
@@ -159,6 +203,8 @@ IVBANDIT_INLINE double TensorReading::whole_variance(Index a) {
     slope = covariance_times(arm.part->root, slope).cwiseQuotient(posterior.keyed.own_variances);
   Vector lifted = Vector::Zero(features.pairs());
   features.add_lifted(slope, psi(a), lifted);
+  if (arm.part != nullptr && arm.part->action.size() > 0)
+    features.add_lifted(phi() - slope, psi(a) - arm.part->action, lifted);
   const double level_prior =
       posterior.keyed.own_level_variance * static_cast<double>(levels_.size());
   const double level_share =
@@ -171,7 +217,7 @@ IVBANDIT_INLINE double TensorReading::whole_variance(Index a) {
 
 IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
                                                       const PlayedRound& round, double reward) {
-  read(posterior, round);
+  read(posterior, round, true);
   measure(0);
   const TensorFeatures& features = *posterior.tensor;
   const Arm& arm = arms_[0];
@@ -212,11 +258,15 @@ IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
     posterior.theta += surprise * per_total * gain;
     add_outer(gain, gain, posterior.covariance, -per_total);
   }
-  update_levels(posterior.keyed.levels, posterior.keyed.level_variance, surprise, per_total);
+  update_levels(levels_, posterior.keyed.levels, posterior.keyed.level_variance, surprise,
+                per_total);
+  for (const Index category : categories_[0])
+    update_levels(crossed_with(category), posterior.keyed.levels, posterior.keyed.crossed_variance,
+                  surprise, per_total);
   posterior.rewards += 1;
   posterior.range.extend(reward);
   if (part == nullptr) return error;
-  update_levels(part->levels, posterior.keyed.own_level_variance, surprise, per_total);
+  update_levels(levels_, part->levels, posterior.keyed.own_level_variance, surprise, per_total);
   const double own_noise = noise + level_variance;
   auto direction = direction_.vector(phi().size());
   observe_in_root(loadings_.vector(phi().size()).data(), 1 / own_noise, part->root,
@@ -255,9 +305,9 @@ IVBANDIT_INLINE std::pair<double, double> TensorReading::working_response(
   return {score + found.step * (variance + 1 / weight), weight};
 }
 
-IVBANDIT_INLINE void TensorReading::update_levels(LevelEffects& effects, double prior,
-                                                  double surprise, double per_total) const {
-  for (const Index level : levels_) {
+IVBANDIT_INLINE void TensorReading::update_levels(Span<Index> levels, LevelEffects& effects,
+                                                  double prior, double surprise, double per_total) {
+  for (const Index level : levels) {
     Effect& effect = effects.known.try_emplace(level, Effect{0, prior}).first->second;
     const double share = effect.variance * per_total;
     effect.mean += share * surprise;
@@ -307,8 +357,14 @@ IVBANDIT_INLINE void TensorReading::read_actions(const PlayedRound& round) {
   const InputLayout& inputs = posterior_->inputs;
   const bool comparable = features_ == posterior_->tensor && length(keys_) == round.arms();
   if (!comparable) features_ = posterior_->tensor;
+  const Index J = features_->action.size();
+  for (Index k = 0; k < length(moved_) && comparable; ++k)
+    psi(moved_[k]) = Span<double>(unmoved_.data() + k * J, J).vector();
+  moved_.clear();
+  unmoved_.clear();
   keys_.resize(round.arms());
   versions_.resize(round.arms());
+  categories_.resize(round.arms());
   actions_left_out_.resize(round.arms());
   for (Index a = 0; a < round.arms(); ++a) {
     const ArmKey version = inputs.version(round, a);
@@ -318,6 +374,9 @@ IVBANDIT_INLINE void TensorReading::read_actions(const PlayedRound& round) {
     if (features_->reads_actions()) inputs.append_arm(round, a, shown_);
     actions_left_out_[a] =
         features_->action.write({shown_.data(), shown_.size()}, psi(a).data(), scratch_);
+    categories_[a].clear();
+    if (keys_[a] != version)
+      features_->find_categories({shown_.data(), shown_.size()}, categories_[a]);
   }
 }
 

@@ -39,13 +39,17 @@ class TensorReading : public Reading {
     const OwnPart* part = nullptr;
     double fitted_score = 0;  // Given theta as it was fitted.
     double score = 0;
-    double own_variance = 0;    // Of phi . v_a,
-    double level_variance = 0;  // and of its own effects of the levels.
-    double following = 1;       // The share by which it follows theta.
-    bool measured = true;       // Until then own_variance is the prior's, which is no less.
+    double own_variance = 0;     // Of phi . v_a,
+    double level_variance = 0;   // and of its own effects of the levels, and the crossed ones.
+    double following = 1;        // The share by which it follows theta.
+    bool measured = true;        // Until then own_variance is the prior's, which is no less.
+    double shared_variance = 0;  // Through theta. It is set for a choice only.
+    // That with the last leader, which often leads again for the next place of a slate.
+    Index leader = -1;
+    double with_leader = 0;
   };
 
-  void read(const Posterior& posterior, const PlayedRound& round);
+  void read(const Posterior& posterior, const PlayedRound& round, bool follows_moves);
 
   Eigen::Map<Vector> phi() { return phi_.vector(posterior_->tensor->size()); }
   Eigen::Map<Vector> psi(Index a);
@@ -63,7 +67,7 @@ class TensorReading : public Reading {
 
   // An upper bound on what of an arm's variance can change the order, and exact once it is
   // measured.
-  double most_variance(Index a) { return own_variance(a) + std::max(shared_covariance(a, a), 0.0); }
+  double most_variance(Index a) { return own_variance(a) + arms_[a].shared_variance; }
 
   // All of the variance of an arm's score, with what the features leave out counted as unknown.
   double whole_variance(Index a);
@@ -74,7 +78,14 @@ class TensorReading : public Reading {
   // The reward as an observation of the score, and its weight. `variance` is over the noise.
   static std::pair<double, double> working_response(const Posterior& posterior, double score,
                                                     double variance, double reward);
-  void update_levels(LevelEffects& effects, double prior, double surprise, double per_total) const;
+  static void update_levels(Span<Index> levels, LevelEffects& effects, double prior,
+                            double surprise, double per_total);
+  // Those of the round's levels with an item's category, until the next call.
+  Span<Index> crossed_with(Index category);
+  void add_crossed_effects();
+  // An item's score follows theta wholly in how its features have moved. So until the next round,
+  // its psi becomes  psi - (1 - following) action,  which it follows wholly.
+  void follow_move(Index a);
 
   // The part's loadings of phi.
   Eigen::Map<Eigen::VectorXf> load(const OwnPart& part);
@@ -92,8 +103,13 @@ class TensorReading : public Reading {
   TensorFeaturesPtr features_;  // Those that psi_ is of.
   std::vector<ArmKey> keys_, versions_;
   std::vector<Arm> arms_;
-  std::vector<Index> levels_;  // Those that the round sets,
-  Effect shared_levels_;       // and what they add for all arms.
+  std::vector<Index> levels_;                   // Those that the round sets,
+  Effect shared_levels_;                        // and what they add for all arms.
+  std::vector<std::vector<Index>> categories_;  // Each arm's.
+  std::vector<Index> moved_;                    // The arms whose psi is not their own,
+  Tape unmoved_;                                // and what that is.
+  std::vector<Index> crossed_;
+  std::map<Index, Effect> by_category_;
   AdaptiveFeatures::LeftOut left_out_;
   std::vector<AdaptiveFeatures::LeftOut> actions_left_out_;
   Tape shown_;

@@ -115,7 +115,8 @@ struct Stored<Posterior> {
     archive("covariance", posterior.covariance)("given", keyed.given)("levels", keyed.levels);
     archive.count("most_own_parts", keyed.most_own_parts)("own_parts", keyed.own_parts);
     archive("own_variances", keyed.own_variances)("own_level_variance", keyed.own_level_variance);
-    archive.if_present("level_variance", keyed.level_variance);
+    archive.if_present("level_variance", keyed.level_variance)
+        .if_present("crossed_variance", keyed.crossed_variance);
     archive("per_context_left_out", posterior.per_context_left_out);
     archive("per_action_left_out", posterior.per_action_left_out);
     archive("noise", posterior.noise)("rewards", posterior.rewards)("range", posterior.range);

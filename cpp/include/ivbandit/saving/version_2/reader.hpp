@@ -103,6 +103,8 @@ class Reader {
   static Value rows_learner(Value old) {
     Value posterior = old.take("posterior");
     name_levels(posterior, old["evidence"]);
+    old["multiples"].reals.push_back(1);  // For the crossed levels.
+
     rename(posterior, "features", "tensor");
     rename(posterior, "shared", "theta");
     rename(posterior, "fitted_shared", "given");
