@@ -43,7 +43,10 @@ class Turnover:
         self.section, self.appeal = rng.integers(SECTIONS, size=ITEMS), rng.normal(0, 0.7, ITEMS)
         self.appeal += rng.normal(-2.5, 0.3, SECTIONS)[self.section]
         self.favourite = rng.integers(SECTIONS, size=CITIES)
-        self.city, self.coins = rng.choice(CITIES, ROUNDS, p=sizes / sizes.sum()), rng.random(ROUNDS)
+        self.city, self.coins = (
+            rng.choice(CITIES, ROUNDS, p=sizes / sizes.sum()),
+            rng.random(ROUNDS),
+        )
 
     def batches(self) -> Iterator[tuple[slice, range]]:
         for t in range(0, ROUNDS, BATCH):
@@ -91,9 +94,13 @@ def their_turnover(world: Turnover, flags: str) -> list[list[str]]:
             arm = drawn(chances, rng.random())
             made.append((shared, offer.start + arm, chances[arm]))
         earned[rows] = world.rates(rows, np.array([item for _, item, _ in made]))
-        for (shared, item, chance), click in zip(made, world.coins[rows] < earned[rows], strict=True):
+        for (shared, item, chance), click in zip(
+            made, world.coins[rows] < earned[rows], strict=True
+        ):
             labelled = model.example(f"0:{-int(click)}:{chance} {lines[item]}")
-            model.learn([shared, *parsed[offer.start : item], labelled, *parsed[item + 1 : offer.stop]])
+            model.learn(
+                [shared, *parsed[offer.start : item], labelled, *parsed[item + 1 : offer.stop]]
+            )
     return [[f"Vowpal Wabbit `{flags}`", *by_quarter(earned)]]
 
 
@@ -127,7 +134,9 @@ def thompson_slates(kinds: np.ndarray, clicks: Callable[..., np.ndarray], seed: 
     return np.array(slates)
 
 
-def their_slates(flags: str, kinds: np.ndarray, clicks: Callable[..., np.ndarray], seed: int) -> np.ndarray:
+def their_slates(
+    flags: str, kinds: np.ndarray, clicks: Callable[..., np.ndarray], seed: int
+) -> np.ndarray:
     model = vowpalwabbit.Workspace(f"--ccb_explore_adf --quiet --random_seed {seed} {flags}")
     actions, slates = [f"ccb action |a item{i}" for i in range(20)], []
     for t, kind in enumerate(kinds):
@@ -148,7 +157,10 @@ def stored_items(folder: Path) -> list[list[str]]:
     model = vowpalwabbit.Workspace("--ccb_explore_adf --quiet -q ca")
     numbers = (" ".join(f"{j}:{x:.4f}" for j, x in enumerate(vector)) for vector in vectors)
     parsed = [model.example(f"ccb action |a {each}") for each in numbers]
-    shared, slots = model.example("ccb shared |c kind0"), [model.example("ccb slot |") for _ in range(PLACES)]
+    shared, slots = (
+        model.example("ccb shared |c kind0"),
+        [model.example("ccb slot |") for _ in range(PLACES)],
+    )
     model.learn([shared, *parsed, model.example("ccb slot 0:-1:0.1 |")])
     for t in range(300):
         slate = live.choose({"visitor": f"kind {t % 3}"}, k=PLACES)
@@ -165,7 +177,14 @@ def stored_items(folder: Path) -> list[list[str]]:
         live._journal.database.run("VACUUM")
         live.close()
         sizes.append(path.stat().st_size)
-    return [[f"{1e3 * ours:.1f} ms", f"{1e3 * theirs:.0f} ms", f"**{theirs / ours:.1f}**", f"{(sizes[1] - sizes[0]) / 200:,.0f}"]]
+    return [
+        [
+            f"{1e3 * ours:.1f} ms",
+            f"{1e3 * theirs:.0f} ms",
+            f"**{theirs / ours:.1f}**",
+            f"{(sizes[1] - sizes[0]) / 200:,.0f}",
+        ]
+    ]
 
 
 def covers(run: int) -> list[bool]:
@@ -176,10 +195,14 @@ def covers(run: int) -> list[bool]:
         policy.log_decisions(log := Path(folder) / "log.csv")
         for kinds in rng.integers(2, size=(100, 20)):
             made = policy.choose_batch([{"kind": f"k{kind}"} for kind in kinds], names, k=3)
-            policy.observe_batch(made.ids, rng.random((20, 3)) < SEEN * rates[kinds[:, None], made.arms])
+            policy.observe_batch(
+                made.ids, rng.random((20, 3)) < SEEN * rates[kinds[:, None], made.arms]
+            )
         candidates: list[Any] = ["uniform", lambda _: names[:3]]
         found = [
-            ivb.logs.evaluate(log, action="action", reward="reward", propensity="propensity", policy=each).doubly_robust
+            ivb.logs.evaluate(
+                log, action="action", reward="reward", propensity="propensity", policy=each
+            ).doubly_robust
             for each in candidates
         ]
     truths = rates.mean() * SEEN.sum(), rates.mean(axis=0)[:3] @ SEEN
@@ -196,13 +219,37 @@ def report() -> str:
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         for rows in pool.map(partial(their_turnover, world), TURNOVER_FLAGS):
             turnover += rows
-        shares = {name: list(pool.map(partial(slate_share, play), range(SLATE_RUNS))) for name, play in players.items()}
+        shares = {
+            name: list(pool.map(partial(slate_share, play), range(SLATE_RUNS)))
+            for name, play in players.items()
+        }
         covered = np.mean(list(pool.map(covers, range(COVERAGE_LOGS))), axis=0)
     return "\n\n".join(
         [
-            table(["Clicks a round as items come and go", "First quarter", "Second", "Third", "Fourth"], turnover),
-            table(["Share of the best slate's clicks", "Mean", "Worst run"], [[name, f"{np.mean(each):.1%}", f"{min(each):.1%}"] for name, each in shares.items()]),
-            table(["Ten of 10,000 stored items", "Vowpal Wabbit", "Speed ratio", "Bytes a decision"], stored),
-            table(["Intervals that cover: uniform slates", "A fixed slate"], [[f"{share:.0%}" for share in covered]]),
+            table(
+                [
+                    "Clicks a round as items come and go",
+                    "First quarter",
+                    "Second",
+                    "Third",
+                    "Fourth",
+                ],
+                turnover,
+            ),
+            table(
+                ["Share of the best slate's clicks", "Mean", "Worst run"],
+                [
+                    [name, f"{np.mean(each):.1%}", f"{min(each):.1%}"]
+                    for name, each in shares.items()
+                ],
+            ),
+            table(
+                ["Ten of 10,000 stored items", "Vowpal Wabbit", "Speed ratio", "Bytes a decision"],
+                stored,
+            ),
+            table(
+                ["Intervals that cover: uniform slates", "A fixed slate"],
+                [[f"{share:.0%}" for share in covered]],
+            ),
         ]
     )

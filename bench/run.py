@@ -33,6 +33,7 @@ PERFORMANCE = (
 RESULTS = (
     "tables",
     "adapting",
+    "catalogues",
     "traps",
     "markets",
     "curves",
