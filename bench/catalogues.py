@@ -149,7 +149,7 @@ def their_slates(
 
 
 def stored_items(folder: Path) -> list[list[str]]:
-    """Both have learnt from some slates. The peer's lines are parsed once, and it stores nothing."""
+    """The peer's lines are parsed once, and it stores nothing."""
     rng = np.random.default_rng(SEED)
     vectors, tastes = rng.normal(size=(STORED, EMBEDDING)), rng.normal(size=(3, EMBEDDING)) / 8
     live = ivb.Deployment.create(path := folder / "shop.db", ivb.IVBandit())

@@ -86,6 +86,8 @@ py::class_<Kind> bind_predictor(py::module_& module, const char* name) {
            })
       .def("reads_names",
            [](const Kind& item) { return detail::Backstage::vocabulary(item).context != nullptr; })
+      .def("takes_any_record",
+           [](const Kind& item) { return detail::Backstage::takes_any_record(item); })
       .def("numeric_columns",
            [](const Kind& item) {
              const auto encoder = detail::Backstage::vocabulary(item).context;

@@ -4,7 +4,7 @@ import numbers
 import operator
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -155,4 +155,8 @@ def threads(value: int | None) -> int:
 
 
 def is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+    return (
+        isinstance(value, Sized)
+        and not isinstance(value, str | bytes)
+        and getattr(value, "ndim", 1) > 0
+    )

@@ -47,6 +47,41 @@ TEST_CASE("a policy chooses among named items") {
   CHECK(policy.unfamiliar() >= 150);
 }
 
+TEST_CASE("a policy fills a slate, given an embedding and tags") {
+  ivbandit::IVBandit policy;
+  ivbandit::Slate slate;
+  const std::vector<ivbandit::Item> items{{"hat"}, {"cap"}, {"fez"}, {"hood"}};
+  for (int t = 0; t < 400; ++t) {
+    const ivbandit::Fields record{{"taste", std::vector{std::sin(t), 1.0}},
+                                  {"tags", std::vector<std::string>{"new"}}};
+    slate = policy.choose_items(record, items, 2);
+    const std::vector<double> rewards{static_cast<double>(slate.arms[0]),
+                                      static_cast<double>(slate.arms[1]) / 2};
+    CHECK_THROWS_AS(policy.observe(slate.id, 1), std::invalid_argument);
+    policy.observe_slate(slate.id, rewards);
+  }
+  CHECK(slate.by_place(0, 3) > 0.7);
+  CHECK(std::abs(policy.exposure()[1] - 0.5) < 0.1);
+}
+
+TEST_CASE("a service's slates survive a restart") {
+  Journal journal;
+  ivbandit::Request request = visit(0);
+  request.k = 2;
+  request.record["tags"] = std::vector<std::string>{"a", "b"};
+  ivbandit::Choice made;
+  {
+    ivbandit::Service service(to_bytes(ivbandit::IVBandit()), journal.options());
+    made = service.choose("a", request);
+  }
+  ivbandit::Service later(to_bytes(ivbandit::IVBandit()), journal.options());
+  CHECK(made.arms.size() == 2);
+  CHECK(later.choose("a", request).arms == made.arms);
+  CHECK_THROWS_AS(later.observe("a", 1), std::invalid_argument);
+  CHECK(later.observe_slate("a", {0, 1}));
+  CHECK(later.learn() == 2);
+}
+
 TEST_CASE("threads serve while a service learns") {
   ivbandit::Service service(to_bytes(ivbandit::IVBandit()));
   std::atomic<int> credited = 0;

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from ivbandit.logs._running import Asked
 
 _MOST_ID_LETTERS = 256
-_CHECKED_ITEMS = 64
+
 _MOST_REQUEST_BYTES = 1 << 20
 
 
@@ -169,8 +169,8 @@ class Deployment:
     def put_items(self, items: Mapping[str, Mapping[str, Any] | None] | Iterable[str]) -> None:
         """Stores items, or replaces their records, for all workers.
 
-        From then on, a list of names in :meth:`choose` means stored items, and None offers them all.
-        An item keeps what was learnt about it when its record changes.
+        From then on, a list of names in :meth:`choose` means stored items, and None offers them
+        all. An item keeps what was learnt about it when its record changes.
 
         Args:
             items: A mapping from names to records, or a list of names.
@@ -183,19 +183,16 @@ class Deployment:
             ...     sorted(live.choose({"country": "SE"}, k=2).labels)
             ['fez', 'hat']
         """
-        items = items if isinstance(items, Mapping | str) else list(items)
+        items = items if isinstance(items, Mapping) else _offers.names_of(items)
         if not len(items):
             return
         if (records := _records.items_in(items)) is None:
             raise TypeError("items must be a mapping from names to records, or a list of names")
         with self._journal.transaction():
             head, policy, _ = self._refreshed()
-            known = self._catalogues[head.stored].items() if head.stored else ()
-            others = (item for item in known if item[0] not in records)
+            others = _offers.like(self._catalogues[head.stored], records) if head.stored else []
             # What no decision could offer, alone or beside the others, is refused now.
-            policy._core.encode(
-                [], [*itertools.islice(others, _CHECKED_ITEMS), *records.items()], False
-            )
+            policy._core.encode([], [*others, *records.items()], False)
             self._catalogues.change(records)
 
     def remove_items(self, names: Iterable[str]) -> None:
@@ -204,10 +201,7 @@ class Deployment:
         Args:
             names: Their names. One that is not stored is passed over.
         """
-        listed = None if isinstance(names, str) else list(names)
-        if listed is None or not all(isinstance(name, str) for name in listed):
-            raise TypeError(f"names must be a list of strings, got {names!r}")
-        self._catalogues.change(dict.fromkeys(listed))
+        self._catalogues.change(dict.fromkeys(_offers.names_of(names)))
 
     @overload
     def choose(
@@ -280,6 +274,8 @@ class Deployment:
             if earlier := self._find(key):
                 if earlier.damaged:
                     raise ValueError(f"the record of decision {id!r} is damaged; use a new id")
+                if (k_then := earlier.request.get("k")) != k:
+                    raise ValueError(f"decision {id!r} was made with k={k_then}, and not k={k}")
                 return earlier.decision(id)
             if self._refreshed().head.stored == current.head.stored and fault:
                 raise fault
@@ -297,6 +293,7 @@ class Deployment:
         (version, stored, _), policy, waiting = current
         offer = _offers.among_stored(self._catalogues[stored], actions) if stored else None
         round = policy._one(context, offer or actions, *terms)
+        draws = policy._core.propose(round, places, next(waiting), self._journal.seed, key)
         asked = _requests.describe(policy._labels, round) | ({"k": places} if places else {})
         kept, own = dict(asked), None
         if stored and offer:
@@ -308,7 +305,7 @@ class Deployment:
                 f"the context and the offer take {len(text):,} bytes, and the limit is "
                 f"{_MOST_REQUEST_BYTES:,}; offer fewer actions, or fewer features"
             )
-        draws = policy._core.propose(round, places, next(waiting), self._journal.seed, key)
+
         if not policy._core.has_started():
             self._start(version, round)
             return None
@@ -492,6 +489,8 @@ class Deployment:
             event.taken = None if taken is None else _inputs.integer(taken, "taken")
             if not policy._core.has_started():
                 policy = self._loaded().policy
+            if k and not all(map(math.isfinite, rewards)):
+                raise ValueError(f"the rewards of a slate must be finite, got {rewards}")
             for each in rewards:
                 policy._core.check_outcome(len(names), event.arm, each, event.taken)
             now = time.time()

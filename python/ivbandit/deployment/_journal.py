@@ -30,7 +30,8 @@ def restored(decision: Sequence[Any], reward: Sequence[Any]) -> Event:
     """From values that may be damaged, and so be of any type.
 
     decision: its number and its version, and then what `stored` gave.
-    reward: its number, the reward, the arm taken, those of a slate as JSON and their checksum, or None for each.
+    reward: its number, the reward, the arm taken, a slate's rewards as JSON and their checksum, or
+        None for each.
     """
     number, version, id, time, text, draw, checksum = decision
     reward_number, amount, taken, amounts, reward_checksum = reward

@@ -118,7 +118,7 @@ def _weighted(
         target, values = _over_cells(events)
     arms = np.array([event.arm for event in events])
     numbers = np.array([event.number for event in events])
-    places = np.array([event.request.get("k", 1) for event in events])
+    has_slates = any("slate" in event.request for event in events)
     return _weighting.Rows(
         columns.matrix([_requests.fields_of(event.request) for event in events]),
         numbers,
@@ -130,8 +130,9 @@ def _weighted(
         chances=chances,
         values=values,
         costs=costs,
-        clusters=numbers % _LATEST_ROWS if places.max() > 1 else None,
-        places=places,
+        clusters=numbers % _LATEST_ROWS if has_slates else None,
+        decisions=numbers if has_slates else None,
+        places=max(event.request.get("k", 1) for event in events),
     )
 
 

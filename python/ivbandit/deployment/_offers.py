@@ -1,5 +1,7 @@
 """How a decision's request names its items, so that the journal need not repeat them."""
 
+import numbers
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ivbandit import _core
@@ -7,10 +9,37 @@ from ivbandit._names import unknown
 from ivbandit.deployment import _catalogues, _draws
 from ivbandit.deployment._journal import StoredCatalogue
 from ivbandit.policies import _records
-from ivbandit.policies._records import Stock
+from ivbandit.policies._records import Record, Stock
 from ivbandit.policies._requests import Request
 
 _SHORT_CATALOGUE = 512  # Bytes. Such items stand in the request itself.
+
+
+def names_of(given: Any) -> list[str]:
+    """A whole number stands for its digits, as it does among the keys of a mapping."""
+    if (
+        isinstance(given, Iterable)
+        and not isinstance(given, str | Mapping)
+        and not _records.is_frame(given)
+    ):
+        names = given.to_pylist() if hasattr(given, "to_pylist") else list(given)
+        if all(isinstance(name, str | numbers.Integral) for name in names):
+            return list(map(str, names))
+    raise TypeError(f"stored items are given as a list of names, got {type(given).__name__}")
+
+
+def like(stored: Stock, new: Mapping[str, Record]) -> list[tuple[str, Record]]:
+    """For each list in the new records, a stored item that has one of that name, and stays."""
+    fields = {
+        name for record in new.values() for name, field in record.items() if isinstance(field, list)
+    }
+    found = []
+    for item, record in stored.items() if fields else ():
+        if item not in new and (shared := {name for name in fields if record.get(name)}):
+            found.append((item, record))
+            if not (fields := fields - shared):
+                break
+    return found
 
 
 def among_stored(stored: Stock, actions: Any) -> Stock | None:
@@ -18,11 +47,13 @@ def among_stored(stored: Stock, actions: Any) -> Stock | None:
     if actions is None:
         if not 0 < len(stored) <= _core.MOST_ITEMS:
             raise ValueError(
-                f"an offer takes from 1 to {_core.MOST_ITEMS:,} items, and {len(stored):,} are stored"
+                f"an offer has 1 to {_core.MOST_ITEMS:,} items, and {len(stored):,} are stored"
             )
         return stored
-    if (names := _records.names_in(actions)) is None:
+    if isinstance(actions, Mapping) and _records.items_in(actions) is not None:
         return None
+    if not (names := names_of(actions)):
+        raise ValueError("an offer needs at least one item")
     for name in names:
         if name not in stored:
             raise ValueError(unknown("stored item", name, stored))

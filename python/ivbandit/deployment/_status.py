@@ -31,8 +31,8 @@ class Status:
     """How a deployment is doing, as :meth:`ivbandit.Deployment.status` reports it.
 
     The counts cover the deployment's whole life. The two estimates cover the settled decisions
-    among the latest 100,000, or fewer where offers are very large, and are None until there are two. Their intervals hold however often
-    you look.
+    among the latest 100,000, or fewer where offers are very large, and are None until there are
+    two. Their intervals hold however often you look.
 
     Attributes:
         decisions: The number of decisions that were made.
@@ -48,7 +48,7 @@ class Status:
         pruned: The number of decisions that :meth:`~ivbandit.Deployment.prune` has removed.
         version: The version of the published policy, which rises each time one is published.
         changes: The changes in the world that the policy has noticed, oldest first.
-        earned: The mean of ``value * reward - cost`` for a decision, with a slate's places added up.
+        earned: The mean of ``value * reward - cost`` for a decision, or for a whole slate.
         lift: How much more that is than uniform play would have earned.
         warnings: Reasons to doubt the estimates, as sentences.
 

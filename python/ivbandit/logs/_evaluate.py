@@ -58,7 +58,7 @@ def evaluate(
         policy: The candidate to value, which is ``"uniform"``, a built-in policy, the path of a
             saved one, or a function. A policy is valued as it stands, and is not changed. A
             function gets a row as a mapping, and returns an action or a dictionary from actions to
-            probabilities. For a log of slates it may return a list of actions, the best place first.
+            probabilities. For a log of slates it may return a ranking of actions.
         policy_column: In place of ``policy``, a column that holds the candidate's action for each
             row.
         baseline: What to compare the candidate with, for :attr:`Evaluation.lift`. It is

@@ -77,7 +77,7 @@ class OwnLog:
     def __init__(self, log: Any, reading: ReadOptions | None, action: str, reward: str) -> None:
         self._log, self._reading = log, reading or ReadOptions()
         source = open_source(log, [action, reward], self._reading)
-        self._names, self.roles = source.names, dict(source.roles)
+        self.names, self.roles = source.names, dict(source.roles)
         is_ours = _labels.folded(action) == "action"
         if not is_ours:  # The offers name other things than such a column does.
             self.roles.pop("available", None)
@@ -96,7 +96,7 @@ class OwnLog:
             self.context = self.numbered
 
     def _has(self, *names: str) -> bool:
-        return all(matches(name, self._names, nested=False) for name in names)
+        return all(matches(name, self.names, nested=False) for name in names)
 
     def column_of(self, name: str) -> str:
         """That of a column of the context."""

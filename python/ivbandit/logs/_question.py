@@ -86,7 +86,7 @@ class Question:
         schema = schema or self._schema_of_log(table, context, offered, warnings)
         if self.revenue or self.unit_cost is not None:
             warnings += _prices.logarithm_warnings(table.sample(), self.action, self.reward)
-        target = Target(self.candidate, schema, self.action, offered, table.sample())
+        target = Target(self.candidate, schema, self.action, offered, table.sample(), own.names)
         if not self.propensity:
             return self._by_instruments(table, schema, target, warnings)
         rewards = (batch.column(self.reward) for batch in table.batches())
@@ -99,7 +99,9 @@ class Question:
             )
         baseline = None
         if self.baseline is not None:
-            baseline = Target(self.baseline, schema, self.action, offered, table.sample())
+            baseline = Target(
+                self.baseline, schema, self.action, offered, table.sample(), own.names
+            )
         columns = _valuing.Logging(
             self.reward,
             self.propensity,
@@ -107,6 +109,7 @@ class Question:
             self.cluster,
             len(table.groups.get(self.cluster or "", ())),
             weights,
+            {},
         )
         found = _valuing.by_probabilities(table, schema, target, baseline, columns, anytime)
         return dataclasses.replace(found, warnings=table.warnings() + warnings + found.warnings)

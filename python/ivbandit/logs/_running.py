@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ivbandit._inputs import Ints
 from ivbandit._names import suggests_keywords
 from ivbandit.logs import _offers, _prices
 from ivbandit.logs._batch import Batch, joined
@@ -144,6 +145,7 @@ def decide(
             **({} if k is None else {"k": k}),
         )
         ids, chosen, chances = (part.tolist() for part in made[:3])
+        names = None
     else:
         rows = (
             asked.one_by_one(policy.choose)
@@ -151,17 +153,24 @@ def decide(
             else policy._choose_all(asked, None if id is None else batch.text(id))
         )
         ids, chosen, chances = ([row[j] for row in rows] for j in range(3))
-    if k is not None:
+        # A decision that an earlier run made may be among other items than today's.
+        names = [row.label if k is None else row.labels for row in rows] if stored else None
+    if names is None and not isinstance(schema.actions, Interval):
+        names = np.array(schema.labels, object)[np.array(chosen, int)].tolist()
+    if k is None:
         return {
-            "row": batch.rows.repeat(k).tolist(),
-            "id": [each for each in ids for _ in range(k)],
-            "action": [schema.labels[arm] for arms in chosen for arm in arms],
-            "propensity": np.ravel(chances).tolist(),
-            "place": list(range(k)) * len(ids),
+            "row": batch.rows.tolist(),
+            "id": ids,
+            "action": chosen if names is None else names,
+            "propensity": chances,
         }
-    if not isinstance(schema.actions, Interval):
-        chosen = [schema.labels[arm] for arm in chosen]
-    return {"row": batch.rows.tolist(), "id": ids, "action": chosen, "propensity": chances}
+    return {
+        "row": batch.rows.repeat(k).tolist(),
+        "id": [each for each in ids for _ in range(k)],
+        "action": [name for slate in names or () for name in slate],
+        "propensity": np.ravel(chances).tolist(),
+        "place": list(range(k)) * len(ids),
+    }
 
 
 def _takes_batches(policy: Policy, method: str) -> bool:
@@ -181,7 +190,7 @@ def _contexts(batch: Batch, schema: Schema, policy: Policy, prefer_names: bool) 
         )
         if all((batch.columns[name] < len(own)).all() for name, own in known.categories.items()):
             return known.matrix(names)
-    return batch.records(names) if names else batch.matrix(names)
+    return batch.records(names) if names or policy._core.takes_any_record() else batch.matrix(names)
 
 
 def _availability(
@@ -244,14 +253,11 @@ def observe(
     if place is not None:
         if taken is not None:
             raise ValueError("a slate takes no `taken`")
-        return _observe_slates(
-            policy,
-            Table(rewards, reading, numeric=[reward, place], texts=[id]),
-            id,
-            reward,
-            place,
-            skip_unknown,
+        numbered = [id] if isinstance(policy, Policy) else []
+        table = Table(
+            rewards, reading, numeric=[reward, place, *numbered], texts=[] if numbered else [id]
         )
+        return _observe_slates(policy, table, id, reward, place, skip_unknown)
     if not isinstance(policy, Policy):
         table = Table(rewards, reading, numeric=[reward], texts=[id, *names_of(taken)])
         batch = joined(list(table.batches()))
@@ -261,8 +267,7 @@ def observe(
     choices = dict.fromkeys(names_of(taken), policy._labels)
     table = Table(rewards, reading, numeric=[id, reward], flexible=list(choices), choices=choices)
     batch, warnings = joined(list(table.batches())), table.warnings()
-    ids = batch.columns[id]
-    batch.require(id, (ids % 1 == 0) & (np.abs(ids) < 2**53), "is not a decision's id")
+    ids = _ids_in(batch, id)
     with policy._lock:
         if skip_unknown:
             firsts = np.sort(np.unique(ids, return_index=True)[1]).tolist()
@@ -288,30 +293,37 @@ def observe(
 def _observe_slates(
     policy: Policy | Live, table: Table, id: str, reward: str, place: str, skip_unknown: bool
 ) -> list[str]:
-    batch, slates = joined(list(table.batches())), defaultdict[str, list[tuple[float, float]]](list)
-    for key, at, earned in zip(
-        batch.text(id), batch.columns[place], batch.columns[reward], strict=True
-    ):
-        slates[key].append((at, earned))
+    """A row that repeats a place counts for nothing, as a repeated reward does."""
+    batch, slates = joined(list(table.batches())), defaultdict[Any, dict[float, float]](dict)
+    keys = _ids_in(batch, id).tolist() if isinstance(policy, Policy) else batch.text(id)
+    for key, at, earned in zip(keys, batch.columns[place], batch.columns[reward], strict=True):
+        if at in slates[key] and isinstance(policy, Policy) and not skip_unknown:
+            raise ValueError(f"slate {key!r} has two rewards for place {at:g}")
+        slates[key].setdefault(at, earned)
     for key, rows in slates.items():
-        if sorted(at for at, _ in rows) != list(range(len(rows))):
+        if sorted(rows) != list(range(len(rows))):
             raise ValueError(f"slate {key!r} needs one reward for each place, counted from 0")
-    outcomes = [(key, [earned for _, earned in sorted(rows)], None) for key, rows in slates.items()]
-    if not isinstance(policy, Policy):
-        return table.warnings() + policy._observe_all(outcomes, skip_unknown)
-    with policy._lock:
-        known = [
-            (int(key), earned)
-            for key, earned, _ in outcomes
-            if not skip_unknown or policy._core.is_open(int(key))
-        ]
-        for first, earned in known:
-            policy._core.require_places(first, len(earned))
-        policy.observe_batch(
-            [first + j for first, earned in known for j in range(len(earned))],
-            [each for _, earned in known for each in earned],
-        )
-    skipped = len(outcomes) - len(known)
-    return table.warnings() + [
-        f"skipped {skipped:,} slates whose ids are unknown or expired"
-    ] * bool(skipped)
+    outcomes = [(key, [rows[at] for at in sorted(rows)], None) for key, rows in slates.items()]
+    warnings = table.warnings()
+    if isinstance(policy, Policy):
+        with policy._lock:
+            outcomes = [
+                each for each in outcomes if not skip_unknown or policy._core.is_open(each[0])
+            ]
+            for first, earned, _ in outcomes:
+                policy._core.require_places(first, len(earned))
+            policy.observe_batch(
+                [first + j for first, earned, _ in outcomes for j in range(len(earned))],
+                [each for _, earned, _ in outcomes for each in earned],
+            )
+    else:
+        warnings += policy._observe_all(outcomes, skip_unknown)
+    if skipped := len(batch) - sum(len(earned) for _, earned, _ in outcomes):
+        warnings.append(f"skipped {skipped:,} rows whose ids are unknown, expired or repeated")
+    return warnings
+
+
+def _ids_in(batch: Batch, name: str) -> Ints:
+    ids = batch.columns[name]
+    batch.require(name, (ids % 1 == 0) & (np.abs(ids) < 2**53), "is not a decision's id")
+    return batch.codes(name)

@@ -59,13 +59,20 @@ class Target:
     """offered: the column that says what each row had on offer, if there is one.
 
     sample: some rows of the log, whose medians stand in for numbers that a policy must have.
+    columns: the names of all that the log has.
     """
 
     def __init__(
-        self, candidate: Candidate, schema: Schema, action: str, offered: str | None, sample: Batch
+        self,
+        candidate: Candidate,
+        schema: Schema,
+        action: str,
+        offered: str | None,
+        sample: Batch,
+        columns: Sequence[str],
     ) -> None:
         self._candidate, self._schema, self._action = candidate, schema, action
-        self._offered, self._sample = offered, sample
+        self._offered, self._sample, self._columns = offered, sample, columns
 
     def chances(self, batch: Batch) -> Floats | None:
         if not self._offered or isinstance(self._schema.actions, Interval):
@@ -138,7 +145,9 @@ class Target:
             )[0]
         alike = collections.defaultdict(list)
         for i, request in enumerate(requests):
-            alike[json.dumps(request | {"context": None, "instrument": None})].append(i)
+            alike[
+                json.dumps(request | {"context": None, "instrument": None, "slate": None})
+            ].append(i)
         parts = [
             self._asked_again(
                 policy,
@@ -216,11 +225,17 @@ class Target:
         assert callable(self._candidate)
         names = [name for name in batch.columns if not name.startswith("\0")]
         rows = zip(batch.records(names, no_number=math.nan), requests, strict=True)
-        answers = []
-        for row, request in rows:
-            if "place" in request:
-                row[_requests.PLACE] = request["place"]
-            answers.append(_at_place(self._candidate(_Row(row, request.get("context"))), request))
+        answers, contexts = [], [each.get("context") for each in requests]
+        fields = {name for context in contexts if isinstance(context, dict) for name in context}
+        others = set(self._columns) - fields
+        for cells, request in rows:
+            answer = self._candidate(row := _Row(cells, request, others))
+            if request.get("k", 1) > 1 and np.isscalar(answer) and not row.knows_place:
+                raise ValueError(
+                    f"a slate cannot have {answer!r} at every place; "
+                    f"return a list of actions, or read row[{_requests.PLACE!r}]"
+                )
+            answers.append(_at_place(answer, request, len(self._schema.labels)))
         return answers
 
     def _of_answers(
@@ -263,13 +278,18 @@ class Target:
         return probabilities
 
 
-def _at_place(answer: Any, request: _requests.Request) -> Any:
-    """A function may answer with a whole slate, which is a list of names or of whole numbers."""
-    if "k" not in request or not np.ndim(answer) or np.asarray(answer).dtype.kind == "f":
+def _at_place(answer: Any, request: _requests.Request, actions: int) -> Any:
+    """A function may answer with a ranking, of which the items on offer fill the places."""
+    if not np.ndim(answer):
         return answer
-    if len(set(answer[: request["k"]])) != request["k"]:
-        raise ValueError(f"expected a slate of {request['k']} different actions, got {answer}")
-    return answer[request["place"]]
+    kind, k = np.asarray(answer).dtype.kind, request.get("k", 1)
+    if kind in "biuf" and ("k" not in request or (kind == "f" and len(answer) == actions)):
+        return answer  # A probability for each action.
+    offered = request.get("items")
+    slate = [each for each in answer if offered is None or _offers.spelt(each) in offered][:k]
+    if len(set(slate)) != k:
+        raise ValueError(f"expected {k} different actions that are on offer, got {answer}")
+    return slate[request.get("place", 0)]
 
 
 def _is_blind(policy: Policy) -> bool:
@@ -301,12 +321,19 @@ def _probabilities(
 class _Row(Mapping[str, Any]):
     """What a function is shown: any column of the log, and the fields of a recorded context."""
 
-    def __init__(self, columns: dict[str, Any], context: Any) -> None:
+    def __init__(
+        self, columns: dict[str, Any], request: _requests.Request, others: set[str]
+    ) -> None:
+        """others: the log's columns that are no record's fields."""
+        context, self._others, self.knows_place = request.get("context"), others, False
         self._is_record = isinstance(context, dict)
-        self._cells = columns | context if self._is_record else columns
+        self._cells = columns | context if isinstance(context, dict) else columns
+        if "place" in request:
+            self._cells[_requests.PLACE] = request["place"]
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self._cells and not self._is_record:
+        self.knows_place = self.knows_place or name == _requests.PLACE
+        if name not in self._cells and (not self._is_record or name in self._others):
             raise NeedsColumn(name)
         return self._cells.get(name)
 

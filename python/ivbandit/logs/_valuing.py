@@ -35,12 +35,19 @@ class Logging(NamedTuple):
     cluster: str | None
     clusters: int  # How many that column has.
     weights: str | None
+    slates: dict[int, int]  # The first row that was seen of each.
+
+    def decisions(self, batch: Batch, requests: list[_requests.Request]) -> Ints:
+        """The rows of a slate have one number, wherever they stand."""
+        own = batch.places()
+        for i, request in enumerate(requests if any(requests) else ()):
+            if "slate" in request:
+                own[i] = self.slates.setdefault(request["slate"], int(own[i]))
+        return own
 
     def keys(self, batch: Batch, requests: list[_requests.Request]) -> Ints:
         """A row that has no cluster, such as a guest's, is one with the rest of its slate."""
-        own = batch.places()
-        if any(requests):
-            own = np.maximum(own - [request.get("place", 0) for request in requests], 0)
+        own = self.decisions(batch, requests)
         if self.cluster is None:
             return own
         codes = batch.columns[group_key(self.cluster)]
@@ -77,8 +84,7 @@ def by_probabilities(
         choices, logged = target.choices(batch, offered, requests), target.logged(batch)
         other = None if baseline is None else baseline.choices(batch, offered, requests)
         keys = columns.keys(batch, requests)
-        places = np.array([each.get("k", 1) for each in requests]) if any(requests) else None
-        has_slates = places is not None and places.max() > 1
+        has_slates = any("slate" in each for each in requests)
         return _weighting.Rows(
             contexts_of(batch, requests),
             keys,
@@ -92,7 +98,8 @@ def by_probabilities(
             np.ascontiguousarray(choices.values),
             weights=batch.weights(columns.weights),
             clusters=keys if columns.cluster is not None or has_slates else None,
-            places=places,
+            decisions=columns.decisions(batch, requests) if has_slates else None,
+            places=max(each.get("k", 1) for each in requests) if has_slates else 1,
         )
 
     model = _core.CrossFittedRewards(

@@ -32,7 +32,8 @@ class Rows(NamedTuple):
     costs: Floats | None = None
     weights: Floats | None = None
     clusters: Ints | None = None
-    places: Ints | None = None  # (n): those of the slate that each row is part of, or else 1.
+    decisions: Ints | None = None  # (n), where some rows are places of one slate,
+    places: int = 1  # and the most that one has.
 
 
 class RecordColumns:
@@ -67,19 +68,25 @@ def valued(
     has_baseline: bool,
     anytime: bool,
 ) -> Evaluation:
-    sums, places, decisions = _core.OffPolicy(*reward_range, has_baseline), 0, 0.0
+    sums, places, singles, slates = _core.OffPolicy(*reward_range, has_baseline), 0, 0, set[int]()
+    most = 1
     for rows in batches:
+        most = max(most, rows.places)
         places += len(rows.arms)
-        decisions += len(rows.arms) if rows.places is None else (1 / rows.places).sum()
+        singles += len(rows.arms) if rows.decisions is None else 0
+        slates.update(() if rows.decisions is None else rows.decisions.tolist())
         arms = rows.target.shape[1]
         sums.add(rows, model.predict(rows.contexts, rows.keys, rows.arm_ids.ravel(), arms))
     found = sums.value(anytime)
 
     def estimate_of(part: Any) -> Any:
-        """A slate earns the sum over its places."""
+        """A slate earns the sum over its places. Those of merged logs may share a number."""
         of_row = _parts.estimate_of(part)
         return of_row and _parts.Estimate(
-            *(places / decisions * end for end in (of_row.estimate, of_row.low, of_row.high))
+            *(
+                min(places / (singles + len(slates)), most) * end
+                for end in (of_row.estimate, of_row.low, of_row.high)
+            )
         )
 
     return Evaluation(

@@ -67,7 +67,8 @@ class Choosing(PolicyState):
         core, slates, first_id = self._core, [], self._core.rounds()
         if rounds.size * k > core.longest_batch():
             raise ValueError(
-                f"{rounds.size * k:,} places would expire in part, as max_pending and expire_after allow {core.longest_batch():,}"
+                f"{rounds.size * k:,} places would expire in part, as max_pending and "
+                f"expire_after allow {core.longest_batch():,}"
             )
         try:
             for i in range(rounds.size):

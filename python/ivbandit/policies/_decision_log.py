@@ -94,7 +94,10 @@ class DecisionLog:
         """The ledger keeps the actions as numbers, and its note has the rest of the request."""
         note, (_, density, place, places) = entry.note, entry.draw[:4].tolist()
         if places and not density:
-            note = as_text(json.loads(note or "{}") | {"k": int(places), "place": int(place)})
+            note = as_text(
+                json.loads(note or "{}")
+                | {"k": int(places), "place": int(place), "slate": entry.id - int(place)}
+            )
         request = {"actions": [[dose] for dose in entry.doses]} | json.loads(note or "{}")
         return Event(entry.id, request, note, entry.draw, self._labels, entry.reward, entry.taken)
 

@@ -68,7 +68,7 @@ class Event:
         return [
             dataclasses.replace(
                 self,
-                request=self.request | {"place": place},
+                request=self.request | {"place": place, "slate": self.number},
                 draw=draw,
                 reward=self.rewards[place] if self.rewards else self.reward,
                 rewards=None,

@@ -37,6 +37,10 @@ class Named(NamedTuple):
 
 
 def plain(record: Any) -> Record:
+    if record is None:
+        return {}
+    if not is_record(record):
+        raise TypeError(f"expected a record, got {type(record).__name__}")
     return {str(name): _field(name, value) for name, value in record.items()}
 
 
@@ -81,6 +85,8 @@ def items_in(actions: Any) -> Items | None:
 def items_taken(actions: Any) -> list[tuple[str, Record]]:
     """The item of each row of a log, from names or from a list of {name: record}."""
     if isinstance(actions, list) and all(isinstance(each, Mapping) for each in actions):
+        if any(len(each) != 1 for each in actions):
+            raise ValueError("each row of a log takes one item, as {name: record}")
         return [item for each in actions for item in (items_in(each) or {}).items()]
     return [(name, {}) for name in names_in(actions) or ()]
 
@@ -101,7 +107,9 @@ def read(
             plain(dict(zip(columns, row, strict=True)))
             for row in zip(*(each.tolist() for each in columns.values()), strict=True)
         ]
-    elif isinstance(contexts, list | tuple) and contexts and is_record(contexts[0]):
+    elif isinstance(contexts, list | tuple) and is_record(
+        next((each for each in contexts if each is not None), None)
+    ):
         records = list(map(plain, contexts))
     if records is None and not items:
         return contexts, None, Named()
@@ -167,7 +175,8 @@ def _field(name: Any, value: Any) -> Field:
     if isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) == 1:
         return _listed(name, value)
     raise TypeError(
-        f"the field {name!r} must be text, a number, a flag, a list or None, got {type(value).__name__}"
+        f"the field {name!r} must be text, a number, a flag, a list or None, "
+        f"got {type(value).__name__}"
     )
 
 
@@ -175,7 +184,8 @@ def _listed(name: Any, values: Any) -> list[str] | list[float]:
     """Tags, in an order of their own, or an embedding."""
     if len(values) > _core.MOST_LISTED:
         raise ValueError(
-            f"the field {name!r} lists {len(values):,} values, and the limit is {_core.MOST_LISTED:,}"
+            f"the field {name!r} lists {len(values):,} values, "
+            f"and the limit is {_core.MOST_LISTED:,}"
         )
     if all(isinstance(each, str) for each in values):
         return sorted(set(map(str, values)))

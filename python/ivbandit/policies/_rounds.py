@@ -72,6 +72,8 @@ class RoundReader:
     ) -> Rounds:
         if actions is None:
             actions, value = _own_offer(self._schema, context, value)
+        if context is None and self._core.takes_any_record():
+            context = {}
         if context is not None and type(context) is not np.ndarray and _inputs.is_record(context):
             context = [context]
         context, round = self._read(context, actions)
@@ -109,6 +111,8 @@ class RoundReader:
     ) -> Rounds:
         if actions is None:
             actions, value = _own_offer(self._schema, contexts, value)
+        if contexts is None and size is not None and self._core.takes_any_record():
+            contexts = [{}] * _inputs.integer(size, "size") or None
         contexts, rounds = self._read(contexts, actions)
         if contexts is not None:
             rounds.contexts = _inputs.table(contexts, "contexts")

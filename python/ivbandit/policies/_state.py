@@ -166,7 +166,7 @@ class PolicyState(Predictor, Saveable):
 
     @property
     def unfamiliar(self) -> int:
-        """The number of items, and of values in records, that were missing or had no column when met."""
+        """The number of items and values in records that were missing, or had no column."""
         return self._core.unfamiliar()
 
     @property

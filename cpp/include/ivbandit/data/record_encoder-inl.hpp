@@ -42,7 +42,8 @@ class RecordEncoder::Writer {
       require(known->second == numbers.size(), "the field '", name, "' has ", numbers.size(),
               " numbers, but it had ", known->second, "; give another embedding another name");
     }
-    const auto slot = encoder_.slots_.find({digest_of(name), is_list ? "#" : ""});
+    const auto slot = encoder_.slots_.find(is_list ? key_of_list(name, numbers.size())
+                                                   : Key(digest_of(name), ""));
     if (slot != encoder_.slots_.end()) {
       require(slot->second.column + numbers.size() < encoder_.width_, "the field '", name,
               "' has more numbers than it had");
@@ -53,10 +54,12 @@ class RecordEncoder::Writer {
     }
     ++written.unfamiliar;
     written.teaches = written.teaches || encoder_.has_room(1 + numbers.size()) ||
-                      (!is_known && length(encoder_.lengths_) < kMostLengths);
+                      (!is_list && !is_known && length(encoder_.lengths_) < kMostLengths);
     present_ = child_seed(present_, key);
     for (Index j = 0; j < numbers.size(); ++j) {
-      if (numbers[j] != 0) pairs_[is_list ? key_from(child_seed(key, j)) : key] = numbers[j];
+      if (numbers[j] != 0)
+        pairs_[is_list ? key_from(child_seed(child_seed(key, numbers.size()), j)) : key] =
+            numbers[j];
     }
   }
 
@@ -80,6 +83,7 @@ IVBANDIT_INLINE RecordEncoder RecordEncoder::like(Span<const Fields*> records) {
   constexpr Index kMostForText = 512;  // but no more than this, as each round stores its row.
   constexpr Index kTelling = 1000;  // So many records show most of the categories that are common.
   std::map<std::string_view, Index> numbers;
+  std::map<Index, Index> lengths;
   std::set<std::string_view> texts;
   std::set<std::pair<std::string_view, std::string_view>> categories;
   for (const Fields* record : records) {
@@ -87,6 +91,7 @@ IVBANDIT_INLINE RecordEncoder RecordEncoder::like(Span<const Fields*> records) {
     for (const auto& [name, field] : *record) {
       numbers[name] = std::max({numbers[name], length(field.numbers), Index{1}});
       if (!field.number && field.numbers.empty()) texts.insert(name);
+      if (!field.numbers.empty()) lengths.emplace(key_of_field(name), length(field.numbers));
       if (length(categories) >= kMostForText) continue;
       if (field.text) categories.emplace(name, *field.text);
       for (const std::string& tag : field.tags) categories.emplace(name, tag);
@@ -96,8 +101,10 @@ IVBANDIT_INLINE RecordEncoder RecordEncoder::like(Span<const Fields*> records) {
   for (const auto& [name, count] : numbers) width += 1 + count;
   const Index for_text =
       records.size() < kTelling ? kForText * length(texts) : 2 * length(categories);
-  return with_columns(std::min(width, 2 * limits::kValues) + kForNumbers + kSpare +
-                      std::min(for_text, kMostForText));
+  RecordEncoder encoder = with_columns(std::min(width, 2 * limits::kValues) + kForNumbers + kSpare +
+                                       std::min(for_text, kMostForText));
+  encoder.lengths_ = std::move(lengths);
+  return encoder;
 }
 
 IVBANDIT_INLINE RecordEncoder RecordEncoder::with_columns(Index width) {
@@ -185,8 +192,7 @@ IVBANDIT_INLINE void RecordEncoder::learn_field(const std::string& name, const F
       lengths_.emplace(key_of_field(name), 0);
   }
   const Index count = length(field.numbers);
-  if (count > 0 && (give({digest_of(name), "#"}, 1 + count, 0, 0) || may_grow))
-    lengths_[key_of_field(name)] = count;
+  if (count > 0) give(key_of_list(name, count), 1 + count, 0, 0);
 }
 
 IVBANDIT_INLINE std::string RecordEncoder::digest_of(std::string_view text) {
@@ -203,6 +209,12 @@ IVBANDIT_INLINE std::string RecordEncoder::spelling_of(double number) {
 
 IVBANDIT_INLINE std::optional<Field> RecordEncoder::respelt(const std::string& name,
                                                             const Field& field) const {
+  constexpr double kSentinel =
+      1e30;  // No measurement is so large, and the largest float is larger.
+  constexpr double kLargestInteger = 0x1p63;
+  if (const double size = std::abs(field.number.value_or(0));
+      size >= kSentinel || size == kLargestInteger)
+    return Field();
   if (!field.text && !field.number) return {};
   const std::string known_as = is_of_table_ ? name : digest_of(name);
   const bool has_numbers =

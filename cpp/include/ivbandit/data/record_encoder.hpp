@@ -69,8 +69,8 @@ class RecordEncoder {
   static constexpr Index kForNumbers = 16;  // Categories leave so many columns.
   static constexpr Index kMostLengths = 4096;
 
-  // A field's name, and then "" for a number, "#" for a list of them, or "=" and the category. Only
-  // a table's are plain.
+  // A field's name, and then "" for a number, "#" and the length for a list of them, or "=" and the
+  // category. Only a table's are plain.
   using Key = std::pair<std::string, std::string>;
   struct Slot {
     Index column = 0;
@@ -84,11 +84,14 @@ class RecordEncoder {
     return {digest_of(name), "=" + digest_of(category)};
   }
   static Index key_of_field(const std::string& name) { return key_from(hash_of(name)); }
+  static Key key_of_list(const std::string& name, Index length) {
+    return {digest_of(name), "#" + std::to_string(length)};
+  }
   static std::string spelling_of(double number);
 
   // Clients differ in what they send as text. So "42.5" is a number, and so is "42" in a field of
-  // numbers, and 7 is the category "7" in a field that has one. It is empty if the field is what it
-  // seems.
+  // numbers, and 7 is the category "7" in a field that has one. A sentinel is missing. It is empty
+  // if the field is what it seems.
   std::optional<Field> respelt(const std::string& name, const Field& field) const;
 
   static void check(const Fields& record);
@@ -97,7 +100,9 @@ class RecordEncoder {
   void learn_field(const std::string& name, const Field& field);
 
   std::map<Key, Slot> slots_;
-  // By the field's key, the length of each list of numbers, and 0 for a number that has no column.
+  // By the field's key, the length of each list of numbers in the first records, and 0 for a number
+  // that has no column. A later list has no one length: workers that have not seen it could not
+  // agree on that.
   std::map<Index, Index> lengths_;
   Index width_ = 0;
   Index used_ = 0;

@@ -7,7 +7,7 @@ namespace ivbandit::detail {
 IVBANDIT_INLINE Needs LearnerSettings::needs() const {
   // The default dual features have up to five factors, and their squares are summed.
   constexpr double kLargestInstrument = 1e30;
-  Needs result{{largest_input(kernel)}};
+  Needs result{{largest_input(kernel)}, false, prefers_tensor};
   if (confounding() == nullptr) return result;
   result.largest.instrument =
       std::min(largest_input(confounding()->dual_kernel), kLargestInstrument);

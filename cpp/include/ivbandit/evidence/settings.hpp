@@ -58,6 +58,7 @@ struct LikelihoodSettings {
 struct Needs {
   Largest largest;
   bool instruments_by_arm = false;
+  bool reads_pairs = false;  // Whether it learns from what records hold beyond their columns.
 };
 
 struct LearnerSettings {

@@ -73,8 +73,9 @@ IVBANDIT_INLINE void Safeguard::write_floors(const Forecast& forecast, Index i,
   const double slopes = std::sqrt(
       std::clamp(forecast.knows_noise ? forecast.degrees_of_freedom : 1, 1.0, most_slopes));
   const double firsts = first * slopes * std::log(t) * std::min(insured / arms, 1.0);
-  const double searching =
-      rounds.contexts.cols() > 0 ? premium / (root * (1 + t / term) * std::max(arms - 1, 1.0)) : 0;
+  const double searching = rounds.contexts.cols() + rounds.context_pairs.cols() > 0
+                               ? premium / (root * (1 + t / term) * std::max(arms - 1, 1.0))
+                               : 0;
 
   for (Index a = 0; a < rounds.arms; ++a) {
     const OfferedArm& arm = forecast.offered(i, a);

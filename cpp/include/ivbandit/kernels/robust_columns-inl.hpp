@@ -106,7 +106,7 @@ IVBANDIT_INLINE Index RobustColumns::most_unread(MatrixView X) const {
                     }));
   }
   std::map<Index, Index> unknown;
-  for (Index i = 0; i < X.rows() && fixed > 0; ++i) {
+  for (Index i = 0; i < X.rows() && fixed >= 0; ++i) {
     const Pairs pairs = Pairs::after(X.row(i), fixed);
     for (Index k = 0; k < pairs.size(); ++k) {
       if (pairs.value(k) != 1 && !lists(pairs.key(k)))

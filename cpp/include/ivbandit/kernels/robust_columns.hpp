@@ -43,7 +43,8 @@ struct RobustColumn {
 // The columns of a table, sorted by what a model can do with them.
 // Its rows may end in pairs, and then a key stands for a column. Each list is in rising order.
 struct RobustColumns {
-  Index fixed = 0;  // The columns before the pairs.
+  Index fixed = -1;  // The columns before the pairs. It is negative if there has been no sample.
+
   std::vector<RobustColumn> dense;
   // Columns of 0 and one other value that are seldom set, such as the levels of a text column.
   // Each gets an effect of its own, which costs no more than reading it. So does any pair with the

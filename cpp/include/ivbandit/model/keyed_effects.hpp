@@ -58,9 +58,10 @@ struct KeyedEffects {
   // Arms have parts of their own if they are named or are seen to recur, up to this many.
   Index most_own_parts = 0;
   std::map<ArmKey, OwnPart> own_parts;
-  Vector own_variances;           // The prior's, of w_a,
-  double own_level_variance = 0;  // and of an arm's own effect of a level.
-  Vector given;                   // The theta that the last fit found.
+  double rewards_an_item = kInfinity;  // On average, over those that have a part.
+  Vector own_variances;                // The prior's, of w_a,
+  double own_level_variance = 0;       // and of an arm's own effect of a level.
+  Vector given;                        // The theta that the last fit found.
 
   const OwnPart* own_part(ArmKey key) const {
     const auto found = own_parts.find(key);

@@ -22,6 +22,12 @@ struct Backstage {
   }
   static const Vocabulary& vocabulary(const Snapshot& frozen) { return frozen.chooser_.vocabulary; }
   static Vocabulary vocabulary(const Policy& policy) { return policy.reading_schema().vocabulary; }
+  // No context is then a record whose fields are all missing.
+  template <typename Reader>
+  static bool takes_any_record(const Reader& reader) {
+    const Vocabulary::Encoder& encoder = reader.chooser_.vocabulary.context;
+    return encoder && !encoder->is_of_table();
+  }
   static void keep(Policy& policy, const Vocabulary& next) { policy.chooser_.vocabulary = next; }
 
   static Pending& pending(Policy& policy) { return policy.ledger_.pending(); }

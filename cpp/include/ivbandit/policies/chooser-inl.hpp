@@ -200,11 +200,15 @@ IVBANDIT_INLINE std::vector<Proposal> Chooser::propose_slate(const Beliefs& beli
 }
 
 IVBANDIT_INLINE Encoded Chooser::encode(Span<Fields> contexts, Span<Item> items) const {
-  require(!layout || contexts.empty() || vocabulary.context,
+  Vocabulary known = vocabulary;
+  // A policy that began without a context has no columns for one, and needs none.
+  if (layout && layout->context == 0 && needs.reads_pairs && !contexts.empty() && !known.context)
+    known.context = std::make_shared<const RecordEncoder>();
+  require(!layout || contexts.empty() || known.context,
           "this policy first saw a context without names, so it cannot take a record");
   require(!layout || items.empty() || vocabulary.items,
           "this policy first saw numbered arms or rows of numbers, so it cannot take items");
-  return vocabulary.encode(contexts, items);
+  return known.encode(contexts, items);
 }
 
 IVBANDIT_INLINE Predictions Chooser::scores(const Beliefs& beliefs, const Rounds& rounds,

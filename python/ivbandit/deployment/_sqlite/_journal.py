@@ -160,8 +160,8 @@ class SQLiteJournal:
 
     def add_decision(self, event: Event, stored_items: str | None) -> bool:
         return self.database.changes(
-            f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, ?1, ?2, version, ?3, ?4, ?5, ?6, ?7 "
-            "FROM state WHERE version = ?8 AND stored IS ?9 "
+            f"INSERT OR IGNORE INTO decisions SELECT {_LAST} + 1, "
+            "?1, ?2, version, ?3, ?4, ?5, ?6, ?7 FROM state WHERE version = ?8 AND stored IS ?9 "
             "AND (?7 IS NULL OR EXISTS (SELECT 1 FROM catalogues WHERE key = ?7))",
             (
                 *stored(event),

@@ -70,7 +70,7 @@ IVBANDIT_INLINE RowDesign::RowDesign(const RewardRows& rows, Index count,
 
 IVBANDIT_INLINE void RowDesign::find_moves(ArmKey key, const Part& part) {
   Centre& centre = centres_[key];
-  const ArmKey first = rows_.version(part[0].rows[0]);
+  const ArmKey first = catalogue_.first_version(key);
   bool moves = false;
   for (const Block& block : part) {
     for (const Index i : block.rows) {
@@ -78,8 +78,9 @@ IVBANDIT_INLINE void RowDesign::find_moves(ArmKey key, const Part& part) {
       moves = moves || rows_.version(i) != first;
     }
   }
-  centre.action = features_->action(catalogue_[first]).transpose();
+  centre.action = centre.first = features_->action(catalogue_[first]).transpose();
   if (!moves) return;
+  has_moves_ = true;
   std::vector<Matrix> actions;
   centre.action.setZero();
   for (const Block& block : part) {
@@ -94,11 +95,10 @@ IVBANDIT_INLINE void RowDesign::find_moves(ArmKey key, const Part& part) {
   }
 }
 
-IVBANDIT_INLINE Vector RowDesign::action_of(ArmKey key, const Vector& first,
-                                            double older_rows) const {
+IVBANDIT_INLINE Vector RowDesign::action_of(ArmKey key, double older_rows) const {
   const auto found = centres_.find(key);
-  if (found == centres_.end()) return first;
-  const auto& [action, rows] = found->second;
+  if (found == centres_.end()) return {};
+  const auto& [action, first, rows] = found->second;
   return action + older_rows / (older_rows + rows) * (first - action);
 }
 
@@ -129,12 +129,13 @@ IVBANDIT_INLINE Vector RowDesign::side_scores(const Posterior& posterior) const 
   return result;
 }
 
-IVBANDIT_INLINE Vector RowDesign::drift_scores(const Posterior& posterior) const {
+IVBANDIT_INLINE Vector RowDesign::drift_scores(const Posterior& posterior, bool from_first) const {
   Vector result = Vector::Zero(count_);
   for (const auto& [key, centre] : centres_) {
-    if (!has_theta(posterior)) break;
-    const Vector first = features_->action(catalogue_[catalogue_.first_version(key)]).transpose();
-    const Vector drift = features_->lowered(posterior.theta, centre.action - first);
+    if (!has_moves_ || !has_theta(posterior)) break;
+    const Vector drift = features_->lowered(
+        posterior.theta,
+        centre.action - (from_first ? centre.first : posterior.keyed.own_parts.at(key).action));
     for (const Block& block : own_.at(key))
       result(block.rows) = product(block.design, drift).col(0);
   }
@@ -151,6 +152,26 @@ IVBANDIT_INLINE void RowDesign::plan_sums(const WorkingRows& working, const RowS
     plan_part(moves_, features_->pairs(), working, sums.pooled);
     for (const auto& [key, part] : own_) plan_part(part, features_->size(), working, sums.own[key]);
   });
+}
+
+IVBANDIT_INLINE void RowDesign::set_targets(const Vector& weights, const Vector& targets,
+                                            const Posterior& posterior, const RowSums& older,
+                                            RowSums& sums) const {
+  set_targets(weights, targets, drift_scores(posterior, false), posterior, older, sums);
+  if (!has_moves_ || !has_theta(posterior)) return;
+  const Index D = features_->size();
+  for (const auto& [key, centre] : centres_) {
+    const auto found = older.own.find(key);
+    if (found == older.own.end()) continue;
+    const Matrix& before = found->second.squares;
+    Matrix& squares = sums.own.at(key).squares;
+    const Vector shift = features_->lowered(
+        posterior.theta, posterior.keyed.own_parts.at(key).action - centre.first);
+    const Vector pull = product(before.topLeftCorner(D, D), shift);
+    squares.col(D).head(D) += pull;
+    squares.row(D).head(D) = squares.col(D).head(D);
+    squares(D, D) += shift.dot(2 * before.col(D).head(D) + pull);
+  }
 }
 
 IVBANDIT_INLINE void RowDesign::set_targets(const Vector& weights, const Vector& targets,
@@ -206,8 +227,8 @@ IVBANDIT_INLINE void RowDesign::plan_summary(const Posterior& posterior, Working
   const auto working = std::make_shared<const WorkingRows>(std::move(rows));
   plan_sums(*working, older, sums);
   steps_.then(cost_of_pass(), [this, sides, scores, working, &posterior, &older, &sums] {
-    set_targets(working->weights, working->targets - sides, drift_scores(posterior), posterior,
-                older, sums);
+    set_targets(working->weights, working->targets - sides, drift_scores(posterior, true),
+                posterior, older, sums);
     for (const auto& [level, rows] : by_level_) {
       for (const Index i : rows) {
         LevelSum& to =

@@ -22,7 +22,8 @@ struct WorkingRows {
 
 // An item's features may change from row to row. Its own part then sees its rows at the mean of
 // their psi, and the moves around that mean are a regression on theta alone, as in the within
-// estimator of a panel.
+// estimator of a panel. Each of the two takes the other's last fit from its targets, so they need a
+// few passes. Older sums are of an item's first version.
 class RowDesign {
  public:
   // Of the first `count` rows, and ready once the steps that it plans have been taken. All that its
@@ -43,14 +44,16 @@ class RowDesign {
     return found == by_level_.end() ? Span<Index>() : Span<Index>(found->second);
   }
 
-  // The psi that stands for these rows of an arm, and for so many older ones at `first`.
-  Vector action_of(ArmKey key, const Vector& first, double older_rows) const;
+  // The psi that stands for these rows of an item, and for so many older ones. It is empty if there
+  // are none of these.
+  Vector action_of(ArmKey key, double older_rows) const;
+  bool has_moves() const { return has_moves_; }
 
   // A score is the sum of these two. The posterior must have these features and own parts.
   Vector smooth_scores(const Posterior& posterior) const;
   // Of the levels and the moves.
   Vector side_scores(const Posterior& posterior) const;
-  bool has_sides() const { return !by_level_.empty() || !moves_.empty(); }
+  bool has_sides() const { return !by_level_.empty() || has_moves_; }
 
   // That of a level in row i.
   double effect(const Posterior& posterior, Index level, Index i) const {
@@ -62,11 +65,10 @@ class RowDesign {
   // sums = older, and these rows with their weights. They need set_targets, and these rows say
   // nothing of the levels.
   void plan_sums(const WorkingRows& working, const RowSums& older, RowSums& sums) const;
-  // The targets leave out the side scores at this posterior.
+  // The targets leave out the side scores at this posterior. Each item's become those at its part's
+  // psi.
   void set_targets(const Vector& weights, const Vector& targets, const Posterior& posterior,
-                   const RowSums& older, RowSums& sums) const {
-    set_targets(weights, targets, Vector::Zero(count_), posterior, older, sums);
-  }
+                   const RowSums& older, RowSums& sums) const;
 
   // sums = older, and all that these rows say at this posterior.
   void plan_summary(const Posterior& posterior, const RowSums& older, RowSums& sums) const;
@@ -84,9 +86,9 @@ class RowDesign {
   };
   using Part = std::vector<Block>;
 
-  // The mean psi of an item's rows, and their weight.
+  // The mean psi of an item's rows, that of its first version, and the rows' weight.
   struct Centre {
-    Vector action;
+    Vector action, first;
     double rows = 0;
   };
 
@@ -94,8 +96,9 @@ class RowDesign {
   bool has_theta(const Posterior& posterior) const {
     return posterior.theta.size() == features_->pairs();
   }
-  // What each item's rows score more at their centre than at its first version.
-  Vector drift_scores(const Posterior& posterior) const;
+  // What each item's rows score more at their centre than at its first version, or else at its
+  // part's psi.
+  Vector drift_scores(const Posterior& posterior, bool from_first) const;
   void set_targets(const Vector& weights, const Vector& targets, const Vector& drifts,
                    const Posterior& posterior, const RowSums& older, RowSums& sums) const;
   void plan_part(const Part& part, Index p, const WorkingRows& working, PartSums& to) const;
@@ -108,6 +111,7 @@ class RowDesign {
   std::map<ArmKey, Part> own_;
   Part pooled_, moves_;
   std::map<ArmKey, Centre> centres_;
+  bool has_moves_ = false;  // Whether any of those items shows another version than its first.
   std::vector<ArmKey> arms_;
   std::map<Index, std::vector<Index>> by_level_;
 };

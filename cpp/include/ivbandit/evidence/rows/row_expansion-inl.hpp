@@ -37,8 +37,13 @@ IVBANDIT_INLINE Model RowExpansion::model(const Catalogue& catalogue) const {
     Vector action = psi.row(length(model.keyed));
     if (is_named(key) && features_.reads_actions()) {
       const auto older = older_.own.find(key);
-      part.action = action =
-          design_.action_of(key, action, older == older_.own.end() ? 0 : older->second.rows);
+      // Sums that have been weighed may hold less than their rows.
+      const double weight = older == older_.own.end()
+                                ? 0
+                                : older->second.squares(0, 0) * posterior_.variance(0) /
+                                      std::pow(posterior_.slope(0), 2);
+      if (Vector mean = design_.action_of(key, weight); mean.size() > 0) action = std::move(mean);
+      part.action = action;
     }
     model.keyed.push_back({nullptr, 1, std::move(action)});
   }
@@ -75,7 +80,7 @@ IVBANDIT_INLINE void RowExpansion::set_switches(Model& model) {
 }
 
 IVBANDIT_INLINE void RowExpansion::plan(Model& model, bool has_moved, Steps& steps) {
-  if (has_moved) {
+  if (has_moved && (!posterior_.is_linear() || !sums_.features)) {
     working_ = WorkingRows(design_.rows(), posterior_, scores_);
     design_.plan_sums(working_, older_, sums_);
   }
@@ -127,7 +132,7 @@ IVBANDIT_INLINE Move RowExpansion::measure(const Model& model, ModelFit& fit) {
   fit_levels(design_, older_, logged_, working_.weights, residuals, posterior_, fit);
   measure_noise(fit, before - residuals.cwiseAbs2().dot(working_.weights));
   move_ = working_.targets - residuals - scores_;
-  if (posterior_.is_linear()) return {};
+  if (posterior_.is_linear() && !design_.has_moves()) return {};
   return {move_.cwiseAbs2().dot(working_.weights) / posterior_.noise,
           kTensorTuning.settled_move * fit.degrees_of_freedom.sum()};
 }
@@ -173,6 +178,10 @@ IVBANDIT_INLINE void RowExpansion::measure_noise(const ModelFit& fit, double exp
     squares += part.squares = own.residual_squares(part.mean);
     part.residual_rows = std::max(own.rows - found++->determined.sum(), 0.0);
   }
+  const auto& parts = posterior_.keyed.own_parts;
+  if (!parts.empty() && is_keyed(parts.rbegin()->first))
+    posterior_.keyed.rewards_an_item =
+        (sums_.rows() - sums_.pooled.rows) / static_cast<double>(parts.size());
   const Index P = features_.pairs();
   const double used =  // By the live rows.
       logged_ == nullptr

@@ -198,7 +198,7 @@ inline Picks latest_of(const RewardRows& rows, Index most) {
 // Whether items have features, where they had nothing but names.
 inline bool have_gained_features(const RowRecord& record, const TensorFeatures& features) {
   return record.describes_arms() && record.catalogue().has_names() && !record.inputs().dose() &&
-         features.action.columns().fixed == 0;
+         features.action.columns().fixed < 0;
 }
 
 IVBANDIT_INLINE bool sees_new_column(const RowRecord& record, const TensorFeatures& features) {

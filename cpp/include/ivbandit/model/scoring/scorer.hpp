@@ -24,7 +24,9 @@ class Scorer : public JointForecast {
   void each_forecast(const Posterior& posterior, const Rounds& all, Index id,
                      const Execution& execution, const Explore& explore) {
     degrees_of_freedom = posterior.degrees_of_freedom;
-    rewards = posterior.rewards;
+    // Where items come and go, exploring pays only for as long as they stay.
+    rewards = std::min(posterior.rewards,
+                       static_cast<double>(all.arms) * posterior.keyed.rewards_an_item);
     remembered = posterior.remembered;
     knows_noise = posterior.tensor != nullptr;
     precision = posterior.precision;

@@ -54,7 +54,7 @@ struct Stored<AdaptiveFeatures> {
     for (const RobustColumn& column : read.dense) archive.check(is_sound(column.index));
     archive.check_below(read.levels, columns);
     archive.check(std::all_of(read.constants.begin(), read.constants.end(), is_sound) &&
-                  (read.fixed == 0 || read.fixed == columns));
+                  (read.fixed < 0 || read.fixed == columns));
   }
 };
 

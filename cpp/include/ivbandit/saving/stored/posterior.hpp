@@ -116,7 +116,8 @@ struct Stored<Posterior> {
     archive.count("most_own_parts", keyed.most_own_parts)("own_parts", keyed.own_parts);
     archive("own_variances", keyed.own_variances)("own_level_variance", keyed.own_level_variance);
     archive.if_present("level_variance", keyed.level_variance)
-        .if_present("crossed_variance", keyed.crossed_variance);
+        .if_present("crossed_variance", keyed.crossed_variance)
+        .if_present("rewards_an_item", keyed.rewards_an_item);
     archive("per_context_left_out", posterior.per_context_left_out);
     archive("per_action_left_out", posterior.per_action_left_out);
     archive("noise", posterior.noise)("rewards", posterior.rewards)("range", posterior.range);

@@ -38,7 +38,7 @@ struct Stored<RecordEncoder> {
                   origins.size() == names.size());
     archive.check_below(columns, encoder.used_);
     for (std::size_t k = 0; k < names.size() && archive.loading(); ++k) {
-      archive.check(values[k].empty() || values[k][0] == '=' || values[k] == "#");
+      archive.check(values[k].empty() || values[k][0] == '=' || values[k][0] == '#');
       RecordEncoder::Key key{names[k], values[k]};
       if (!digested && !encoder.is_of_table())
         key = values[k].empty() ? RecordEncoder::Key(RecordEncoder::digest_of(names[k]), "")

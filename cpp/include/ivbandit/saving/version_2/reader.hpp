@@ -73,20 +73,21 @@ class Reader {
   }
 
   // Rows had no pairs, and each of their columns stood in one of these lists.
-  static void count_columns(Value& features) {
+  static void count_columns(Value& features, Index if_none) {
     std::vector<Index> columns = features["levels"].integers;
     columns.insert(columns.end(), features["constants"].integers.begin(),
                    features["constants"].integers.end());
     for (Value& column : features["dense"].items) columns.push_back(column["index"].integer());
     const Index last = columns.empty() ? -1 : *std::max_element(columns.begin(), columns.end());
     require_whole(last < std::numeric_limits<Index>::max());
-    features.set("fixed", last + 1);
+    features.set("fixed", last < 0 ? if_none : last + 1);
   }
 
   // Effects and sums stood in the order of the context's levels, and did not name them.
   static void name_levels(Value& posterior, Value& record) {
     if (!posterior.has("features")) return;
-    for (const char* side : {"context", "action"}) count_columns(posterior["features"][side]);
+    count_columns(posterior["features"]["context"], 0);
+    count_columns(posterior["features"]["action"], -1);
     const Value levels = posterior["features"]["context"]["levels"];
     posterior["levels"].set("levels", levels);
     for (Value& part : posterior["own_parts"]["values"].items) part["levels"].set("levels", levels);
