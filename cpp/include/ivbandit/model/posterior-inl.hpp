@@ -12,7 +12,8 @@ IVBANDIT_INLINE void Posterior::adopt(const Model& model, ModelFit& fit) {
   if (tensor) {
     keyed.given = theta;
     covariance = std::move(fit.covariance);
-    // Items learn their own parts one by one, as numbered arms do, and what they share together.
+    // Items learn their own parts one by one, as numbered arms do. What they share counts by its
+    // share of all that is learnt.
     const bool has_items = !keyed.own_parts.empty() && is_named(keyed.own_parts.begin()->first);
     const auto arms = static_cast<double>(length(model.keyed));
     double total = fit.degrees_of_freedom.sum();
@@ -21,7 +22,11 @@ IVBANDIT_INLINE void Posterior::adopt(const Model& model, ModelFit& fit) {
     } else if (has_items) {
       const double own = fit.degrees_of_freedom.head(TensorBlocks::kKinds).sum() +
                          fit.degrees_of_freedom[TensorBlocks::kOwnLevels];
-      total -= own - own / arms + fit.degrees_of_freedom[TensorBlocks::shared(0, 0)];
+      const double shared = fit.degrees_of_freedom
+                                .segment(TensorBlocks::shared(0, 0) + 1,
+                                         TensorBlocks::kOwnLevels - TensorBlocks::kKinds - 1)
+                                .sum();
+      total = own / arms + shared * shared / std::max(shared + own, 1.0);
     }
     degrees_of_freedom = std::max(total, 1.0);
     return;
