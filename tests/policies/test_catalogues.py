@@ -177,3 +177,16 @@ def test_records_may_follow_rounds_without_a_context(rng):
         )
 
     assert play(ivb.IVBandit(), scene, 4000, rng)[-50:].mean() < 0.1
+
+
+def test_a_new_brand_is_tried_though_the_old_ones_are_well_known(rng):
+    def scene(t):
+        items = t // 10 + np.arange(20)
+        brands = np.where(items < 2000, items % 3, 2 + items % 2)
+        return (
+            None,
+            {f"i{i}": {"brand": f"b{b}"} for i, b in zip(items, brands, strict=True)},
+            np.array([-1, 0, 1, 2.0])[brands],
+        )
+
+    assert play(ivb.IVBandit(), scene, 20_600, rng)[-20:].mean() < 0.1

@@ -48,6 +48,7 @@ struct OwnPart {
   double residual_rows = 0;
   // For an item, the psi at which the mean holds. Its score follows theta from there.
   Vector action = {};
+  bool is_new = false;  // Whether it has been in no fit yet.
 };
 
 struct KeyedEffects {

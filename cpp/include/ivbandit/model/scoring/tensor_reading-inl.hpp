@@ -101,6 +101,21 @@ IVBANDIT_INLINE void TensorReading::read(const Posterior& posterior, const Playe
     if (follows_moves) follow_move(a);
   }
   if (!levels_.empty() && features.reads_actions()) add_crossed_effects();
+  if (!sharers_.empty()) add_unread_categories(round.arms() > 1);
+}
+
+IVBANDIT_INLINE void TensorReading::add_unread_categories(bool waits) {
+  const LevelEffects& effects = posterior_->keyed.levels;
+  for (Index a = 0; a < length(arms_); ++a) {
+    for (const Index level : unread_[a]) {
+      if (!is_new(arms_[a]) || (waits && sharers_[level] == 1 && effects.known.count(level) == 0))
+        continue;
+      const Effect effect = effects.sum({&level, 1}, posterior_->per_action_left_out.linear);
+      arms_[a].fitted_score += effect.mean;
+      arms_[a].score += effect.mean;
+      arms_[a].level_variance += effect.variance;
+    }
+  }
 }
 
 IVBANDIT_INLINE void TensorReading::follow_move(Index a) {
@@ -227,6 +242,7 @@ IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
   } else if (length(posterior.keyed.own_parts) < posterior.keyed.most_own_parts) {
     part = &posterior.keyed.own_parts.emplace(keys_[0], posterior.prior_part(psi(0))).first->second;
     if (is_named(keys_[0]) && features.reads_actions()) part->action = psi(0);
+    part->is_new = true;
     load(*part);
   }
   auto lifted = lifted_.vector(features.pairs());
@@ -262,6 +278,9 @@ IVBANDIT_INLINE PredictionError TensorReading::update(Posterior& posterior,
                 per_total);
   for (const Index category : categories_[0])
     update_levels(crossed_with(category), posterior.keyed.levels, posterior.keyed.crossed_variance,
+                  surprise, per_total);
+  if (is_new(arm))
+    update_levels(unread_[0], posterior.keyed.levels, posterior.per_action_left_out.linear,
                   surprise, per_total);
   posterior.rewards += 1;
   posterior.range.extend(reward);
@@ -365,6 +384,8 @@ IVBANDIT_INLINE void TensorReading::read_actions(const PlayedRound& round) {
   keys_.resize(round.arms());
   versions_.resize(round.arms());
   categories_.resize(round.arms());
+  unread_.resize(round.arms());
+  bool has_changed = false;
   actions_left_out_.resize(round.arms());
   for (Index a = 0; a < round.arms(); ++a) {
     const ArmKey version = inputs.version(round, a);
@@ -374,9 +395,19 @@ IVBANDIT_INLINE void TensorReading::read_actions(const PlayedRound& round) {
     if (features_->reads_actions()) inputs.append_arm(round, a, shown_);
     actions_left_out_[a] =
         features_->action.write({shown_.data(), shown_.size()}, psi(a).data(), scratch_);
+    has_changed = true;
     categories_[a].clear();
-    if (keys_[a] != version)
-      features_->find_categories({shown_.data(), shown_.size()}, categories_[a]);
+    unread_[a].clear();
+    if (keys_[a] == version || !features_->reads_actions()) continue;
+    const Span<double> shown(shown_.data(), shown_.size());
+    features_->find_categories(shown, categories_[a]);
+    features_->action.columns().find_levels(shown, round.actions.pairs(a), unread_[a]);
+    for (Index& category : unread_[a]) category = crossed(-1, category);
+  }
+  if (!has_changed) return;
+  sharers_.clear();
+  for (const std::vector<Index>& levels : unread_) {
+    for (const Index level : levels) ++sharers_[level];
   }
 }
 

@@ -83,6 +83,11 @@ class TensorReading : public Reading {
   // Those of the round's levels with an item's category, until the next call.
   Span<Index> crossed_with(Index category);
   void add_crossed_effects();
+  // A category that the features were not made for could matter as much as any that they were.
+  // Until the next fit it has an effect of its own on new items. One that a single item has may be
+  // just a name, and waits for a reward.
+  void add_unread_categories(bool waits);
+  static bool is_new(const Arm& arm) { return arm.part == nullptr || arm.part->is_new; }
   // An item's score follows theta wholly in how its features have moved. So until the next round,
   // its psi becomes  psi - (1 - following) action,  which it follows wholly.
   void follow_move(Index a);
@@ -103,11 +108,13 @@ class TensorReading : public Reading {
   TensorFeaturesPtr features_;  // Those that psi_ is of.
   std::vector<ArmKey> keys_, versions_;
   std::vector<Arm> arms_;
-  std::vector<Index> levels_;                   // Those that the round sets,
-  Effect shared_levels_;                        // and what they add for all arms.
-  std::vector<std::vector<Index>> categories_;  // Each arm's.
-  std::vector<Index> moved_;                    // The arms whose psi is not their own,
-  Tape unmoved_;                                // and what that is.
+  std::vector<Index> levels_;                            // Those that the round sets,
+  Effect shared_levels_;                                 // and what they add for all arms.
+  std::vector<std::vector<Index>> categories_, unread_;  // Each arm's.
+  std::map<Index, Index> sharers_;                       // Of each unread one.
+
+  std::vector<Index> moved_;  // The arms whose psi is not their own,
+  Tape unmoved_;              // and what that is.
   std::vector<Index> crossed_;
   std::map<Index, Effect> by_category_;
   AdaptiveFeatures::LeftOut left_out_;

@@ -47,7 +47,8 @@ struct Stored<OwnPart> {
     Matrix root = part.root.dense();
     archive("mean", part.mean)("root", root)("levels", part.levels)("noise", part.noise);
     archive("squares", part.squares)("residual_rows", part.residual_rows)
-        .if_present("action", part.action);
+        .if_present("action", part.action)
+        .if_present("is_new", part.is_new);
     archive.check_shape(root, part.mean.size(), part.mean.size());
     if (archive.loading()) part.root = PackedRoot<float>(root);
   }
