@@ -22,7 +22,7 @@ from adapting_worlds import (
 )
 from measure import mean_and_worst, table
 
-SEED, RUNS, SLOW_RUNS, STEADY_RUNS = 2027, 16, 6, 100
+SEED, RUNS, SLOW_RUNS, STEADY_RUNS = 2028, 16, 6, 100
 STEADY = {
     "Rare clicks": ("clicks", 0),
     "Student's noise, 2.5 degrees of freedom": ("heavy", 0),

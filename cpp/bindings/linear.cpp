@@ -66,11 +66,6 @@ inline py::object named_design(const LinearIV& linear) {
 }
 
 // The list must outlive the result.
-inline std::vector<Levels> levels_of(const py::list& factors) {
-  std::vector<Levels> result;
-  for (const py::handle factor : factors) result.push_back(span<Index>(factor));
-  return result;
-}
 
 inline void bind_preparation(py::module_& module) {
   module.def("non_singleton_rows", [](const py::list& factors, Index rows) {
@@ -148,9 +143,9 @@ void bind_linear(py::module_& module) {
                         py::handle values) { return to_table(fit.stages(table(values))); })
       .def("diagnose", &named_diagnosis);
   module.def("p_value_of_equality", [](py::handle estimates, py::handle errors,
-                                       py::handle influences, double degrees_of_freedom) {
+                                       py::handle influences, py::handle degrees_of_freedom) {
     return detail::p_value_of_equality(span(estimates).vector(), span(errors).vector(),
-                                       table(influences).matrix(), degrees_of_freedom);
+                                       table(influences).matrix(), span(degrees_of_freedom));
   });
 }
 

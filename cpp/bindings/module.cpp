@@ -14,6 +14,7 @@ void bind_theory(py::module_& module);
 void bind_inference(py::module_& module);
 void bind_evaluation(py::module_& module);
 void bind_linear(py::module_& module);
+void bind_demand(py::module_& module);
 void bind_saving(py::module_& module);
 void bind_shares(py::module_& module);
 }  // namespace ivbandit::bindings
@@ -36,6 +37,7 @@ PYBIND11_MODULE(_core, module) {
   bind_inference(module);
   bind_evaluation(module);
   bind_linear(module);
+  bind_demand(module);
   bind_saving(module);
   bind_shares(module);
 }

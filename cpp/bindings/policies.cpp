@@ -198,6 +198,18 @@ inline void bind_reporting(py::class_<Policy>& policies) {
       py::keep_alive<1, 2>());
 }
 
+// rows: [product, unit cost, floor, ceiling].
+inline py::object intervals_for(const Schema& schema, MatrixView rows) {
+  detail::require(rows.cols() == 4, "expected a product, a cost and two bounds");
+  RowMatrix ends(rows.rows(), 2);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const auto [low, high] =
+        schema.interval_for(static_cast<Index>(rows(i, 0)), rows(i, 1), rows(i, 2), rows(i, 3));
+    ends.row(i) << low, high;
+  }
+  return to_table(ends);
+}
+
 inline void bind_policy(py::module_& module) {
   bind_predictor<Snapshot>(module, "Snapshot");
   py::class_<Policy> policies = bind_predictor<Policy>(module, "Policy");
@@ -210,11 +222,16 @@ inline void bind_policy(py::module_& module) {
              py::dict context;
              for (const Column& column : policy.schema().context)
                context[py::str(column.name)] = column.categories;
-             return named("context"_a = context, "actions"_a = to_table(policy.schema().actions),
-                          "value"_a = to_array(policy.schema().value),
-                          "interval"_a = policy.schema().interval,
-                          "unit_cost"_a = policy.schema().unit_cost,
-                          "cost_column"_a = policy.schema().cost_column);
+             return named(
+                 "context"_a = context, "actions"_a = to_table(policy.schema().actions),
+                 "value"_a = to_array(policy.schema().value),
+                 "interval"_a = policy.schema().interval, "unit_cost"_a = policy.schema().unit_cost,
+                 "cost_column"_a = policy.schema().cost_column,
+                 "product_column"_a = policy.schema().product_column,
+                 "bound_columns"_a = policy.schema().bound_columns,
+                 "intervals_for"_a = py::cpp_function([schema = policy.schema()](py::handle rows) {
+                   return intervals_for(schema, table(rows));
+                 }));
            })
       .def("set_schema",
            [](Policy& policy, const py::dict& context, py::handle actions, py::handle values,
@@ -227,6 +244,14 @@ inline void bind_policy(py::module_& module) {
                schema.context.push_back(
                    {name.cast<std::string>(), categories.cast<std::vector<std::string>>()});
              policy.schema() = std::move(schema);
+           })
+      .def("narrow_interval",
+           [](Policy& policy, const std::optional<std::string>& product, py::handle ranges,
+              const std::vector<std::string>& bounds) {
+             Schema& schema = policy.schema();
+             schema.product_column = product;
+             schema.ranges = table(ranges).matrix();
+             schema.bound_columns = bounds;
            })
       .def("snapshot", &Policy::snapshot)
       .def("branch", &Policy::branch)

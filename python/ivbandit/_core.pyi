@@ -209,7 +209,7 @@ def bias_from_curves(
     controls: Floats, fitted: Floats, residuals: Floats, clusters: Ints | None, /
 ) -> float: ...
 def p_value_of_equality(
-    estimates: Floats, errors: Floats, influences: Floats, degrees_of_freedom: float, /
+    estimates: Floats, errors: Floats, influences: Floats, degrees_of_freedom: Floats, /
 ) -> float: ...
 
 class OffPolicy:
@@ -327,6 +327,9 @@ class _Schema:
     interval: list[float]
     unit_cost: float | None
     cost_column: str | None
+    product_column: str | None
+    bound_columns: list[str]
+    intervals_for: Callable[[Floats], Floats]
 
 class _Recommendation:
     arm: int
@@ -434,6 +437,9 @@ class Policy(_Predictor, _WithOptions):
     def log_decisions(self, entries: list[_LoggedDecision] | None, /) -> None: ...
     def on_warning(self, messages: list[str] | None, /) -> None: ...
     def schema(self) -> _Schema: ...
+    def narrow_interval(
+        self, product: str | None, ranges: Floats | None, bounds: list[str], /
+    ) -> None: ...
     def set_schema(
         self,
         context: dict[str, list[str]],
@@ -641,3 +647,35 @@ class LogShare:
     def add_to(self, pilot: Policy, threads: int, /) -> None: ...
 
 def add_growth(model: DualIV, grown: DualIV, pilot: DualIV, /) -> None: ...
+
+# demand.cpp
+class _CountEffects:
+    estimates: Floats
+    errors: Floats
+    critical_value: float
+    endogeneity: float
+    p_value: float
+
+class _PriceFindings:
+    prices: Floats
+    lows: Floats
+    highs: Floats
+    current: Floats
+    least: Floats
+    most: Floats
+    holders: list[str]
+    lift: _Estimate
+    competition: _Estimate
+    strengths: Floats
+    is_weak: bool
+    is_corrected: bool
+    elasticities: Floats
+
+def count_effects(sales: Any, /) -> _CountEffects: ...
+
+class PriceList:
+    def __init__(self, sales: Any, names: list[str], rules: Any, /) -> None: ...
+    def findings(self) -> _PriceFindings: ...
+    def lift_of(self, prices: Floats, /) -> _Estimate: ...
+    def profit_of(self, prices: Floats, /) -> _Estimate: ...
+    def draw(self, seed: int, turn: int, /) -> Floats: ...

@@ -20,6 +20,7 @@ from ivbandit.cli import (
     _items,
     _learn,
     _observe,
+    _price_list,
     _run,
     _status,
 )
@@ -29,6 +30,7 @@ __all__ = ["main"]
 _COMMANDS = {
     "run": _run,
     "fit": _fit,
+    "price-list": _price_list,
     "evaluate": _evaluate,
     "decide": _decide,
     "observe": _observe,

@@ -53,6 +53,23 @@ def unit_cost(text: str) -> float | str:
         return text
 
 
+def price_bounds(text: str) -> Interval | list[float | str]:
+    """Each may be the name of a column."""
+    ends = list(map(unit_cost, names(text.replace(":", ","))))
+    return ends if len(ends) == 2 and any(isinstance(end, str) for end in ends) else bounds(text)
+
+
+def declare_sales(parser: Any) -> None:
+    parser.add_argument("--censored-at", help="a column of stock, at which a row has sold out")
+    off = parser.add_mutually_exclusive_group()
+    off.add_argument(
+        "--amount-off", type=unit_cost, help="the full price, if the treatment is a coupon's amount"
+    )
+    off.add_argument(
+        "--share-off", type=unit_cost, help="the full price, if the treatment is a share off it"
+    )
+
+
 def given_for(function: Callable[..., Any], options: argparse.Namespace) -> dict[str, Any]:
     """A flag has the name of its keyword. These are the flags for a function's keywords."""
     parameters = inspect.signature(function).parameters.values()
@@ -68,7 +85,7 @@ def declare_actions(parser: Any, bounds_as: str = "actions") -> None:
     parser = parser.add_mutually_exclusive_group()
     parser.add_argument(
         "--bounds",
-        type=bounds,
+        type=price_bounds if bounds_as == "bounds" else bounds,
         dest=bounds_as,
         metavar="LOW,HIGH",
         help="any action from LOW to HIGH",
@@ -97,7 +114,7 @@ def reading(options: argparse.Namespace) -> Iterator[logs.ReadOptions]:
         yield logs.ReadOptions(**given_for(logs.ReadOptions, options), progress=advance)
 
 
-def show(result: logs.Fit | logs.Evaluation | Status, as_json: bool) -> None:
+def show(result: logs.Fit | logs.Plan | logs.Evaluation | Status, as_json: bool) -> None:
     text = json.dumps(result.to_dict(), indent=2) if as_json else result.summary()
     print(*map(printable, text.split("\n")), sep="\n")
 

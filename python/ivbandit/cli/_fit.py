@@ -11,7 +11,7 @@ from ivbandit import _core, logs
 from ivbandit._saving import load_policy, require_replaceable, write_saved
 from ivbandit._warnings import AssumptionWarning
 from ivbandit.cli import _cluster, _common, _updating
-from ivbandit.logs._fit import ADJUSTMENTS, KERNELS
+from ivbandit.logs._fit import ADJUSTMENTS, FAMILIES, KERNELS
 from ivbandit.policies import Policy
 from ivbandit.tables import _writing
 from ivbandit.tables._files import rereadable
@@ -46,6 +46,10 @@ def declare(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--weights", help="a column by which rows are weighted")
     parser.add_argument("--by", help="also estimate the effects for each value of this column")
+    parser.add_argument(
+        "--family", choices=FAMILIES, help="poisson gives effects on the logarithm of the mean"
+    )
+    _common.declare_sales(parser)
     parser.add_argument(
         "--adjust",
         choices=ADJUSTMENTS,
@@ -86,10 +90,10 @@ def execute(options: argparse.Namespace) -> None:
     _common.require_distinct(options.report, options.log, options.save)
     _common.require_distinct(options.save, options.log)
     _common.require_distinct(options.table, options.log, options.save, options.report)
-    if options.save and (options.formula or options.weights):
-        raise ValueError(
-            "a policy reads columns as they are, so --save takes no --formula or --weights"
-        )
+    unread = ("formula", "weights", "censored_at", "amount_off", "share_off")
+    if options.save and (given_too := [name for name in unread if getattr(options, name)]):
+        flag = given_too[0].replace("_", "-")
+        raise ValueError(f"a policy reads columns as they are, so --save takes no --{flag}")
     require_replaceable(options.save, _core.SAVED_BEGINNING)
     require_replaceable(options.table, _TABLE_BEGINNING)
     set_by_user = [name for name in _POLICY if getattr(options, name) or name == "default_reward"]

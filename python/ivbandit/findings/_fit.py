@@ -25,6 +25,7 @@ from ivbandit.findings._parts import (
 Rows = list[list[str]]
 
 _METHODS = {
+    "control_function": "on the logarithm of the mean, by a control function",
     "two_stage": "two-stage least squares",
     "jackknife": "jackknife IV",
     "anderson_rubin": "Anderson-Rubin",
@@ -233,10 +234,13 @@ class FitFindings:
     def _segment_rows(self) -> Rows:
         if self.segments is None:
             return []
-        rows = [[self.segments.by, "rows", *self.effects]]
+        priced = any(segment.advice for segment in self.segments.levels.values())
+        rows = [[self.segments.by, "rows", *self.effects, *["price"] * priced]]
         for label, segment in self.segments.levels.items():
             cells = [f"{e.recommended}{', weak' * e.weak}" for e in segment.effects.values()]
             rows.append([label, f"{segment.rows:,}", *(cells or ["no fit"] * len(self.effects))])
+            if priced:
+                rows[-1].append(str(segment.advice.price) if segment.advice else "none")
         return rows
 
     def _curve_rows(self, name: str) -> Rows:

@@ -202,7 +202,8 @@ class Segment:
         rows: The number of rows in the segment.
         effects: An :class:`Effect` for each treatment, by name. It is empty if there is a
             ``problem``.
-        problem: Why the segment could not be fitted, or None if it was.
+        problem: Why the segment could not be fitted or priced, or None if it was.
+        advice: The segment's own price, if the fit has a unit cost.
 
     Example:
         >>> import numpy as np
@@ -219,6 +220,7 @@ class Segment:
     rows: int
     effects: dict[str, Effect]
     problem: str | None
+    advice: PriceAdvice | None = None
 
 
 @dataclass(frozen=True)

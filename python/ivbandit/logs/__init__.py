@@ -4,6 +4,8 @@ from ivbandit.findings._evaluation import Evaluation
 from ivbandit.findings._parts import Effect, Estimate, Nudge, PriceAdvice, Segment, Segments, Test
 from ivbandit.logs._evaluate import evaluate
 from ivbandit.logs._fit import fit
+from ivbandit.logs._plan import ListPolicy, Plan
+from ivbandit.logs._price_list import price_list
 from ivbandit.logs._result import Fit
 from ivbandit.logs._running import decide, observe
 from ivbandit.logs._start import start_policy
@@ -14,7 +16,9 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "Fit",
+    "ListPolicy",
     "Nudge",
+    "Plan",
     "PriceAdvice",
     "ReadOptions",
     "Segment",
@@ -24,5 +28,6 @@ __all__ = [
     "evaluate",
     "fit",
     "observe",
+    "price_list",
     "start_policy",
 ]

@@ -4,7 +4,10 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from ivbandit.logs import _cautions, _formula, _linear
+from ivbandit.logs._batch import Batch
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._study import Study
 from ivbandit.logs._table import Table
@@ -79,6 +82,21 @@ class Design:
             del study, found
             return self.estimate(flexible=True)
         return Estimated(study, found, biases, _linear.dependence(found))
+
+    def part(self, rows: Batch) -> "Design":
+        """That of some rows which are held, such as a segment's."""
+        roles = dataclasses.replace(self.roles, by=None)
+        log: dict[str, Any] = {name: rows.group(name) for name in [*roles.absorb, *roles.cluster]}
+        for name in [
+            roles.outcome,
+            *roles.treatment,
+            *roles.instruments,
+            *roles.controls,
+            *roles.numbers,
+        ]:
+            labels = rows.categories.get(name)
+            log[name] = np.array(labels, object)[rows.codes(name)] if labels else rows.columns[name]
+        return self.of(log, ReadOptions(missing=[]), roles, None, self.adjust, Workers())
 
     def for_kernels(self) -> tuple[Table, Roles]:
         """A kernel fit absorbs nothing, so it reads those columns as categories."""

@@ -5,15 +5,18 @@ from concurrent.futures import Executor
 from typing import Any
 
 from ivbandit._names import position, suggests_keywords
-from ivbandit.logs import _advice, _assembly, _curves, _prices
+from ivbandit.logs import _advice, _assembly, _counts, _curves, _prices
 from ivbandit.logs._design import Design
 from ivbandit.logs._result import Fit
 from ivbandit.logs._roles import Roles
+from ivbandit.logs._sales import Discount
 from ivbandit.tables import ReadOptions
+from ivbandit.tables._files import rereadable
 from ivbandit.tables._options import Names, names_of
 from ivbandit.workers import Workers
 
 KERNELS = ("linear", "auto")
+FAMILIES = ("gaussian", "poisson")
 ADJUSTMENTS = ("auto", "linear", "flexible")
 
 
@@ -30,11 +33,15 @@ def fit(
     cluster: Names | None = None,
     weights: str | None = None,
     by: str | None = None,
+    family: str | None = None,
+    censored_at: str | None = None,
     adjust: str = "auto",
     kernel: str = "linear",
     curves: bool = True,
     unit_cost: _prices.UnitCost = None,
     bounds: _prices.Bounds = None,
+    amount_off: float | str | None = None,
+    share_off: float | str | None = None,
     reading: ReadOptions | None = None,
     executor: Executor | None = None,
 ) -> Fit:
@@ -61,6 +68,12 @@ def fit(
         cluster: One or two columns within whose values the errors may be correlated.
         weights: A column by which rows are weighted, as in weighted least squares.
         by: A column for each of whose values the effects are also estimated separately.
+            With a ``unit_cost``, each gets a price of its own.
+        family: ``"poisson"`` gives effects on the logarithm of the mean outcome, and keeps the
+            rows without sales. The effect of a price's logarithm is then its elasticity. It holds
+            the rows in memory, and draws no curves. None is ``"gaussian"``, unless there is
+            ``censored_at``, or a formula takes the logarithm of an outcome that has zeros.
+        censored_at: A column of stock. A row that sold that much is a lower bound on demand.
         adjust: How the controls enter. It is ``"linear"``, or ``"flexible"`` to let them act
             through curves. ``"auto"`` is flexible only if straight lines would bias an effect,
             and never for a formula, whose terms are taken as they are written.
@@ -71,7 +84,11 @@ def fit(
         unit_cost: What one unit costs, as a number or a column. It says that the treatment is a
             price and the outcome the units sold, and asks for :attr:`Fit.advice`. Give 0 for the
             price with the most revenue.
-        bounds: The lowest and the highest price to recommend. By default they are those of the log.
+        bounds: The lowest and the highest price to recommend. Each is a number or a column, and by
+            default they are those of the log.
+        amount_off: The full price, as a number or a column, if the treatment is a coupon's amount.
+            The advice is then for the price that is paid.
+        share_off: The same, if the treatment is a discount such as 0.2 for 20%.
         reading: How to read a table that leaves room for doubt. See :class:`ReadOptions`.
         executor: A ``concurrent.futures`` executor or a Dask client, whose workers each read some
             files of a folder. It cannot be used with two cluster columns, or with an argument that
@@ -97,6 +114,18 @@ def fit(
     """
     position("kernel", kernel, KERNELS)
     position("adjust", adjust, ADJUSTMENTS)
+    position("family", family or FAMILIES[0], FAMILIES)
+    log, discount, notes = rereadable(log), Discount(amount_off, share_off), []
+    if formula and family is None and (plain := _counts.without_logarithm(formula, log, reading)):
+        formula, family = plain, "poisson"
+        notes.append(
+            "the outcome has zeros, which its logarithm would drop, so the effects are on the logarithm of its mean, as with family='poisson'"
+        )
+    counts = family == "poisson" or (family is None and censored_at is not None)
+    if censored_at is not None and not counts:
+        raise ValueError("censored_at needs family='poisson'")
+    if counts and (adjust == "flexible" or kernel != "linear" or executor):
+        raise ValueError("family='poisson' takes no flexible adjustment, no kernel and no workers")
     roles = Roles(
         outcome="" if outcome is None else str(outcome),
         treatment=names_of(treatment),
@@ -107,19 +136,22 @@ def fit(
         weights=None if weights is None else str(weights),
         by=None if by is None else str(by),
         unit_cost=unit_cost,
+        censored_at=censored_at,
+        price_terms=[*_prices.bound_columns(bounds), *discount.columns()],
     )
     if unit_cost is None and bounds is not None:
         raise ValueError("bounds are those of a price, and need a unit cost; for revenue it is 0")
-    design = Design.of(log, reading, roles, formula, adjust, Workers(executor))
+    if unit_cost is None and discount != Discount():
+        raise ValueError("a full price serves the advice, which needs a unit cost")
+    design = Design.of(
+        log, reading, roles, formula, "linear" if counts else adjust, Workers(executor)
+    )
     estimated = design.estimate()
-    found = _assembly.linear_fit(design, estimated, kernel, plotted=curves)
+    found = _assembly.linear_fit(design, estimated, kernel, curves, counts)
+    found = dataclasses.replace(found, warnings=notes + found.warnings)
     if unit_cost is not None:
-        advice, cautions = _advice.advise(*design.for_kernels(), estimated.dependence, bounds)
-        advice, doubts = _advice.checked_by(next(iter(found.effects.values())), advice)
-        found = dataclasses.replace(
-            found, advice=advice, warnings=found.warnings + cautions + doubts
-        )
-    if curves:
+        found = _advice.with_advice(found, design, estimated, bounds, discount, counts)
+    if curves and not counts:
         found = dataclasses.replace(
             found, curves=_curves.responses(design, estimated, found.effects, kernel)
         )

@@ -67,7 +67,7 @@ def expanded(
         for role, text in parts.terms.items()
     }
     groups = [*itertools.chain(*parts.absorbed), *given.cluster, *names_of(given.by)]
-    numeric = [name for name in (given.weights, given.unit_cost) if isinstance(name, str)]
+    numeric = given.numbers
     table = Table(log, reading, numeric=numeric, flexible=aliases.columns, groups=groups)
     rows = joined(list(table.batches(with_gaps=True)))
     _require_exogenous(terms, aliases, table)

@@ -3,14 +3,22 @@
 import numpy as np
 
 from ivbandit import _core
-from ivbandit.findings._parts import Estimate, Nudge, Segment, Segments, effect_of, estimate_of
-from ivbandit.logs import _linear
+from ivbandit.findings._parts import (
+    Effect,
+    Estimate,
+    Nudge,
+    Segment,
+    Segments,
+    effect_of,
+    estimate_of,
+)
+from ivbandit.logs import _counts, _linear
 from ivbandit.logs._study import Study
 
 _MOST_SEGMENTS = 100
 
 
-def segments(study: Study) -> Segments | None:
+def segments(study: Study, counts: bool) -> Segments | None:
     """Each segment gets a fit of its own, with its own controls and absorbed effects."""
     by, rows = study.roles.by, study.held
     if by is None or rows is None:
@@ -23,19 +31,33 @@ def segments(study: Study) -> Segments | None:
         )
     names = study.table.labels(study.roles.treatment)
     found: dict[str, Segment] = {}
-    diagnoses = []
+    diagnoses, fitted = [], []
     for code in sorted(
         used, key=lambda code: (len(labels[code]) * labels[code].isdigit(), labels[code])
     ):
         part = rows.take(codes == code)
         try:
             fit = study.estimate(part)
+            effects = dict(zip(names, map(effect_of, fit.diagnosis.effects), strict=True))
+            effects = _counts.effects(part, study.roles, effects)[0] if counts else effects
         except ValueError as error:
             found[labels[code]] = Segment(len(part), {}, str(error))
             continue
         diagnoses.append(fit.diagnosis)
-        effects = dict(zip(names, map(effect_of, fit.diagnosis.effects), strict=True))
+        fitted.append(effects)
         found[labels[code]] = Segment(fit.rows, effects, None)
+    if counts:
+        return Segments(
+            by,
+            found,
+            {
+                name: _p_value_of_counts(
+                    [each[name] for each in fitted],
+                    [each.effects[j].degrees_of_freedom for each in diagnoses],
+                )
+                for j, name in enumerate(names)
+            },
+        )
     sizes = [rows.group(name).max() + 1 for name in study.roles.cluster]
     return Segments(
         by, found, {name: _p_value(diagnoses, j, sizes) for j, name in enumerate(names)}
@@ -56,7 +78,22 @@ def _p_value(diagnoses: "list[_core._LinearDiagnosis]", j: int, sizes: list[int]
         np.array([effect.recommended.estimate for effect in effects]),
         np.array([effect.cautious_error for effect in effects]),
         influences,
-        min(effect.degrees_of_freedom for effect in effects),
+        np.array([effect.degrees_of_freedom for effect in effects], float),
+    )
+
+
+def _p_value_of_counts(effects: list[Effect], freedoms: list[float]) -> float | None:
+    """It takes the segments to be independent."""
+    rows = [
+        (each.estimate, each.std_error, freedom)
+        for each, freedom in zip(effects, freedoms, strict=True)
+        if not each.weak
+    ]
+    if len(rows) < 2:
+        return None
+    estimates, errors, degrees = map(np.array, zip(*rows, strict=True))
+    return _core.p_value_of_equality(
+        estimates, errors, np.empty((0, len(rows))), degrees.astype(float)
     )
 
 

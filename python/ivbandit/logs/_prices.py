@@ -11,7 +11,7 @@ from ivbandit.logs._batch import Batch
 from ivbandit.policies import Interval
 
 UnitCost = float | str | None
-Bounds = Sequence[float] | Interval | None
+Bounds = Sequence[float | str] | Interval | None
 
 # Such as log_price, ln(q), LogUnits or price_log, but not logo.
 _LOGARITHM = re.compile(
@@ -29,7 +29,32 @@ def costs_in(batch: Batch, unit_cost: float | str) -> Floats:
     return np.full(len(batch), _inputs.number(unit_cost, "unit_cost"))
 
 
-def interval_of(bounds: Sequence[float] | Interval) -> Interval:
+def bound_columns(bounds: Bounds) -> list[str]:
+    return (
+        [each for each in bounds if isinstance(each, str)]
+        if isinstance(bounds, list | tuple)
+        else []
+    )
+
+
+def ends_in(batch: Batch, bounds: Sequence[float | str] | Interval) -> list[Floats]:
+    """Each row's floor and ceiling."""
+    ends = (
+        bounds
+        if bound_columns(bounds) and not isinstance(bounds, Interval)
+        else interval_of(bounds)._table()[0].tolist()
+    )
+    if len(ends) != 2:
+        raise ValueError(f"bounds must be the lowest and the highest price, got {len(ends)} values")
+    return [
+        batch.column(end)
+        if isinstance(end, str)
+        else np.full(len(batch), _inputs.number(end, "bounds"))
+        for end in ends
+    ]
+
+
+def interval_of(bounds: Sequence[float | str] | Interval) -> Interval:
     ends = (
         bounds._table().ravel()
         if isinstance(bounds, Interval)

@@ -63,7 +63,7 @@ class Question:
         offered = offered if self.propensity or own.has_offers else None
         weights, shown = self.weights or own.roles.get("weights"), [*context, *own.context]
         needed = [self.reward, *names_of(self.propensity), *names_of(weights)]
-        needed += _prices.cost_columns(schema.unit_cost if schema else self.unit_cost)
+        needed += schema.numbers() if schema else _prices.cost_columns(self.unit_cost)
         decisive = [self.action, *self.instruments, *chosen]
         if self.propensity:
             spare = {*more_columns, *shown, *map(group_key, names_of(self.cluster))}

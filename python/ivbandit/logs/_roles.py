@@ -22,6 +22,14 @@ class Roles:
     weights: str | None = None
     by: str | None = None
     unit_cost: _prices.UnitCost = None
+    censored_at: str | None = None
+    price_terms: list[str] = field(default_factory=list)  # Columns of bounds and of full prices.
+
+    @property
+    def numbers(self) -> list[str]:
+        """The columns that must be numbers, beside the outcome."""
+        cost = _prices.cost_columns(self.unit_cost)
+        return [*names_of(self.weights), *cost, *names_of(self.censored_at), *self.price_terms]
 
     @property
     def movers(self) -> list[str]:
@@ -44,7 +52,7 @@ class Roles:
         table = Table(
             log,
             reading,
-            numeric=[self.outcome, *names_of(self.weights), *_prices.cost_columns(self.unit_cost)],
+            numeric=[self.outcome, *self.numbers],
             flexible=others,
             groups=[*self.absorb, *self.cluster, *names_of(self.by)],
             choices=dict.fromkeys(self.treatment, ()),

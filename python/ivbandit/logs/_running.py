@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ivbandit._inputs import Ints
 from ivbandit._names import suggests_keywords
-from ivbandit.logs import _offers, _prices
+from ivbandit.logs import _offers
 from ivbandit.logs._batch import Batch, joined
 from ivbandit.logs._schema import Schema
 from ivbandit.logs._table import Table
@@ -110,7 +110,7 @@ def decide(
     else:
         schema = Schema.of(current, context, actions)
     instruments = names_of(instruments)
-    numeric = [*instruments, *_prices.cost_columns(schema.unit_cost)]
+    numeric = [*instruments, *schema.numbers()]
     by_name = not current._schema.context and (
         current._core.reads_names() or not current._core.action_columns()
     )
@@ -129,7 +129,7 @@ def decide(
             raise ValueError(f"column {name!r}, row {gaps[0]}: the value is missing")
     asked = Asked(
         _contexts(batch, schema, current, by_name or policy is not current),
-        None if stored else schema.actions,
+        None if stored else schema.actions_in(batch),
         batch.matrix(instruments),
         schema.value_in(batch),
         _availability(batch, schema, available),

@@ -3,16 +3,18 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ivbandit import _inputs
+from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit.logs import _prices
 from ivbandit.logs._batch import Batch
 from ivbandit.policies import Interval, Margin, Policy
-from ivbandit.policies._requests import name_of_number
+from ivbandit.policies._labels import name_of_number
+from ivbandit.policies._rounds import own_interval
 from ivbandit.tables._options import Names, names_of
 
 
@@ -26,6 +28,7 @@ class Schema:
     value: Floats | None = None
     unit_cost: _prices.UnitCost = None
     by_row: bool = False  # Whether each row of the log says which part of the interval it offered.
+    own: "_core._Schema | None" = None  # That of the policy, if it was made from a table.
 
     @classmethod
     def of(
@@ -42,6 +45,7 @@ class Schema:
                 Interval(*own.interval) if own.interval else own.actions,
                 own.value if own.value.size else None,
                 own.cost_column or own.unit_cost,
+                own=own,
             )
         columns: dict[str, list[str]] = {name: [] for name in names_of(context)}
         if isinstance(actions, Interval):
@@ -71,6 +75,26 @@ class Schema:
             return dataclasses.replace(self, value=None, unit_cost=unit_cost or 0.0)
         return dataclasses.replace(
             self, value=np.ascontiguousarray(self.actions[:, 0]), unit_cost=None
+        )
+
+    def numbers(self) -> list[str]:
+        """The columns of costs and bounds."""
+        return [
+            *_prices.cost_columns(self.unit_cost),
+            *(self.own.bound_columns if self.own else ()),
+        ]
+
+    def actions_in(self, batch: Batch) -> Floats | Interval:
+        """The argument `actions` of a policy, for these rows."""
+        if not (own := self.own) or not own.interval:
+            return self.actions
+        products: Any = -1
+        if column := own.product_column:
+            name = list(self.context)[list(own.context).index(column)]  # A log may have renamed it.
+            products = np.nan_to_num(batch.columns[name], nan=-1)
+        costs = 0 if self.unit_cost is None else _prices.costs_in(batch, self.unit_cost)
+        return own_interval(
+            own, products, costs, [batch.columns[name] for name in own.bound_columns]
         )
 
     def value_in(self, batch: Batch) -> Floats | Margin | None:

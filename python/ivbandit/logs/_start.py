@@ -7,15 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ivbandit import _warnings
+from ivbandit._inputs import Floats
 from ivbandit._names import suggests_keywords
 from ivbandit.logs import _prices, _warm
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._schema import Schema, arms_of
+from ivbandit.logs._table import Table
 from ivbandit.policies import IVBandit
 from ivbandit.policies._options import CommonOptions
 from ivbandit.tables import ReadOptions
 from ivbandit.tables._options import Names, names_of
 from ivbandit.workers import Workers
+
+_ROOM = 1.1  # A product's prices may go beyond those of the log by this factor.
+_STRAY_SHARE = 0.005
+_NARROW = 0.5  # Products each use less than this share of the range of all, in logarithms.
 
 
 @suggests_keywords
@@ -54,7 +60,9 @@ def start_policy(
         unit_cost: What one unit costs, as a number or a column. The policy then maximises
             ``(price - unit_cost) * outcome``.
         bounds: In place of ``actions``, the lowest and the highest action. The policy may then
-            choose any number between them.
+                        choose any number between them. Two columns give each row its own. If a control's
+            categories each had their own range of prices, as products do, each stays near that.
+
         seed: The seed of the policy's random draws.
         reading: How to read a table that leaves room for doubt. See :class:`ReadOptions`.
         executor: A ``concurrent.futures`` executor or a Dask client, as for :func:`fit`.
@@ -83,8 +91,19 @@ def start_policy(
         raise ValueError(f"a policy chooses one treatment, got {len(treatments)}")
     if bounds is not None and actions is not None:
         raise ValueError("give a list of actions or bounds, but not both")
-    roles = Roles(outcome, treatments, instruments, controls, unit_cost=unit_cost)
+    columns = _prices.bound_columns(bounds)
+    if len(columns) == 1:
+        raise ValueError("a policy's bounds are two numbers or two columns")
+    roles = Roles(
+        outcome, treatments, instruments, controls, unit_cost=unit_cost, price_terms=columns
+    )
     table = roles.open(log, reading, Workers(executor))
+    sets_prices = actions is None and (revenue or unit_cost is not None)
+    product, ranges = _ranges(table, treatments[0], controls) if sets_prices else (None, None)
+    if columns:
+        bounds = table.ends(columns[0])[0], table.ends(columns[1])[1]
+    elif bounds is None and ranges is not None:
+        bounds = ranges.min(), ranges.max()
     labels, arms = arms_of(
         table.sample(), treatments[0], actions if bounds is None else _prices.interval_of(bounds)
     )
@@ -100,8 +119,31 @@ def start_policy(
     first = table.sample(1)
     policy._probabilities(first.matrix(controls), arms, value=schema.value_in(first))
     schema.give_to(policy)
+    policy._core.narrow_interval(product, ranges, columns)
+    policy._schema = policy._core.schema()
     _warm.start(policy, table, roles)
     if controls:  # The median stands in for a number that a later record lacks.
         usual = np.array([np.median(table.sample().columns[name]) for name in context])
         policy._core.keep(policy._core.with_columns(context, usual))
     return policy
+
+
+def _ranges(table: Table, price: str, controls: list[str]) -> tuple[str | None, Floats | None]:
+    """The control whose categories each have a narrow range of prices, if any does, and those."""
+    sample, narrowest = table.sample(), _NARROW
+    prices = sample.columns[price]
+    if price in sample.categories or not 0 < prices.min() < prices.max():
+        return None, None
+    best: tuple[str | None, Floats | None] = None, None
+    for name in filter(sample.categories.__contains__, controls):
+        parts = (prices[sample.codes(name) == code] for code in range(len(sample.categories[name])))
+        ranges = np.array(
+            [
+                np.quantile(part if len(part) else prices, [_STRAY_SHARE, 1 - _STRAY_SHARE])
+                for part in parts
+            ]
+        )
+        width = np.diff(np.log(ranges))[sample.codes(name)].mean() / np.ptp(np.log(prices))
+        if width < narrowest:
+            best, narrowest = (name, ranges * [1 / _ROOM, _ROOM]), width
+    return best

@@ -86,6 +86,10 @@ class Study:
             self.summary.add(self.held)
             self._prepared, self.shape = _linear.prepared(self.held, roles, self.shape, flexible)
 
+    def whole(self) -> Batch:
+        """All the rows that are used."""
+        return self.held or joined([batch for part in self._read(list) for batch in part])
+
     @property
     def is_nudge(self) -> bool:
         """It is known after the first pass."""

@@ -106,7 +106,7 @@ class Target:
 
     def _actions(self, batch: Batch) -> Floats | Interval:
         if not (self._schema.by_row and self._offered):
-            return self._schema.actions
+            return self._schema.actions_in(batch)
         return Interval(*np.transpose(list(map(json.loads, batch.text(self._offered)))))
 
     def _located(self, batch: Batch, actions: Floats) -> "_core._Located":

@@ -67,3 +67,8 @@ def arm(labels: Labels, label: Any) -> Any:
 def require_one_each(labels: Labels, arms: int) -> None:
     if labels and len(labels) != arms:
         raise ValueError(f"there are {len(labels)} labels but {arms} arms")
+
+
+def name_of_number(action: float) -> str:
+    """A whole number may be an id, and keeps every digit. A fraction drops those of rounding."""
+    return f"{action:.0f}" if action % 1 == 0 and abs(action) <= 2**53 else f"{action:.12g}"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ivbandit.policies._labels import Labels
+from ivbandit.policies._labels import Labels, name_of_number
 from ivbandit.policies._prices import Interval, Margin
 from ivbandit.policies._rounds import Rounds
 
@@ -80,11 +80,6 @@ def rows_of(request: Request) -> list[list[float]]:
 
 def doses_of(request: Request) -> list[float]:
     return [row[0] for row in rows_of(request) if len(row) == 1]
-
-
-def name_of_number(action: float) -> str:
-    """A whole number may be an id, and keeps every digit. A fraction drops those of rounding."""
-    return f"{action:.0f}" if action % 1 == 0 and abs(action) <= 2**53 else f"{action:.12g}"
 
 
 def arm_names(labels: Labels, doses: Sequence[float], arms: int) -> Sequence[str]:

@@ -1,5 +1,6 @@
 """Shapes a call's arguments into the rounds that the core reads."""
 
+import itertools
 import numbers
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 from ivbandit import _core, _inputs
 from ivbandit._inputs import Floats
 from ivbandit.policies import _labels, _records
-from ivbandit.policies._labels import Labels
+from ivbandit.policies._labels import Labels, name_of_number
 from ivbandit.policies._prices import Interval, Margin
 from ivbandit.policies._records import Named
 
@@ -185,21 +186,49 @@ def _size_of(rounds: Rounds, given: int | None) -> int:
 def _own_offer(own: "_core._Schema", contexts: Any, value: Any) -> tuple[Any, Any]:
     """The actions and values of a policy that was made from a table."""
     if value is None and (column := own.cost_column):
-        try:
-            is_list = isinstance(contexts, list)
-            costs = [row[column] for row in contexts] if is_list else contexts[column]
-        except (LookupError, TypeError):
-            raise ValueError(
-                f"give the unit cost as {column!r} in a record, or as a Margin"
-            ) from None
-        value = Margin(costs)
+        value = Margin(_cells_of(contexts, column, "the unit cost", ", or as a Margin"))
     elif value is None and own.unit_cost is not None:
         value = Margin(own.unit_cost)
     elif value is None and own.value.size:
         value = own.value
     if own.interval:
-        return Interval(*own.interval), value
+        costs = value._table()[:, 0] if isinstance(value, Margin) else 0
+        bounds = [_cells_of(contexts, name, "a bound") for name in own.bound_columns]
+        return own_interval(own, _products_in(own, contexts), costs, bounds), value
     return own.actions if own.actions.size else None, value
+
+
+def own_interval(own: "_core._Schema", products: Any, costs: Any, bounds: list[Any]) -> Interval:
+    """For each round, where its product or its columns of bounds narrow the interval."""
+    if not (own.product_column or own.bound_columns):
+        return Interval(*own.interval)
+    parts = np.broadcast_arrays(*map(np.atleast_1d, (products, costs, *(bounds or (0, 0)))))
+    return Interval(*own.intervals_for(_inputs.floats(np.column_stack(parts), "bounds")).T)
+
+
+def _cells_of(contexts: Any, column: str, role: str, hint: str = "") -> Any:
+    try:
+        return [row[column] for row in contexts] if isinstance(contexts, list) else contexts[column]
+    except (LookupError, TypeError):
+        raise ValueError(f"give {role} as {column!r} in a record{hint}") from None
+
+
+def _products_in(own: "_core._Schema", contexts: Any) -> Any:
+    """Each round's position among the categories of the products' column, or -1."""
+    if (column := own.product_column) is None:
+        return -1
+    names, first = own.context[column], contexts[0] if isinstance(contexts, list) else contexts
+    if _inputs.is_record(first) or _records.is_frame(first):
+        places = {name: place for place, name in enumerate(names)}
+        cells = np.atleast_1d(np.asarray(_cells_of(contexts, column, "the product"), object))
+        return [
+            places.get(name_of_number(each) if isinstance(each, int | float) else each, -1)
+            for each in cells
+        ]
+    before = itertools.takewhile(lambda name: name != column, own.context)
+    start = sum(len(own.context[name]) or 1 for name in before)
+    flags = np.atleast_2d(_inputs.floats(contexts, "contexts"))[:, start : start + len(names)]
+    return np.where(flags.any(axis=1), flags.argmax(axis=1), -1) if flags.size else -1
 
 
 def one_by_one(

@@ -22,6 +22,17 @@ IVBANDIT_INLINE std::vector<double> Schema::encode(const Record& record) const {
   return row;
 }
 
+IVBANDIT_INLINE std::array<double, 2> Schema::interval_for(Index product, double cost, double floor,
+                                                           double ceiling) const {
+  constexpr double kLeastRoom = 1.1;  // Above a cost or a floor that has outgrown the range.
+  std::array<double, 2> ends{interval.at(0), interval.at(1)};
+  if (!bound_columns.empty()) ends = {floor, ceiling};
+  if (product < 0 || product >= ranges.rows()) return ends;
+  const double high =
+      std::min(ends[1], std::max(ranges(product, 1), kLeastRoom * std::max(cost, ends[0])));
+  return {std::max(ends[0], std::min(ranges(product, 0), high / kLeastRoom)), high};
+}
+
 IVBANDIT_INLINE double Schema::cell_of(const Column& column, const Record& record) {
   const auto& [name, categories] = column;
   const auto found = record.find(name);

@@ -1,6 +1,7 @@
 // What a policy that was made from a table needs in order to read more rows of it.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +28,15 @@ struct Schema {
   // That of a margin, or the column that holds it.
   std::optional<double> unit_cost = {};
   std::optional<std::string> cost_column = {};
+  // What narrows the interval for one row: a column of products with the two ends of each one's
+  // range, and two columns of bounds.
+  std::optional<std::string> product_column = {};
+  RowMatrix ranges = {};
+  std::vector<std::string> bound_columns = {};
+
+  // The interval for a product, which is a category's position or negative, at this unit cost.
+  std::array<double, 2> interval_for(Index product, double cost, double floor,
+                                     double ceiling) const;
 
   // A row of the table as a context.
   std::vector<double> encode(const Record& record) const;

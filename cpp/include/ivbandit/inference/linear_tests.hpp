@@ -148,10 +148,22 @@ class LinearTests {
 };
 
 // That some estimates are all equal. influences: (units, estimates), from which their correlations
-// follow. It is empty if they are independent.
-inline double p_value_of_equality(const Vector& estimates, const Vector& errors,
-                                  const Matrix& influences, double degrees_of_freedom) {
+// follow. It is empty if they are independent. An error with fewer degrees of freedom than most is
+// widened for that, and does not cost the others theirs.
+inline double p_value_of_equality(const Vector& estimates, Vector errors, const Matrix& influences,
+                                  Span<double> freedoms) {
   const Index count = estimates.size();
+  require(count > 1 && freedoms.size() == count && errors.size() == count,
+          "expected an error for each estimate");
+  std::vector<double> sorted(freedoms.begin(), freedoms.end());
+  std::sort(sorted.begin(), sorted.end());
+  const double degrees_of_freedom = sorted[count / 2];
+  const auto critical = [](double freedom) {
+    return student_critical_value(kConfidenceLevel,
+                                  static_cast<Index>(std::clamp(freedom, 1.0, 1 / kEpsilon)));
+  };
+  for (Index k = 0; k < count; ++k)
+    errors[k] *= std::max(critical(freedoms[k]) / critical(degrees_of_freedom), 1.0);
   Matrix correlations = Matrix::Identity(count, count);
   if (influences.size() > 0) correlations = squares_of(influences.colwise().normalized());
   const double statistic = moment_test(estimates, Matrix::Ones(count, 1),

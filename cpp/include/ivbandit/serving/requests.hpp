@@ -104,14 +104,42 @@ class RequestRound {
     return table;
   }
 
+  static std::array<double, 2> interval_for(const Request& request, const Schema& schema) {
+    Index product = -1, first = 0;
+    for (const auto& [name, categories] : schema.context) {
+      const auto given = request.record.find(name);
+      for (Index k = 0; k < length(categories) && name == schema.product_column; ++k) {
+        if (given != request.record.end()
+                ? given->second.text == categories[k]
+                : first + k < length(request.context) && request.context[first + k] == 1)
+          product = k;
+      }
+      first += std::max<Index>(length(categories), 1);
+    }
+    std::array<double, 2> bounds{};
+    for (std::size_t k = 0; k < schema.bound_columns.size(); ++k) {
+      const auto given = request.record.find(schema.bound_columns[k]);
+      require(given != request.record.end() && given->second.number, "the record lacks the bound '",
+              schema.bound_columns[k], "'");
+      bounds.at(k) = given->second.number.value_or(0);
+    }
+    return schema.interval_for(product, request.unit_cost.value_or(schema.unit_cost.value_or(0)),
+                               bounds[0], bounds[1]);
+  }
+
   void offer_own(const Request& request, const Schema& schema) {
     if (schema.actions.size() > 0) round.actions = schema.actions;
-    round.interval = row_of(schema.interval);
+    if (!schema.interval.empty()) {
+      own_interval_ = interval_for(request, schema);
+      round.interval = {own_interval_.data(), 1, 2};
+    }
     if (!round.value.empty() || request.unit_cost) return;
     require(!schema.cost_column, "this policy sets prices, so a request needs its unit_cost");
     if (schema.value.size() > 0) round.value = schema.value;
     if (schema.unit_cost) round.unit_cost = {&*schema.unit_cost, 1, 1};
   }
+
+  std::array<double, 2> own_interval_{};
 };
 
 template <>

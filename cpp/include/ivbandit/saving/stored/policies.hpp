@@ -104,6 +104,11 @@ struct Stored<Policy> {
     archive.section("schema", 1, [&] {
       Schema& schema = policy.schema_;
       archive("context", schema.context)("actions", schema.actions)("value", schema.value);
+      archive("product_column", schema.product_column)
+          .if_present("ranges", schema.ranges, schema.product_column.has_value());
+      archive.if_present("bound_columns", schema.bound_columns, !schema.bound_columns.empty());
+      archive.check((schema.ranges.size() == 0 || schema.ranges.cols() == 2) &&
+                    (schema.bound_columns.empty() || schema.bound_columns.size() == 2));
       archive("unit_cost", schema.unit_cost)("cost_column", schema.cost_column);
       archive.if_present("interval", schema.interval)
           .check(schema.interval.empty() || schema.interval.size() == 2);
