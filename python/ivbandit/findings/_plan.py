@@ -89,10 +89,11 @@ class PlanFindings:
 
     def _price_rows(self) -> Rows:
         rows = [["product", "current", "price", "change", "95% interval", "elasticity", "held by"]]
+        shown = ".2f" if max(self.current_prices) >= 1 else ".4f"
         for each in self.to_table().to_pylist():
             now, price = each["current_price"], each["price"]
-            cells = [f"{now:.2f}", f"{price:.2f}", f"{price / now - 1:+.1%}"]
-            cells += [f"{each['low']:.2f} to {each['high']:.2f}", f"{each['elasticity']:.1f}"]
+            cells = [f"{now:{shown}}", f"{price:{shown}}", f"{price / now - 1:+.1%}"]
+            cells += [f"{each['low']:{shown}} to {each['high']:{shown}}", f"{each['elasticity']:.1f}"]
             rows.append([each["product"], *cells, each["held_by"] or ""])
         if self.discounts is not None:
             cells = ["discount", *(f"{each:.2f}" for each in self.discounts)]

@@ -16,10 +16,12 @@ struct DemandTuning {
   double slope = 2, slope_deviation = 5;
   double kappa = 0.5, kappa_deviation = 0.5;
   double sigma = 0.5, sigma_deviation = 1;
+  // A nested logit has tau from 0 to sigma (1 - sigma), by its outside share. The mean is half way.
+  double tau_deviation = 0.1;
   Variance own = Variance::usually(0.25).with_strength(0.5).starting_at(1);
   Variance live = Variance::usually(0.05).starting_at(1);
 
-  Index plain_steps = 2;  // kappa and sigma wait until there is a slope.
+  Index plain_steps = 2;  // kappa, sigma and tau wait until there is a slope.
   Index undamped_steps = 15;
   Index most_steps = 200;
   double longest_move = 2;  // Of the logarithm of a mean.
@@ -65,8 +67,7 @@ class DemandFit {
         break;
       damping *= count > kDemandTuning.undamped_steps && length > last ? kShorter : 1;
       theta += step * std::min(damping, kDemandTuning.longest_move / longest_move(step));
-      if (!is_plain && terms.products > 0 && count < kDemandTuning.undamped_steps)
-        follow_variances();
+      if (!is_plain && terms.products > 0 && count < kDemandTuning.undamped_steps) follow_priors();
       last = length;
     }
   }
@@ -125,13 +126,21 @@ class DemandFit {
  private:
   static constexpr double kShorter = 0.7;
 
+  static double bounded_exp(double score) {
+    constexpr double kLargestScore = 200;
+    return std::exp(std::clamp(score, -kLargestScore, kLargestScore));
+  }
+
   double weight(Index i) const { return sales.weight(i) * per_weight_; }
-  double sigma() const { return terms.sigma > 0 ? theta[terms.sigma] : 0; }
+  double sigma(Index market) const {
+    return terms.competition(sales.live(starts[market]), theta.data());
+  }
 
   void start() {
     const Index n = sales.size();
     per_weight_ = sales.weights.empty() ? 1 : static_cast<double>(n) / total(sales.weights);
-    for (Vector* each : {&means_, &shares_, &log_sums_, &shapes_, &betas_, &scores_, &weights_})
+    for (Vector* each :
+         {&means_, &shares_, &log_sums_, &rises_, &shapes_, &betas_, &scores_, &weights_})
       each->setZero(n);
     const double mean = total(sales.units) / static_cast<double>(n);
     theta[0] = std::log(mean);
@@ -155,6 +164,8 @@ class DemandFit {
     set(terms.slope + 1, 0, tuning.slope_deviation);
     set(terms.kappa, theta[terms.kappa] = tuning.kappa, tuning.kappa_deviation);
     if (terms.sigma > 0) set(terms.sigma, tuning.sigma, tuning.sigma_deviation);
+    if (terms.tau > 0) set(terms.tau, 0, tuning.tau_deviation);
+    if (terms.live_sigma > 0) blocks_.push_back({terms.live_sigma, 1, tuning.live});
     blocks_.push_back({terms.own, terms.products, tuning.own});
     if (terms.live > 0)
       blocks_.insert(blocks_.end(),
@@ -165,26 +176,27 @@ class DemandFit {
 
   // Works out the means, and each row's score and weight.
   void expand(bool measures_noise) {
-    constexpr double kLargestScore = 200;
     for (Index m = 0; m + 1 < length(starts); ++m) {
-      double sum = 0;
+      double sum = 0, usual_sum = 0;
       for (Index i = starts[m]; i < starts[m + 1]; ++i) {
         auto [outside, inside] = terms.levels(i, theta.data());
+        if (terms.sigma > 0) usual_sum += bounded_exp(inside - terms.hidden(i, theta.data()));
         if (terms.products > 0) {
           shapes_[i] = DemandTerms::shape(terms.log_price(i), theta[terms.kappa]);
           betas_[i] = terms.beta(sales.products[i], sales.live(i), theta.data());
           inside -= betas_[i] * shapes_[i];
         }
         means_[i] = outside + inside;
-        if (terms.sigma > 0)
-          sum += shares_[i] = std::exp(std::clamp(inside, -kLargestScore, kLargestScore));
+        if (terms.sigma > 0) sum += shares_[i] = bounded_exp(inside);
       }
       const double log_sum = terms.sigma > 0 ? std::log(sum) : 0;
+      const double rise = terms.sigma > 0 ? std::log(sum / usual_sum) : 0;
+      const double crowding = sigma(m) * log_sum + terms.saturation(theta.data()) * rise * rise / 2;
       for (Index i = starts[m]; i < starts[m + 1]; ++i) {
         shares_[i] /= terms.sigma > 0 ? sum : 1;
         log_sums_[i] = log_sum;
-        means_[i] =
-            std::exp(std::clamp(means_[i] - sigma() * log_sum, -kLargestScore, kLargestScore));
+        rises_[i] = rise;
+        means_[i] = bounded_exp(means_[i] - crowding);
       }
     }
     if (measures_noise && likelihood_.phi > 0) {
@@ -218,8 +230,8 @@ class DemandFit {
     weights_ *= factor;
   }
 
-  // Calls visit(coefficient, value) for the slopes of o + u, and that of the logarithm of the mean
-  // in sigma.
+  // Calls visit(coefficient, value) for the slopes of o + u, and those of the logarithm of the mean
+  // in sigma and tau. What tau adds to the other slopes averages out, and is left out.
   template <typename Visit>
   void each_entry(Index i, const Visit& visit) const {
     terms.each_level(i, visit);
@@ -228,14 +240,17 @@ class DemandFit {
                      [&](Index k, double value) { visit(k, -shapes_[i] * value); });
     visit(terms.kappa, -betas_[i] * DemandTerms::shape_slope(terms.log_price(i), theta[terms.kappa],
                                                              shapes_[i]));
-    if (terms.sigma > 0) visit(terms.sigma, -log_sums_[i]);
+    if (terms.sigma == 0) return;
+    visit(terms.sigma, -log_sums_[i]);
+    visit(terms.tau, -rises_[i] * rises_[i] / 2);
+    if (terms.live_sigma > 0 && sales.live(i)) visit(terms.live_sigma, -log_sums_[i]);
   }
 
   // What a move of u does to the logarithms of the means.
   Vector through_market(Vector moves, bool is_inside) const {
     for (Index m = 0; m + 1 < length(starts) && is_inside && terms.sigma > 0; ++m) {
       auto own = moves.segment(starts[m], starts[m + 1] - starts[m]);
-      own.array() -= sigma() * own.dot(shares_.segment(starts[m], own.size()));
+      own.array() -= sigma(m) * own.dot(shares_.segment(starts[m], own.size()));
     }
     return moves;
   }
@@ -245,7 +260,7 @@ class DemandFit {
   template <typename Visit>
   void each_term(const Vector& r, const Visit& visit) const {
     for (Index m = 0; m + 1 < length(starts); ++m) {
-      const double diverted = sigma() * r.segment(starts[m], starts[m + 1] - starts[m]).sum();
+      const double diverted = sigma(m) * r.segment(starts[m], starts[m + 1] - starts[m]).sum();
       for (Index i = starts[m]; i < starts[m + 1]; ++i)
         each_entry(i, [&](Index k, double value) {
           visit(i, k, value * (terms.is_inside(k) ? r[i] - diverted * shares_[i] : r[i]));
@@ -280,7 +295,7 @@ class DemandFit {
     std::vector<std::pair<Index, double>> entries;
     for_blocks(length(starts) - 1, kMarketsAtOnce, [&](Index first, Index count) {
       execution_.checkpoint();
-      Matrix pairs = zeros(P, sigma() != 0 ? 2 * count : 0);  // Each c, and then each a.
+      Matrix pairs = zeros(P, terms.sigma > 0 ? 2 * count : 0);  // Each c, and then each a.
       for (Index m = 0; m < count; ++m) {
         double sum = 0;
         for (Index i = starts[first + m]; i < starts[first + m + 1]; ++i) {
@@ -289,7 +304,7 @@ class DemandFit {
             entries.emplace_back(k, value);
             for (const auto& [l, other] : entries) H(k, l) += weights_[i] * value * other;
             if (pairs.size() == 0) return;
-            pairs(k, m) += terms.is_inside(k) ? sigma() * shares_[i] * value : 0;
+            pairs(k, m) += terms.is_inside(k) ? sigma(first + m) * shares_[i] * value : 0;
             pairs(k, count + m) += weights_[i] * value;
           });
           sum += weights_[i];
@@ -303,11 +318,14 @@ class DemandFit {
     });
     H.diagonal() += precision_ + kRidge * H.diagonal().cwiseAbs() +
                     Vector::Constant(P, kRidge * kRidge * H(0, 0));
-    for (const Index k : {terms.kappa, terms.sigma}) H(k, k) *= is_plain && k > 0 ? 1 / kRidge : 1;
+    for (const Index k : {terms.kappa, terms.sigma, terms.tau, terms.live_sigma})
+      H(k, k) *= is_plain && k > 0 ? 1 / kRidge : 1;
     root_ = definite_root(H, execution_);
   }
 
-  void follow_variances() {
+  void follow_priors() {
+    const double competition = std::clamp(terms.competition(true, theta.data()), 0.0, 1.0);
+    if (terms.tau > 0) centre_[terms.tau] = competition * (1 - competition) / 2;
     const Vector variances = inverse_root(root_, execution_).rowwise().squaredNorm();
     for (auto& [first, count, variance] : blocks_) {
       variance.update(
@@ -326,8 +344,8 @@ class DemandFit {
   CountLikelihood likelihood_;
   double per_weight_ = 1;
   std::vector<Shrunk> blocks_;
-  Vector centre_, precision_;                                             // Of the priors.
-  Vector means_, shares_, log_sums_, shapes_, betas_, scores_, weights_;  // (n) each.
+  Vector centre_, precision_;                                                     // Of the priors.
+  Vector means_, shares_, log_sums_, rises_, shapes_, betas_, scores_, weights_;  // (n) each.
   Matrix root_;
 };
 

@@ -1,14 +1,15 @@
 // The terms of a model of demand. For product j in market m:
 //
-//   log mu = o + u - sigma log(sum of exp(u) over the market),      u = b - beta_j x
-//   x = ((price / usual_j)^kappa - 1) / kappa
+//   log mu = o + u - sigma L - tau (L - L0)^2 / 2,      L = log(sum of exp(u) over the market)
+//   u = b - beta_j x,      x = ((price / usual_j)^kappa - 1) / kappa
 //
 // The absorbed effects, the controls and the control function make up o where all of a market's
 // rows share them, and b otherwise. sigma is 0 for products that do not compete, and 1 for those
-// that only trade sales. kappa is 0 for a constant elasticity and 1 for a logit. beta_j is a line
-// in the usual price, and a part of the product's own. Rows whose price was drawn have a further
-// such part, and one in common, by which they can overrule the others. Without products, the
-// treatments are terms of b, and there is neither beta nor sigma.
+// that only trade sales. L0 is L at the usual prices without the control function, and tau says how
+// fast the market saturates as they fall. kappa is 0 for a constant elasticity and 1 for a logit.
+// beta_j is a line in the usual price, and a part of the product's own. Rows whose price was drawn
+// have further parts of beta and sigma, by which they can overrule the others. Without products,
+// the treatments are terms of b, and there is neither beta nor sigma.
 #pragma once
 
 #include <vector>
@@ -23,12 +24,13 @@ class DemandTerms {
   static constexpr Index kMostLevels = 4096;  // The fit is cubic in them.
 
   // The places of the coefficients. Those that the model lacks are 0.
-  Index treatments = 0, residuals = 0, slope = 0, own = 0, live = 0, kappa = 0, sigma = 0, size = 1;
+  Index treatments = 0, residuals = 0, slope = 0, own = 0, live = 0, kappa = 0, sigma = 0, tau = 0,
+        live_sigma = 0, size = 1;
   Index products = 0;
   Vector usual;  // Each product's median price.
 
   DemandTerms(const Sales& sales, const std::vector<Index>& starts, const PriceStage& stage)
-      : sales_(sales), factors_(sales.factors) {
+      : sales_(sales), factors_(sales.factors), has_residuals_(stage.size() > 0) {
     const auto is_shared = [&](const auto& value) {
       for (Index i = 1; i < sales.markets.size(); ++i) {
         if (sales.markets[i] == sales.markets[i - 1] && value(i) != value(i - 1)) return false;
@@ -67,7 +69,10 @@ class DemandTerms {
     own = append(products, true);
     live = has_live ? append(1 + products, true) : 0;
     kappa = append(1, true);
-    sigma = sales.markets.empty() ? 0 : append(1, false);
+    if (sales.markets.empty()) return;
+    sigma = append(1, false);
+    tau = append(1, false);
+    live_sigma = has_live ? append(1, false) : 0;
   }
 
   bool is_inside(Index coefficient) const { return is_inside_[coefficient] != 0; }
@@ -103,6 +108,18 @@ class DemandTerms {
     each_slope(product, is_live, [&](Index k, double value) { sum += theta[k] * value; });
     return sum;
   }
+
+  // The control function's part of b.
+  double hidden(Index i, const double* theta) const {
+    return has_residuals_ && is_inside(residuals)
+               ? theta[residuals] * dense_(i, residuals - first_dense_)
+               : 0;
+  }
+
+  double competition(bool is_live, const double* theta) const {
+    return (sigma > 0 ? theta[sigma] : 0) + (live_sigma > 0 && is_live ? theta[live_sigma] : 0);
+  }
+  double saturation(const double* theta) const { return tau > 0 ? theta[tau] : 0; }
 
   // x, from the logarithm of price / usual.
   static double shape(double logarithm, double bend) {
@@ -144,6 +161,7 @@ class DemandTerms {
 
   const Sales& sales_;
   std::vector<Levels> factors_;
+  bool has_residuals_;
   std::vector<Index> firsts_;
   std::vector<std::uint8_t> is_inside_ = {0};
   Index first_dense_ = 0;

@@ -55,14 +55,16 @@ class PriceList {
     // A list looks better on the data that chose it, by about as much as each draw's does on that
     // draw.
     lists_.resize(prices.size(), kDraws);
-    std::vector<double> sigmas;
+    std::vector<double> sigmas, flatteries;
     for (Index b = 1; b <= kDraws; ++b) {
       execution.checkpoint();
       const Vector own = lists_.col(b - 1) = surface_.best(allowed_.box, best, b, kCoarse);
-      optimism_ += (lift_at(own, b) - lift_at(own, 0)) / kDraws;
+      flatteries.push_back(lift_at(own, b) - lift_at(own, 0) -
+                           (lift_at(best, b) - lift_at(best, 0)));
       sigmas.push_back(surface_.sigma(b));
     }
-    competition = spread_around(surface_.sigma(0), sigmas, 0);
+    competition = Estimate::normal(surface_.sigma(0), variance_of(sigmas));
+    optimism_ = {-std::max(total(flatteries) / kDraws, 0.0), variance_of(flatteries)};
     lows = allowed_.box.low;
     highs = allowed_.box.high;
     for (Index j = 0; j < prices.size() && !is_weak; ++j) {
@@ -86,9 +88,10 @@ class PriceList {
     std::vector<double> lifts;
     for (Index b = 1; b <= kDraws; ++b) lifts.push_back(lift_at(list, b));
     const auto [amount, variance] = correction(list);
-    const Estimate found =
-        spread_around(lift_at(list, 0) + amount - (list == prices ? std::max(optimism_, 0.0) : 0),
-                      lifts, variance);
+    const FormCheck::Correction chosen =
+        list == prices && !is_weak ? optimism_ : FormCheck::Correction{};
+    const Estimate found = Estimate::normal(lift_at(list, 0) + amount + chosen.amount,
+                                            variance_of(lifts) + variance + chosen.variance);
     return is_weak ? Estimate{found.estimate, -kInfinity, kInfinity} : found;
   }
 
@@ -98,19 +101,20 @@ class PriceList {
     std::vector<double> profits;
     for (Index b = 1; b <= kDraws; ++b)
       profits.push_back(surface_.at(list, b).profit / surface_.rows());
-    return spread_around(surface_.at(list, 0).profit / surface_.rows(), profits, 0);
+    return Estimate::normal(surface_.at(list, 0).profit / surface_.rows(), variance_of(profits));
   }
 
-  // The plan, moved as one draw would move the best list, as in Thompson sampling. Each price then
-  // gets some noise of its own, without which its sales could teach nothing.
+  // The plan, moved as one draw would move the best list, as in Thompson sampling. The list and
+  // each price then get some noise, without which their sales could teach nothing.
   Vector draw(std::uint64_t seed) const {
-    constexpr double kNoise = 0.04;
+    constexpr double kNoise = 0.03;
     Random random(seed);
     Vector list = prices;
     if (!is_weak)
       list += lists_.col(static_cast<Index>(random.bits() % kDraws)) - lists_.rowwise().mean();
     list = allowed_.box.clamped(list);
-    for (double& price : list) price *= std::exp(kNoise * random.normal());
+    const double common = random.normal();
+    for (double& price : list) price *= std::exp(kNoise * (common + random.normal()));
     return allowed_.nearest(list);
   }
 
@@ -118,10 +122,8 @@ class PriceList {
   static constexpr Index kDraws = ProfitSurface::kDraws;
   static constexpr double kFine = 1e-6, kCoarse = 5e-4;  // Of a price.
 
-  static Estimate spread_around(double value, const std::vector<double>& draws,
-                                double more_variance) {
-    const auto all = Span<double>(draws).vector().array().eval();
-    return Estimate::normal(value, (all - all.mean()).square().mean() + more_variance);
+  static double variance_of(Span<double> draws) {
+    return (draws.vector().array() - draws.vector().mean()).square().mean();
   }
 
   double lift_at(const Vector& list, Index b) const {
@@ -173,7 +175,7 @@ class PriceList {
   FormCheck form_;
   std::vector<double> now_;  // The current prices' profit in each draw.
   Matrix lists_;             // (J, draws): the best of each.
-  double optimism_ = 0;
+  FormCheck::Correction optimism_;
 };
 
 }  // namespace ivbandit::detail

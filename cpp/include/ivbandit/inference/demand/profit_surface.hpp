@@ -38,17 +38,27 @@ class ProfitSurface {
       const double* theta = thetas.col(b).data();
       Draw& draw = draws_.emplace_back();
       draw.kappa = theta[fit.terms.kappa];
-      draw.sigma = fit.terms.sigma > 0 ? theta[fit.terms.sigma] : 0;
+      draw.sigma = fit.terms.competition(true, theta);
+      draw.tau = fit.terms.saturation(theta);
       draw.betas =
           Vector::NullaryExpr(products(), [&](Index j) { return fit.terms.beta(j, true, theta); });
       draw.appeals.resize(length(rows));
       draw.sizes.resize(length(starts_) - 1);
+      draw.rises.resizeLike(draw.sizes);
       for (Index m = 0; m < draw.sizes.size(); ++m) {
+        double usual_sum = 0;
         for (Index k = starts_[m]; k < starts_[m + 1]; ++k) {
           const auto [outside, inside] = fit.terms.levels(rows[k], theta);
           draw.appeals[k] = std::exp(inside);
+          usual_sum += std::exp(inside - fit.terms.hidden(rows[k], theta));
           if (k == starts_[m]) draw.sizes[m] = std::exp(outside);
         }
+        auto own = draw.appeals.segment(starts_[m], starts_[m + 1] - starts_[m]);
+        const double sum = own.sum();
+        draw.sizes[m] *=
+            std::pow(sum, 1 - fit.terms.competition(sales.live(rows[starts_[m]]), theta));
+        draw.rises[m] = std::log(sum / usual_sum);
+        own /= sum;
       }
     }
   }
@@ -74,7 +84,7 @@ class ProfitSurface {
         profit += units[k] * (prices[j] - costs_[first + k]);
       }
       for (Index k = 0; k < units.size(); ++k)
-        sums.diverted[products_[first + k]] += sigma(b) * shares[k] * profit;
+        sums.diverted[products_[first + k]] += shares[k] * profit;
       sums.profit += profit;
     });
     return sums;
@@ -122,7 +132,7 @@ class ProfitSurface {
       for (Index k = 0; k < units.size(); ++k) {
         for (Index j = 0; j < units.size(); ++j)
           result(products_[first + j], products_[first + k]) +=
-              units[j] * (sigma(b) * shares[k] - (j == k ? 1 : 0));
+              units[j] * (shares[k] - (j == k ? 1 : 0));
       }
     });
     const Vector steep =
@@ -132,10 +142,11 @@ class ProfitSurface {
 
  private:
   struct Draw {
-    Vector appeals;  // exp(b) for each row,
-    Vector sizes;    // and exp(o) for each market.
+    Vector appeals;  // At the usual prices, each row's share of its market,
+    Vector sizes;    // each market's units but for tau,
+    Vector rises;    // and its L - L0.
     Vector betas;
-    double kappa = 0, sigma = 0;
+    double kappa = 0, sigma = 0, tau = 0;
   };
 
   double steepness(double price, Index j, Index b) const {
@@ -163,7 +174,7 @@ class ProfitSurface {
     return result;
   }
 
-  // Calls visit(first row, weighted units, shares).
+  // Calls visit(first row, weighted units, shares times the market's competition at these prices).
   template <typename Visit>
   void each_market(const Vector& prices, Index b, const Visit& visit) const {
     const Draw& draw = draws_[b];
@@ -179,10 +190,11 @@ class ProfitSurface {
       for (Index k = 0; k < length(shares); ++k)
         shares[k] = draw.appeals[first + k] * factors[products_[first + k]];
       const double sum = total(shares);
-      const double size = draw.sizes[m] * (draw.sigma == 0 ? 1 : std::pow(sum, -draw.sigma));
+      const double move = std::log(sum), rise = draw.rises[m] + move;
+      const double size = draw.sizes[m] * std::exp(-draw.sigma * move - draw.tau * rise * rise / 2);
       for (Index k = 0; k < length(shares); ++k) {
         units[k] = weights_[first + k] * size * shares[k];
-        shares[k] /= sum;
+        shares[k] *= (draw.sigma + draw.tau * rise) / sum;
       }
       visit(first, units, shares);
     }
