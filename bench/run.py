@@ -36,6 +36,7 @@ RESULTS = (
     "catalogues",
     "traps",
     "markets",
+    "price_lists",
     "curves",
     "intervals",
     "running",

@@ -59,7 +59,7 @@ void bind_demand(py::module_& module) {
                           "lift"_a = named_estimate(list.lift),
                           "competition"_a = named_estimate(list.competition),
                           "strengths"_a = to_array(list.strengths), "is_weak"_a = list.is_weak,
-                          "is_corrected"_a = list.is_corrected,
+                          "wild_rows"_a = list.wild_rows, "is_corrected"_a = list.is_corrected,
                           "elasticities"_a = to_table(RowMatrix(list.elasticities())));
            })
       .def("lift_of",

@@ -17,7 +17,7 @@ target_precompile_headers(_core PRIVATE cpp/bindings/convert.hpp)
 # Each translation unit pays for pybind11 again, so there are few. Only the first knows the policies.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set(groups_policies policies backstage shortcuts)
-set(groups_statistics linear evaluation inference)
+set(groups_statistics linear evaluation inference demand)
 set(groups_rest regression kernels theory explore envs simulation blocks saving shares module)
 foreach(group policies statistics rest)
   foreach(name IN LISTS groups_${group})

@@ -669,6 +669,7 @@ class _PriceFindings:
     strengths: Floats
     is_weak: bool
     is_corrected: bool
+    wild_rows: int
     elasticities: Floats
 
 def count_effects(sales: Any, /) -> _CountEffects: ...

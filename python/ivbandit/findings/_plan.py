@@ -93,7 +93,10 @@ class PlanFindings:
         for each in self.to_table().to_pylist():
             now, price = each["current_price"], each["price"]
             cells = [f"{now:{shown}}", f"{price:{shown}}", f"{price / now - 1:+.1%}"]
-            cells += [f"{each['low']:{shown}} to {each['high']:{shown}}", f"{each['elasticity']:.1f}"]
+            cells += [
+                f"{each['low']:{shown}} to {each['high']:{shown}}",
+                f"{each['elasticity']:.1f}",
+            ]
             rows.append([each["product"], *cells, each["held_by"] or ""])
         if self.discounts is not None:
             cells = ["discount", *(f"{each:.2f}" for each in self.discounts)]

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ivbandit import _core
+from ivbandit._inputs import Floats, Ints
 from ivbandit.findings._parts import WEAK_F, Estimate, estimate_of
 from ivbandit.logs import _prices, _sales
 from ivbandit.logs._batch import Batch, joined
@@ -18,6 +19,8 @@ from ivbandit.tables import ReadOptions, _numbers
 from ivbandit.tables._options import names_of
 
 _LEAST_CLUSTERS = 15
+_SLIP = 5  # A misplaced decimal point makes a factor of 10.
+_MOST_SLIPS = 0.02  # Beyond this share of the rows, the prices just vary widely.
 _VAGUE_COMPETITION = 1  # The width of its interval.
 
 
@@ -86,8 +89,17 @@ class Category:
             places = np.zeros(len(labels), np.int64)
             places[used] = np.arange(len(used))
             names, products = [labels[code] for code in used], places[codes]
+        warnings = list(rows.warnings)
+        if (slips := _slips(self.discount.paid(batch, roles.treatment[0]), products)).any():
+            warnings.append(
+                f"rows whose price is {_SLIP} times its product's usual one, or as far below it, were "
+                f"left out as slips: {slips.sum():,}, such as row {batch.rows[slips][0]}"
+            )
+            batch, products = batch.take(~slips), products[~slips]
+            markets = None if markets is None else markets[~slips]
         if markets is not None:
             _require_one_row_each(batch, markets, products, names)
+            markets = markets if (np.diff(markets) == 0).any() else None  # Nothing competes.
         sales = _sales.of_prices(batch, roles, self.bounds, self.discount)._replace(
             products=products,
             markets=markets,
@@ -127,11 +139,11 @@ class Category:
             "current_prices": found.current.tolist(),
             "held_by": [holder or None for holder in found.holders],
             "lift": estimate_of(found.lift),
-            "competition": estimate_of(found.competition) if self.market else None,
+            "competition": estimate_of(found.competition) if markets is not None else None,
             "elasticities": found.elasticities,
             "strengths": dict(zip(instruments, found.strengths.tolist(), strict=False)),
             "rows": len(batch),
-            "warnings": rows.warnings + self._doubts(found, sales),
+            "warnings": warnings + self._doubts(found, sales),
             "discounts": discounts,
             "_list": core,
         }
@@ -147,9 +159,14 @@ class Category:
             )
         if sales.clusters and (count := sales.clusters[0].max() + 1) < _LEAST_CLUSTERS:
             warnings.append(f"{count} clusters are too few for the intervals to be reliable")
+        if found.wild_rows:
+            warnings.append(
+                f"rows that sold far more than the model can explain were set aside: {found.wild_rows:,}"
+            )
         if found.is_corrected:
             warnings.append(
-                "the products do not compete quite as the model has it, so the list and its lift have been corrected by what it left unexplained"
+                "the products do not compete quite as the model has it, "
+                "so the list and its lift allow for what it left unexplained"
             )
         if found.competition.high - found.competition.low > _VAGUE_COMPETITION:
             warnings.append(
@@ -162,6 +179,13 @@ class Category:
                 "Doubt the instruments and the costs, and remember that it shows neither rival shops nor customers who leave for good"
             )
         return warnings
+
+
+def _slips(prices: Floats, products: Ints) -> Any:
+    logarithms = np.log(prices, out=np.zeros(len(prices)), where=prices > 0)
+    usual = np.bincount(products, logarithms) / np.bincount(products)
+    far = (abs(logarithms - usual[products]) > np.log(_SLIP)) & (prices > 0)
+    return far & (far.mean() <= _MOST_SLIPS) & (np.bincount(products, ~far) > 0)[products]
 
 
 def _require_one_row_each(batch: Batch, markets: Any, products: Any, names: list[str]) -> None:

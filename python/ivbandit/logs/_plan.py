@@ -31,8 +31,8 @@ class Plan(PlanFindings):
         prices: Each product's price, with a 95% interval for its best price within the rules.
         current_prices: The prices that the lift is measured from.
         held_by: For each price, the rule that keeps it from going further, or None. It is
-            ``"max_change"``, ``"min_margin"``, ``"bounds"``, ``"logged range"`` or
-            ``"weak instruments"``.
+            ``"max_change"``, ``"min_margin"``, ``"bounds"``, ``"logged range"``,
+            ``"uncertainty"`` or ``"weak instruments"``.
         lift: The change in the profit of all products together. 0.05 is 5% more.
         competition: The share of a dearer product's lost sales that the others win, or None without
             markets. It is negative for complements.

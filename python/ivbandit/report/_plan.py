@@ -26,9 +26,10 @@ def write(plan: PlanFindings, path: PathLike) -> None:
     ]
     if (competition := plan.competition) is not None:
         parts += [
-            "<h2>Who takes sales from whom</h2><p>Of the sales that a dearer product loses, about",
-            f"{competition.estimate:.0%} go to the others ({competition.low:.0%} to",
-            f"{competition.high:.0%}), and most to those that already sell most.</p>",
+            "<h2>Who takes sales from whom</h2><p>For each 100 sales that a dearer product loses,",
+            f"the others' sales change by {100 * competition.estimate:+.0f}",
+            f"({100 * competition.low:+.0f} to {100 * competition.high:+.0f}), and those that",
+            "already sell most have most of that change.</p>",
             _html.table(plan._rival_rows(), headed=True),
         ]
     if plan.strengths:

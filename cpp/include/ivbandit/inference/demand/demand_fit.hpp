@@ -22,12 +22,17 @@ struct DemandTuning {
   Variance live = Variance::usually(0.05).starting_at(1);
 
   Index plain_steps = 2;  // kappa, sigma and tau wait until there is a slope.
+  Index early_steps = 4;
   Index undamped_steps = 15;
   Index most_steps = 200;
-  double longest_move = 2;  // Of the logarithm of a mean.
+  double longest_move = 2;    // Of the logarithm of a mean.
+  double longest_bend = 0.3;  // Of kappa, sigma or tau, in which the model is far from linear.
   // The squared length of the last step, in standard errors. Priors that are learnt never settle
   // wholly.
   double settled = 1e-12, settled_with_priors = 1e-2;
+  // For a price list, a row is set aside if it sold this many times its mean, and this many
+  // deviations more.
+  double wild_factor = 5, wild_deviations = 20;
   Index dispersion_rows = 8192;
   Index most_groups = 512;
 };
@@ -53,13 +58,16 @@ class DemandFit {
               "rows without sales from the rest");
       execution.checkpoint();
       const bool is_plain = count < kDemandTuning.plain_steps;
-      expand(!is_plain && last > 1);
+      const bool is_early = count < kDemandTuning.early_steps;
+      expand(!is_plain && (is_early || last > 1));
+      // Far above its sales, a row's likelihood is nearly straight.
+      if (is_early) weights_ = weights_.cwiseMax(scores_.cwiseAbs());
       factor(is_plain);
       const Vector downhill = transposed(scores_) - precision_.cwiseProduct(theta - centre_);
       Vector step = downhill;
       solve_definite(root_, step);
       const double length = step.dot(downhill);
-      if (!is_plain &&
+      if (!is_early &&
           length < (terms.products > 0 ? kDemandTuning.settled_with_priors
                                        : kDemandTuning.settled * scores_.squaredNorm() /
                                                  static_cast<double>(sales.size()) +
@@ -84,6 +92,13 @@ class DemandFit {
   // The units that a row sold or would have, less their mean.
   double residual(Index i) const {
     return scores_[i] * (1 + likelihood_.phi * means_[i]) / weight(i);
+  }
+
+  bool is_wild(Index i) const {
+    const double mean = means_[i], units = sales.units[i];
+    return terms.products > 0 && units > kDemandTuning.wild_factor * mean &&
+           units > mean + kDemandTuning.wild_deviations *
+                              (1 + std::sqrt(mean * (1 + likelihood_.phi * mean)));
   }
 
   // (coefficients, groups): each group's share of the error, in both stages.
@@ -200,7 +215,9 @@ class DemandFit {
       }
     }
     if (measures_noise && likelihood_.phi > 0) {
-      const std::vector<Index> rows = spread_rows(sales.size(), kDemandTuning.dispersion_rows);
+      std::vector<Index> rows = spread_rows(sales.size(), kDemandTuning.dispersion_rows);
+      rows.erase(std::remove_if(rows.begin(), rows.end(), [&](Index i) { return is_wild(i); }),
+                 rows.end());
       likelihood_ = CountLikelihood::best([&](const CountLikelihood& tried) {
         double sum = 0;
         for (const Index i : rows)
@@ -209,7 +226,9 @@ class DemandFit {
       });
     }
     for (Index i = 0; i < sales.size(); ++i) {
-      const auto [score, curvature] = likelihood_.at(sales.units[i], means_[i], sales.sold_out(i));
+      const auto [score, curvature] =
+          is_wild(i) ? CountLikelihood::Slopes{0, 0}
+                     : likelihood_.at(sales.units[i], means_[i], sales.sold_out(i));
       scores_[i] = weight(i) * score;
       weights_[i] = weight(i) * curvature;
     }
@@ -276,6 +295,11 @@ class DemandFit {
 
   double longest_move(const Vector& step) const {
     double longest = 0;
+    for (const Index k : terms.bends()) {
+      if (k > 0)
+        longest = std::max(
+            longest, std::abs(step[k]) * kDemandTuning.longest_move / kDemandTuning.longest_bend);
+    }
     for (Index i = 0; i < sales.size(); ++i) {
       double move = 0;
       each_entry(i, [&](Index k, double value) { move += step[k] * value; });
@@ -318,8 +342,7 @@ class DemandFit {
     });
     H.diagonal() += precision_ + kRidge * H.diagonal().cwiseAbs() +
                     Vector::Constant(P, kRidge * kRidge * H(0, 0));
-    for (const Index k : {terms.kappa, terms.sigma, terms.tau, terms.live_sigma})
-      H(k, k) *= is_plain && k > 0 ? 1 / kRidge : 1;
+    for (const Index k : terms.bends()) H(k, k) *= is_plain && k > 0 ? 1 / kRidge : 1;
     root_ = definite_root(H, execution_);
   }
 

@@ -75,6 +75,7 @@ class DemandTerms {
     live_sigma = has_live ? append(1, false) : 0;
   }
 
+  std::array<Index, 4> bends() const { return {kappa, sigma, tau, live_sigma}; }
   bool is_inside(Index coefficient) const { return is_inside_[coefficient] != 0; }
 
   // Calls visit(coefficient, value) for the terms of o and b.

@@ -40,7 +40,8 @@ class FormCheck {
   }
 
   // What the model's change in the log's profit lacks, for this change in the logarithms of the
-  // prices. Both are 0 unless that is plain, and the first then grows towards the whole.
+  // prices. Both are 0 unless that is plain, and the first then grows towards the whole. It is too
+  // noisy to raise a promise by.
   struct Correction {
     double amount = 0, variance = 0;
   };
@@ -50,7 +51,7 @@ class FormCheck {
     const Vector parts = inner_products(by_group_, change);
     const double amount = parts.sum(), variance = (parts.array() - parts.mean()).square().sum();
     if (!(amount * amount > kPlainErrors * kPlainErrors * variance)) return {};
-    return {amount - variance / amount, variance};
+    return {std::min(amount - variance / amount, 0.0), variance};
   }
 
  private:

@@ -16,6 +16,7 @@ class PriceList {
   Vector strengths;
   bool is_weak = false;       // If so, the list keeps the current prices as far as the rules allow.
   bool is_corrected = false;  // Whether the check of the form has changed the list or its lift.
+  Index wild_rows = 0;
   Vector prices, lows, highs;
   std::vector<std::string> holders;  // The rule that holds each price, or "".
   Estimate lift, competition;
@@ -49,12 +50,10 @@ class PriceList {
     require(std::abs(now_[0]) > 0 && std::abs(now_[0]) < kInfinity,
             "the current prices earn nothing, so no lift can be given");
     const Vector best = surface_.best(allowed_.box, current(), 0, kFine);
-    prices = is_weak ? allowed_.nearest(current()) : rounded(checked(best));
-    for (Index j = 0; j < prices.size(); ++j)
-      holders.push_back(is_weak ? "weak instruments" : allowed_.holder(j, best[j]));
+    for (Index i = 0; i < fit.sales.size(); ++i) wild_rows += fit.is_wild(i) ? 1 : 0;
     // A list looks better on the data that chose it, by about as much as each draw's does on that
     // draw.
-    lists_.resize(prices.size(), kDraws);
+    lists_.resize(best.size(), kDraws);
     std::vector<double> sigmas, flatteries;
     for (Index b = 1; b <= kDraws; ++b) {
       execution.checkpoint();
@@ -65,6 +64,14 @@ class PriceList {
     }
     competition = Estimate::normal(surface_.sigma(0), variance_of(sigmas));
     optimism_ = {-std::max(total(flatteries) / kDraws, 0.0), variance_of(flatteries)};
+    is_corrected = correction(best).variance > 0;
+    const double share = is_weak ? 0 : share_of_the_way(best);
+    optimism_ = {share * optimism_.amount, share * share * optimism_.variance};
+    prices = share < 1 ? allowed_.nearest(part_way(best, share)) : rounded(best);
+    for (Index j = 0; j < prices.size(); ++j)
+      holders.push_back(is_weak     ? "weak instruments"
+                        : share < 1 ? "uncertainty"
+                                    : allowed_.holder(j, best[j]));
     lows = allowed_.box.low;
     highs = allowed_.box.high;
     for (Index j = 0; j < prices.size() && !is_weak; ++j) {
@@ -88,8 +95,7 @@ class PriceList {
     std::vector<double> lifts;
     for (Index b = 1; b <= kDraws; ++b) lifts.push_back(lift_at(list, b));
     const auto [amount, variance] = correction(list);
-    const FormCheck::Correction chosen =
-        list == prices && !is_weak ? optimism_ : FormCheck::Correction{};
+    const FormCheck::Correction chosen = list == prices ? optimism_ : FormCheck::Correction{};
     const Estimate found = Estimate::normal(lift_at(list, 0) + amount + chosen.amount,
                                             variance_of(lifts) + variance + chosen.variance);
     return is_weak ? Estimate{found.estimate, -kInfinity, kInfinity} : found;
@@ -135,17 +141,24 @@ class PriceList {
     return {amount / std::abs(now_[0]), variance / (now_[0] * now_[0])};
   }
 
-  // It goes only so far from the current prices as still gains after the correction.
-  Vector checked(const Vector& best) {
+  Vector part_way(const Vector& best, double share) const {
+    return allowed_.box.clamped(current() + share * (best - current()));
+  }
+
+  // The list goes only so far from the current prices as still gains after both corrections, as in
+  // James and Stein's estimate.
+  double share_of_the_way(const Vector& best) const {
     constexpr int kSteps = 20;
-    is_corrected = correction(best).amount != 0;
-    Vector result = best;
-    const auto gain = [&](const Vector& list) {
-      return lift_at(list, 0) + correction(list).amount;
+    constexpr double kWorthwhile = 1e-3;  // Of the profit.
+    const auto gain = [&](double share) {
+      const Vector list = part_way(best, share);
+      return lift_at(list, 0) + correction(list).amount + share * optimism_.amount;
     };
-    for (int k = 0; k < kSteps && is_corrected; ++k) {
-      const Vector tried = allowed_.box.clamped(current() + (best - current()) * k / kSteps);
-      if (gain(tried) > gain(result)) result = tried;
+    double result = 1, most = gain(1) + kWorthwhile;
+    for (int k = 0; k < kSteps; ++k) {
+      const double share = static_cast<double>(k) / kSteps, found = gain(share);
+      result = found > most ? share : result;
+      most = std::max(most, found);
     }
     return result;
   }
@@ -155,7 +168,7 @@ class PriceList {
     constexpr int kSweeps = 4;
     Vector list = allowed_.nearest(smooth);
     double profit = surface_.at(list, 0).profit;
-    for (int sweep = 0; sweep < kSweeps && allowed_.has_endings() && !is_corrected; ++sweep) {
+    for (int sweep = 0; sweep < kSweeps && allowed_.has_endings(); ++sweep) {
       const Vector before = list;
       for (Index j = 0; j < list.size(); ++j) {
         for (const double price : allowed_.around(j, list[j])) {
