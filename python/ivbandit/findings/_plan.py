@@ -85,7 +85,10 @@ class PlanFindings:
     def _headline(self) -> str:
         lift = self.lift
         ends = f"{lift.low:+.1%} to {lift.high:+.1%}" if np.isfinite(lift.low) else "unbounded"
-        return f"The list changes profit by {lift.estimate:+.1%} (95% interval {ends}), by {self.rows:,} rows."
+        return (
+            f"The list changes profit by {lift.estimate:+.1%} (95% interval {ends}), "
+            f"judging from {self.rows:,} rows."
+        )
 
     def _price_rows(self) -> Rows:
         rows = [["product", "current", "price", "change", "95% interval", "elasticity", "held by"]]

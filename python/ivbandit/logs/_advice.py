@@ -81,6 +81,7 @@ def _by_counts(
     found, paid = core.findings(), sales.treatments[:, 0]
     prices = np.linspace(found.least[0], found.most[0], _CURVE_PRICES)
     profit = estimate_of(core.profit_of(found.prices))
+    assert sales.costs is not None
     earned = float(np.average((paid - sales.costs) * sales.units, weights=sales.weights))
     advice = PriceAdvice(
         price=Estimate(*(each.item() for each in (found.prices, found.lows, found.highs))),

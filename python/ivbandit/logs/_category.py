@@ -92,7 +92,8 @@ class Category:
         warnings = list(rows.warnings)
         if (slips := _slips(self.discount.paid(batch, roles.treatment[0]), products)).any():
             warnings.append(
-                f"rows whose price is {_SLIP} times its product's usual one, or as far below it, were "
+                f"rows whose price is {_SLIP} times its product's usual "
+                "one, or as far below it, were "
                 f"left out as slips: {slips.sum():,}, such as row {batch.rows[slips][0]}"
             )
             batch, products = batch.take(~slips), products[~slips]
@@ -154,14 +155,16 @@ class Category:
             warnings.append("there are no instruments, so the prices are taken to be randomised")
         if found.is_weak:
             warnings.append(
-                f"the instruments are weak together (F = {found.strengths[-1]:.1f}, below {WEAK_F}), "
+                "the instruments are weak together (F = "
+                f"{found.strengths[-1]:.1f}, below {WEAK_F}), "
                 "so the list keeps the current prices where the rules allow"
             )
         if sales.clusters and (count := sales.clusters[0].max() + 1) < _LEAST_CLUSTERS:
             warnings.append(f"{count} clusters are too few for the intervals to be reliable")
         if found.wild_rows:
             warnings.append(
-                f"rows that sold far more than the model can explain were set aside: {found.wild_rows:,}"
+                "rows that sold far more than the model can explain were "
+                f"set aside: {found.wild_rows:,}"
             )
         if found.is_corrected:
             warnings.append(
@@ -176,7 +179,8 @@ class Category:
         if (held := found.holders.count("logged range")) > len(found.holders) / 2:
             warnings.append(
                 f"{held} of {len(found.holders)} prices would go beyond all that the log has seen. "
-                "Doubt the instruments and the costs, and remember that it shows neither rival shops nor customers who leave for good"
+                "Doubt the instruments and the costs, and remember that it shows neither "
+                "rival shops nor customers who leave for good"
             )
         return warnings
 
@@ -195,7 +199,8 @@ def _require_one_row_each(batch: Batch, markets: Any, products: Any, names: list
     if (counts > 1).any():
         first = firsts[counts.argmax()]
         raise ValueError(
-            f"the market of row {batch.rows[first]} has {counts.max()} rows for {names[products[first]]!r}; "
+            f"the market of row {batch.rows[first]} has {counts.max()} rows "
+            f"for {names[products[first]]!r}; "
             "name all the columns that make a market, such as the store and the week"
         )
 
@@ -207,6 +212,7 @@ def _in_order(name: str, labels: list[str]) -> Any:
         return numbers
     if odd := [label for label in labels if not re.match(r"\d{4}\D+\d\d", label)]:
         raise ValueError(
-            f"column {name!r} has {odd[0]!r}; a time must be a number, or a date with its year first"
+            f"column {name!r} has {odd[0]!r}; a time must be a number, "
+            "or a date with its year first"
         )
     return np.argsort(np.argsort(labels)).astype(float)

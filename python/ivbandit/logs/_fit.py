@@ -119,7 +119,8 @@ def fit(
     if formula and family is None and (plain := _counts.without_logarithm(formula, log, reading)):
         formula, family = plain, "poisson"
         notes.append(
-            "the outcome has zeros, which its logarithm would drop, so the effects are on the logarithm of its mean, as with family='poisson'"
+            "the outcome has zeros, which its logarithm would drop, so the effects are "
+            "on the logarithm of its mean, as with family='poisson'"
         )
     counts = family == "poisson" or (family is None and censored_at is not None)
     if censored_at is not None and not counts:

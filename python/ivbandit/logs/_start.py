@@ -60,9 +60,8 @@ def start_policy(
         unit_cost: What one unit costs, as a number or a column. The policy then maximises
             ``(price - unit_cost) * outcome``.
         bounds: In place of ``actions``, the lowest and the highest action. The policy may then
-                        choose any number between them. Two columns give each row its own. If a control's
+            choose any number between them. Two columns give each row its own. If a control's
             categories each had their own range of prices, as products do, each stays near that.
-
         seed: The seed of the policy's random draws.
         reading: How to read a table that leaves room for doubt. See :class:`ReadOptions`.
         executor: A ``concurrent.futures`` executor or a Dask client, as for :func:`fit`.

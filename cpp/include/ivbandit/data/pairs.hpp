@@ -9,7 +9,7 @@
 namespace ivbandit::detail {
 
 // A key is made from a hash. It lies above the number of any column, and a double holds it exactly.
-inline constexpr Index kFirstKey = Index{1} << 32U;
+inline constexpr Index kFirstKey = 0x1'0000'0000;
 
 inline bool is_keyed(Index column) { return column >= kFirstKey; }
 

@@ -20,8 +20,7 @@ struct ChangeTuning {
   double furthest_behind = 12;
   double lead_to_move = 1;
   // An arm that is forgotten must be explored again. So a policy does best with this multiple of
-  // the
-  // half-life that predicts best.
+  // the half-life that predicts best.
   double slowing = 3;
   // The errors of a model that is still learning lean one way, by up to this share of its own
   // standard error.

@@ -96,8 +96,7 @@ class ChangeWatch {
   double half_life_;
   double clock_ = 0;
   // Since the last change, the sums of q and of q error^2 / variance, for the squared length q of
-  // the
-  // probes. By their ratio the model understates its own errors, as in White's sandwich.
+  // the probes. By their ratio the model understates its own errors, as in White's sandwich.
   double reach_ = 0;
   double reached_squares_ = 0;
   std::vector<Stream> streams_;

@@ -383,7 +383,7 @@ struct CountEffects {
 // ways: none, one or two kinds of cluster, and then with two their crossing.
 inline CountEffects count_effects(const Sales& sales, const std::vector<Levels>& ways,
                                   const Execution& execution) {
-  constexpr Index kMostNumbers = Index{1} << 24U;
+  constexpr Index kMostNumbers = 16'777'216;
   const DemandFit fit(sales, ways.empty() ? Levels() : ways[0], execution);
   const Index T = sales.treatments.cols(), both = T + fit.stage.residuals.cols();
   Matrix covariance = zeros(both, both);
