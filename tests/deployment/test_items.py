@@ -134,9 +134,9 @@ def test_status_and_the_log_value_slates(rng, tmp_path):
     top = log[log.slate_place == 0]
     assert earned(top)[0] == pytest.approx(top.reward.mean())
     marked = ivb.logs.evaluate(
-        log.assign(vip="yes"),
+        log.assign(vip="gold"),
         **COLUMNS,
-        policy=lambda row: ["gone", "b", "d"] if row["vip"] == "yes" else ["a", "c"],
+        policy=lambda row: ["gone", "b", "d"] if row["vip"] == "gold" else ["a", "c"],
     )
     assert marked.doubly_robust.low < rates[[1, 3]] @ seen < marked.doubly_robust.high
     with pytest.raises(ValueError, match="at every place"):

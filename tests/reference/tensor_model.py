@@ -64,7 +64,7 @@ class Posterior:
         usual[1:, 1:] *= 0.3
         usual[0, 0] = 10
         own_usual = of_context * (0.3 if self.psi.shape[1] > 1 else 1)
-        learnt = np.vstack([own_usual, usual]) * model["evidence"]["multiples"][:-2].reshape(
+        learnt = np.vstack([own_usual, usual]) * model["evidence"]["multiples"][:-3].reshape(
             -1, KINDS
         )
         shared = learnt[1 + action_kinds[self.pairs[1]], kinds[self.pairs[0]]]

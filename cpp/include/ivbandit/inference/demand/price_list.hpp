@@ -113,14 +113,15 @@ class PriceList {
   // The plan, moved as one draw would move the best list, as in Thompson sampling. The list and
   // each price then get some noise, without which their sales could teach nothing.
   Vector draw(std::uint64_t seed) const {
-    constexpr double kNoise = 0.03;
+    constexpr double kCommonNoise = 0.03, kOwnNoise = 0.04;
     Random random(seed);
     Vector list = prices;
     if (!is_weak)
       list += lists_.col(static_cast<Index>(random.bits() % kDraws)) - lists_.rowwise().mean();
     list = allowed_.box.clamped(list);
     const double common = random.normal();
-    for (double& price : list) price *= std::exp(kNoise * (common + random.normal()));
+    for (double& price : list)
+      price *= std::exp(kCommonNoise * common + kOwnNoise * random.normal());
     return allowed_.nearest(list);
   }
 
