@@ -235,7 +235,7 @@ class FitFindings:
         if self.segments is None:
             return []
         priced = any(segment.advice for segment in self.segments.levels.values())
-        rows = [[self.segments.by, "rows", *self.effects, *["price"] * priced]]
+        rows = [[self.segments.by, "rows", *self.effects, *["recommended price"] * priced]]
         for label, segment in self.segments.levels.items():
             cells = [f"{e.recommended}{', weak' * e.weak}" for e in segment.effects.values()]
             rows.append([label, f"{segment.rows:,}", *(cells or ["no fit"] * len(self.effects))])
