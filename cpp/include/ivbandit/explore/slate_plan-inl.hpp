@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "ivbandit/base/checks.hpp"
 #include "ivbandit/base/limits.hpp"

@@ -12,6 +12,7 @@
 // the treatments are terms of b, and there is neither beta nor sigma.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "ivbandit/inference/demand/price_stage.hpp"
