@@ -17,6 +17,13 @@ _SINGLE_PRECISION = 1e-6
 PLACE = "\0place"
 
 
+def by_label(codes: Ints, labels: Sequence[str]) -> list[int]:
+    """Text comes in the order of its letters, and then whole numbers in that of their sizes."""
+    return sorted(
+        codes.tolist(), key=lambda code: (len(labels[code]) * labels[code].isdigit(), labels[code])
+    )
+
+
 def group_key(name: str) -> str:
     """Where a batch holds a column that is read as groups. It may hold it as numbers too."""
     return f"\0group {name}"

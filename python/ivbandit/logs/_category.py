@@ -11,7 +11,7 @@ from ivbandit import _core
 from ivbandit._inputs import Floats, Ints
 from ivbandit.findings._parts import WEAK_F, Estimate, estimate_of
 from ivbandit.logs import _prices, _sales
-from ivbandit.logs._batch import Batch, joined
+from ivbandit.logs._batch import Batch, by_label, joined
 from ivbandit.logs._roles import Roles
 from ivbandit.logs._study import with_weight
 from ivbandit.logs._table import Table
@@ -82,10 +82,7 @@ class Category:
         names, products = [roles.treatment[0]], np.zeros(len(batch), np.int64)
         if self.product:
             codes, labels = batch.group(self.product), rows.groups[self.product]
-            used = sorted(
-                np.unique(codes).tolist(),
-                key=lambda code: (len(labels[code]) * labels[code].isdigit(), labels[code]),
-            )
+            used = by_label(np.unique(codes), labels)
             places = np.zeros(len(labels), np.int64)
             places[used] = np.arange(len(used))
             names, products = [labels[code] for code in used], places[codes]

@@ -13,6 +13,7 @@ from ivbandit.findings._parts import (
     estimate_of,
 )
 from ivbandit.logs import _counts, _linear
+from ivbandit.logs._batch import by_label
 from ivbandit.logs._study import Study
 
 _MOST_SEGMENTS = 100
@@ -32,9 +33,7 @@ def segments(study: Study, counts: bool) -> Segments | None:
     names = study.table.labels(study.roles.treatment)
     found: dict[str, Segment] = {}
     diagnoses, fitted = [], []
-    for code in sorted(
-        used, key=lambda code: (len(labels[code]) * labels[code].isdigit(), labels[code])
-    ):
+    for code in by_label(used, labels):
         part = rows.take(codes == code)
         try:
             fit = study.estimate(part)
