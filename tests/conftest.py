@@ -2,10 +2,24 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from deployment import server as postgres
 from ivbandit.cli import main
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if missing := postgres.what_is_missing():
+        terminalreporter.write_line(f"The tests on PostgreSQL are skipped, for want of {missing}.")
+
+
+@pytest.fixture(scope="session")
+def server():
+    if missing := postgres.what_is_missing():
+        pytest.skip(f"it needs {missing}")
+    with postgres.running() as running:
+        yield running
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ using detail::Backstage;
 // `within` holds [the place, the places, whether it is shuffled, 0].
 inline constexpr Index kDrawNumbers = 6;
 
-inline py::object packed(const detail::Proposal& made) {
-  std::vector<double> row{static_cast<double>(made.draw.arm), made.draw.density};
+inline void pack(const detail::Proposal& made, std::vector<double>& row) {
+  row.insert(row.end(), {static_cast<double>(made.draw.arm), made.draw.density});
   const auto [place, places, is_shuffled] = made.draw.place;
   const auto within =
       places == 0 ? made.draw.within
@@ -18,7 +18,6 @@ inline py::object packed(const detail::Proposal& made) {
                                           is_shuffled ? 1.0 : 0.0};
   row.insert(row.end(), within.begin(), within.end());
   row.insert(row.end(), made.probabilities.begin(), made.probabilities.end());
-  return to_array<double>(row);
 }
 
 inline detail::Proposal unpacked(Span<double> row) {
@@ -34,12 +33,42 @@ inline detail::Proposal unpacked(Span<double> row) {
   return made;
 }
 
+// For n rounds of k places each.  draws: (n k, 6 + K),  rewards: (n k),  taken: (n), or -1 where
+// the choice was followed. Returns the reason for each round that the policy refused.
+inline std::vector<std::string> learn(Policy& policy, py::handle given, py::handle given_draws,
+                                      py::handle given_rewards, py::handle given_taken) {
+  const Rounds rounds = rounds_of(given);
+  const MatrixView draws = table(given_draws);
+  const Span<double> rewards = span(given_rewards);
+  const Span<Index> taken = span<Index>(given_taken);
+  detail::require(rounds.size > 0 && taken.size() == rounds.size &&
+                      draws.rows() == rewards.size() && draws.rows() % rounds.size == 0,
+                  "the decisions do not belong to their rounds");
+  const Index places = draws.rows() / rounds.size;
+  return released(1, [&](const Execution& run) {
+    std::vector<std::string> refusals;
+    for (Index i = 0; i < rounds.size; ++i) {
+      run.checkpoint();
+      try {
+        for (Index j = i * places; j < (i + 1) * places; ++j)
+          Backstage::learn(policy, rounds.segment(i, 1), unpacked(draws.row(j)), rewards[j],
+                           taken[i] < 0 ? std::nullopt : std::optional(taken[i]), run);
+      } catch (const std::invalid_argument& refusal) {
+        refusals.emplace_back(refusal.what());
+      }
+    }
+    return refusals;
+  });
+}
+
 // What a decision log writes of a reward.
 inline py::object log_entry(Policy& policy, Index id, const detail::RewardedRound& round) {
   std::vector<double> doses;  // The actions, if each is one number.
   for (Index a = 0; a < round.arms() && round.actions[0].size() == 1; ++a)
     doses.push_back(round.actions[a][0]);
-  return named("id"_a = id, "draw"_a = packed(detail::Proposal::of(round)), "taken"_a = round.taken,
+  std::vector<double> draw;
+  pack(detail::Proposal::of(round), draw);
+  return named("id"_a = id, "draw"_a = to_array<double>(draw), "taken"_a = round.taken,
                "doses"_a = doses, "reward"_a = round.reward, "context"_a = to_array(round.context),
                "instrument"_a = to_array(round.instrument(round.chosen)),
                "note"_a = Backstage::pending(policy).note(id));
@@ -108,13 +137,17 @@ void bind_backstage(py::module_& module, py::class_<Policy>& policies) {
       .def("start",
            [](Policy& policy, py::handle round) { Backstage::show(policy, rounds_of(round)); })
       .def("propose",
-           [](const Policy& policy, py::handle round, Index places, Index waiting,
-              std::uint64_t seed, const std::string& id) {
-             py::list draws;
-             for (const detail::Proposal& made : Backstage::propose(
-                      policy, rounds_of(round), places, waiting, detail::seed_for(seed, id)))
-               draws.append(packed(made));
-             return draws;
+           [](const Policy& policy, py::handle given, Index places, Index waiting,
+              std::uint64_t seed, const std::string& id, double holdout) {
+             const Rounds round = rounds_of(given);
+             const std::uint64_t own = detail::seed_for(seed, id);
+             const bool is_held_out = detail::is_held_out(own, holdout);
+             std::vector<double> draw;
+             for (const detail::Proposal& made :
+                  is_held_out ? Backstage::propose_uniform(policy, round, places, own)
+                              : Backstage::propose(policy, round, places, waiting, own))
+               pack(made, draw);
+             return py::make_tuple(to_array<double>(draw), is_held_out);
            })
       .def("as_it_stands",
            [](const Policy& policy, py::handle given, Index places) {
@@ -125,14 +158,7 @@ void bind_backstage(py::module_& module, py::class_<Policy>& policies) {
            })
       .def("require_places", &Backstage::require_places)
       .def("check_outcome", &Backstage::check_outcome)
-      .def("learn", [](Policy& policy, py::handle given, py::handle made, double reward,
-                       std::optional<Index> taken) {
-        const Rounds round = rounds_of(given);
-        const detail::Proposal proposal = unpacked(span(made));
-        released(1, [&](const Execution& run) {
-          Backstage::learn(policy, round, proposal, reward, taken, run);
-        });
-      });
+      .def("learn", &learn);
 }
 
 }  // namespace ivbandit::bindings

@@ -1,5 +1,6 @@
 #include "ivbandit/inference/cross_fitting.hpp"
 #include "ivbandit/inference/delayed_feedback.hpp"
+#include "ivbandit/inference/holdout.hpp"
 #include "ivbandit/inference/off_policy.hpp"
 
 #include "estimate.hpp"
@@ -48,6 +49,10 @@ void bind_evaluation(py::module_& module) {
         return to_table(
             model.predict(table(contexts), span<Index>(keys), span<Index>(arms), n_arms));
       });
+  module.def("lift_over_holdout", [](py::handle chosen, py::handle held_out, bool anytime) {
+    const auto [earned, lift] = detail::lift_over_holdout(span(chosen), span(held_out), anytime);
+    return py::make_tuple(named_estimate(earned), named_estimate(lift));
+  });
   module.def("fairly_answered",
              [](py::handle rewards) { return detail::fairly_answered(span(rewards)); });
 }

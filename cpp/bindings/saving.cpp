@@ -30,7 +30,8 @@ void bind_saving(py::module_& module) {
   bind_writer<DualIV>(module);
   bind_writer<KernelGLM>(module);
   module.def("from_bytes", [](const py::bytes& bytes) {
-    Saved saved = from_bytes(std::string_view(bytes));
+    const std::string_view content(bytes);
+    Saved saved = released(1, [&](const Execution& /*run*/) { return from_bytes(content); });
     if (saved.dual_iv) return py::cast(std::move(saved.dual_iv));
     return saved.policy ? py::cast(std::move(saved.policy)) : py::cast(std::move(saved.kernel_glm));
   });

@@ -23,13 +23,11 @@ class Database:
         self.path, self.sync, self._fault, self._lock = path, sync, fault, _locks.new_lock()
         self._presence: _presence.Key | None = None
         self._connection: sqlite3.Connection | None = None
+        self._functions: dict[str, Callable[..., Any]] = {}
         _databases.add(self)
 
     def __del__(self) -> None:
         self.close()
-
-    def reopened(self) -> "Database":
-        return Database(self.path, self.sync, self._fault)
 
     def close(self) -> None:
         """The next statement connects again."""
@@ -41,12 +39,16 @@ class Database:
 
     def run(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
         with self._lock:
-            try:
-                return (self._connection or self._connect()).execute(statement, values).fetchall()
-            except sqlite3.OperationalError as error:
-                raise OSError(f"{self.path}: {error}") from None
-            except sqlite3.DatabaseError as error:
-                raise self.unsound(error) from None
+            return self._execute(statement, values)[0]
+
+    def _execute(self, statement: str, values: Sequence[Any]) -> tuple[list[Any], int]:
+        try:
+            cursor = (self._connection or self._connect()).execute(statement, values)
+            return cursor.fetchall(), cursor.rowcount
+        except sqlite3.OperationalError as error:
+            raise OSError(f"{self.path}: {error}") from None
+        except sqlite3.DatabaseError as error:
+            raise self.unsound(error) from None
 
     def unsound(self, reason: object) -> ValueError:
         return ValueError(f"{self.path} {self._fault.format(reason)}")
@@ -64,11 +66,10 @@ class Database:
             raise ValueError(f"{self.path} is from a newer ivbandit; upgrade ivbandit")
         return int(version)
 
-    def changes(self, statement: str, values: Sequence[Any] = ()) -> bool:
+    def changes(self, statement: str, values: Sequence[Any] = ()) -> int:
+        """The number of rows that it changed."""
         with self._lock:
-            before = (self._connection or self._connect()).total_changes
-            self.run(statement, values)
-            return bool(self._connection and self._connection.total_changes > before)
+            return self._execute(statement, values)[1]
 
     @contextlib.contextmanager
     def transaction(self, *, writes: bool = True) -> Iterator[None]:
@@ -86,10 +87,12 @@ class Database:
                     self.close()  # It rolls back, even where the disk is full.
 
     def define(self, name: str, function: Callable[..., Any]) -> None:
-        """Lets statements call a function, until the connection closes."""
-        (self._connection or self._connect()).create_function(name, -1, function)
+        """Lets statements call a function."""
+        self._functions[name] = function
+        if self._connection:
+            self._connection.create_function(name, -1, function)
 
-    def erase_deleted(self) -> bool:
+    def erase_removed(self, *, at_any_cost: bool) -> bool:
         """Deleted rows are overwritten at once, but the write-ahead log has old copies of pages.
 
         SQLite may also leave a copy of a row in a page from which it moves it. That goes with the
@@ -100,10 +103,12 @@ class Database:
             self.run(f"PRAGMA {name}")[0][0]
             for name in ("page_count", "freelist_count", "page_size")
         )
-        if (pages - free) * size <= _MOST_REBUILT_BYTES:
+        if at_any_cost:
+            self.run("VACUUM")
+        elif (pages - free) * size <= _MOST_REBUILT_BYTES:
             with contextlib.suppress(OSError):  # A full disk is a reason to prune.
                 self.run("VACUUM")
-        with contextlib.closing(self.reopened()) as own:
+        with contextlib.closing(Database(self.path, self.sync, self._fault)) as own:
             own.run(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
             ((busy, _, _),) = own.run("PRAGMA wal_checkpoint(TRUNCATE)")
         return not busy
@@ -115,6 +120,8 @@ class Database:
         )
         # Damaged text then fails its row's checksum, and not the whole query.
         self._connection.text_factory = functools.partial(str, errors="replace")
+        for name, function in self._functions.items():
+            self._connection.create_function(name, -1, function)
         try:
             self.run("PRAGMA secure_delete = ON")
             self.run(f"PRAGMA synchronous = {'FULL' if self.sync else 'NORMAL'}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from ivbandit import _core
+from ivbandit._addresses import is_address, without_password
 
 PathLike = str | os.PathLike[str]
 
@@ -96,11 +97,11 @@ def sync_name(path: Path) -> None:
 
 
 def is_database(path: PathLike) -> bool:
-    """Whether a file is SQLite's, as a deployment is.
+    """Whether it is an SQLite file or a server's address, as a deployment is.
 
     To close a file would drop this process's locks on it, so one that has a log is not opened.
     """
-    if Path(f"{Path(path).resolve()}-wal").exists():
+    if is_address(path) or Path(f"{Path(path).resolve()}-wal").exists():
         return True
     with open(path, "rb") as file:
         return file.read(len(_SQLITE)) == _SQLITE
@@ -133,9 +134,8 @@ def load(path: PathLike) -> Any:
         <IVBandit: 1 decisions, 1 rewards>
     """
     if is_database(path):
-        raise ValueError(
-            f"{os.fspath(path)} is a database; open a deployment with Deployment(path)"
-        )
+        shown = without_password(os.fspath(path))
+        raise ValueError(f"{shown} is a database; open a deployment with Deployment(path)")
     try:
         return from_bytes(Path(path).read_bytes())
     except ValueError as error:

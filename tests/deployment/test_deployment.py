@@ -1,11 +1,7 @@
 import json
 import pickle
 import shutil
-import sqlite3
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import ivbandit as ivb
 from ivbandit import logs
-from ivbandit.deployment._sqlite import _journal
+from ivbandit.deployment import _versions
 from policies.catalogue import POLICIES
 
 ROLES = {"action": "action", "reward": "reward", "propensity": "propensity"}
@@ -23,24 +19,17 @@ ROLES = {"action": "action", "reward": "reward", "propensity": "propensity"}
 
 @pytest.mark.filterwarnings("ignore::ivbandit.AssumptionWarning")
 @pytest.mark.parametrize("name", POLICIES)
-def test_learning_in_pieces_is_learning_at_once(deploy, tmp_path, rng, name):
+def test_learning_in_pieces_is_learning_at_once(deploy, rng, name):
     live = deploy(POLICIES[name]())
-    live.choose([0.0], 3, [0.0])
-    live.close()
-    shutil.copy(tmp_path / "live.db", tmp_path / "twin.db")
     for t, (z, e) in enumerate(rng.normal(size=(70, 2))):
         made = live.choose([z + e], 3, [z], id=t)
         assert live.observe(t, float((made.arm - 1) * (z + e) + e > 0))
         if t % 9 == 0:
             live.learn()
     live.learn()
-    with closing(sqlite3.connect(tmp_path / "twin.db")) as twin, twin:
-        twin.execute("ATTACH ? AS live", [str(tmp_path / "live.db")])
-        for table in ("decisions", "rewards"):
-            twin.execute(f"REPLACE INTO {table} SELECT * FROM live.{table}")
-    twin = ivb.Deployment(tmp_path / "twin.db")
-    assert twin.learn() == live.policy.observed == 70
-    assert_allclose(twin.policy.predict([0.5], 3), live.policy.predict([0.5], 3), atol=1e-6)
+    in_pieces = live.policy
+    assert live.rebuild() == in_pieces.observed == 70
+    assert_allclose(live.policy.predict([0.5], 3), in_pieces.predict([0.5], 3), atol=1e-6)
 
 
 def test_a_worker_follows_what_another_has_learnt(deploy, rng):
@@ -147,19 +136,6 @@ def test_threads_and_learners_at_once(deploy):
     assert learnt + live.learn() == live.policy.observed == 300
 
 
-def test_kills_and_a_full_disk_lose_nothing(tmp_path):
-    script = (
-        "from deployment.crashes import *; import json; print(json.dumps(survive(Path(r'{}'), 80)))"
-    )
-    tests = Path(__file__).parents[1]
-    printed = subprocess.check_output([sys.executable, "-c", script.format(tmp_path)], cwd=tests)
-    found = json.loads(printed)
-    assert found["rewarded"] > 20
-    assert [
-        found[fault] for fault in ("lost", "doubled", "not learnt once", "crashed by itself")
-    ] == [0] * 4
-
-
 @pytest.mark.parametrize("name", ["old.csv", "old.parquet"])
 def test_pruning_exports_what_it_removes(deploy, clock, tmp_path, name):
     live = deploy(reward_window=5)
@@ -178,7 +154,7 @@ def test_pruning_exports_what_it_removes(deploy, clock, tmp_path, name):
         live.prune(0, export=tmp_path / name)
 
 
-def test_what_cannot_work_is_refused_and_leaves_no_trace(deploy, tmp_path):
+def test_what_cannot_work_is_refused_and_leaves_no_trace(deploy, place, tmp_path):
     with pytest.raises(ValueError, match="needs a reward_window"):
         deploy(default_reward=0)
     live = deploy(ivb.GKBUCB(family="bernoulli"))
@@ -190,7 +166,7 @@ def test_what_cannot_work_is_refused_and_leaves_no_trace(deploy, tmp_path):
         (lambda: live.choose([0.0], 2, id="x" * 999), "characters"),
         (lambda: live.observe("a", 7), "[Bb]ernoulli"),
         (lambda: live.observe("a", 1, taken=2), "taken"),
-        (lambda: ivb.load(tmp_path / "live.db"), "Deployment"),
+        (lambda: ivb.load(place.path), "Deployment"),
     ]:
         with pytest.raises(ValueError, match=words):
             call()
@@ -203,30 +179,36 @@ def test_what_cannot_work_is_refused_and_leaves_no_trace(deploy, tmp_path):
 
 
 def test_a_policy_of_many_parts(deploy, monkeypatch):
-    monkeypatch.setattr(_journal, "_PART_BYTES", 500)
+    monkeypatch.setattr(_versions, "_PART_BYTES", 500)
     live = deploy()
     live.observe(live.choose([1.0], 2).id, 1)
     assert (live.learn(), live.policy.observed) == (1, 1)
-    assert live._journal.database.run("SELECT count(DISTINCT draft) FROM parts") == [(1,)]
+    # Those of the first policy, of that policy once it had started, and of the new one.
+    assert live._journal.store.run("SELECT count(DISTINCT policy) FROM parts") == [(3,)]
 
 
-def test_a_file_of_version_1(tmp_path):
-    shutil.copy(Path(__file__).with_name("version-1.db"), tmp_path / "live.db")
-    live = ivb.Deployment(tmp_path / "live.db")
+def test_a_file_of_version_1(place, tmp_path):
+    old = ivb.Deployment(shutil.copy(Path(__file__).with_name("version-1.db"), tmp_path))
+    live = old.copy_to(place.path, name=place.name)
+    assert live.log() == old.log()
     assert (live.policy.observed, live.learn(), live.status().waiting) == (6, 4, 2)
     assert (
         live.choose({"country": "SE"}, ["hat", "cap"], id="r3").label
         == live.log()["action"][3].as_py()
     )
     assert live.observe("r11", 1)
+    assert (live.learn(), live.status().learnt, live.status().damaged) == (1, 11, 0)
+    with pytest.raises(ValueError, match="give rebuild one"):
+        live.rebuild()
+    assert live.rebuild(ivb.IVBandit()) == live.rebuild() == 11
 
 
-def test_from_the_shell(command, rng):
+def test_from_the_shell(shell, rng):
     log = pd.DataFrame({"town": rng.choice(["a", "b"], 300), "price": rng.choice([2, 3, 4], 300)})
     log.assign(units=6 - log.price + rng.normal(size=300)).to_csv("log.csv")
     pd.DataFrame({"town": ["a", "new", None], "key": ["007", "x", "y"]}).to_csv("today.csv")
     pd.DataFrame({"id": ["007", "x", "lost"], "reward": 2}).to_csv("sold.csv")
-    command(
+    shell(
         *[
             "fit",
             "log.csv",
@@ -241,16 +223,19 @@ def test_from_the_shell(command, rng):
             "p.ivb",
         ]
     )
-    command("deploy", "p.ivb", "live.db")
+    shell("deploy", "p.ivb", "live.db")
     decide = ["decide", "live.db", "today.csv", "--id", "key", "--available", "2,4"]
-    assert "No space" in command(*decide, "--out", "/dev/full", fails=True)
-    assert json.loads(command("status", "live.db", "--json"))["decisions"] == 0
-    assert command(*decide) == command(*decide)
-    assert "'lost'" in command("observe", "live.db", "sold.csv", fails=True)
-    assert "2 rewards learnt" in command("observe", "live.db", "sold.csv", "--skip-unknown")
-    status = json.loads(command("status", "live.db", "--json"))
+    assert "No space" in shell(*decide, "--out", "/dev/full", fails=True)
+    assert json.loads(shell("status", "live.db", "--json"))["decisions"] == 0
+    assert shell(*decide) == shell(*decide)
+    assert "'lost'" in shell("observe", "live.db", "sold.csv", fails=True)
+    assert "2 rewards learnt" in shell("observe", "live.db", "sold.csv", "--skip-unknown")
+    status = json.loads(shell("status", "live.db", "--json"))
     assert (status["decisions"], status["waiting"], status["unfamiliar"]) == (3, 1, 1)
-    assert "destroy" in command(
-        *["fit", "log.csv", "--outcome", "units", "--treatment", "price", "--save", "live.db"],
-        fails=True,
-    )
+
+
+def test_a_fit_is_not_saved_over_a_deployment(command):
+    ivb.Deployment.create("live.db", ivb.Uniform()).close()
+    pd.DataFrame({"price": [2, 3, 4] * 20, "units": range(60)}).to_csv("log.csv")
+    fit = ["fit", "log.csv", "--outcome", "units", "--treatment", "price"]
+    assert "destroy" in command(*fit, "--save", "live.db", fails=True)

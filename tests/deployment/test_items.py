@@ -15,23 +15,16 @@ COLUMNS = {"action": "action", "reward": "reward", "propensity": "propensity"}
 
 
 @pytest.fixture
-def path(tmp_path):
-    ivb.Deployment.create(tmp_path / "shop.db", ivb.IVBandit(), seed=1).close()
-    return tmp_path / "shop.db"
-
-
-@pytest.fixture
-def live(path):
-    with ivb.Deployment(path, sync=False) as opened:
-        yield opened
+def live(deploy):
+    return deploy(ivb.IVBandit(), seed=1)
 
 
 def run(live, statement):
-    return live._journal.database.run(statement)
+    return live._journal.store.run(statement)
 
 
-def test_a_change_reaches_every_worker_and_old_decisions_stand(live, path):
-    with ivb.Deployment(path) as other:
+def test_a_change_reaches_every_worker_and_old_decisions_stand(live, place):
+    with place.open() as other:
         live.put_items({"hat": {"price": 19}, "cap": {"price": 9}})
         first = other.choose(None, ["cap"], id="first")
         live.remove_items(["cap", "never there"])
@@ -72,13 +65,13 @@ def test_a_catalogue_is_written_once_and_pruned(live, stored):
     for price in (1, 1, 2, 2):
         live.observe(live.choose(None, offer(price)).id, 1)
     assert run(live, "SELECT count(*) FROM catalogues") == [(2,)]
-    assert run(live, "SELECT max(length(request)) < 100 FROM decisions") == [(1,)]
+    assert run(live, "SELECT max(length(request)) FROM decisions") < [(100,)]
     assert live.learn() == live.prune(0) == 4
     assert run(live, "SELECT count(*) FROM catalogues") == [(2 if stored else 0,)]
     assert live.choose(None, offer(2)).label
 
 
-def test_a_damaged_catalogue_is_counted_and_passed_over(live, path):
+def test_a_damaged_catalogue_is_counted_and_passed_over(live):
     live.observe(live.choose(None, {f"sku {i}": {"price": i} for i in range(99)}).id, 1)
     run(live, "UPDATE catalogues SET changes = replace(changes, '7', '8')")
     assert (live.learn(), live.status().damaged) == (0, 1)
@@ -97,7 +90,7 @@ def test_a_draw_among_many_items_is_short_and_is_learnt(live, rng):
     assert_array_equal(again.probabilities, slate.probabilities)
     assert (again.by_place <= slate.by_place + 1e-6).all()
     assert appeal[slate.arms].mean() > 0.85
-    assert run(live, "SELECT max(length(draw) + length(request)) < 700 FROM decisions") == [(1,)]
+    assert run(live, "SELECT max(length(draw) + length(request)) FROM decisions") < [(700,)]
     lift = live.status().lift
     assert lift.low < live.status().earned.estimate - 4 * appeal.mean() < lift.high
 
@@ -161,28 +154,28 @@ def test_a_late_list_of_the_wrong_length_costs_no_reward(live):
     assert live.learn() == 8
 
 
-def test_a_silent_slate_earns_the_default_at_each_place(tmp_path):
-    with ivb.Deployment.create(tmp_path / "shop.db", ivb.IVBandit(), 1e-9, -1) as live:
+def test_a_silent_slate_earns_the_default_at_each_place(deploy):
+    with deploy(ivb.IVBandit(), reward_window=1e-9, default_reward=-1) as live:
         live.choose(None, 5, k=3)
         assert (live.learn(), live.policy.observed) == (1, 3)
         assert live.log()["reward"].to_pylist() == [-1] * 3
 
 
-def test_from_the_shell(path, tmp_path, monkeypatch):
+def test_from_the_shell(live, place, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "items.csv").write_text("sku,price,brand\n007,19,x\ncap,,y\nfez,5,x\n")
     (tmp_path / "more.json").write_text('{"hood": {"tags": ["warm"]}}')
     (tmp_path / "visits.csv").write_text("country\nSE\nES\n")
     for command in (
-        "items shop.db --put items.csv --name sku",
-        "items shop.db --put more.json --remove fez",
-        "decide shop.db visits.csv --context country --k 3 --out made.csv",
+        "items live.db --put items.csv --item sku",
+        "items live.db --put more.json --remove fez",
+        "decide live.db visits.csv --context country --k 3 --out made.csv",
     ):
-        assert main(command.split()) == 0
+        assert main(place.in_command(command.split())) == 0
     made = pd.read_csv("made.csv", dtype={"action": str})
     assert made.groupby("id").action.apply(sorted).tolist() == [["007", "cap", "hood"]] * 2
     made.assign(reward=made.place)[::-1].to_csv("rewards.csv")
-    assert main(["observe", "shop.db", "rewards.csv", "--place", "place"]) == 0
-    with ivb.Deployment(path) as live:
+    assert main(place.in_command(["observe", "live.db", "rewards.csv", "--place", "place"])) == 0
+    with live:
         assert live.log()["reward"].to_pylist() == [0, 1, 2] * 2
         assert live.items["cap"] == {"price": None, "brand": "y"}

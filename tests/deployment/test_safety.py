@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import ivbandit as ivb
+from deployment.places import in_a_file
 
 ITEMS = ["hat", "cap"]
 
@@ -28,6 +29,7 @@ def elsewhere(code, *arguments):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has locks of a descriptor")
+@in_a_file
 def test_a_plain_read_of_the_files_loses_no_later_decision(deploy, tmp_path):
     live, count = deploy(), "with ivb.Deployment(sys.argv[1]) as live: print(len(live.log()))"
     serve(live, range(5))
@@ -40,6 +42,7 @@ def test_a_plain_read_of_the_files_loses_no_later_decision(deploy, tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["live.db"]
 
 
+@in_a_file
 def test_no_thread_enters_sqlite_during_a_fork(deploy, tmp_path):
     """The child would inherit a mutex of SQLite's that nobody is left to release."""
     deploy()
@@ -58,7 +61,7 @@ opener.join()
     assert elsewhere(code, tmp_path / "live.db") == "True"
 
 
-def test_threads_that_fork_do_not_wait_for_each_other(deploy, tmp_path):
+def test_threads_that_fork_do_not_wait_for_each_other(deploy, place):
     deploy()
     code = """
 import os, time, warnings
@@ -66,16 +69,16 @@ from concurrent.futures import ThreadPoolExecutor
 warnings.simplefilter("ignore")
 os.register_at_fork(before=lambda: time.sleep(0.002))
 def fork(t):
-    live = ivb.Deployment(sys.argv[1], sync=False)
+    live = ivb.Deployment(sys.argv[1], name=sys.argv[2], sync=False)
     live.choose(None, 2)
     if not (pid := os.fork()):
         live.choose(None, 2)
         os._exit(0)
     return os.waitpid(pid, 0)[1]
 failed = sum(ThreadPoolExecutor(3).map(fork, range(30)))
-print(failed, ivb.Deployment(sys.argv[1]).status().decisions)
+print(failed, ivb.Deployment(sys.argv[1], name=sys.argv[2]).status().decisions)
 """
-    assert elsewhere(code, tmp_path / "live.db") == "0 60"
+    assert elsewhere(code, place.path, place.name) == "0 60"
 
 
 @pytest.mark.parametrize(
@@ -91,6 +94,7 @@ print(failed, ivb.Deployment(sys.argv[1]).status().decisions)
         "rewards SET taken = 7",
     ],
 )
+@in_a_file
 def test_a_damaged_row_is_counted_and_passed_over(deploy, tmp_path, damage):
     live = deploy()
     serve(live, range(10))
@@ -126,7 +130,7 @@ def test_draws_are_a_deployments_own_and_repeatable(tmp_path):
     assert (arms("c.db", seed=2**64 - 1) == arms("d.db", seed=2**64 - 1)).all()
 
 
-def test_what_is_pruned_cannot_be_read_even_if_it_was_never_answered(deploy, clock, tmp_path, rng):
+def test_what_is_pruned_cannot_be_read_even_if_it_was_never_answered(deploy, clock, place, rng):
     live, people = deploy(), [str(uuid.UUID(bytes=rng.bytes(16))) for _ in range(3000)]
     for t, person in enumerate(people):
         clock[0] += 1
@@ -135,7 +139,7 @@ def test_what_is_pruned_cannot_be_read_even_if_it_was_never_answered(deploy, clo
             live.observe(person, 1)
     live.learn()
     assert live.prune(999.5) == 2000
-    content = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    content = place.content()
     assert [person for person in people if person.encode() in content] == people[2000:]
     assert live.prune(0) == 1000
     serve(live, ["again"])
@@ -151,6 +155,7 @@ def test_the_policy_of_a_migrated_file_holds_no_text(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["log.csv", "log.parquet"])
+@in_a_file
 def test_an_export_replaces_an_earlier_one_but_no_archive(deploy, tmp_path, name):
     live, path = deploy(), tmp_path / name
     os.chmod(tmp_path / "live.db", 0o600)

@@ -8,21 +8,28 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ivbandit import _core
+from ivbandit._addresses import without_password
 from ivbandit._names import unknown
 from ivbandit._text import printable
 from ivbandit._version import __version__
 from ivbandit.cli import (
     _common,
+    _copy,
     _decide,
     _deploy,
     _evaluate,
     _fit,
+    _forget,
     _items,
     _learn,
     _observe,
     _price_list,
+    _rebuild,
+    _resume,
+    _rollback,
     _run,
     _status,
+    _versions,
 )
 
 __all__ = ["main"]
@@ -38,6 +45,12 @@ _COMMANDS = {
     "items": _items,
     "learn": _learn,
     "status": _status,
+    "versions": _versions,
+    "rollback": _rollback,
+    "resume": _resume,
+    "rebuild": _rebuild,
+    "forget": _forget,
+    "copy": _copy,
 }
 
 
@@ -87,7 +100,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         else:
             parser.print_help()
     except (ValueError, TypeError, OSError, MemoryError) as error:
-        print(f"ivbandit: {printable(_reason(error))}", file=sys.stderr)
+        print(f"ivbandit: {printable(without_password(_reason(error)))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("ivbandit: interrupted", file=sys.stderr)

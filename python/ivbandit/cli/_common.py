@@ -14,7 +14,7 @@ import numpy as np
 from ivbandit import logs
 from ivbandit._progress import progress_bar
 from ivbandit._text import printable
-from ivbandit.deployment import Status
+from ivbandit.deployment import Deployment, Status
 from ivbandit.policies import Interval
 
 
@@ -112,6 +112,19 @@ def declare_reading(parser: argparse.ArgumentParser) -> None:
 def reading(options: argparse.Namespace) -> Iterator[logs.ReadOptions]:
     with progress_bar("reading", quiet_below=500_000) as advance:
         yield logs.ReadOptions(**given_for(logs.ReadOptions, options), progress=advance)
+
+
+def declare_deployment(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("deployment", help="a file, or a postgresql:// address")
+    declare_name(parser)
+
+
+def declare_name(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", help="which of a database's deployments (default: default)")
+
+
+def opened(options: argparse.Namespace) -> Deployment:
+    return Deployment(options.deployment, name=options.name)
 
 
 def show(result: logs.Fit | logs.Plan | logs.Evaluation | Status, as_json: bool) -> None:

@@ -21,7 +21,7 @@ Columns = dict[str, list[Any]]
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", type=Path, help="a saved policy, or a deployment")
+    parser.add_argument("policy", help="a saved policy, or a deployment")
     parser.add_argument("contexts", type=Path)
     parser.add_argument("--out", type=Path, help="the CSV file to write (default: print)")
     parser.add_argument("--log", type=Path, help="append expired decisions to this decision log")
@@ -29,6 +29,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     _common.declare_actions(parser)
     parser.add_argument("--available", help="the actions that may be chosen, or a column of them")
     parser.add_argument("--k", type=int, help="choose slates of so many places")
+    _common.declare_name(parser)
     parser.add_argument("--id", help="for a deployment, a column of your own ids")
     parser.add_argument(
         "--instruments", type=_common.names, default=[], help="for a confounded context"
@@ -37,18 +38,19 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    _common.require_distinct(options.out, options.policy, options.contexts, options.log)
-    _common.require_distinct(options.log, options.policy, options.contexts)
+    _common.require_distinct(options.out, Path(options.policy), options.contexts, options.log)
+    _common.require_distinct(options.log, Path(options.policy), options.contexts)
     if is_database(options.policy):
         _common.warn_unless(False, options, ["log"], "for a deployment, which is its own log")
-        with Deployment(options.policy) as live, contextlib.ExitStack() as stack:
+        with Deployment(options.policy, name=options.name) as live, contextlib.ExitStack() as stack:
             stack.enter_context(live._journal.transaction())
             columns = _decided(live, options)
             # A journal takes nothing back, so the decisions are shown before they are committed.
             _write(columns, options.out, lambda: None, stack.close)
         print(f"{len(columns['id']):,} decided", file=sys.stderr)
         return
-    with _updating.updating(options.policy, options.log) as (policy, save):
+    _common.warn_unless(False, options, ["name"], "for a saved policy")
+    with _updating.updating(Path(options.policy), options.log) as (policy, save):
         expired, unfamiliar = policy.expired, policy.unfamiliar
         columns = _decided(policy, options)
         _write(columns, options.out, save, lambda: None)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ivbandit import logs
+from ivbandit._addresses import is_address
 from ivbandit._saving import is_database
 from ivbandit.cli import _common
 from ivbandit.deployment import Deployment
@@ -11,6 +12,7 @@ from ivbandit.deployment import Deployment
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", help="a table, or a deployment")
+    _common.declare_name(parser)
     parser.add_argument("--action", required=True)
     parser.add_argument("--reward", required=True)
     parser.add_argument("--propensity", help="the logged probability or density of the action")
@@ -38,8 +40,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     log = options.log
-    if Path(log).is_file() and is_database(log):
-        with Deployment(log) as live:
+    if is_address(log) or (Path(log).is_file() and is_database(log)):
+        with Deployment(log, name=options.name) as live:
             log = live.log()
     with _common.reading(options) as reading:
         result = logs.evaluate(log, **_common.given_for(logs.evaluate, options), reading=reading)

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from ivbandit.deployment import Deployment
+from ivbandit.cli import _common
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("deployment", type=Path)
+    _common.declare_deployment(parser)
     parser.add_argument("--older-than", type=float, help="prune what is so many seconds old")
     parser.add_argument(
         "--export", type=Path, help="write the log, or what is pruned, to this file"
@@ -15,7 +15,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    with Deployment(options.deployment) as live:
+    with _common.opened(options) as live:
         print(f"{live.learn():,} rewards learnt")
         if options.older_than is not None:
             print(f"{live.prune(options.older_than, export=options.export):,} decisions pruned")

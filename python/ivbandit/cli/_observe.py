@@ -11,13 +11,15 @@ from ivbandit.deployment import Deployment
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", type=Path, help="a saved policy, or a deployment")
+    parser.add_argument("policy", help="a saved policy, or a deployment")
     parser.add_argument("rewards", type=Path)
     parser.add_argument("--id", default="id", help="the column of decision ids (default: id)")
     parser.add_argument(
         "--reward", default="reward", help="the column of rewards (default: reward)"
     )
     parser.add_argument("--place", help="for slates, the column of places")
+    parser.add_argument("--event", help="where rewards add up, the column that names each")
+    _common.declare_name(parser)
     parser.add_argument("--taken", help="the column of actions really taken")
     parser.add_argument(
         "--log", type=Path, help="append to this decision log, which evaluate reads"
@@ -29,16 +31,17 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    _common.require_distinct(options.log, options.policy, options.rewards)
+    _common.require_distinct(options.log, Path(options.policy), options.rewards)
     given = _common.given_for(logs.observe, options)
     if is_database(options.policy):
         _common.warn_unless(False, options, ["log"], "for a deployment, which is its own log")
-        with Deployment(options.policy) as live:
+        with Deployment(options.policy, name=options.name) as live:
             with _common.reading(options) as reading:
                 warnings = logs.observe(live, options.rewards, **given, reading=reading)
             print(f"{live.learn():,} rewards learnt")
     else:
-        with _updating.updating(options.policy, options.log) as (policy, save):
+        _common.warn_unless(False, options, ["name"], "for a saved policy")
+        with _updating.updating(Path(options.policy), options.log) as (policy, save):
             before = policy.observed
             with _common.reading(options) as reading:
                 warnings = logs.observe(policy, options.rewards, **given, reading=reading)

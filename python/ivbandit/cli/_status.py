@@ -1,17 +1,19 @@
-"""Show a deployment's volume, its waiting and late rewards, and its lift over uniform play."""
+"""Show a deployment's volume, how far its learning lags, and its lift over uniform play."""
 
 import argparse
 from pathlib import Path
 
 from ivbandit.cli import _common
-from ivbandit.deployment import Deployment
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("deployment", type=Path)
+    _common.declare_deployment(parser)
+    parser.add_argument("--report", type=Path, help="write an HTML page with the lift over time")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def execute(options: argparse.Namespace) -> None:
-    with Deployment(options.deployment) as live:
-        _common.show(live.status(), options.json)
+    with _common.opened(options) as live:
+        _common.show(
+            live.write_report(options.report) if options.report else live.status(), options.json
+        )

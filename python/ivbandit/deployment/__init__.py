@@ -1,4 +1,4 @@
-"""One file that any number of processes decide from, reward and learn from."""
+"""One journal that any number of processes decide from, reward and learn from."""
 
 from ivbandit.deployment._deployment import Deployment
 from ivbandit.deployment._status import Status

@@ -1,71 +1,45 @@
 """A policy that several processes run together, and that is learnt from their journal."""
 
-import contextlib
-import copy
-import itertools
 import math
-import numbers
-import os
-import time
+import secrets
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
-
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from ivbandit import _inputs
 from ivbandit._names import suggests_keywords, unknown
 from ivbandit._saving import PathLike
-from ivbandit.deployment import _events, _learning, _offers
-from ivbandit.deployment._catalogues import Catalogues
-from ivbandit.deployment._journal import Head, Journal
-from ivbandit.deployment._learning import policy_in
-from ivbandit.deployment._sqlite import _journal as _sqlite
-from ivbandit.deployment._status import COUNTS, Status
-from ivbandit.policies import (
-    Decision,
-    Interval,
-    IntervalDecision,
-    Policy,
-    Slate,
-    _records,
-    _requests,
-)
-from ivbandit.policies._decisions import places_of
+from ivbandit.deployment import _learning, _removal, _stretches
+from ivbandit.deployment._events import Reader
+from ivbandit.deployment._journal import Journal
+from ivbandit.deployment._serving import Serving, key_of
+from ivbandit.deployment._status import Status
+from ivbandit.deployment._stores import _tables
+from ivbandit.deployment._stores._places import Place
+from ivbandit.deployment._versions import Versions
+from ivbandit.policies import Policy
 from ivbandit.policies._event import Event
-from ivbandit.policies._predictor import Actions, Context, Value
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from ivbandit.logs._running import Asked
-
-_MOST_ID_LETTERS = 256
-
-_MOST_REQUEST_BYTES = 1 << 20
+_COMBINATIONS = ("first", "sum")
 
 
-class _Current(NamedTuple):
-    head: Head
-    policy: Policy  # Nothing changes it, so threads share it without a lock.
-    waiting: Iterator[int]  # It counts the decisions that this worker adds to the unlearnt ones.
+class Deployment(Serving):
+    """A policy that any processes and threads share, in an SQLite file or on a PostgreSQL server.
 
-
-class Deployment:
-    """A policy in one SQLite file, which any processes and threads on one machine may share.
-
-    :meth:`create` makes the file, and each worker then opens it. A worker decides from the latest
-    published policy, and writes each decision and reward to the file's journal. :meth:`learn` turns
-    the journal into the next policy. Used in a ``with`` statement, a deployment is closed at the
-    end.
+    :meth:`create` makes it, and each worker then opens it. A worker decides from the latest
+    published policy, and writes each decision and reward to the journal. :meth:`learn` turns the
+    journal into the next policy. Used in a ``with`` statement, a deployment is closed at the end.
 
     Args:
-        path: The file to open, which must be on a local disk.
+        path: A file on a local disk, or an address that starts with ``postgresql://``.
+        name: Which of a database's deployments to open. None means the one named "default".
         sync: Whether each write reaches the disk before the call returns. False is faster, and
-            still survives the crash of any program, but a power cut may then lose the last moments.
+            still survives the crash of any worker, but a power cut or a crash of the server may
+            then lose the last moments.
 
     Example:
         >>> import ivbandit as ivb
@@ -79,11 +53,10 @@ class Deployment:
     """
 
     @suggests_keywords
-    def __init__(self, path: PathLike, *, sync: bool = True) -> None:
-        self._path, self._sync = Path(path).resolve(strict=True), _inputs.flag(sync, "sync")
-        self._journal: Journal = _sqlite.opened(self._path, self._sync)
-        self._catalogues = Catalogues(self._journal)
-        self._current = self._loaded()
+    def __init__(self, path: PathLike, *, name: str | None = None, sync: bool = True) -> None:
+        self._place, self._sync = Place.of(path, name), _inputs.flag(sync, "sync")
+        super().__init__(Journal(self._place.opened(self._sync)))
+        self._versions = Versions(self._journal.store)
 
     @classmethod
     @suggests_keywords
@@ -94,13 +67,16 @@ class Deployment:
         reward_window: float | None = None,
         default_reward: float | None = None,
         *,
+        name: str | None = None,
+        holdout: float = 0.0,
+        combine: Literal["first", "sum"] = "first",
         seed: int | None = None,
         sync: bool = True,
     ) -> Self:
-        """Makes the file from a copy of a policy, and opens it.
+        """Makes a deployment from a copy of a policy, and opens it.
 
         Args:
-            path: The file to make.
+            path: The file to make, or the address of a PostgreSQL database.
             policy: A built-in policy, which may have learnt already. Its open decisions get no
                 rewards from the deployment.
             reward_window: The number of seconds for which a decision takes a reward. None waits for
@@ -109,6 +85,11 @@ class Deployment:
                 for no click. Every reward is then learnt only once its window has closed, so that
                 clicks are not learnt sooner than silences. None uses the policy's own
                 ``default_reward``, if it has one.
+            name: Tells it from the database's other deployments. None means "default".
+            holdout: The share of decisions that are uniform, against which :meth:`status` measures
+                the lift.
+            combine: With "first", a decision's first reward stands. With "sum", those within its
+                ``reward_window`` add up, and are learnt when that closes.
             seed: Together with a decision's id, it decides the draw. None picks one at random, so
                 that two deployments draw independently for the same users.
             sync: Whether each write of this instance reaches the disk before the call returns.
@@ -117,33 +98,37 @@ class Deployment:
             The open deployment.
 
         Raises:
-            FileExistsError: If the file exists.
+            FileExistsError: If the file exists, or the database has a deployment of that name.
         """
-        if not isinstance(policy, Policy) or not policy._is_native():
-            raise TypeError(f"a deployment takes one of ivbandit's own policies, got {policy!r}")
+        place, sync = Place.of(path, name), _inputs.flag(sync, "sync")
         window = _inputs.optional_number(reward_window, "reward_window")
         default = _inputs.optional_number(default_reward, "default_reward")
-        own = policy._core.options()["default_reward"]
+        if default is None and isinstance(policy, Policy) and policy._is_native():
+            default = policy._core.options()["default_reward"]
+        saved = _saved(policy, default)
         if window is not None and not 0 < window < math.inf:
             raise ValueError(f"reward_window must be a positive number of seconds, got {window}")
-        if (default := own if default is None else default) is not None:
-            if window is None:
-                raise ValueError("a default_reward needs a reward_window, after which it is earned")
-            policy._core.check_outcome(1, 0, default, None)
-        if policy.pending:
-            warnings.warn(
-                f"a deployment takes no rewards for the policy's {policy.pending:,} open decisions",
-                stacklevel=3,
-            )
-        seed = None if seed is None else _inputs.seed(seed)
-        _sqlite.create(Path(path).absolute(), policy._to_bytes(), window, default, seed)
-        return cls(path, sync=sync)
+        if default is not None and window is None:
+            raise ValueError("a default_reward needs a reward_window, after which it is earned")
+        if not 0 <= (holdout := _inputs.number(holdout, "holdout")) < 1:
+            raise ValueError(f"holdout must be a share from 0 to below 1, got {holdout}")
+        if combine not in _COMBINATIONS:
+            raise ValueError(unknown("combine", combine, _COMBINATIONS))
+        if combine == "sum" and window is None:
+            raise ValueError('combine="sum" needs a reward_window, after which the sum is final')
+        seed = secrets.randbits(64) if seed is None else _inputs.seed(seed)
+        with place.creating() as store:
+            rewards = {"reward_window": window, "default_reward": default, "combine": combine}
+            _tables.add_state(store, name=place.name, holdout=holdout, seed=seed, **rewards)
+            Versions(store).begin(saved)
+        return cls(path, name=name, sync=sync)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopened, (self._path, self._sync)
+        return _reopened, (self._place, self._sync)
 
     def __repr__(self) -> str:
-        return f"Deployment({str(self._path)!r})"
+        name = "" if self._place.name is None else f", name={self._place.name!r}"
+        return f"Deployment({self._journal.store.location!r}{name})"
 
     def __enter__(self) -> Self:
         return self
@@ -152,214 +137,153 @@ class Deployment:
         self.close()
 
     def close(self) -> None:
-        """Lets go of the file until the next call. Nothing is lost if this is never called."""
-        self._journal.close()
-
-    @property
-    def policy(self) -> Policy:
-        """A copy of the latest published policy. Changing it does not change the deployment."""
-        return policy_in(self._journal.published())
-
-    @property
-    def items(self) -> dict[str, dict[str, Any]]:
-        """A copy of the stored items, by name."""
-        key = self._journal.head().stored
-        return copy.deepcopy(dict(self._catalogues[key])) if key else {}
-
-    def put_items(self, items: Mapping[str, Mapping[str, Any] | None] | Iterable[str]) -> None:
-        """Stores items, or replaces their records, for all workers.
-
-        From then on, a list of names in :meth:`choose` means stored items, and None offers them
-        all. An item keeps what was learnt about it when its record changes.
-
-        Args:
-            items: A mapping from names to records, or a list of names.
-
-        Example:
-            >>> import ivbandit as ivb
-            >>> with ivb.Deployment.create("hats.db", ivb.IVBandit()) as live:
-            ...     live.put_items({"hat": {"price": 19}, "cap": {"price": 9}, "fez": None})
-            ...     live.remove_items(["cap"])
-            ...     sorted(live.choose({"country": "SE"}, k=2).labels)
-            ['fez', 'hat']
-        """
-        items = items if isinstance(items, Mapping) else _offers.names_of(items)
-        if not len(items):
-            return
-        if (records := _records.items_in(items)) is None:
-            raise TypeError("items must be a mapping from names to records, or a list of names")
-        with self._journal.transaction():
-            head, policy, _ = self._refreshed()
-            others = _offers.like(self._catalogues[head.stored], records) if head.stored else []
-            # What no decision could offer, alone or beside the others, is refused now.
-            policy._core.encode([], [*others, *records.items()], False)
-            self._catalogues.change(records)
-
-    def remove_items(self, names: Iterable[str]) -> None:
-        """Takes stored items off offer, for all workers. Their open decisions still take rewards.
-
-        Args:
-            names: Their names. One that is not stored is passed over.
-        """
-        self._catalogues.change(dict.fromkeys(_offers.names_of(names)))
-
-    @overload
-    def choose(
-        self,
-        context: Context,
-        actions: Actions = None,
-        instrument: ArrayLike | None = None,
-        *,
-        k: int,
-        id: str | int | None = None,
-        value: Value = None,
-        cost: ArrayLike | None = None,
-        available: ArrayLike | set[str] | None = None,
-    ) -> Slate: ...
-    @overload
-    def choose(
-        self,
-        context: Context,
-        actions: Actions | Interval = None,
-        instrument: ArrayLike | None = None,
-        *,
-        id: str | int | None = None,
-        value: Value = None,
-        cost: ArrayLike | None = None,
-        available: ArrayLike | set[str] | None = None,
-    ) -> Decision | IntervalDecision: ...
-    @suggests_keywords
-    def choose(
-        self,
-        context: Context,
-        actions: Actions | Interval = None,
-        instrument: ArrayLike | None = None,
-        *,
-        id: str | int | None = None,
-        value: Value = None,
-        cost: ArrayLike | None = None,
-        available: ArrayLike | set[str] | None = None,
-        k: int | None = None,
-    ) -> Decision | IntervalDecision | Slate:
-        """Chooses an arm as :meth:`Policy.choose` does, and writes the decision to the journal.
-
-        Args:
-            context: What is known before the choice, as for :meth:`Policy.choose`.
-            actions: The arms on offer, as for :meth:`Policy.choose`. Once :meth:`put_items` has
-                been called, a list of names means stored items, and None offers them all.
-            instrument: The instrument, as for :meth:`Policy.choose`.
-            id: Your own id for the decision, as a whole number or text of up to 256 characters. The
-                same id again gives the same decision, so a request can safely be retried. None
-                makes one up.
-            value: What one unit of reward is worth on each arm, or a :class:`Margin`.
-            cost: What it costs to play each arm.
-            available: A flag for each arm that says whether it can be played now, or the labels of
-                the arms that can.
-            k: The number of places in a slate. None chooses a single arm.
-
-        Returns:
-            A :class:`Decision` with that id, a :class:`Slate` if ``k`` is given, or an
-            :class:`IntervalDecision` if the actions are an :class:`Interval`.
-        """
-        id = f"d{time.time_ns():x}{os.urandom(4).hex()}" if id is None else id
-        key, places = _key_of(id), places_of(k)
-        while True:
-            current, fault = self._current, None
-            try:
-                terms = instrument, value, available, cost
-                if event := self._decide(current, key, places, context, actions, terms):
-                    return event.decision(id)
-            except (ValueError, TypeError) as error:  # The stored items may have changed.
-                fault = error
-            if earlier := self._find(key):
-                if earlier.damaged:
-                    raise ValueError(f"the record of decision {id!r} is damaged; use a new id")
-                if (k_then := earlier.request.get("k")) != k:
-                    raise ValueError(f"decision {id!r} was made with k={k_then}, and not k={k}")
-                return earlier.decision(id)
-            if self._refreshed().head.stored == current.head.stored and fault:
-                raise fault
-
-    def _decide(
-        self,
-        current: _Current,
-        key: str,
-        places: int,
-        context: Context,
-        actions: Any,
-        terms: tuple[Any, ...],
-    ) -> Event | None:
-        """None if the id is taken, or if the journal has moved on."""
-        (version, stored, _), policy, waiting = current
-        offer = _offers.among_stored(self._catalogues[stored], actions) if stored else None
-        round = policy._one(context, offer or actions, *terms)
-        draws = policy._core.propose(round, places, next(waiting), self._journal.seed, key)
-        asked = _requests.describe(policy._labels, round) | ({"k": places} if places else {})
-        kept, own = dict(asked), None
-        if stored and offer:
-            _offers.refer_to_stored(kept, stored, actions is None)
-        else:
-            own = _offers.refer_to_own(kept)
-        if len(text := _requests.as_text(kept)) > _MOST_REQUEST_BYTES:
-            raise ValueError(
-                f"the context and the offer take {len(text):,} bytes, and the limit is "
-                f"{_MOST_REQUEST_BYTES:,}; offer fewer actions, or fewer features"
-            )
-
-        if not policy._core.has_started():
-            self._start(version, round)
-            return None
-        draw = np.concatenate(draws) if places else draws[0]
-        event = Event(
-            key, asked | kept, text, draw, round.labels, time=time.time(), version=version
-        )
-        if self._journal.add_decision(event, stored):
-            return event
-        with self._journal.transaction() if own else contextlib.nullcontext():
-            is_added = (
-                own
-                and self._journal.add_catalogue(own)
-                and self._journal.add_decision(event, stored)
-            )
-        return event if is_added else None
-
-    @suggests_keywords
-    def observe(
-        self, id: str | int, reward: float | ArrayLike, *, taken: int | str | None = None
-    ) -> bool:
-        """Writes a decision's reward to the journal. Any worker may do so.
-
-        Args:
-            id: The id of the decision.
-            reward: What was observed, as for :meth:`Policy.observe`. A slate takes a list.
-            taken: The number or the name of the arm that was really taken, if the choice was not
-                followed.
-
-        Returns:
-            True if the reward counts, and False if it came late, or the decision already had one or
-            is damaged.
-
-        Raises:
-            ValueError: If the id was never used, or has been pruned.
-        """
-        outcome = self._credit(_key_of(id), reward, taken)
-        if outcome == "unknown":
-            raise ValueError(f"unknown decision id {id!r}")
-        return outcome is None
+        """Lets go of the database until the next call. Nothing is lost if this is never called."""
+        self._worker.close()
 
     def learn(self) -> int:
         """Learns from the decisions that are settled, and publishes the new policy to all workers.
 
-        With a ``default_reward``, a decision is settled when its window closes, and otherwise when
-        its reward comes. Any process may call this at any time. If it is killed, the next call
-        learns the same rewards.
+        With a ``default_reward``, or where rewards add up, a decision is settled when its window
+        closes, and otherwise when its reward comes. Any process may call this at any time. If it is
+        killed, the next call learns the same rewards.
 
         Returns:
             The number of rewards that were learnt. If two processes learn at once, one publishes,
             and the other returns 0.
         """
-        with contextlib.closing(self._journal.reopened()) as journal:
-            return _learning.learn(journal)
+        with self._journal.apart() as journal:
+            if not (published := _learning.learn(journal)):
+                return 0
+        self._worker.adopt(published)
+        return published.learnt
+
+    def versions(self) -> "pa.Table":
+        """Lists the policies that :meth:`rollback` can serve.
+
+        At most 24 are kept. They are the first, the latest six, and others that lie further apart
+        the older they are.
+
+        Returns:
+            An Arrow table, oldest first, with each ``version``, the ``time`` at which it was
+            published, its number of ``rewards_learnt``, and whether it is ``served``.
+        """
+        from ivbandit.deployment import _log
+
+        with self._journal.transaction(writes=False):
+            return _log.of_versions(self._versions.all(), self._versions.served())
+
+    def rollback(self, version: int) -> None:
+        """Serves an earlier policy, on all workers, until :meth:`resume` or :meth:`rebuild`.
+
+        Learning goes on meanwhile, but what it publishes is not served.
+
+        Args:
+            version: One of :meth:`versions`.
+
+        Example:
+            >>> import ivbandit as ivb
+            >>> with ivb.Deployment.create("caps.db", ivb.IVBandit()) as live:
+            ...     counted = live.observe(live.choose(None, ["hat", "cap"]).id, -999)
+            ...     learnt = live.learn()
+            ...     live.rollback(1)
+            ...     live.policy.observed
+            0
+        """
+        version = version.as_py() if hasattr(version, "as_py") else version
+        self._versions.pin(_inputs.integer(version, "version"))
+
+    def resume(self) -> None:
+        """Ends a :meth:`rollback`, so that the latest policy is served again."""
+        self._versions.resume()
+
+    @suggests_keywords
+    def rebuild(
+        self, policy: Policy | None = None, *, exclude: Any = None, keep_excluded: bool = True
+    ) -> int:
+        """Learns again from the journal while serving goes on, and then serves the result.
+
+        It ends a :meth:`rollback`. If :meth:`forget` has been called since learning last began, all
+        earlier versions are erased.
+
+        Args:
+            policy: The policy to begin with, as for :meth:`create`. It needs the same ``labels``.
+                None takes the one that the deployment was created or last rebuilt with.
+            exclude: Leaves out the decisions that were made from ``start`` to ``end``, both
+                included, given as ``(start, end)`` or as a list of such pairs. A time is as in
+                :meth:`log`, or a datetime with a time zone, or seconds since 1970. None stands for
+                the beginning, or for now. They stay out of all later learning.
+            keep_excluded: False takes back what earlier rebuilds have excluded.
+
+        Returns:
+            The number of rewards that the new policy has learnt.
+
+        Example:
+            >>> import ivbandit as ivb
+            >>> with ivb.Deployment.create("scarves.db", ivb.IVBandit()) as live:
+            ...     for id, reward in enumerate([1.0, 0.0, -999]):
+            ...         counted = live.observe(live.choose(None, 2, id=id).id, reward)
+            ...     live.rebuild(exclude=(live.log()["time"][2], None))
+            2
+        """
+        keep = _inputs.flag(keep_excluded, "keep_excluded")
+        stretches = [] if exclude is None else _stretches.of(exclude, self._journal.now())
+        origin = None
+        if policy is not None:
+            origin = _saved(policy, self._journal.default_reward)
+            self._require_successor(policy, origin)
+        with self._journal.apart() as journal:
+            return _learning.rebuild(journal, origin, stretches, keep)
+
+    def _require_successor(self, new: Policy, saved: bytes) -> None:
+        """Requests that rely on the policy's own arms must go on meaning the same."""
+        old = self.policy
+        if new._labels != old._labels:
+            raise ValueError(f"the policy needs the deployment's labels, {list(old._labels)}")
+        offers = [bool(each._schema.interval or each._schema.actions.size) for each in (old, new)]
+        if offers == [True, False]:
+            raise ValueError("the policy needs actions of its own, as one from start_policy has")
+        if self._versions.served().learnt and saved == old._to_bytes():
+            raise ValueError("that policy has learnt the journal already; give a new one, or None")
+
+    def forget(self, ids: Iterable[str | int] | str | int) -> int:
+        """Erases decisions and their rewards from the journal.
+
+        What the policy has learnt from them goes at the next :meth:`rebuild`. An SQLite file is
+        rewritten, for which its workers wait, so give many ids in one call.
+
+        Args:
+            ids: The ids of the decisions. One that is unknown is passed over.
+
+        Returns:
+            The number of decisions that were erased.
+        """
+        ids = ids.to_pylist() if hasattr(ids, "to_pylist") else ids
+        listed = ids if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else [ids]
+        keys = list(dict.fromkeys(map(key_of, listed)))
+        with self._journal.apart() as journal:
+            return _removal.forget(self._reader(journal), keys) if keys else 0
+
+    @suggests_keywords
+    def copy_to(self, path: PathLike, *, name: str | None = None) -> Self:
+        """Copies the whole deployment, as it is at one moment, to a new file or a database.
+
+        This one stays as it is. To move it, stop its workers first.
+
+        Args:
+            path: The file to make, or the address of a PostgreSQL database.
+            name: The name of the copy, as for :meth:`create`.
+
+        Returns:
+            The open copy.
+
+        Raises:
+            FileExistsError: If the file exists, or the database has a deployment of that name.
+        """
+        place = Place.of(path, name)
+        with self._journal.store.apart() as source, place.creating(source.file) as target:
+            _tables.copy(source, target)
+            target.run("UPDATE state SET name = ?1", (place.name,))
+        return type(self)(path, name=name, sync=self._sync)
 
     def log(self) -> "pa.Table":
         """Reads the journal as a table, which :func:`ivbandit.logs.evaluate` takes.
@@ -387,9 +311,10 @@ class Deployment:
 
     @suggests_keywords
     def prune(self, older_than: float, *, export: PathLike | None = None) -> int:
-        """Removes old decisions that no learner needs any more, so that the file stops growing.
+        """Removes old decisions that no learner needs any more, so that the journal stops growing.
 
-        Without a ``reward_window``, that includes those that still have no reward.
+        Without a ``reward_window``, that includes those that still have no reward. A later
+        :meth:`rebuild` cannot learn them again.
 
         Args:
             older_than: The age in seconds beyond which such a decision is removed.
@@ -398,12 +323,10 @@ class Deployment:
         Returns:
             The number of decisions that were removed.
         """
-        from ivbandit.deployment import _pruning
-
         if not (age := _inputs.number(older_than, "older_than")) >= 0:
             raise ValueError(f"older_than must be 0 or more seconds, got {age}")
         archive = None if export is None else Path(export)
-        return _pruning.prune(self._journal, self._current.policy._labels, age, archive)
+        return _removal.prune(self._reader(self._journal), age, archive)
 
     def status(self) -> Status:
         """Counts the decisions and the rewards, and estimates the lift over uniform play.
@@ -411,137 +334,47 @@ class Deployment:
         Returns:
             A :class:`~ivbandit.deployment.Status`.
         """
-        from ivbandit.deployment import _lift
+        from ivbandit.deployment import _watching
 
-        journal, (head, policy, _) = self._journal, self._loaded()
-        earned, lift, cautions = _lift.over_uniform(journal, policy._labels)
-        with journal.transaction(writes=False):
-            counts = Counter(journal.counts())
-            decisions, rewards, waiting = journal.volumes(journal.closed_at(time.time()))
-        return Status(
-            decisions=decisions + counts["pruned"],
-            rewards=rewards + counts["pruned_rewards"],
-            waiting=waiting,
-            **{name: counts[name] for name in COUNTS},
-            unfamiliar=policy.unfamiliar,
-            version=head.version,
-            changes=policy.changes,
-            earned=earned,
-            lift=lift,
-            warnings=cautions,
-        )
+        with self._journal.apart() as journal:
+            return _watching.status(self._reader(journal), self.policy)
 
-    def _loaded(self) -> _Current:
-        with self._journal.transaction(writes=False):
-            head, published = self._journal.head(), self._journal.published()
-        return _Current(head, policy_in(published), itertools.count(head.unlearnt))
+    def write_report(self, path: PathLike) -> Status:
+        """Writes the status as one HTML page, which draws the reward and the lift over time.
 
-    def _refreshed(self) -> _Current:
-        head, current = self._journal.head(), self._current
-        is_known = head.version == current.head.version
-        self._current = current = current._replace(head=head) if is_known else self._loaded()
-        return current
+        Args:
+            path: The file to write. It may replace an earlier report, and nothing else.
 
-    def _start(self, version: int, round: Any) -> None:
-        """The first decision fixes the widths of the inputs, for every worker."""
-        with self._journal.transaction():
-            base = self._journal.published()
-            if base.version == version:
-                policy = policy_in(base)
-                policy._core.start(round)
-                round.named.keep_in(policy._core)
-                self._journal.publish(
-                    base._replace(version=version + 1, policy=policy._to_bytes()), {}
-                )
-        self._current = self._loaded()
+        Returns:
+            The status that the page shows.
+        """
+        from ivbandit.deployment import _report, _watching
 
-    def _find(self, key: str) -> Event | None:
-        if event := self._journal.find(key):
-            labels = self._current.policy._labels
-            event = next(_events.sound(self._journal, labels, [event], 0, self._catalogues), event)
-        return event
+        status = self.status()
+        _report.write(status, _watching.periods(self._reader(self._journal)), path)
+        return status
 
-    def _credit(self, key: str, reward: Any, taken: int | str | None) -> str | None:
-        """Returns why the reward was not credited, which it also counts."""
-        journal, outcome = self._journal, "unknown"
-        is_list = _inputs.is_list(reward)
-        rewards = (
-            _inputs.vector(reward, "reward").tolist()
-            if is_list
-            else [_inputs.number(reward, "reward")]
-        )
-        if event := self._find(key):
-            if event.damaged:
-                return "damaged"
-            policy, names, k = (
-                self._current.policy,
-                event.places()[0].names(),
-                event.request.get("k"),
-            )
-            if len(rewards) != (k or 1):
-                raise ValueError(f"decision {key!r} takes {k or 1} rewards, got {len(rewards)}")
-            if k and taken is not None:
-                raise ValueError("a slate takes no `taken`")
-            if isinstance(taken, str) and taken not in names:
-                raise ValueError(unknown("action", taken, names))
-            taken = names.index(taken) if isinstance(taken, str) else taken
-            event.reward, event.rewards = sum(rewards), rewards if k else None
-            event.taken = None if taken is None else _inputs.integer(taken, "taken")
-            if not policy._core.has_started():
-                policy = self._loaded().policy
-            if k and not all(map(math.isfinite, rewards)):
-                raise ValueError(f"the rewards of a slate must be finite, got {rewards}")
-            for each in rewards:
-                policy._core.check_outcome(len(names), event.arm, each, event.taken)
-            now = time.time()
-            in_time = now <= event.time + (journal.reward_window or math.inf)
-            if in_time and journal.add_reward(event, now):
-                return None
-            outcome = "late" if (journal.find(key) or event).reward_number is None else "repeated"
-        journal.count(outcome)
-        return outcome
+    def _reader(self, journal: Journal) -> Reader:
+        return Reader(journal, self._worker.current.policy._labels)
 
     def _events(self) -> Iterator[Event]:
-        journal, labels = self._journal, self._current.policy._labels
-        events = journal.events(0, journal.last_decision())
-        return _events.sound(journal, labels, events, journal.closed_at(time.time()))
-
-    def _stored_names(self) -> list[str]:
-        key = self._journal.head().stored
-        return list(self._catalogues[key]) if key else []
-
-    def _choose_all(self, asked: "Asked", ids: Sequence[str] | None) -> list[Any]:
-        own_ids = itertools.repeat(None) if ids is None else iter(ids)
-        try:
-            with self._journal.transaction():
-                return asked.one_by_one(
-                    lambda *given, **others: self.choose(*given, id=next(own_ids), **others)
-                )
-        finally:
-            self._current = self._loaded()  # A start may have been taken back.
-
-    def _observe_all(
-        self, outcomes: Sequence[tuple[str, Any, Any]], skip_unknown: bool
-    ) -> list[str]:
-        with self._journal.transaction():
-            found = [self._credit(_key_of(id), reward, taken) for id, reward, taken in outcomes]
-            if "unknown" in found and not skip_unknown:
-                raise ValueError(f"unknown decision id {outcomes[found.index('unknown')][0]!r}")
-        return [
-            f"skipped {count:,} {kind} rewards" for kind, count in Counter(found).items() if kind
-        ]
+        journal = self._journal
+        return self._reader(journal).events(0, journal.last_decision(), journal.closed())
 
 
-def _reopened(path: Path, sync: bool) -> Deployment:
-    return Deployment(path, sync=sync)
+def _reopened(place: Place, sync: bool) -> Deployment:
+    return Deployment(place.where, name=place.name, sync=sync)
 
 
-def _key_of(id: Any) -> str:
-    """17 and "17" are one id, as a table would not tell them apart."""
-    if isinstance(id, bool) or not isinstance(id, str | numbers.Integral):
-        raise TypeError(f"an id must be text or a whole number, got {id!r}")
-    if not 0 < len(key := str(id)) <= _MOST_ID_LETTERS:
-        raise ValueError(
-            f"an id must have from 1 to {_MOST_ID_LETTERS} characters, got {len(key):,}"
+def _saved(policy: Policy, default_reward: float | None) -> bytes:
+    """A policy that a deployment can begin with."""
+    if not isinstance(policy, Policy) or not policy._is_native():
+        raise TypeError(f"a deployment takes one of ivbandit's own policies, got {policy!r}")
+    if default_reward is not None:
+        policy._core.check_outcome(1, 0, default_reward, None)
+    if policy.pending:
+        warnings.warn(
+            f"a deployment takes no rewards for the policy's {policy.pending:,} open decisions",
+            stacklevel=4,
         )
-    return key
+    return policy._to_bytes()

@@ -1,63 +1,172 @@
-"""Turns a journal's settled decisions into the next policy."""
+"""Turns a journal's settled decisions into the next policy, or into all of one anew."""
 
-import time
-from collections import Counter
+import itertools
+import warnings
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ivbandit import _warnings
 from ivbandit._inputs import Floats
 from ivbandit._saving import from_bytes
-from ivbandit.deployment import _events
-from ivbandit.deployment._journal import Journal, Published
-from ivbandit.policies import Policy
+from ivbandit.deployment import _stretches
+from ivbandit.deployment._events import Reader
+from ivbandit.deployment._journal import Journal
+from ivbandit.deployment._stretches import Stretch
+from ivbandit.deployment._versions import Version, Versions
+from ivbandit.policies import Policy, _requests
 from ivbandit.policies._event import Event
 from ivbandit.policies._records import Stock
 
 
-def policy_in(published: Published) -> Policy:
-    policy: Policy = from_bytes(published.policy)
-    return policy
+class Published(NamedTuple):
+    version: int
+    policy: Policy  # As workers load it.
+    learnt: int  # In this call.
 
 
-def learn(journal: Journal) -> int:
-    journal.close_through(closed := journal.closed_at(time.time()))
-    base, by_reward = journal.published(), journal.default_reward is None
-    through = journal.last_reward() if by_reward else closed
-    if through <= base.learnt_through:
-        return 0
-    policy, counts = policy_in(base), Counter[str]()
-    events = journal.events(base.learnt_through, through, by_reward=by_reward)
-    for event in _events.sound(journal, policy._labels, events, closed):
-        counts[_teach(policy, event)] += 1
-    new = Published(base.version + 1, policy._to_bytes(), through)
-    policy_in(new)  # One that workers could not load would stop them all.
-    won = journal.publish(new, counts)
-    for message in policy._unsaid_warnings:
-        _warnings.warn(message)
-    return counts["learnt"] * won
+def start(policy: Policy, round: Any) -> None:
+    """The first decision fixes the widths of the inputs."""
+    policy._core.start(round)
+    round.named.keep_in(policy._core)
+
+
+def learn(journal: Journal) -> Published | None:
+    versions = Versions(journal.store)
+    with journal.store.sole_learner() as is_sole:
+        through = journal.settle(versions.latest().through) if is_sole else 0
+        with journal.transaction(writes=False):
+            if (base := versions.latest()).through >= through:
+                return None
+            lessons = _Lessons(journal, from_bytes(versions.read(base.policy)), base)
+        new = lessons.through(through)
+        if (new.learnt, new.refused) == (base.learnt, base.refused):
+            versions.advance(new)
+            return None
+        saved, loaded = lessons.saved()
+        won = versions.publish(new._replace(number=base.number + 1), saved)
+    lessons.warn()
+    return Published(base.number + 1, loaded, new.learnt - base.learnt) if won else None
+
+
+def rebuild(journal: Journal, origin: bytes | None, more: list[Stretch], keep: bool) -> int:
+    """It takes no lock, so learning goes on meanwhile. Returns the number of rewards learnt."""
+    versions = Versions(journal.store)
+    with journal.transaction(writes=False):
+        latest, forgets = versions.latest(), versions.forgets()
+        has_pruned = journal.counts().get("pruned", 0) > 0
+        base = latest._replace(policy=latest.origin or "", learnt=0, refused=0, through=0)
+        if origin is None and more and keep and (has_pruned or not latest.origin):
+            # A version from before the stretch still knows what the journal has lost.
+            recipe, first = (latest.origin, latest.stretches, forgets), min(more)[0]
+            for each in versions.all():
+                if each.recipe == recipe and _stretches.microseconds(each.time) < first:
+                    base = each
+        if not (origin or base.policy):
+            raise ValueError("this deployment has not kept its first policy; give rebuild one")
+        policy = from_bytes(origin or versions.read(base.policy))
+    stretches = _stretches.read(latest.stretches) * keep + more
+    base = base._replace(stretches=_stretches.written(stretches), forgets=forgets)
+    lessons = _Lessons(journal, policy, base)
+    lessons.start()
+    through = latest.through
+    for _ in range(2):  # The second pass takes what has settled during the first.
+        new = lessons.through(through := journal.settle(through))
+    if (refused := new.refused - latest.refused) > new.learnt:
+        raise ValueError(f"the policy refuses most of the journal's rewards: {lessons.refusal}")
+    erased = versions.publish_rebuilt(latest, new, lessons.saved()[0], origin)
+    if erased and not journal.store.erase_removed(at_any_cost=True):
+        _caution("another program is reading the deployment, so old versions stay in its log")
+    if has_pruned and journal.has_removed_after(base.through):
+        _caution("the rebuilt policy lacks what was learnt from decisions that have been pruned")
+    if refused > 0:
+        _caution(f"the rebuilt policy refused {new.refused:,} rewards: {lessons.refusal}")
+    lessons.warn()
+    return new.learnt
+
+
+def _caution(message: str) -> None:
+    warnings.warn(message, stacklevel=5)
+
+
+class _Lessons:
+    """A policy that goes on from some version. How the journal is cut up changes nothing."""
+
+    def __init__(self, journal: Journal, policy: Policy, base: Version) -> None:
+        self._journal, self._policy, self._reached = journal, policy, base
+        self._reader = Reader(journal, policy._labels, _stretches.read(base.stretches))
+        self.refusal = ""  # The latest reason.
+
+    def start(self) -> None:
+        """With the first decision, as a deployment does."""
+        events = self._reader.events(0, self._journal.last_decision(), 0)
+        first = next((each for each in events if not each.excluded), None)
+        if first and not self._policy._core.has_started():
+            start(self._policy, self._policy._one(**first.arguments()))
+
+    def through(self, last: int) -> Version:
+        reached, by_reward = self._reached, self._journal.by_reward
+        seen = refused = 0
+        for page in self._journal.pages(reached.through, last, by_reward=by_reward):
+            events = self._reader.completed(page, 0 if by_reward else last)
+            rewarded = [each for each in events if each.reward is not None and not each.excluded]
+            seen += len(rewarded)
+            for _, alike in itertools.groupby(rewarded, _form_of):
+                refused += self._teach(list(alike))
+        self._reached = reached._replace(
+            through=last, learnt=reached.learnt + seen - refused, refused=reached.refused + refused
+        )
+        return self._reached
+
+    def saved(self) -> tuple[bytes, Policy]:
+        """It is loaded too, since one that workers could not load would stop them all."""
+        saved = self._policy._to_bytes()
+        return saved, from_bytes(saved)
+
+    def warn(self) -> None:
+        for message in self._policy._unsaid_warnings:
+            _warnings.warn(message)
+
+    def _teach(self, events: list[Event]) -> int:
+        """Returns how many it refused. One such must not stop all later learning."""
+        policy, request = self._policy, events[0].request
+        places = [each for event in events for each in event.places()] if "k" in request else events
+        refusals: list[str] | None
+        try:
+            rounds = policy._many(**_requests.batch_of([each.request for each in events]))
+            draws = list(map(_with_sum_of_one, places)) if "short" in request else None
+            refusals = policy._core.learn(
+                rounds,
+                np.array(draws or [each.draw for each in places]),
+                np.array([each.reward for each in places], float),
+                np.array([-1 if each.taken is None else each.taken for each in events], np.int64),
+            )
+        except (ValueError, TypeError) as error:
+            refusals = None if len(events) > 1 else [str(error)]
+        if refusals is not None and len(refusals) < len(events):
+            rounds.named.keep_in(policy._core)
+        elif isinstance(items := request.get("items"), Stock):
+            items.encoded = None  # Its vocabulary is not kept.
+        if refusals is None:
+            return sum(self._teach([each]) for each in events)
+        self.refusal = refusals[-1] if refusals else self.refusal
+        return len(refusals)
+
+
+def _form_of(event: Event) -> Any:
+    """What the rounds of a batch have in common."""
+    request = event.request
+    offer = request.get("items") or request.get("actions")
+    arms = (offer, *offer) if isinstance(offer, dict) else offer if type(offer) is int else None
+    kinds = type(request.get("context")), request.get("k"), len(event.draw)
+    return arms, kinds, request.keys() - {"holdout"} if "holdout" in request else request.keys()
 
 
 def _with_sum_of_one(event: Event) -> Floats:
     """What a short draw leaves out is shared among the arms that have the least."""
-    if "short" in event.request:
-        chances, available = event.chances, event.request.get("available", True)
-        others = np.logical_and(available, np.arange(len(chances)) != event.arm)
-        least = others & (chances == chances.min(where=others, initial=1))
-        chances[least] += max(1 - chances.sum(), 0) / max(least.sum(), 1)
-    return event.draw
-
-
-def _teach(policy: Policy, event: Event) -> str:
-    """One event that the policy cannot take must not stop all later learning."""
-    try:
-        round = policy._one(**event.arguments())
-        for each in event.places():
-            assert each.reward is not None  # Without a default, learning goes by the rewards.
-            policy._core.learn(round, _with_sum_of_one(each), each.reward, each.taken)
-    except (ValueError, TypeError):
-        if isinstance(items := event.request.get("items"), Stock):
-            items.encoded = None  # Its vocabulary is not kept.
-        return "refused"
-    round.named.keep_in(policy._core)
-    return "learnt"
+    draw, available = event.draw.copy(), event.request.get("available", True)
+    chances = draw[-len(event.chances) :]
+    others = np.logical_and(available, np.arange(len(chances)) != event.arm)
+    least = others & (chances == chances.min(where=others, initial=1))
+    chances[least] += max(1 - chances.sum(), 0) / max(least.sum(), 1)
+    return draw

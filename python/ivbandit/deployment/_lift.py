@@ -1,91 +1,121 @@
-"""What a deployment's latest decisions earned, and how much more than uniform play would have.
+"""What some of a deployment's decisions earned, and how much more than uniform play would have.
 
 It reads the journal twice, and holds a sample of it and one batch.
 """
 
 import itertools
 import math
-import time
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ivbandit import _core
 from ivbandit._inputs import Floats
 from ivbandit.deployment import _events
-from ivbandit.deployment._journal import Journal
-from ivbandit.findings._parts import Estimate
+from ivbandit.deployment._events import Reader
+from ivbandit.findings._parts import Estimate, estimate_of
 from ivbandit.logs import _weighting
 from ivbandit.logs._sample import SAMPLE_ROWS
 from ivbandit.policies import Interval, Margin, Uniform, _requests
 from ivbandit.policies._event import Event
-from ivbandit.policies._labels import Labels
 
-_LATEST_ROWS = 100_000
-_LATEST_NUMBERS = 1 << 27  # Of their draws, which bounds the time where offers are very large.
 _SAMPLE_FIELDS = 1 << 19
 _BATCH_NUMBERS = 1 << 16  # Rows times arms.
 
 
+class Lift(NamedTuple):
+    earned: Estimate | None
+    lift: Estimate | None
+    warnings: list[str]
+    times: tuple[float, float] = math.nan, math.nan  # Of the first and the last decision used.
+
+
 def over_uniform(
-    journal: Journal, labels: Labels
-) -> tuple[Estimate | None, Estimate | None, list[str]]:
-    """What was earned, its lift, and warnings."""
-    closed = journal.closed_at(time.time())
-    last = journal.last_decision() if journal.default_reward is None else closed
-    width = max((len(event.draw) for event in journal.events(last - 1, last)), default=0)
-    first = max(last - min(_LATEST_ROWS, _LATEST_NUMBERS // max(width, 1)), 0)
+    reader: Reader, spans: Sequence[Sequence[int]], closed: int, anytime: bool
+) -> Lift:
+    """Of the decisions whose numbers are in those ranges, each given as (after, through)."""
 
-    def events(through: int) -> Iterator[Event]:
-        return _events.sound(journal, labels, journal.events(first, through), closed)
+    def events() -> Iterator[Event]:
+        for after, through in spans:
+            yield from (each for each in reader.events(after, through, closed) if not each.excluded)
 
-    ids = defaultdict[str | int, int](itertools.count().__next__)  # Of arms, and of cells.
-    rewards, sample, stride, held = np.full(last - first, np.nan), [], 1, 0
-    ends = math.inf, -math.inf
-    for event in events(last):
-        if event.reward is None or not event.settled:
-            continue
-        number, earned = event.number, event.rewards or [event.reward]
-        rewards[number - first - 1] = event.reward
-        ends = min(ends[0], *earned), max(ends[1], *earned)
-        for each in event.places() if number % stride == 0 else ():
-            fields = _requests.fields_of(each.request)
-            sample.append((fields, ids[_names(each)[each.arm]], each.reward, number))
-            held += sum(len(field) if isinstance(field, list) else 1 for field in fields.values())
-        if len(sample) > SAMPLE_ROWS or held > _SAMPLE_FIELDS:
-            stride *= 2
-            sample = [each for each in sample if each[-1] % stride == 0]
-            held //= 2
+    sample = _Sample()
+    seen = array("d")  # For each decision: its number, time and reward, what it earned, its group.
+    for event in events():
+        reward = event.reward if event.settled and event.reward is not None else math.nan
+        seen.extend((event.number, event.time, reward, event.earned(), event.is_held_out))
+        if not (math.isnan(reward) or reader.journal.holdout):
+            sample.add(event)
+    numbers, times, rewards, earned, is_held_out = np.reshape(seen, (-1, 5)).T.copy()
     start = int(np.isnan(rewards).argmin()) if len(rewards) else 0  # Earlier ones may be pruned.
-    used = rewards[: start + _core.fairly_answered(rewards[start:])]
-    if np.count_nonzero(~np.isnan(used)) < 2 or not sample:
-        return None, None, []
-    contexts, arms, outcomes, keys = zip(*sample, strict=True)
-    columns = _weighting.RecordColumns(contexts)
-    looked_at = events(first + len(used))
-    answered = (
-        each
-        for event in looked_at
-        if not math.isnan(used[event.number - first - 1])
-        for each in event.places()
-    )
-    try:
-        model = _core.CrossFittedRewards(
-            columns.matrix(contexts), np.array(arms), np.array(outcomes, float), np.array(keys)
+    end = start + _core.fairly_answered(rewards[start:])
+    if len(used := np.flatnonzero(~np.isnan(rewards[:end]))) < 2:
+        return Lift(None, None, [])
+    if reader.journal.holdout:
+        found = _by_holdout(earned[used], is_held_out[used] > 0, anytime)
+    else:
+        places = dict(zip(numbers[used].tolist(), itertools.count(), strict=False))
+        found = _by_weights(
+            (each for each in events() if each.number in places), sample, places, anytime
         )
-        batches = (_weighted(some, columns, ids) for some in _batches(answered))
-        found = _weighting.valued(model, ends, batches, has_baseline=False, anytime=True)
-    except ValueError as error:
-        return None, None, [f"no lift can be given: {error}"]
-    assert found.lift is not None
-    lift = Estimate(0 - found.lift.estimate, 0 - found.lift.high, 0 - found.lift.low)
-    if np.nanmin(used) == np.nanmax(used) and (silent := np.isnan(used[start:]).sum()):
+    if np.ptp(rewards[used]) == 0 and (silent := end - start - len(used)):
         found.warnings.append(
             f"all rewards are alike, and {silent:,} decisions have none. If silence means 0, these "
             "figures are too high and the policy learns nothing; deploy it with a default_reward"
         )
-    return found.baseline, lift, found.warnings
+    return found._replace(times=(times[used[0]], times[used[-1]]))
+
+
+def _by_holdout(earned: Floats, is_held_out: np.ndarray, anytime: bool) -> Lift:
+    groups = earned[~is_held_out], earned[is_held_out]
+    if min(map(len, groups)) < 2:
+        return Lift(None, None, [])
+    own, lift = _core.lift_over_holdout(*groups, anytime)
+    return Lift(estimate_of(own), estimate_of(lift), [])
+
+
+class _Sample:
+    """Evenly spread rows for the model of rewards, and the range of all rewards."""
+
+    def __init__(self) -> None:
+        self.ids = defaultdict[str | int, int](itertools.count().__next__)  # Of arms, and of cells.
+        self.rows: list[tuple[dict[str, Any], int, float | None, int]] = []
+        self.ends, self._stride, self._held = (math.inf, -math.inf), 1, 0
+        self._numbers = itertools.count()
+
+    def add(self, event: Event) -> None:
+        rewards, at = event.rewards or [event.reward or 0], next(self._numbers)
+        self.ends = min(self.ends[0], *rewards), max(self.ends[1], *rewards)
+        for each in event.places() if at % self._stride == 0 else ():
+            fields = _requests.fields_of(each.request)
+            self.rows.append((fields, self.ids[_names(each)[each.arm]], each.reward, at))
+            self._held += sum(len(one) if isinstance(one, list) else 1 for one in fields.values())
+        if len(self.rows) > SAMPLE_ROWS or self._held > _SAMPLE_FIELDS:
+            self._stride, self._held = 2 * self._stride, self._held // 2
+            self.rows = [row for row in self.rows if row[-1] % self._stride == 0]
+
+
+def _by_weights(
+    events: Iterator[Event], sample: _Sample, places: dict[float, int], anytime: bool
+) -> Lift:
+    """places: from a decision's number to its place among those that the sample was given."""
+    contexts, arms, outcomes, keys = zip(*sample.rows, strict=True)
+    columns = _weighting.RecordColumns(contexts)
+    answered = (each for event in events for each in event.places())
+    try:
+        model = _core.CrossFittedRewards(
+            columns.matrix(contexts), np.array(arms), np.array(outcomes, float), np.array(keys)
+        )
+        batches = (_weighted(some, columns, sample.ids, places) for some in _batches(answered))
+        found = _weighting.valued(model, sample.ends, batches, has_baseline=False, anytime=anytime)
+    except ValueError as error:
+        return Lift(None, None, [f"no lift can be given: {error}"])
+    assert found.lift is not None
+    lift = Estimate(0 - found.lift.estimate, 0 - found.lift.high, 0 - found.lift.low)
+    return Lift(found.baseline, lift, found.warnings)
 
 
 def _names(event: Event) -> Sequence[str | int]:
@@ -102,7 +132,10 @@ def _batches(events: Iterator[Event]) -> Iterator[list[Event]]:
 
 
 def _weighted(
-    events: list[Event], columns: _weighting.RecordColumns, ids: dict[str | int, int]
+    events: list[Event],
+    columns: _weighting.RecordColumns,
+    ids: dict[str | int, int],
+    places: dict[float, int],
 ) -> _weighting.Rows:
     """Offers of fewer arms are filled up with arms that nobody plays."""
     shape = len(events), max(len(event.chances) for event in events)
@@ -117,7 +150,7 @@ def _weighted(
     if events[0].is_drawn:
         target, values = _over_cells(events)
     arms = np.array([event.arm for event in events])
-    numbers = np.array([event.number for event in events])
+    numbers = np.array([places[event.number] for event in events])
     has_slates = any("slate" in event.request for event in events)
     return _weighting.Rows(
         columns.matrix([_requests.fields_of(event.request) for event in events]),
@@ -130,7 +163,7 @@ def _weighted(
         chances=chances,
         values=values,
         costs=costs,
-        clusters=numbers % _LATEST_ROWS if has_slates else None,
+        clusters=numbers if has_slates else None,
         decisions=numbers if has_slates else None,
         places=max(event.request.get("k", 1) for event in events),
     )

@@ -1,7 +1,6 @@
 """A journal as a table, and as a file. This loads PyArrow."""
 
 import itertools
-import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,8 @@ from pyarrow import csv, parquet
 from ivbandit._saving import holds_other_data
 from ivbandit.deployment._events import in_batches
 from ivbandit.deployment._journal import Journal
+from ivbandit.deployment._stretches import microseconds
+from ivbandit.deployment._versions import Version
 from ivbandit.policies import _requests
 from ivbandit.policies._decision_log import column_for
 from ivbandit.policies._event import Event
@@ -36,6 +37,8 @@ _COLUMNS = {
     "offered": pa.string(),
     "request": pa.string(),
     "version": pa.int64(),
+    "holdout": pa.bool_(),
+    "excluded": pa.bool_(),
 }
 
 
@@ -69,6 +72,17 @@ def table_of(events: Iterable[Event]) -> pa.Table:
     return table
 
 
+def of_versions(kept: list[Version], served: Version) -> pa.Table:
+    return pa.table(
+        {
+            "version": [each.number for each in kept],
+            "time": pa.array([microseconds(each.time) for each in kept], _COLUMNS["time"]),
+            "rewards_learnt": [each.learnt for each in kept],
+            "served": [each == served for each in kept],
+        }
+    )
+
+
 def _kind_of(cell: Any) -> tuple[bool, bool]:
     is_list = isinstance(cell, list)
     return is_list, isinstance(cell[0] if is_list else cell, str)
@@ -98,8 +112,9 @@ def write(events: Iterable[Event], path: Path, journal: Journal) -> None:
     """It replaces an earlier export only if the journal still has every decision of that."""
     if _writing.kind_of(path) and _writing.has_content(path):
         held = (
-            _microseconds(each.time)
+            microseconds(each.time)
             for each in journal.events(0, journal.last_decision())
+            if not each.damaged
             for _ in range(each.request.get("k", 1))
         )
         try:
@@ -108,7 +123,7 @@ def write(events: Iterable[Event], path: Path, journal: Journal) -> None:
             is_covered = False
         if not is_covered:
             raise holds_other_data(path)
-    _writing.write(_reader(_rows(events)), path, _TELLING_COLUMNS, journal.location)
+    _writing.write(_reader(_rows(events)), path, _TELLING_COLUMNS, journal.store.file)
 
 
 def _times_in(path: Path) -> Iterator[int]:
@@ -123,10 +138,6 @@ def _times_in(path: Path) -> Iterator[int]:
         )
     for batch in batches:
         yield from batch["time"].cast(pa.int64()).to_pylist() if batch.num_columns else [-1]
-
-
-def _microseconds(time: Any) -> int | None:
-    return round(time * 1e6) if isinstance(time, float) and math.isfinite(time) else None
 
 
 def _reader(events: Iterable[Event]) -> pa.RecordBatchReader:
@@ -144,8 +155,10 @@ def _cells(event: Event) -> dict[str, Any]:
     return cells | {
         "action": str(cells["action"]),
         "taken": str(cells["taken"]),
-        "time": _microseconds(event.time),
+        "time": microseconds(event.time),
         "settled": event.settled,
         "earned": None if event.reward is None else event.earned(),
         "version": event.version,
+        "holdout": event.is_held_out,
+        "excluded": event.excluded,
     }

@@ -7,7 +7,7 @@ from typing import Any
 from ivbandit import _core
 from ivbandit._names import unknown
 from ivbandit.deployment import _catalogues, _draws
-from ivbandit.deployment._journal import StoredCatalogue
+from ivbandit.deployment._catalogues import StoredCatalogue
 from ivbandit.policies import _records
 from ivbandit.policies._records import Record, Stock
 from ivbandit.policies._requests import Request

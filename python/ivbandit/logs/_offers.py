@@ -137,6 +137,8 @@ class OwnLog:
         if (settled > 0).all():
             return
         order = self._by_time() if self._has("time") else np.arange(len(rewards))
+        if self._has("excluded"):  # Those wait for nothing.
+            order = order[~(self._numbers("excluded")[0][order] > 0)]
         latest = order[_core.fairly_answered(rewards[order]) :]
         self.used = settled > 0
         self.used[latest] = False

@@ -1,7 +1,7 @@
 """Runs a policy or a deployment on tables: decisions for contexts, and rewards for decisions."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -46,10 +46,11 @@ class Live(Protocol):
 
     @property
     def policy(self) -> Policy: ...
-    def _stored_names(self) -> list[str]: ...
+    def _stored(self) -> Mapping[str, Any]: ...
+    def _adds_rewards(self) -> bool: ...
     def _choose_all(self, asked: Asked, ids: Sequence[str] | None) -> list[Any]: ...
     def _observe_all(
-        self, outcomes: Sequence[tuple[str, Any, Any]], skip_unknown: bool
+        self, outcomes: Sequence[tuple[str, Any, Any, Any]], skip_unknown: bool
     ) -> list[str]: ...
 
 
@@ -103,7 +104,7 @@ def decide(
     if id is not None and isinstance(policy, Policy):
         raise ValueError("a policy numbers its decisions itself; only a deployment takes your ids")
     current = policy if isinstance(policy, Policy) else policy.policy
-    stored = [] if isinstance(policy, Policy) or actions is not None else policy._stored_names()
+    stored = [] if isinstance(policy, Policy) or actions is not None else list(policy._stored())
     if stored:
         columns: dict[str, list[str]] = {name: [] for name in names_of(context)}
         schema = Schema(current._schema.context or columns, stored, np.empty((len(stored), 0)))
@@ -219,6 +220,7 @@ def observe(
     reward: str = "reward",
     taken: str | None = None,
     place: str | None = None,
+    event: str | None = None,
     skip_unknown: bool = False,
     reading: ReadOptions | None = None,
 ) -> list[str]:
@@ -233,6 +235,8 @@ def observe(
         reward: The column of their rewards.
         taken: A column of the actions that were really taken, if choices were not always followed.
         place: For slates, the column of each reward's place, from 0. Each place needs a row.
+        event: For a deployment whose rewards add up, a column that names each reward, as in
+            :meth:`ivbandit.Deployment.observe`.
         skip_unknown: Whether to pass over ids that are unknown, have expired or have had their
             reward, where otherwise they are an error. A deployment always passes over late and
             repeated rewards.
@@ -250,19 +254,26 @@ def observe(
         >>> policy.observed
         2
     """
+    if event is not None and isinstance(policy, Policy):
+        raise ValueError("a policy takes one reward for a decision; only a deployment takes events")
     if place is not None:
         if taken is not None:
             raise ValueError("a slate takes no `taken`")
         numbered = [id] if isinstance(policy, Policy) else []
         table = Table(
-            rewards, reading, numeric=[reward, place, *numbered], texts=[] if numbered else [id]
+            rewards,
+            reading,
+            numeric=[reward, place, *numbered],
+            texts=[] if numbered else [id, *names_of(event)],
         )
-        return _observe_slates(policy, table, id, reward, place, skip_unknown)
+        return _observe_slates(policy, table, id, reward, place, event, skip_unknown)
     if not isinstance(policy, Policy):
-        table = Table(rewards, reading, numeric=[reward], texts=[id, *names_of(taken)])
+        table = Table(
+            rewards, reading, numeric=[reward], texts=[id, *names_of(taken), *names_of(event)]
+        )
         batch = joined(list(table.batches()))
-        actions = [cell or None for cell in batch.text(taken)] if taken else [None] * len(batch)
-        outcomes = zip(batch.text(id), batch.columns[reward].tolist(), actions, strict=True)
+        named = (_optional_texts(batch, column) for column in (taken, event))
+        outcomes = zip(batch.text(id), batch.columns[reward].tolist(), *named, strict=True)
         return table.warnings() + policy._observe_all(list(outcomes), skip_unknown)
     choices = dict.fromkeys(names_of(taken), policy._labels)
     table = Table(rewards, reading, numeric=[id, reward], flexible=list(choices), choices=choices)
@@ -290,35 +301,50 @@ def observe(
     return warnings
 
 
+def _optional_texts(batch: Batch, column: str | None) -> list[str | None]:
+    return [cell or None for cell in batch.text(column)] if column else [None] * len(batch)
+
+
 def _observe_slates(
-    policy: Policy | Live, table: Table, id: str, reward: str, place: str, skip_unknown: bool
+    policy: Policy | Live,
+    table: Table,
+    id: str,
+    reward: str,
+    place: str,
+    event: str | None,
+    skip_unknown: bool,
 ) -> list[str]:
     """A row that repeats a place counts for nothing, as a repeated reward does."""
     batch, slates = joined(list(table.batches())), defaultdict[Any, dict[float, float]](dict)
     keys = _ids_in(batch, id).tolist() if isinstance(policy, Policy) else batch.text(id)
-    for key, at, earned in zip(keys, batch.columns[place], batch.columns[reward], strict=True):
-        if at in slates[key] and isinstance(policy, Policy) and not skip_unknown:
+    adds = not isinstance(policy, Policy) and policy._adds_rewards()
+    cells = keys, _optional_texts(batch, event), batch.columns[place], batch.columns[reward]
+    for key, name, at, earned in zip(*cells, strict=True):
+        if at in slates[key, name] and isinstance(policy, Policy) and not skip_unknown:
             raise ValueError(f"slate {key!r} has two rewards for place {at:g}")
-        slates[key].setdefault(at, earned)
-    for key, rows in slates.items():
+        if slates[key, name].setdefault(at, earned) != earned and adds:
+            raise ValueError(f"slate {key!r} has two rewards for place {at:g}; name their events")
+    for (key, _), rows in slates.items():
         if sorted(rows) != list(range(len(rows))):
             raise ValueError(f"slate {key!r} needs one reward for each place, counted from 0")
-    outcomes = [(key, [rows[at] for at in sorted(rows)], None) for key, rows in slates.items()]
+    outcomes = [
+        (key, [rows[at] for at in sorted(rows)], None, name) for (key, name), rows in slates.items()
+    ]
     warnings = table.warnings()
     if isinstance(policy, Policy):
         with policy._lock:
             outcomes = [
                 each for each in outcomes if not skip_unknown or policy._core.is_open(each[0])
             ]
-            for first, earned, _ in outcomes:
+            for first, earned, *_ in outcomes:
                 policy._core.require_places(first, len(earned))
             policy.observe_batch(
-                [first + j for first, earned, _ in outcomes for j in range(len(earned))],
-                [each for _, earned, _ in outcomes for each in earned],
+                [first + j for first, earned, *_ in outcomes for j in range(len(earned))],
+                [each for _, earned, *_ in outcomes for each in earned],
             )
     else:
         warnings += policy._observe_all(outcomes, skip_unknown)
-    if skipped := len(batch) - sum(len(earned) for _, earned, _ in outcomes):
+    if skipped := len(batch) - sum(len(earned) for _, earned, *_ in outcomes):
         warnings.append(f"skipped {skipped:,} rows whose ids are unknown, expired or repeated")
     return warnings
 

@@ -18,7 +18,16 @@ from ivbandit.policies._requests import as_text
 
 FIRST_COLUMNS = ("id", "action", "propensity", "reward")
 LAST_COLUMNS = ("arm", "taken", "offered", "request", "settled_below")
-_OURS = {*FIRST_COLUMNS, *LAST_COLUMNS, "time", "settled", "earned", "version"}
+_OURS = {
+    *FIRST_COLUMNS,
+    *LAST_COLUMNS,
+    "time",
+    "settled",
+    "earned",
+    "version",
+    "holdout",
+    "excluded",
+}
 NEW_CATEGORY = "(new)"  # One that the policy's table did not have.
 
 Entries = Sequence["_core._LoggedDecision"]

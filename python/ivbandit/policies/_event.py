@@ -39,6 +39,19 @@ class Event:
     damaged: bool = False  # If so, only its numbers can be relied on.
     settled: bool = False
     rewards: list[float] | None = None  # At the places of a slate. `reward` is their sum.
+    excluded: bool = False  # From learning, by a rebuild.
+
+    def add_reward(self, reward: float, taken: int | None, rewards: list[float] | None) -> None:
+        """To any that it has. The arm that was last said to be taken stands."""
+        self.reward = reward if self.reward is None else self.reward + reward
+        if taken is not None:
+            self.taken = taken
+        if rewards:
+            self.rewards = np.add(self.rewards or 0, rewards).tolist()
+
+    @property
+    def is_held_out(self) -> bool:
+        return "holdout" in self.request
 
     @property
     def arm(self) -> int:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ivbandit.policies._labels import Labels, name_of_number
 from ivbandit.policies._prices import Interval, Margin
 from ivbandit.policies._rounds import Rounds
@@ -11,6 +13,17 @@ from ivbandit.policies._rounds import Rounds
 Request = dict[str, Any]
 
 PLACE = "slate_place"  # What a log calls the place in a slate, which counts from 0.
+
+_BY_ROUND = {
+    "context",
+    "actions",
+    "instrument",
+    "interval",
+    "unit_cost",
+    "value",
+    "cost",
+    "available",
+}
 
 as_text = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -58,6 +71,21 @@ def offer_of(request: Request) -> dict[str, Any]:
     if "unit_cost" in request:
         offer["value"] = Margin(request["unit_cost"])
     return offer
+
+
+def batch_of(requests: Sequence[Request]) -> dict[str, Any]:
+    """The arguments of `choose_batch`, for requests that have the same parts and the same names."""
+    first, batch = requests[0], dict(requests[0])
+    for name in first.keys() & _BY_ROUND:
+        if name == "context" or not isinstance(first[name], dict | int):
+            parts = [request[name] for request in requests]
+            batch[name] = parts if isinstance(first[name], dict) else np.array(parts, float)
+    if "interval" in batch:
+        batch["interval"] = batch["interval"].T
+    if (instruments := batch.get("instrument")) is not None and instruments.shape[1:2] == (1,):
+        instruments = instruments.reshape(len(requests), -1)  # One row is for all arms.
+    given = {"contexts": batch.get("context"), "instruments": instruments, "size": len(requests)}
+    return given | offer_of(batch)
 
 
 def fields_of(request: Request) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from ivbandit._addresses import without_password
 from ivbandit._saving import is_database
 from ivbandit.tables import _columnar, _delimited, _frames, _json, _statistical, _vowpal, _workbook
 from ivbandit.tables._options import ReadOptions
@@ -95,7 +96,7 @@ def blamed_on(log: Any) -> Iterator[None]:
             )
         elif type(error) is not ValueError:
             reason = f"it is damaged or cut short ({reason})"
-        raise ValueError(f"{log}: {reason}") from None
+        raise ValueError(f"{without_password(log)}: {reason}") from None
 
 
 def open_file(log: Any, wanted: Sequence[str], options: ReadOptions) -> Source:

@@ -57,12 +57,11 @@ struct OffPolicyValue {
 class OffPolicy {
  public:
   // The least and the greatest of the log's rewards, between which every arm's mean is taken to
-  // lie. If they are equal the log shows no range, so it reaches to 0, or from 0 to 1 as for
-  // clicks.
+  // lie.
   OffPolicy(double least, double greatest, bool has_baseline)
       : alike_(least == greatest),
-        least_(alike_ ? std::min(least, 0.0) : least),
-        greatest_(alike_ ? std::max(greatest, greatest == 0 ? 1.0 : 0.0) : greatest),
+        least_(alike_ ? range_around(least).first : least),
+        greatest_(alike_ ? range_around(least).second : greatest),
         has_baseline_(has_baseline),
         baseline_(has_baseline ? 0 : 1),
         lift_(has_baseline ? 0 : -1) {

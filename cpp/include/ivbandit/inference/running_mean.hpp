@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "ivbandit/base/estimate.hpp"
@@ -22,6 +23,12 @@ struct Reach {
     up = std::max(up, deviation);
   }
 };
+
+// Rewards that all have this value show no range. So it is taken to reach to 0, or from 0 to 1 as
+// for clicks.
+inline std::pair<double, double> range_around(double reward) {
+  return {std::min(reward, 0.0), std::max(reward, reward == 0 ? 1.0 : 0.0)};
+}
 
 // m = sum_i k_i x_i / sum_i k_i,  for terms x_i with weights k_i. The terms are independent, or
 // else all of them belong to clusters that are.

@@ -13,6 +13,12 @@ inline std::uint64_t seed_for(std::uint64_t seed, std::string_view id) {
   return child_seed(seed, RecordEncoder::hash_of(id));
 }
 
+// Whether the decision that has this seed is among a share of them that is held out.
+inline bool is_held_out(std::uint64_t seed, double share) {
+  constexpr std::uint64_t kStream = 4;  // The draw's generator starts from those before it.
+  return unit_interval(child_seed(seed, kStream)) < share;
+}
+
 struct Backstage {
   static Encoded encode(const Policy& policy, Span<Fields> contexts, Span<Item> items) {
     return policy.reading_schema().encode(contexts, items);
@@ -64,6 +70,14 @@ struct Backstage {
                                        Index waiting, std::uint64_t seed) {
     return propose(frozen.chooser_, *frozen.beliefs_, frozen.learner_.get(), round, places, waiting,
                    seed);
+  }
+
+  // The same for uniform play among the arms that the policy would have chosen from.
+  static std::vector<Proposal> propose_uniform(const Policy& policy, const Rounds& round,
+                                               Index places, std::uint64_t seed) {
+    Chooser blind = policy.chooser_;
+    blind.explorers.read_records = false;
+    return propose(blind, NoLearner().beliefs(), nullptr, round, places, 0, seed);
   }
 
   // The probabilities if no decision were waiting: (n, K), or for slates (n, places, K).
