@@ -2,7 +2,10 @@
 
 import re
 
-_ADDRESS = re.compile(r"\s*[a-z][\w+.-]+://|postgres(ql)?:/|(.*\s)?password\s*=", re.IGNORECASE)
+# A `Path` made from an address has only one slash after the colon.
+_ADDRESS = re.compile(
+    r"\s*[a-z][\w+.-]+:(//|/.*@)|postgres(ql)?:/|(\w+=\S* +)*password *=", re.IGNORECASE
+)
 _PASSWORD = re.compile(r"(\w\w:/+[^:/\s]*:).*(?=@)|(password\s*=).*", re.IGNORECASE | re.DOTALL)
 
 

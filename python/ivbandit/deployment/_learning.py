@@ -98,11 +98,14 @@ class _Lessons:
         self.refusal = ""  # The latest reason.
 
     def start(self) -> None:
-        """With the first decision, as a deployment does."""
-        events = self._reader.events(0, self._journal.last_decision(), 0)
-        first = next((each for each in events if not each.excluded), None)
-        if first and not self._policy._core.has_started():
-            start(self._policy, self._policy._one(**first.arguments()))
+        """With the first decision, as a deployment does. It throws if it cannot make the last."""
+        policy, last = self._policy, self._journal.last_decision()
+        first = next((each for each in self._reader.events(0, last, 0) if not each.excluded), None)
+        if first and not policy._core.has_started():
+            start(policy, policy._one(**first.arguments()))
+        for latest in self._reader.events(last - 1, last, 0):
+            if not latest.excluded:
+                policy._core.check(policy._one(**latest.arguments()))
 
     def through(self, last: int) -> Version:
         reached, by_reward = self._reached, self._journal.by_reward

@@ -7,6 +7,7 @@ from ivbandit import _inputs
 from ivbandit._names import unknown
 from ivbandit.deployment import _rows
 from ivbandit.deployment._worker import Worker
+from ivbandit.policies import Policy
 from ivbandit.policies._event import Event
 
 
@@ -33,14 +34,21 @@ def credit(worker: Worker, key: str, reward: Any, taken: Any, delivery: str | No
             if journal.has_reward(event.number, own):
                 return "repeated"
             totals = [a + b for a, b in zip(event.rewards or [event.reward], rewards, strict=True)]
-    if not (policy := worker.current.policy)._core.has_started():
-        policy = worker.loaded().policy
-    arms = len(event.places()[0].names())
-    for total in totals:
-        policy._core.check_outcome(arms, event.arm, total, arm)
+    if not worker.current.policy._core.has_started():
+        worker.current = worker.loaded()
+    try:
+        _check(worker.current.policy, event, totals, arm)
+    except ValueError:  # A worker that only takes rewards has not seen a rebuild.
+        _check(worker.refreshed().policy, event, totals, arm)
     if journal.add_reward(event.number, own, sum(rewards), arm, rewards if k else None):
         return None
     return "repeated" if journal.has_reward(event.number, own) else "late"
+
+
+def _check(policy: Policy, event: Event, rewards: list[float], taken: int | None) -> None:
+    arms = 0 if event.is_drawn else len(event.places()[0].chances)
+    for reward in rewards:
+        policy._core.check_outcome(arms, event.arm, reward, taken)
 
 
 def _arm_taken(event: Event, taken: Any) -> int | None:
