@@ -49,6 +49,8 @@ def table(values: Any, name: str) -> Floats:
 
 def is_record(row: Any) -> bool:
     """Whether a row has its values by name: a mapping, or a row of a pandas frame."""
+    if type(row) is dict:
+        return True
     series = "pandas" in sys.modules and isinstance(row, sys.modules["pandas"].Series)
     return isinstance(row, Mapping) or (series and row.index.inferred_type == "string")
 

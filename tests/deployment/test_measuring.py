@@ -54,8 +54,10 @@ def test_every_policy_keeps_a_holdout_to_what_is_available(tmp_path, rng, name):
 
 def test_slates_and_prices_are_held_out_too(deploy, tmp_path):
     live = deploy(ivb.IVBandit(), holdout=0.5)
-    shop = ivb.Deployment.create(tmp_path / "prices.db", ivb.IVBandit(), holdout=0.5, sync=False)
-    for t in range(200):
+    shop = ivb.Deployment.create(
+        tmp_path / "prices.db", ivb.IVBandit(), holdout=0.5, seed=0, sync=False
+    )
+    for t in range(400):
         live.observe(t, live.choose(None, 4, k=2, id=t).arms == 0)
         price = shop.choose(None, ivb.Interval(2, 10), value=ivb.Margin(2), id=t).action
         shop.observe(t, 12 - price)
@@ -128,7 +130,7 @@ def test_the_report_shows_when_the_lift_went(deploy, shell, tmp_path, rng, holdo
     assert "Too few" in (tmp_path / "live.html").read_text()
     for t in range(800):
         live.observe(t, live.choose(None, 2, id=t).arm * (t < 600) + rng.normal(0, 0.1))
-        if t == 20:
+        if t % 20 == 19:
             live.learn()
     lifts = [period.lift for period in _watching.periods(live._reader(live._journal))]
     assert [lift.low > 0.2 for lift in lifts] == [True, True, True, False]

@@ -132,8 +132,7 @@ def test_a_rebuild_that_cannot_work_changes_nothing(deploy, clock, arguments, wo
 
 def test_a_rebuild_changes_what_any_worker_takes(deploy, place):
     live = deploy(ivb.GKBUCB(family="bernoulli"))
-    live.choose([0.0], 2, id="a")
-    live.choose([0.0], 5, id="b")
+    live.choose([0.0], 5, id="a")
     with pytest.raises(ValueError, match="more than 5 arms"):
         live.rebuild(ivb.IVBandit(min_probability=0.4))
     with place.open() as other:

@@ -2,6 +2,8 @@
 
 import itertools
 import warnings
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,7 +112,7 @@ class _Lessons:
     def through(self, last: int) -> Version:
         reached, by_reward = self._reached, self._journal.by_reward
         seen = refused = 0
-        for page in self._journal.pages(reached.through, last, by_reward=by_reward):
+        for page in _read_ahead(self._journal.pages(reached.through, last, by_reward=by_reward)):
             events = self._reader.completed(page, 0 if by_reward else last)
             rewarded = [each for each in events if each.reward is not None and not each.excluded]
             seen += len(rewarded)
@@ -156,13 +158,24 @@ class _Lessons:
         return len(refusals)
 
 
+def _read_ahead(pages: Iterator[list[Event]]) -> Iterator[list[Event]]:
+    """The core learns without Python's lock, so another thread can read the next page meanwhile."""
+    with ThreadPoolExecutor(1) as reader:
+        page = next(pages, None)
+        while page:
+            following = reader.submit(next, pages, None)
+            yield page
+            page = following.result()
+
+
 def _form_of(event: Event) -> Any:
     """What the rounds of a batch have in common."""
     request = event.request
     offer = request.get("items") or request.get("actions")
-    arms = (offer, *offer) if isinstance(offer, dict) else offer if type(offer) is int else None
-    kinds = type(request.get("context")), request.get("k"), len(event.draw)
-    return arms, kinds, request.keys() - {"holdout"} if "holdout" in request else request.keys()
+    if type(offer) is not int:
+        offer = None if type(offer) is list or offer is None else (offer, *offer)
+    parts = request.keys() - {"holdout"} if "holdout" in request else request.keys()
+    return offer, parts, type(request.get("context")), request.get("k"), len(event.draw)
 
 
 def _with_sum_of_one(event: Event) -> Floats:

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from ivbandit import _core
 from ivbandit._names import unknown
@@ -42,8 +42,7 @@ def like(stored: Stock, new: Mapping[str, Record]) -> list[tuple[str, Record]]:
     return found
 
 
-def among_stored(stored: Stock, actions: Any) -> Stock | None:
-    """The stored items that the argument offers, or None if it brings its own."""
+def _among_stored(stored: Stock, actions: Any) -> Stock | None:
     if actions is None:
         if not 0 < len(stored) <= _core.MOST_ITEMS:
             raise ValueError(
@@ -62,22 +61,33 @@ def among_stored(stored: Stock, actions: Any) -> Stock | None:
     return offer
 
 
-def refer_to_stored(request: Request, key: str, is_all: bool) -> None:
-    items = request.pop("items")
-    request["catalogue"] = key
-    if not is_all:
-        request["names"] = list(items)
-    if len(items) * request.get("k", 1) > _draws.MOST_IN_FULL:
-        request["short"] = len(items)
+class Offer(NamedTuple):
+    """Items on offer, and what stands for them in a request."""
+
+    items: Stock
+    reference: Request
+    catalogue: StoredCatalogue | None = None  # The journal must have it, unless it is stored.
+
+    def request_for(self, k: int) -> Request:
+        """Among many stored items, a draw is kept in short form."""
+        is_stored = self.catalogue is None and "catalogue" in self.reference
+        is_short = is_stored and len(self.items) * max(k, 1) > _draws.MOST_IN_FULL
+        return self.reference | {"short": len(self.items)} if is_short else self.reference
 
 
-def refer_to_own(request: Request) -> StoredCatalogue | None:
-    """Returns the catalogue that the journal must have."""
-    if "items" not in request:
+def of_stored(stored: Stock, key: str, actions: Any) -> Offer | None:
+    """None if the argument brings its own."""
+    if (items := _among_stored(stored, actions)) is None:
         return None
-    catalogue = _catalogues.packed(request["items"])
-    if len(catalogue.changes) <= _SHORT_CATALOGUE:
+    return Offer(items, {"catalogue": key} | ({} if actions is None else {"names": list(items)}))
+
+
+def of_own(actions: Any, last: Offer | None) -> Offer | None:
+    """None if they are no items. The last offer serves again if it can, as it has been encoded."""
+    if (items := _records.items_in(actions)) is None:
         return None
-    del request["items"]
-    request["catalogue"] = catalogue.key
-    return catalogue
+    if last and last.items == items and list(last.items) == list(items):
+        return last
+    if len((catalogue := _catalogues.packed(items)).changes) <= _SHORT_CATALOGUE:
+        return Offer(Stock(items), {"items": items})
+    return Offer(Stock(items), {"catalogue": catalogue.key}, catalogue)

@@ -22,6 +22,8 @@ ID_COLUMN = 1
 _DIGEST_BYTES = 16
 _LAST_TIME = 2.5e11  # Dates end with the year 9999.
 _packed_reward = struct.Struct("<qdq").pack
+_UNREAD: dict[str, Any] = {}
+_DOUBLE = np.dtype("<f8")
 _NO_DRAW = np.empty(0)
 
 
@@ -45,7 +47,7 @@ def draw_of(event: Event) -> bytes:
     request = event.request
     if "short" in request:
         return _draws.shortened(event.draw, request.get("k", 0), request.get("available"))
-    return event.draw.astype("<f8", copy=False).tobytes()
+    return event.draw.astype(_DOUBLE, copy=False).tobytes()
 
 
 def events_in(rows: Sequence[Any]) -> list[Event]:
@@ -54,30 +56,32 @@ def events_in(rows: Sequence[Any]) -> list[Event]:
     last = None
     for number, id, time, version, text, draw, crc, order, reward, taken, places, own_crc in rows:
         if number != last:
-            event = Event(id, {}, text, draw, (), None, None, time, version, last := number)
+            event = Event(id, _UNREAD, text, draw, (), reward, taken, time, version, number, order)
             events.append(event)
-        event.reward_number = order
         try:
             if (
                 crc != decision_checksum(id, text, draw)
-                or not abs(time) < _LAST_TIME
+                or not -_LAST_TIME < time < _LAST_TIME
                 or (order and own_crc != reward_checksum(number, reward, taken, places))
             ):
                 event.damaged = True
-            elif order:
-                event.add_reward(reward, taken, places and json.loads(places))
+            elif number == last:
+                event.add_reward(order, reward, taken, places and json.loads(places))
+            elif places:
+                event.rewards = json.loads(places)
         except DAMAGE:
             event.damaged = True
+        last = number
     # One call reads many short texts twice as fast as a call for each.
     requests = iter(json.loads(f"[{','.join([each.text for each in events if not each.damaged])}]"))
     for event in events:
         if event.damaged:
-            event.text, event.draw = "", _NO_DRAW
+            event.request, event.text, event.draw = {}, "", _NO_DRAW
             continue
         event.request = request = next(requests)
         if "short" in request:
             short, k = bytes(event.draw), request.get("k", 0)
             event.draw = _draws.lengthened(short, k, request["short"], request.get("available"))
         else:
-            event.draw = np.frombuffer(event.draw, "<f8")
+            event.draw = np.frombuffer(event.draw, _DOUBLE)
     return events

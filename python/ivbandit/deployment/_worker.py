@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ivbandit._saving import from_bytes
@@ -29,6 +29,7 @@ class Worker:
     def __init__(self, journal: Journal) -> None:
         self.journal, self._versions = journal, Versions(journal.store)
         self._loader = threading.Thread()
+        self._own_offer: _offers.Offer | None = None
         self.current = self.loaded()
         self.reader = Reader(journal, self.current.policy._labels, [])
 
@@ -100,22 +101,23 @@ class Worker:
         """None if the id is taken, or if the journal has moved on."""
         head, policy, waiting = current
         journal, stored, catalogues = self.journal, head.stored, self.reader.catalogues
-        offer = _offers.among_stored(catalogues[stored], actions) if stored else None
-        round = policy._one(context, offer or actions, *terms)
+        offer = _offers.of_stored(catalogues[stored], stored, actions) if stored else None
+        # Bare names are some of the policy's labels, if it has any.
+        if not offer and (not policy._labels or isinstance(actions, Mapping)):
+            offer = self._own_offer = _offers.of_own(actions, self._own_offer)
+        round = policy._one(context, offer.items if offer else actions, *terms)
         draw, is_held_out = policy._core.propose(
             round, places, next(waiting), journal.seed, key, journal.holdout
         )
-        asked = _requests.describe(policy._labels, round)
+        request = _requests.describe(policy._labels, round)
+        if offer:
+            del request["items"]
+            request |= offer.request_for(places)
         if places:
-            asked["k"] = places
+            request["k"] = places
         if is_held_out:
-            asked["holdout"] = True
-        kept, own = dict(asked), None
-        if stored and offer:
-            _offers.refer_to_stored(kept, stored, actions is None)
-        else:
-            own = _offers.refer_to_own(kept)
-        if len(text := _requests.as_text(kept)) > _MOST_REQUEST_BYTES:
+            request["holdout"] = True
+        if len(text := _requests.as_text(request)) > _MOST_REQUEST_BYTES:
             raise ValueError(
                 f"the context and the offer take {len(text):,} bytes, and the limit is "
                 f"{_MOST_REQUEST_BYTES:,}; offer fewer actions, or fewer features"
@@ -124,12 +126,12 @@ class Worker:
         if not policy._core.has_started():
             self._start(head.version, round)
             return None
-        event = Event(key, asked | kept, text, draw, round.labels, version=head.version)
+        event = Event(key, request, text, draw, round.labels, version=head.version)
         if journal.add_decision(event, stored, self._loader.is_alive()):
             return event
-        if own is None or journal.find(key):
+        if not (offer and offer.catalogue) or journal.find(key):
             return None
-        catalogues.add(own)
+        catalogues.add(offer.catalogue)
         return event if journal.add_decision(event, stored, self._loader.is_alive()) else None
 
     def _start(self, version: int, round: Any) -> None:

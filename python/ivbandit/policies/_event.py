@@ -41,9 +41,11 @@ class Event:
     rewards: list[float] | None = None  # At the places of a slate. `reward` is their sum.
     excluded: bool = False  # From learning, by a rebuild.
 
-    def add_reward(self, reward: float, taken: int | None, rewards: list[float] | None) -> None:
-        """To any that it has. The arm that was last said to be taken stands."""
-        self.reward = reward if self.reward is None else self.reward + reward
+    def add_reward(
+        self, number: int, reward: float, taken: int | None, rewards: list[float] | None
+    ) -> None:
+        """To those that it has. The arm that was last said to be taken stands."""
+        self.reward_number, self.reward = number, (self.reward or 0) + reward
         if taken is not None:
             self.taken = taken
         if rewards:
@@ -103,10 +105,15 @@ class Event:
             arms, by_place = draws[:, 0].astype(np.int64), draws[:, _core.DRAW_NUMBERS :]
             names = [labels[arm] for arm in arms] if labels else None
             return Slate(id, arms, by_place[np.arange(len(arms)), arms], by_place, names)
-        if self.is_drawn:
-            return IntervalDecision(id, self.action, self.propensity)
-        label = labels[self.arm] if (labels := self.labels()) else None
-        return Decision(id, self.arm, self.propensity, self.chances, label)
+        arm, density, action = self.draw[:3].tolist()
+        if density > 0:
+            return IntervalDecision(id, action, density)
+        arm, chances, labels = (
+            int(arm),
+            self.chances,
+            _requests.labels_of(self.own_labels, self.request),
+        )
+        return Decision(id, arm, chances.item(arm), chances, labels[arm] if labels else None)
 
     def arguments(self) -> dict[str, Any]:
         """Those of `Policy.choose`."""

@@ -50,6 +50,10 @@ def is_frame(contexts: Any) -> bool:
 
 def names_in(things: Any) -> list[str] | None:
     """The texts of any sequence or set of them, and None for anything else."""
+    if (
+        type(things) is list and things and {*map(type, things)} == {str}
+    ):  # The common case, quickly.
+        return things[:]
     numeric = getattr(getattr(things, "dtype", None), "kind", "O") in "biuf"
     if (
         numeric
@@ -69,7 +73,9 @@ def items_in(actions: Any) -> Items | None:
     """From a mapping of names to records, or from names alone."""
     if isinstance(actions, Stock):
         return actions
-    if isinstance(actions, Mapping):
+    if type(actions) is int:
+        return None
+    if type(actions) is not list and isinstance(actions, Mapping):
         if not actions or not all(each is None or is_record(each) for each in actions.values()):
             return None
         items = {str(name): {} if each is None else plain(each) for name, each in actions.items()}
@@ -162,7 +168,7 @@ def _of_numeric_frame(
 
 
 def _field(name: Any, value: Any) -> Field:
-    if value is None or type(value) is str:
+    if value is None or type(value) is str or (type(value) is float and value == value):
         return value
     if isinstance(value, str):
         return str(value)

@@ -136,7 +136,9 @@ class RoundReader:
     def _read(self, contexts: Any, actions: Any) -> tuple[Any, Rounds]:
         """Bare names are some of the policy's labels if it has any, and otherwise items."""
         core, labels = self._core, self._labels
-        items = _records.items_in(actions) if isinstance(actions, Mapping) or not labels else None
+        if type(actions) is int and (contexts is None or type(contexts) is np.ndarray):
+            return contexts, _numbered(core, labels, actions)  # Nothing has a name.
+        items = _records.items_in(actions) if not labels or isinstance(actions, Mapping) else None
         kept = items.encoded if isinstance(items, _records.Stock) else None
         if kept and kept[0] is core:
             contexts, _, named = _records.read(core, contexts, ())
@@ -250,16 +252,20 @@ def _part_of(argument: Any, i: int) -> Any:
     return argument[i] if by_round or np.ndim(argument) == 2 else argument
 
 
+def _numbered(policy: "_core._Predictor", labels: Labels, count: Any) -> Rounds:
+    arms = _inputs.count(count, "the number of arms")
+    _labels.require_one_each(labels, arms)
+    # The policy's actions have 0 columns until it has seen some.
+    return Rounds(labels, arms, None, policy.action_columns() or arms)
+
+
 def _menu(policy: "_core._Predictor", labels: Labels, actions: Any) -> Rounds:
     if type(actions) is not np.ndarray or actions.dtype.kind in "OU":
         if isinstance(actions, Interval):
             return Rounds((), 0, interval=actions._table())
         labels, actions = _labels.unpack(labels, actions)
         if isinstance(actions, numbers.Integral):
-            arms = _inputs.count(actions, "the number of arms")
-            _labels.require_one_each(labels, arms)
-            # The policy's actions have 0 columns until it has seen some.
-            return Rounds(labels, arms, None, policy.action_columns() or arms)
+            return _numbered(policy, labels, actions)
     array = _inputs.floats(actions, "actions")
     if array.ndim < 2:
         if array.ndim == 0:

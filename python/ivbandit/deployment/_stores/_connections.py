@@ -5,12 +5,13 @@ own. Here the call that needs a connection makes it, so it fails or recovers as 
 """
 
 import contextlib
+import functools
 import os
 import queue
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import psycopg
@@ -26,6 +27,16 @@ class Connection(psycopg.Connection[Any]):
 
     def wait(self, gen: PQGen[Any], *others: Any, **options: Any) -> Any:
         return super().wait(_until_silent(gen), *others, **options)
+
+    def changes(self, statement: bytes, values: Sequence[Any]) -> int:
+        """A cursor remembers how to send its statement's values, which takes half of the time."""
+        if statement not in self._cursors and values:
+            self._cursors[statement] = self.cursor()
+        return self._cursors.get(statement, self).execute(statement, values).rowcount
+
+    @functools.cached_property
+    def _cursors(self) -> dict[bytes, psycopg.Cursor[Any]]:
+        return {}
 
     def is_alive(self) -> bool:
         """A server that has gone leaves its last message, and then the end of the stream."""

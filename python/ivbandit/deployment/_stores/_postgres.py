@@ -36,7 +36,11 @@ _SESSION = {
     "tcp_keepalives_count": "3",
     "tcp_user_timeout": "20s",
     "idle_in_transaction_session_timeout": "60s",
-    # Every join is by an index. A plan that was made for small tables would read them whole.
+    # Every row is found by an index, so one plan serves for ever. One that was made while the tables
+    # were small would otherwise read them whole.
+    "plan_cache_mode": "force_generic_plan",
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
     "enable_hashjoin": "off",
     "enable_mergejoin": "off",
     "jit": "off",
@@ -98,8 +102,11 @@ class PostgresStore:
             return cursor.fetchall() if cursor.rownumber is not None else []
 
     def changes(self, statement: str, values: Sequence[Any] = ()) -> int:
-        with self._connection() as connection:
-            return connection.execute(_numbered(statement), values).rowcount
+        try:  # As `_connection` would, but this is the path of every decision.
+            with self._connections.held() as connection:
+                return connection.changes(_numbered(statement), values)
+        except psycopg.Error as error:
+            raise self._fault(error) from None
 
     def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
         with (

@@ -8,7 +8,7 @@ from ivbandit.deployment._stores._store import Store
 FORMAT = 2
 
 FIRST_PAGE_ROWS = 8  # A row can take a megabyte.
-_MOST_PAGE_ROWS = 1024
+_MOST_PAGE_ROWS = 512
 _PAGE_BYTES = 1 << 22
 
 
