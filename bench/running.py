@@ -1,4 +1,4 @@
-"""What survives kills, and how often `status` and `evaluate` cover on a running policy's log."""
+"""How often `status` and `evaluate` cover on a running policy's log."""
 
 import collections
 import functools
@@ -12,7 +12,6 @@ from unittest import mock
 import numpy as np
 
 import ivbandit as ivb
-from deployment.crashes import survive
 from ivbandit import logs
 from measure import table
 
@@ -91,16 +90,10 @@ def own_logs(pool: ProcessPoolExecutor, runs: int = OWN_LOGS) -> str:
 
 
 def report() -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        found = survive(Path(folder), 1000)
-    names = ("chosen", "rewarded", "lost", "doubled", "not learnt once")
-    kills = table(
-        ["Kills", *map(str.capitalize, names)], [["1,000", *(f"{found[name]:,}" for name in names)]]
-    )
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         rows = []
         for rate in (0.25, 0.01):
             shares = np.mean(list(pool.map(daily_looks, range(RUNS), [rate] * RUNS)), axis=0)
             rows.append([f"{rate:.0%}", *(f"{share:.1%}" for share in shares)])
         looks = table(["Click rate", "With `anytime=True`", "Without"], rows)
-        return f"{kills}\n\n{looks}\n\n{own_logs(pool)}"
+        return f"{looks}\n\n{own_logs(pool)}"

@@ -1,21 +1,15 @@
-"""A deployment beside bare SQLite inserts, the C++ service on one and two threads, compiling."""
+"""The C++ service on one and two threads, and the time that it takes to compile."""
 
-import contextlib
-import sqlite3
 import subprocess
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import ivbandit as ivb
-from measure import alone, seconds, table
+from measure import table
 
-DECISIONS = 3000
-JOURNALS = (30_000, 300_000)
-RNG = np.random.default_rng(0)
 INCLUDE = Path(ivb.__file__).parent / "include"
 COMPILE = ["c++", "-std=c++17", "-O2", f"-I{INCLUDE}", f"-I{INCLUDE}/eigen3"]
 PROGRAM = """#include <ivbandit/ivbandit.hpp>
@@ -25,48 +19,6 @@ int main() {
   ivbandit::save(policy, "policy.ivb");
 }
 """
-
-
-def trained() -> ivb.Policy:
-    policy = ivb.IVBandit()
-    for context in RNG.normal(size=(3000, 8)):
-        made = policy.choose(context, 5)
-        policy.observe(made.id, np.sin(context[made.arm]) + RNG.normal(0, 0.25))
-    return policy
-
-
-def decide(live: ivb.Deployment, count: int = DECISIONS) -> None:
-    for context in RNG.normal(size=(count, 8)):
-        live.choose(context, 5, id=RNG.bytes(16).hex())
-
-
-def insert(database: sqlite3.Connection, count: int = DECISIONS) -> None:
-    for _ in range(count):
-        database.execute("INSERT INTO rows VALUES (?, ?)", (RNG.bytes(16).hex(), "x" * 300))
-
-
-def deployments(folder: Path) -> str:
-    path, rows, held = folder / "live.db", [], 0
-    ivb.Deployment.create(path, trained()).close()
-    with contextlib.closing(sqlite3.connect(folder / "bare.db", isolation_level=None)) as bare:
-        bare.execute("PRAGMA journal_mode = WAL")
-        bare.execute("CREATE TABLE rows (id TEXT UNIQUE, request TEXT)")
-        for size in JOURNALS:
-            with ivb.Deployment(path) as live, live._journal.transaction(), bare:
-                bare.execute("BEGIN")
-                decide(live, size - held)
-                insert(bare, size - held)
-            held = size
-            for sync in (True, False):
-                bare.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
-                with ivb.Deployment(path, sync=sync) as live:
-                    ours, theirs = seconds(partial(decide, live), partial(insert, bare), repeats=3)
-                setup = f"live = ivb.Deployment({str(path)!r}, sync={sync})"
-                peak = alone(setup, "for t in range(1000): live.choose(np.ones(8), 5)")[2]
-                rates = (f"{DECISIONS / each:,.0f}" for each in (ours, theirs))
-                rows.append([f"{size:,}", sync, *rates, f"{theirs / ours:.2f}", f"{peak:.0f}"])
-    header = ["Journal", "`sync`", "Decisions a second", "Bare inserts", "Ratio", "A worker's MB"]
-    return table(header, rows)
 
 
 def compiled(*arguments: object) -> float:
@@ -109,4 +61,4 @@ def compiling(folder: Path) -> str:
 
 def report() -> str:
     with tempfile.TemporaryDirectory() as folder:
-        return "\n\n".join(part(Path(folder)) for part in (deployments, service, compiling))
+        return "\n\n".join(part(Path(folder)) for part in (service, compiling))

@@ -48,6 +48,11 @@ class Server:
     def address(self, host="127.0.0.1", port=None):
         return f"postgresql://shop:{PASSWORD}@{host}:{port or self.port}/postgres"
 
+    def new_database(self):
+        with self.connect() as connection:
+            connection.execute(f"CREATE DATABASE {(name := f'own_{os.urandom(4).hex()}')}")
+        return self.address().removesuffix("postgres") + name
+
     def _run(self, program, *arguments):
         command = [programs() / program, *arguments]
         done = subprocess.run(command, cwd=self.folder, user=self._user, capture_output=True)

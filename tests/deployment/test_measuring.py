@@ -10,6 +10,7 @@ from scipy import stats
 
 import ivbandit as ivb
 from ivbandit import _core
+from ivbandit.deployment import _watching
 from policies.catalogue import POLICIES
 
 
@@ -123,7 +124,6 @@ def test_the_lag_and_the_age(deploy, shell, clock, options, lag):
 
 @pytest.mark.parametrize("holdout", [0, 0.3])
 def test_the_report_shows_when_the_lift_went(deploy, shell, tmp_path, rng, holdout):
-    from ivbandit.deployment import _watching
 
     live = deploy(ivb.IVBandit(min_probability=0.1), holdout=holdout)
     shell("status", "live.db", "--report", "live.html")
@@ -132,7 +132,11 @@ def test_the_report_shows_when_the_lift_went(deploy, shell, tmp_path, rng, holdo
         live.observe(t, live.choose(None, 2, id=t).arm * (t < 600) + rng.normal(0, 0.1))
         if t % 20 == 19:
             live.learn()
-    lifts = [period.lift for period in _watching.periods(live._reader(live._journal))]
-    assert [lift.low > 0.2 for lift in lifts] == [True, True, True, False]
+    log = live.log().to_pandas()
+    gains = ((log.action - 0.5) * (log.index < 600))[~log.holdout]
+    truths = gains.groupby(gains.index // 200).mean()  # About 0.4, and in the end 0.
+    periods = _watching.periods(live._reader(live._journal))
+    for (_, lift, _, _), truth in zip(periods, truths, strict=True):
+        assert lift.low - 0.05 < truth < lift.high + 0.05 < truth + 0.35
     shell("status", "live.db", "--report", "live.html")
     assert "<img" in (tmp_path / "live.html").read_text()

@@ -267,7 +267,5 @@ def test_no_message_has_the_password(server, command, caplog, address):
 
 @on_a_server
 def test_nor_has_a_repr(deploy, place):
-    assert (
-        repr(deploy())
-        == f"Deployment('postgresql://shop@127.0.0.1:{place.server.port}/postgres', name={place.name!r})"
-    )
+    address = f"postgresql://shop@127.0.0.1:{place.server.port}/postgres"
+    assert repr(deploy()) == f"Deployment({address!r}, name={place.name!r})"

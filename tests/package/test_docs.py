@@ -7,6 +7,7 @@ The blocks of a page run in order, in an empty folder:
 - `toml` blocks are run as experiments;
 - a block whose first line is a comment with only a file name is written to that file.
 
+A page that names SHOP_DATABASE finds the address of a PostgreSQL database in that variable.
 Spacing is ignored. A page with C++ or CMake is left to tests/cpp. With IVBANDIT_DOCS_IMAGES=1, a
 figure that a page both saves and shows is copied into docs/images.
 """
@@ -102,7 +103,7 @@ def follow(capsys, tmp_path, monkeypatch):
         assert not before, "a console block starts with a command"
         for entry in entries:
             line, _, shown = entry.partition("\n")
-            program, *arguments = shlex.split(line)
+            program, *arguments = map(os.path.expandvars, shlex.split(line))
             assert program == "ivbandit"
             printed = command(*arguments)
             missing = [row for row in words_by_line(shown) if row not in words_by_line(printed)]
@@ -150,7 +151,9 @@ def links_of(page):
 
 
 @each(runnable(PAGES))
-def test_a_page_runs_and_prints_what_it_shows(page, follow):
+def test_a_page_runs_and_prints_what_it_shows(page, follow, request, monkeypatch):
+    if "SHOP_DATABASE" in read(page):
+        monkeypatch.setenv("SHOP_DATABASE", request.getfixturevalue("server").new_database())
     follow(blocks_of(read(page)))
     if os.environ.get("IVBANDIT_DOCS_IMAGES"):
         for image in links_of(page):

@@ -26,7 +26,9 @@ def write(status: Status, periods: list[Lift], path: PathLike) -> None:
     if any(period.earned for period in periods):
         parts += [
             "<p>Each point is a period of settled decisions, with its 95% interval. The periods",
-            "have equal numbers of decisions. Grey times are excluded.</p>",
+            "have equal numbers of decisions.",
+            "Grey times are excluded." * bool(status.excluded),
+            "A holdout would make the lift more certain." * (not status.holdout) + "</p>",
             _html.image(_over_time(status, periods), "What was earned, and the lift, over time"),
         ]
     else:

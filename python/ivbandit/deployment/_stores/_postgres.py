@@ -36,8 +36,8 @@ _SESSION = {
     "tcp_keepalives_count": "3",
     "tcp_user_timeout": "20s",
     "idle_in_transaction_session_timeout": "60s",
-    # Every row is found by an index, so one plan serves for ever. One that was made while the tables
-    # were small would otherwise read them whole.
+    # Every row is found by an index, so one plan serves for ever. One that was made while the
+    # tables were small would otherwise read them whole.
     "plan_cache_mode": "force_generic_plan",
     "enable_seqscan": "off",
     "enable_bitmapscan": "off",
@@ -184,12 +184,10 @@ def _parts_of(address: str) -> dict[str, Any]:
 
 
 def _connect(parts: dict[str, Any], schema: str, sync: bool) -> Connection:
-    defaults: dict[str, Any] = {
-        "connect_timeout": PATIENCE,
-        "fallback_application_name": "ivbandit",
-    }
+    options: dict[str, Any] = {"connect_timeout": PATIENCE, "fallback_application_name": "ivbandit"}
+    options |= parts | {"client_encoding": "UTF8"}
     connection = Connection.connect(
-        **defaults | parts | {"client_encoding": "UTF8"},
+        **options,
         autocommit=True,
         cursor_factory=psycopg.RawCursor,
     )
