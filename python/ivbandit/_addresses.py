@@ -6,7 +6,7 @@ import re
 _ADDRESS = re.compile(
     r"\s*[a-z][\w+.-]+:(//|/.*@)|postgres(ql)?:/|(\w+=\S* +)*password *=", re.IGNORECASE
 )
-_PASSWORD = re.compile(r"(\w\w:/+[^:/\s]*:).*(?=@)|(password\s*=).*", re.IGNORECASE | re.DOTALL)
+_PASSWORDS = re.compile(r"(?is)(password\s*=).*"), re.compile(r"(?s)(\w\w:/+[^:/\s]*:).*(?=@)")
 
 
 def is_address(place: object) -> bool:
@@ -15,4 +15,5 @@ def is_address(place: object) -> bool:
 
 
 def without_password(text: object) -> str:
-    return _PASSWORD.sub(lambda found: f"{found[1] or found[2]}***", str(text))
+    as_option, before_host = _PASSWORDS
+    return before_host.sub(r"\1***", as_option.sub(r"\1***", str(text)))

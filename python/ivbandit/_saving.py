@@ -65,6 +65,8 @@ def require_replaceable(path: PathLike | None, beginning: bytes) -> None:
 
 
 def _draft_for(path: PathLike, beginning: bytes, source: PathLike) -> Path:
+    if is_address(path):
+        raise ValueError("an output must be a file, and not an address")
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     try:

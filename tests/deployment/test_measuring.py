@@ -69,6 +69,13 @@ def test_slates_and_prices_are_held_out_too(deploy, tmp_path):
         assert each.status().lift.low > 0
 
 
+def test_a_held_out_slate_earns_what_its_places_do(deploy):
+    live = deploy(holdout=0.5)
+    for t in range(30):
+        live.observe(t, live.choose(None, 2, k=2, value=[3, 10], cost=[1, 0], id=t).arms == 0)
+    assert (live.status().earned.estimate, live.status().lift.estimate) == (2, 0)
+
+
 def test_rewards_add_up_and_each_counts_once(deploy, clock):
     live = deploy(ivb.UCB1(), reward_window=10, combine="sum")
     for id in "abc":

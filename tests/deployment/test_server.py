@@ -135,6 +135,27 @@ def test_a_worker_decides_while_it_loads(deploy, place, monkeypatch):
     assert live.log()["version"].to_pylist() == [1, 1, 1, 2]
 
 
+@on_a_server
+def test_retries_leave_no_decision_seeming_to_wait(deploy):
+    live = deploy()
+    for id in ["a", "a", "a", "b"]:
+        live.choose(None, 2, id=id)
+    for id in ["b", "b", "a"]:
+        live.observe(id, 1)
+    assert (live.learn(), live._journal.head().unlearnt) == (2, 0)
+
+
+@on_a_server
+def test_the_planner_keeps_no_sample_of_a_request(deploy, place):
+    live = deploy()
+    for id in range(5):
+        live.choose({"mail": f"anna{id}"}, 2, id=f"anna{id}")
+    with place.server.connect() as connection:
+        connection.execute(f"ANALYZE ivbandit_{place.name}.decisions")
+        found = "SELECT attname FROM pg_stats WHERE schemaname = %s AND tablename = 'decisions'"
+        assert connection.execute(found, [f"ivbandit_{place.name}"]).fetchall() == [("number",)]
+
+
 def test_the_same_object_works_once_the_server_is_back(server):
     with postgres.running() as own, ivb.Deployment.create(own.address(), ivb.IVBandit()) as live:
         made = live.choose(None, 9, id="a")
@@ -239,6 +260,7 @@ def test_deployments_share_a_database_whatever_their_names(server):
         "postgresql://shop:open-sesame@{}/postgres?colour=red",
         "postgresql://shop:open-sesame@{}/postgres",
         "postgresql://{}/postgres?user=shop&password=sesame",
+        "postgresql://{}?user=shop&password=sesame@sesame",
         "postgresql+psycopg://shop:sesame@{}/postgres",
         "user=shop password=sesame host={}",
     ],

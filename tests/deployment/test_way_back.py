@@ -4,6 +4,7 @@ import datetime
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -138,6 +139,25 @@ def test_a_rebuild_changes_what_any_worker_takes(deploy, place):
     with place.open() as other:
         live.rebuild(ivb.IVBandit())
         assert other.observe("a", 7.5)
+
+
+def test_a_rebuild_keeps_the_names_of_columns(deploy):
+    live = deploy()
+    frames = [pd.DataFrame(each) for each in ({"a": [1], "b": [2]}, {"p": [1, 2], "q": [5, 7]})]
+    live.observe(live.choose(*frames, {"z": 1.0, "w": 9.0}).id, 1)
+    live.rebuild(ivb.IVBandit())
+    live.choose(*(each.iloc[:, ::-1] for each in frames), {"w": 9.0, "z": 1.0})
+    assert len(live.log()["request"].unique()) == 1
+
+
+def test_the_first_decision_knows_the_stored_items(deploy):
+    live = deploy()
+    live.put_items({"hat": {"price": 1}, "cap": {"price": 2}})
+    live.observe(live.choose(None, ITEMS).id, 1)
+    live.learn()
+    before = live.policy._to_bytes()
+    assert (live.forget("nobody"), live.rebuild(), len(live.versions())) == (0, 1, 3)
+    assert live.policy._to_bytes() == before
 
 
 def test_a_rebuild_says_that_it_lacks_what_was_pruned(deploy, clock):

@@ -45,8 +45,8 @@ def bounds(text: str) -> Interval:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def unit_cost(text: str) -> float | str:
-    """A number, or else the name of a column."""
+def number_or_text(text: str) -> float | str:
+
     try:
         return float(text)
     except ValueError:
@@ -55,7 +55,7 @@ def unit_cost(text: str) -> float | str:
 
 def price_bounds(text: str) -> Interval | list[float | str]:
     """Each may be the name of a column."""
-    ends = list(map(unit_cost, names(text.replace(":", ","))))
+    ends = list(map(number_or_text, names(text.replace(":", ","))))
     return ends if len(ends) == 2 and any(isinstance(end, str) for end in ends) else bounds(text)
 
 
@@ -63,10 +63,14 @@ def declare_sales(parser: Any) -> None:
     parser.add_argument("--censored-at", help="a column of stock, at which a row has sold out")
     off = parser.add_mutually_exclusive_group()
     off.add_argument(
-        "--amount-off", type=unit_cost, help="the full price, if the treatment is a coupon's amount"
+        "--amount-off",
+        type=number_or_text,
+        help="the full price, if the treatment is a coupon's amount",
     )
     off.add_argument(
-        "--share-off", type=unit_cost, help="the full price, if the treatment is a share off it"
+        "--share-off",
+        type=number_or_text,
+        help="the full price, if the treatment is a share off it",
     )
 
 
@@ -78,7 +82,7 @@ def given_for(function: Callable[..., Any], options: argparse.Namespace) -> dict
 
 
 def declare_unit_cost(parser: Any, purpose: str) -> None:
-    parser.add_argument("--unit-cost", type=unit_cost, help=f"a number or a column; {purpose}")
+    parser.add_argument("--unit-cost", type=number_or_text, help=f"a number or a column; {purpose}")
 
 
 def declare_actions(parser: Any, bounds_as: str = "actions") -> None:

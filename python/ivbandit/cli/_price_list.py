@@ -33,7 +33,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--outcome", required=True, help="the units sold")
     parser.add_argument("--treatment", required=True, help="the price")
     parser.add_argument(
-        "--unit-cost", required=True, type=_common.unit_cost, help="a number or a column"
+        "--unit-cost", required=True, type=_common.number_or_text, help="a number or a column"
     )
     for name, text in _LISTS.items():
         parser.add_argument(f"--{name}", type=_common.names, default=[], help=text)

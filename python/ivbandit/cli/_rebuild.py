@@ -15,6 +15,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--exclude",
         nargs=2,
+        type=_common.number_or_text,
         action="append",
         metavar=("START", "END"),
         help="leave out these times, such as 2026-03-01T09:00Z; it may be repeated",

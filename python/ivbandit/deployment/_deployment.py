@@ -119,7 +119,13 @@ class Deployment(Serving):
         seed = secrets.randbits(64) if seed is None else _inputs.seed(seed)
         with place.creating() as store:
             rewards = {"reward_window": window, "default_reward": default, "combine": combine}
-            _tables.add_state(store, name=place.name, holdout=holdout, seed=seed, **rewards)
+            _tables.add_state(
+                store,
+                name=place.name and store.escaped(place.name),
+                holdout=holdout,
+                seed=seed,
+                **rewards,
+            )
             Versions(store).begin(saved)
         return cls(path, name=name, sync=sync)
 
@@ -227,16 +233,16 @@ class Deployment(Serving):
         """
         keep = _inputs.flag(keep_excluded, "keep_excluded")
         stretches = [] if exclude is None else _stretches.of(exclude, self._journal.now())
-        origin = None
+        origin, served = None, self.policy
         if policy is not None:
             origin = _saved(policy, self._journal.default_reward)
-            self._require_successor(policy, origin)
+            self._require_successor(policy, origin, served)
         with self._journal.apart() as journal:
-            return _learning.rebuild(journal, origin, stretches, keep)
+            return _learning.rebuild(journal, served, origin, stretches, keep)
 
-    def _require_successor(self, new: Policy, saved: bytes) -> None:
+    def _require_successor(self, new: Policy, saved: bytes, old: Policy) -> None:
         """Requests that rely on the policy's own arms must go on meaning the same."""
-        old = self.policy
+
         if new._labels != old._labels:
             raise ValueError(f"the policy needs the deployment's labels, {list(old._labels)}")
         offers = [bool(each._schema.interval or each._schema.actions.size) for each in (old, new)]
@@ -252,7 +258,8 @@ class Deployment(Serving):
         rewritten, for which its workers wait, so give many ids in one call.
 
         Args:
-            ids: The ids of the decisions. One that is unknown is passed over.
+            ids: The ids of the decisions. One that the journal lacks is passed over. If it may
+                have been pruned, the next rebuild still erases the versions that may know it.
 
         Returns:
             The number of decisions that were erased.
@@ -281,8 +288,7 @@ class Deployment(Serving):
         """
         place = Place.of(path, name)
         with self._journal.store.apart() as source, place.creating(source.file) as target:
-            _tables.copy(source, target)
-            target.run("UPDATE state SET name = ?1", (place.name,))
+            _tables.copy(source, target, place.name)
         return type(self)(path, name=name, sync=self._sync)
 
     def log(self) -> "pa.Table":

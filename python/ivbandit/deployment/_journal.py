@@ -46,6 +46,7 @@ class Journal:
         # Whether a reward settles its decision, where otherwise the end of its window does.
         self.by_reward = self.default_reward is None and not self.adds_rewards
         dialect = store.dialect
+        # A retry takes no number, since what is unlearnt is counted by the numbers.
         # A catalogue that a request brings must have been vouched for since the last sweep began.
         self._add_decision = (
             f"INSERT INTO decisions SELECT {dialect.next_decision}, ?1, clock(), ?2, ?3, ?4, ?5, "
@@ -53,12 +54,13 @@ class Journal:
             "WHERE (served = ?2 OR (?9 AND ?2 BETWEEN oldest AND served)) "
             "AND coalesce(stored, '') = ?8 AND (?7 IN ('', ?8) "
             "OR EXISTS (SELECT 1 FROM catalogues c WHERE key = ?7 AND c.sweeps = s.sweeps)) "
-            "ON CONFLICT DO NOTHING"
+            "AND NOT EXISTS (SELECT 1 FROM decisions WHERE digest = ?6) ON CONFLICT DO NOTHING"
         )
         self._add_reward = (
             f"INSERT INTO rewards SELECT {dialect.next_reward}, d.number, ?2, clock(), ?3, ?4, ?5, "
             "?6 FROM state, decisions d WHERE d.number = ?1 AND d.number > closed_through "
             "AND (reward_window IS NULL OR clock() <= d.time + reward_window) "
+            "AND NOT EXISTS (SELECT 1 FROM rewards WHERE decision = ?1 AND event = ?2) "
             f"{dialect.keeping_decision} ON CONFLICT DO NOTHING"
         )
 
@@ -76,11 +78,11 @@ class Journal:
         return float(self._value("SELECT clock()"))
 
     def head(self) -> Head:
-        ((*head,),) = self._run(
+        ((version, stored, unlearnt, oldest),) = self._run(
             f"SELECT served, stored, {_LAST.format('decision')} - through, oldest "
             "FROM state JOIN versions ON version = latest"
         )
-        return Head(*head)
+        return Head(version, stored, max(unlearnt, 0), oldest)
 
     def add_decision(self, event: Event, stored: str | None, is_loading: bool) -> bool:
         """False if the id is taken, the head has moved on, or the request's catalogue is absent."""
@@ -191,7 +193,11 @@ class Journal:
 
     def mark_damaged(self, decision: int) -> None:
         """It counts once as "damaged", however often it is found."""
-        self._run("INSERT INTO damaged VALUES (?1) ON CONFLICT DO NOTHING", (decision,))
+        self._run(  # One that has just been removed may have lost its catalogue, and is not.
+            "INSERT INTO damaged SELECT number FROM decisions WHERE number = ?1 "
+            "ON CONFLICT DO NOTHING",
+            (decision,),
+        )
 
     def counts(self) -> dict[str, int]:
         damaged = "SELECT 'damaged', count(*) FROM damaged"
@@ -238,6 +244,9 @@ class Journal:
                 self.count(counted_as, removed)
                 self.count(f"{counted_as}_rewards", rewards)
         return removed
+
+    def has_pruned(self) -> bool:
+        return self.counts().get("pruned", 0) > 0
 
     def has_removed_after(self, through: int) -> bool:
         """Any of what a learner that has come so far would go on with."""

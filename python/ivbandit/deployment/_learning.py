@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ivbandit import _warnings
+from ivbandit import _core, _warnings
 from ivbandit._inputs import Floats
 from ivbandit._saving import from_bytes
 from ivbandit.deployment import _stretches
@@ -51,14 +51,16 @@ def learn(journal: Journal) -> Published | None:
     return Published(base.number + 1, loaded, new.learnt - base.learnt) if won else None
 
 
-def rebuild(journal: Journal, origin: bytes | None, more: list[Stretch], keep: bool) -> int:
+def rebuild(
+    journal: Journal, served: Policy, origin: bytes | None, more: list[Stretch], keep: bool
+) -> int:
     """It takes no lock, so learning goes on meanwhile. Returns the number of rewards learnt."""
     versions = Versions(journal.store)
     with journal.transaction(writes=False):
         latest, forgets = versions.latest(), versions.forgets()
-        has_pruned = journal.counts().get("pruned", 0) > 0
+
         base = latest._replace(policy=latest.origin or "", learnt=0, refused=0, through=0)
-        if origin is None and more and keep and (has_pruned or not latest.origin):
+        if origin is None and more and keep and (journal.has_pruned() or not latest.origin):
             # A version from before the stretch still knows what the journal has lost.
             recipe, first = (latest.origin, latest.stretches, forgets), min(more)[0]
             for each in versions.all():
@@ -70,7 +72,7 @@ def rebuild(journal: Journal, origin: bytes | None, more: list[Stretch], keep: b
     stretches = _stretches.read(latest.stretches) * keep + more
     base = base._replace(stretches=_stretches.written(stretches), forgets=forgets)
     lessons = _Lessons(journal, policy, base)
-    lessons.start()
+    lessons.start(served)
     through = latest.through
     for _ in range(2):  # The second pass takes what has settled during the first.
         new = lessons.through(through := journal.settle(through))
@@ -79,7 +81,7 @@ def rebuild(journal: Journal, origin: bytes | None, more: list[Stretch], keep: b
     erased = versions.publish_rebuilt(latest, new, lessons.saved()[0], origin)
     if erased and not journal.store.erase_removed(at_any_cost=True):
         _caution("another program is reading the deployment, so old versions stay in its log")
-    if has_pruned and journal.has_removed_after(base.through):
+    if journal.has_pruned() and journal.has_removed_after(base.through):
         _caution("the rebuilt policy lacks what was learnt from decisions that have been pruned")
     if refused > 0:
         _caution(f"the rebuilt policy refused {new.refused:,} rewards: {lessons.refusal}")
@@ -99,10 +101,11 @@ class _Lessons:
         self._reader = Reader(journal, policy._labels, _stretches.read(base.stretches))
         self.refusal = ""  # The latest reason.
 
-    def start(self) -> None:
+    def start(self, served: Policy) -> None:
         """With the first decision, as a deployment does. It throws if it cannot make the last."""
         policy, last = self._policy, self._journal.last_decision()
         first = next((each for each in self._reader.events(0, last, 0) if not each.excluded), None)
+        _inherit_names(policy._core, served._core, first)
         if first and not policy._core.has_started():
             start(policy, policy._one(**first.arguments()))
         for latest in self._reader.events(last - 1, last, 0):
@@ -156,6 +159,18 @@ class _Lessons:
             return sum(self._teach([each]) for each in events)
         self.refusal = refusals[-1] if refusals else self.refusal
         return len(refusals)
+
+
+def _inherit_names(new: _core.Policy, old: _core.Policy, first: Event | None) -> None:
+    """A request holds a frame's numbers alone. Later frames follow the first one's names."""
+    context, columns = first and first.request.get("context"), old.numeric_columns()
+    if isinstance(context, list) and columns and not new.reads_names():
+        new.keep(new.with_columns({name: [] for name in columns}, np.array(context)))
+    vocabulary, known = new.vocabulary(), old.vocabulary()
+    if known.action_names or known.instrument_names:
+        vocabulary.action_names = vocabulary.action_names or known.action_names
+        vocabulary.instrument_names = vocabulary.instrument_names or known.instrument_names
+        new.keep(vocabulary)
 
 
 def _read_ahead(pages: Iterator[list[Event]]) -> Iterator[list[Event]]:

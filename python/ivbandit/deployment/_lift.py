@@ -46,7 +46,8 @@ def over_uniform(
     seen = array("d")  # For each decision: its number, time and reward, what it earned, its group.
     for event in events():
         reward = event.reward if event.settled and event.reward is not None else math.nan
-        seen.extend((event.number, event.time, reward, event.earned(), event.is_held_out))
+        worth = sum(each.earned() for each in event.places())
+        seen.extend((event.number, event.time, reward, worth, event.is_held_out))
         if not (math.isnan(reward) or reader.journal.holdout):
             sample.add(event)
     numbers, times, rewards, earned, is_held_out = np.reshape(seen, (-1, 5)).T.copy()

@@ -67,8 +67,8 @@ def forget(reader: Reader, ids: Sequence[str]) -> int:
         with journal.transaction():
             if found:
                 removed += journal.remove([(each.number, True) for each in found], "forgotten")
-            # The policy may also know a decision that was pruned.
-            Versions(journal.store).note_forgetting()
+            if found or journal.has_pruned():  # The policy may know a decision that was pruned.
+                Versions(journal.store).note_forgetting()
     again = "call forget again once that has finished"
     if not reader.catalogues.remove_unused():
         raise OSError(f"a long write keeps the items of these decisions in the journal; {again}")

@@ -124,7 +124,7 @@ class Worker:
             )
 
         if not policy._core.has_started():
-            self._start(head.version, round)
+            self._start(head, round)
             return None
         event = Event(key, request, text, draw, round.labels, version=head.version)
         if journal.add_decision(event, stored, self._loader.is_alive()):
@@ -134,13 +134,14 @@ class Worker:
         catalogues.add(offer.catalogue)
         return event if journal.add_decision(event, stored, self._loader.is_alive()) else None
 
-    def _start(self, version: int, round: Any) -> None:
+    def _start(self, head: Head, round: Any) -> None:
         """For every worker. It stays the same version, as it has learnt nothing."""
         with self.journal.transaction():
             self.journal.lock()
             served = self._versions.served()
             policy = from_bytes(self._versions.read(served.policy))
-            if served.number == version and not policy._core.has_started():
+            is_current = (served.number, self.journal.head().stored) == (head.version, head.stored)
+            if is_current and not policy._core.has_started():
                 _learning.start(policy, round)
                 self._versions.replace(served, policy._to_bytes())
         self.current = self.loaded()

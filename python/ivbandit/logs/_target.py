@@ -107,7 +107,10 @@ class Target:
     def _actions(self, batch: Batch) -> Floats | Interval:
         if not (self._schema.by_row and self._offered):
             return self._schema.actions_in(batch)
-        return Interval(*np.transpose(list(map(json.loads, batch.text(self._offered)))))
+        offers = list(map(json.loads, batch.text(self._offered)))
+        if not all(isinstance(offer, list) for offer in offers):
+            raise ValueError("the log mixes intervals with lists of actions; value each kind apart")
+        return Interval(*np.transpose(offers))
 
     def _located(self, batch: Batch, actions: Floats) -> "_core._Located":
         rounds = Uniform()._many(

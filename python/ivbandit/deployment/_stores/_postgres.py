@@ -22,9 +22,9 @@ from ivbandit.deployment._stores._store import Dialect
 CLOCK = "date_part('epoch', clock_timestamp())"
 
 # Otherwise a part of the password could be taken for the host, and be repeated in a message.
-_UNAMBIGUOUS = re.compile(r"postgres(ql)?://([^:@/?]*(:[^@/]*)?@)?[^@?]*(\?.*)?")
+_UNAMBIGUOUS = re.compile(r"postgres(ql)?://([^@/?]*@)?[^@/?]*(/[^@?]*(\?.*)?|\?[^@]*)?")
 _PLAIN_NAME = re.compile(r"[a-z0-9_]{1,48}")
-_SECRETS = ("password", "sslpassword")
+
 _WRITERS_SECONDS = 2
 _SESSION = {
     "default_transaction_isolation": "read committed",
@@ -67,10 +67,9 @@ class PostgresStore:
 
     def __init__(self, address: str, name: str, sync: bool) -> None:
         parts = _parts_of(address)
-        self._secrets = [str(parts[key]) for key in _SECRETS if parts.get(key)]
         user, port = parts.get("user"), parts.get("port")
         host = f"{f'{user}@' if user else ''}{parts.get('host', '')}{f':{port}' if port else ''}"
-        self.location = self._hushed(f"postgresql://{host}/{parts.get('dbname', '')}")
+        self.location = f"postgresql://{host}/{parts.get('dbname', '')}"
         digest = hashlib.blake2b(name.encode(), digest_size=16).hexdigest()
         # No name enters a statement unless it is plain.
         self.schema = (
@@ -78,14 +77,9 @@ class PostgresStore:
         )
         self._connections = Connections(functools.partial(_connect, parts, self.schema, sync))
 
-    def _hushed(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return text
-
     def _fault(self, error: psycopg.Error) -> OSError:
         """Lines after the first may quote a row."""
-        reason = self._hushed(str(error).strip().partition("\n")[0])
+        reason = str(error).strip().partition("\n")[0]
         return OSError(f"{self.location}: {reason}")
 
     @contextlib.contextmanager
@@ -179,7 +173,7 @@ def _parts_of(address: str) -> dict[str, Any]:
             return conninfo_to_dict(address)
     raise ValueError(
         "the address must have the form postgresql://user:password@host:port/database?option=value"
-        ", with %40 for an @ in the password, %2F for a / and %25 for a %"
+        ", with %40 for an @ in the password, %2F for a /, %3F for a ? and %25 for a %"
     )
 
 
@@ -228,6 +222,8 @@ def creating(address: str, name: str) -> Iterator[PostgresStore]:
         store.run(f"CREATE FUNCTION clock() RETURNS float8 LANGUAGE sql AS $$SELECT {CLOCK}$$")
         _tables.create(store)
         store.run("ALTER TABLE parts ALTER bytes SET STORAGE EXTERNAL")  # Doubles hardly compress.
+        for table, column in _tables.contents():  # The planner would keep samples of them.
+            store.run(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
         yield store
         for kind in ("decision", "reward"):
             ((last,),) = store.run(

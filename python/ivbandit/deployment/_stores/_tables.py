@@ -55,6 +55,12 @@ def create(store: Store) -> None:
         store.run(f"CREATE TABLE {name} ({', '.join(parts)})")
 
 
+def contents() -> list[tuple[str, str]]:
+    """The columns that may tell of a person, each with its table."""
+    tables = "decisions", "rewards", "catalogues", "parts"
+    return [(name, column) for name in tables for column in [*_TABLES[name].columns][1:]]
+
+
 def add_state(store: Store, **given: Any) -> None:
     """Any other number starts at 0. A seed is stored with a sign, as both databases need."""
     given["seed"] = int.from_bytes(given["seed"].to_bytes(8), signed=True)
@@ -67,17 +73,18 @@ def next_page_rows(rows: int, largest: int) -> int:
     return max(min(2 * rows, _MOST_PAGE_ROWS, _PAGE_BYTES // max(largest, 1)), 1)
 
 
-def copy(source: Store, target: Store) -> None:
+def copy(source: Store, target: Store, name: str | None) -> None:
     """A value that is damaged into another type becomes null, and its row stays damaged."""
     with source.transaction(writes=False):
-        for name, table in _TABLES.items():
-            kinds = table.columns.values()
-            for page in _pages(source, name):
-                page = source.unescaped(page, 1) if name == "decisions" else page
-                rows = [list(map(_of_kind, row, kinds)) for row in page]
-                for row, (_, id, *_) in zip(rows, page, strict=True) if name == "decisions" else ():
-                    row[1] = target.escaped(id) if isinstance(id, str) else None
-                target.insert(name, rows)
+        for table, (columns, _, _) in _TABLES.items():
+            for page in _pages(source, table):
+                rows = [list(map(_of_kind, row, columns.values())) for row in page]
+                if table == "state":
+                    rows[0][0] = name and target.escaped(name)
+                elif table == "decisions":
+                    for row, (_, id, *_) in zip(rows, source.unescaped(page, 1), strict=True):
+                        row[1] = target.escaped(id) if isinstance(id, str) else None
+                target.insert(table, rows)
 
 
 def _of_kind(value: Any, kind: type) -> Any:
