@@ -275,3 +275,29 @@ def test_steep_shared_slopes_do_not_hide_the_columns_in_which_arms_differ():
         gain = means[np.arange(4000), best].mean() - means.mean()
         assert gain > 0.7 * (means.max(axis=1).mean() - means.mean())
         assert not policy.changes
+
+
+@pytest.mark.parametrize("make", DEFAULTS)
+@pytest.mark.parametrize("start", [0, 3000])
+@pytest.mark.parametrize("clicks", [True, False])
+def test_a_policy_recovers_from_a_silent_feed(make, start, clicks, rng):
+    kinds = rng.integers(6, size=9000)
+    means = np.where(np.arange(3) == kinds[:, None] % 3, 0.4, 0.08)
+    rewards = 1.0 * (rng.random(means.shape) < means) if clicks else noisy(rng, means, 0.3)
+    rewards[start : start + 2000] = 0
+    policy, X = make(), np.eye(6)[kinds]
+    play(policy, rewards[: start + 2020], X)
+    policy = pickle.loads(pickle.dumps(policy))
+    later = slice(start + 2020, None)
+    lost = losses(means[later], play(policy, rewards[later], X[later]))
+    assert lost[-1000:].mean() < 0.02  # Any one arm loses 0.21.
+    assert any(abs(change.began - start - 2000) < 50 for change in policy.changes)
+
+
+def test_a_few_contexts_matter_again_after_they_did_not(rng):
+    """Their rows merge, and the residuals of merged rows must not pass for noise."""
+    X = rng.integers(2, size=(12_000, 1)) * 1.0
+    means = stepped(0.1, np.where(np.arange(3) == X, 0.3, 0.08), 12_000, 4000)
+    for seed in range(4):
+        arms = play(IVBandit(seed=seed), 1.0 * (rng.random(means.shape) < means), X)
+        assert losses(means, arms)[-2000:].mean() < 0.03  # Any one arm loses 0.11.

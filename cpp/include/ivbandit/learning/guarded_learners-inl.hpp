@@ -42,6 +42,18 @@ IVBANDIT_INLINE void GuardedLearners::add(const RewardedRound& round, const Exec
   refit({});
 }
 
+IVBANDIT_INLINE void GuardedLearners::learn(const RewardedRound& round,
+                                            const Execution& execution) {
+  learners_.add(round, execution);
+  if (!settings().guarded) return;
+  const ArmKey key = key_of_round(round);
+  const Index since = settings().notices_change ? lulls_.add(round, key, records_.rewards()) : 0;
+  records_.add(key, round.reward);
+  if (since == 0) return;
+  learners_.start_over(since);
+  if (!learners_.profile().has_log) published_ = records_ = ArmRecords();
+}
+
 IVBANDIT_INLINE GuardedLearners::Screened GuardedLearners::screened(const Log& log) const {
   settings().check_inputs(Layout::of(log));
   for (const double reward : log.rewards) settings().check_reward(reward);

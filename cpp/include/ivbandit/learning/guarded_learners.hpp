@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ivbandit/data/fence.hpp"
+#include "ivbandit/data/lull_watch.hpp"
 #include "ivbandit/learning/beliefs.hpp"
 #include "ivbandit/learning/learners.hpp"
 
@@ -79,10 +80,7 @@ class GuardedLearners {
     return round.actions.key(settings().uses_instruments() ? round.chosen : round.taken);
   }
 
-  void learn(const RewardedRound& round, const Execution& execution) {
-    learners_.add(round, execution);
-    if (settings().guarded) records_.add(key_of_round(round), round.reward);
-  }
+  void learn(const RewardedRound& round, const Execution& execution);
 
   // More of an arm's rewards will tell a jackpot from a slip. A wild loss gets none: if it is real,
   // finding that out is what costs.
@@ -94,6 +92,7 @@ class GuardedLearners {
 
   Learners learners_;
   std::optional<Fence> fence_;
+  LullWatch lulls_;
   // Choices change only where a posterior does, so the records reach them at the end of an epoch.
   ArmRecords records_, published_;
   bool met_wild_reward_ = false;

@@ -53,18 +53,32 @@ IVBANDIT_INLINE void Learners::add(const RewardedRound& round, const Execution& 
   keep_up();
 }
 
-IVBANDIT_INLINE void Learners::keep_up() {
-  constexpr Index kMostChanges = 1000;
-  if (const auto adaptation = (earnings_ ? *earnings_ : effects_).take_adaptation()) {
-    settings_.half_life = adaptation->half_life;
-    if (earnings_) earnings_->adapt(*adaptation);
-    effects_.adapt(*adaptation);
-    refitted_at_ = rewards_;
-    if (!adaptation->has_changed) return;
-    if (length(changes_) == kMostChanges) changes_.erase(changes_.begin());
-    changes_.push_back(
-        {std::max<Index>(rewards_ - adaptation->since, 0), rewards_, adaptation->half_life});
+IVBANDIT_INLINE void Learners::start_over(Index since) {
+  if (!profile_.has_log) {
+    settings_.half_life = kInfinity;
+    const Plan plan = plan_for(settings_, profile_);
+    effects_ = Learner(settings_, plan.effects);
+    if (earnings_) earnings_.emplace(settings_, plan.earnings.value());
+    tested_at_ = 0;
   }
+  adapt({true, since, settings_.half_life});
+}
+
+IVBANDIT_INLINE void Learners::adapt(const Adaptation& adaptation) {
+  constexpr Index kMostChanges = 1000;
+  settings_.half_life = adaptation.half_life;
+  if (earnings_) earnings_->adapt(adaptation);
+  effects_.adapt(adaptation);
+  refitted_at_ = rewards_;
+  if (!adaptation.has_changed) return;
+  if (length(changes_) == kMostChanges) changes_.erase(changes_.begin());
+  changes_.push_back(
+      {std::max<Index>(rewards_ - adaptation.since, 0), rewards_, adaptation.half_life});
+}
+
+IVBANDIT_INLINE void Learners::keep_up() {
+  if (const auto adaptation = (earnings_ ? *earnings_ : effects_).take_adaptation())
+    adapt(*adaptation);
   if (changes_.empty()) return;
   const double wait = std::min(
       (kTuning.refit_growth - 1) * static_cast<double>(refitted_at_ - changes_.back().noticed),

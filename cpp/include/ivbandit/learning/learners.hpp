@@ -66,11 +66,15 @@ class Learners {
   // As it was before its first reward. There must be no log.
   void forget() { *this = Learners(settings_, Profile().with_round(profile_.layout)); }
 
+  // A lull ended so many rewards ago. All is learnt anew, unless there is a log to keep.
+  void start_over(Index since);
+
  private:
   friend struct Stored<Learners>;
 
   // Acts on what the watch has found, and refits as often as a young or forgetful model needs.
   void keep_up();
+  void adapt(const Adaptation& adaptation);
   // If it is stopped, the old plan stays.
   void replan(const Profile& profile, const Execution& execution);
 

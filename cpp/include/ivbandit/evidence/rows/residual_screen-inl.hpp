@@ -23,15 +23,21 @@ class ResidualCells {
       arms.try_emplace(key, length(arms) % kGroups,
                        std::max(posterior.noise_of(part), posterior.noise));
     group_count_ = std::clamp<Index>(length(arms), 1, kGroups);
+    double within = 0;
+    double rewards = 0;
     for (Index i = 0; i < rows.size(); ++i) {
       const auto found = arms.find(catalogue.arm_of(rows.version(i)));
       const auto [group, noise] =
           found != arms.end() ? found->second : std::pair(Index{0}, posterior.noise);
       groups_[i] = static_cast<std::uint16_t>(group);
       sums_.col(i) = working.weights[i] / noise * Eigen::Array2d(1, working.targets[i] - scores[i]);
+      within += working.within[i] / noise;
+      rewards += std::max(rows.rewards(i).count, 1.0);
     }
-    // A young or a flexible fit understates its noise.
-    const double excess = std::max((sums_.row(1).square() / sums_.row(0)).mean(), 1.0);
+    // A young or a flexible fit understates its noise. That is measured reward by reward, since the
+    // mean of a row that many share is mostly the very structure that is looked for.
+    const double between = (sums_.row(1).square() / sums_.row(0)).sum();
+    const double excess = std::max((between + within) / rewards, 1.0);
     sums_ /= excess;
     unit_ = 1 / sums_.row(0).mean();
     const auto bin = [&](const RobustColumn& column, const auto& value_in) {

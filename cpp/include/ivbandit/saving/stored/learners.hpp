@@ -36,6 +36,27 @@ struct Stored<PublishedLearner> {
   }
 };
 
+template <typename Fixed>
+void transfer_table(Archive& archive, const char* name, Fixed& fixed) {
+  Matrix values = fixed;
+  archive(name, values).check_shape(values, fixed.rows(), fixed.cols());
+  if (archive.loading()) fixed = values;
+}
+
+template <>
+struct Stored<LullWatch> {
+  static void transfer(Archive& archive, LullWatch& watch) {
+    archive("run_value", watch.run_value_)("run_length", watch.run_length_);
+    archive("value", watch.value_)("length", watch.length_)("since", watch.since_);
+    archive("was_first", watch.was_first_);
+    archive.check(watch.since_ >= 0 && watch.length_ <= static_cast<double>(limits::kRounds));
+    transfer_table(archive, "run", watch.run_);
+    transfer_table(archive, "lull", watch.lull_);
+    transfer_table(archive, "later", watch.later_);
+    transfer_table(archive, "counted", watch.counted_);
+  }
+};
+
 template <>
 struct Stored<Adaptation> {
   static void transfer(Archive& archive, Adaptation& adaptation) {
@@ -61,7 +82,7 @@ struct Stored<ChangeWatch> {
         .check(streams <= ChangeWatch::kStreams && watch.half_life_ >= 1);
     archive.check(watch.clock_ >= 0 && watch.clock_ <= static_cast<double>(limits::kRounds));
     archive("reach", watch.reach_)("reached_squares", watch.reached_squares_);
-    table(archive, "scores", watch.scores_);
+    transfer_table(archive, "scores", watch.scores_);
     transfer(archive, watch.stakes_, watch.clock_);
     if (archive.loading()) watch.streams_.resize(streams);
     for (Index s = 0; s < streams; ++s) {
@@ -70,26 +91,19 @@ struct Stored<ChangeWatch> {
         archive("count", stream.count)("last", stream.last)("excess", stream.excess)("weight",
                                                                                      stream.weight);
 
-        table(archive, "means", stream.means);
-        table(archive, "variances", stream.variances);
-        table(archive, "weights", stream.weights);
-        table(archive, "offsets", stream.offsets);
+        transfer_table(archive, "means", stream.means);
+        transfer_table(archive, "variances", stream.variances);
+        transfer_table(archive, "weights", stream.weights);
+        transfer_table(archive, "offsets", stream.offsets);
         transfer(archive, stream.stakes, watch.clock_);
       });
     }
   }
 
   static void transfer(Archive& archive, ChangeWatch::Stakes& stakes, double clock) {
-    table(archive, "stakes", stakes.values);
-    table(archive, "starts", stakes.starts);
+    transfer_table(archive, "stakes", stakes.values);
+    transfer_table(archive, "starts", stakes.starts);
     archive.check((stakes.starts >= 0 && stakes.starts <= clock).all());
-  }
-
-  template <typename Fixed>
-  static void table(Archive& archive, const char* name, Fixed& fixed) {
-    Matrix values = fixed;
-    archive(name, values).check_shape(values, fixed.rows(), fixed.cols());
-    if (archive.loading()) fixed = values;
   }
 };
 
@@ -248,6 +262,7 @@ struct Stored<GuardedLearners> {
       if (guarded.fence_) archive("fence", *guarded.fence_);
       archive("records", guarded.records_)("published_records", guarded.published_);
       archive("met_wild_reward", guarded.met_wild_reward_);
+      archive.if_present("lulls", guarded.lulls_, guarded.settings().notices_change);
     });
   }
 
