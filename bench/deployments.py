@@ -16,6 +16,7 @@ import numpy as np
 
 import ivbandit as ivb
 from deployment import server
+from ivbandit.deployment._stores import _postgres
 from measure import alone, seconds, table
 
 DECISIONS = 1000
@@ -130,19 +131,21 @@ def limit(folder: Path, own: server.Server) -> str:
     """pgbench sends the statement of a decision, since it takes far less time than a worker."""
     with ivb.Deployment(own.address(), name="Arrays") as live:
         store, text = live._journal.store, f"'{'x' * 200}'"
-        values = "md5(random()::text)", "1", text, f"'{'x' * 88}'::bytea", "0"
-        values += "decode(md5(random()::text), 'hex')", "''", "''", "false"
+        values = "md5(int8send(:id))", "1", text, f"'{'x' * 88}'::bytea", "0"
+        values += "int8send(:id)", "''", "''", "false"
         statement = re.sub(
             r"\?(\d)", lambda at: values[int(at[1]) - 1], live._journal._add_decision
         )
-        (folder / "decide.sql").write_text(statement)
-        options = os.environ | {"PGOPTIONS": f"-c search_path={store.schema} -c jit=off"}
+        (folder / "decide.sql").write_text(f"\\set id random(1, {2**62})\n{statement}")
+        settings = _postgres._SESSION | {"search_path": store.schema}
+        flags = (f"-c{name}=" + value.replace(" ", "\\ ") for name, value in settings.items())
+        options = os.environ | {"PGOPTIONS": " ".join(flags)}
         rates = []
         for clients in CLIENTS:
-            before, flags = live._journal.last_decision(), f"-n -T10 -Mprepared -c{clients}".split()
+            before, usual = live._journal.last_decision(), f"-n -T10 -Mprepared -c{clients}".split()
             command = [
                 server.programs() / "pgbench",
-                *flags,
+                *usual,
                 "-f",
                 folder / "decide.sql",
                 own.address(),

@@ -53,6 +53,7 @@ def hosts(count: int) -> Iterator[Network]:
             ip(f"netns add {name}")
             stack.callback(ip, f"netns delete {name}")
             ip(f"link add {name} type veth peer name own netns {name}")
+            stack.callback(ip, f"link delete {name}")  # A namespace takes its time to go.
             ip(f"address add {near}/24 dev {name}")
             ip(f"-n {name} address add {near[:-1]}2/24 dev own")
             ip(f"link set {name} up")

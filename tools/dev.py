@@ -5,7 +5,7 @@ python tools/dev.py test [ARGUMENTS]    the Python and C++ tests. ARGUMENTS go t
 python tools/dev.py docs                the documentation site, in build/site
 python tools/dev.py lint                ruff, mypy, clang-format and clang-tidy
 python tools/dev.py headers [EIGEN...]  each header alone, with g++ and clang++, against each Eigen
-python tools/dev.py oldest              tables and logs, with the oldest dependencies allowed
+python tools/dev.py oldest              tables, logs and deployments, with the oldest dependencies
 python tools/dev.py dist                an sdist and a manylinux wheel, in dist/
 python tools/dev.py bench [NAMES]       the benchmarks, beside their peers
 """
@@ -111,10 +111,14 @@ def requirements(*extras: str) -> list[str]:
 
 def test_oldest() -> None:
     """They go into a folder of their own, which comes before .venv on the path."""
-    folder, bounds = ROOT / "build" / "oldest", [*requirements("formula", "stata"), *OLDEST_FRAMES]
+    folder, bounds = (
+        ROOT / "build" / "oldest",
+        [*requirements("formula", "stata", "postgres"), *OLDEST_FRAMES],
+    )
     pip_install("--upgrade", f"--target={folder}", *(each.replace(">=", "==") for each in bounds))
     os.environ["PYTHONPATH"] = str(folder)
-    call(PYTHON, "-m", "pytest", "-n2", "-Wdefault", "tests/tables", "tests/cli/test_fit.py")
+    tests = "tests/tables", "tests/cli/test_fit.py", "tests/deployment"
+    call(PYTHON, "-m", "pytest", "-n2", "-Wdefault", *tests)
 
 
 def lint() -> None:

@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import functools
 import sqlite3
+import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -12,7 +13,8 @@ from typing import Any
 from ivbandit import _locks, _presence
 
 _PATIENCE = 60  # Seconds to wait for another process's write.
-_READERS_MILLISECONDS = 2000  # Writers wait too, while emptying the log waits for readers.
+_READERS_SECONDS = 2  # Writers wait too, while emptying the log waits for readers.
+_PAUSE = 0.01  # Seconds between tries.
 _MOST_REBUILT_BYTES = 1 << 26  # Rebuilding so many takes about half a second.
 
 
@@ -103,15 +105,22 @@ class Database:
             self.run(f"PRAGMA {name}")[0][0]
             for name in ("page_count", "freelist_count", "page_size")
         )
+        start = time.monotonic()
         if at_any_cost:
             self.run("VACUUM")
         elif (pages - free) * size <= _MOST_REBUILT_BYTES:
             with contextlib.suppress(OSError):  # A full disk is a reason to prune.
                 self.run("VACUUM")
+        # Another process may be copying the log into the file, for which SQLite does not wait. That
+        # takes about as long as it took to write the log.
+        deadline = time.monotonic() + 2 * (time.monotonic() - start) + _READERS_SECONDS
         with contextlib.closing(Database(self.path, self.sync, self._fault)) as own:
-            own.run(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
-            ((busy, _, _),) = own.run("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not busy
+            own.run(f"PRAGMA busy_timeout = {1000 * _READERS_SECONDS}")
+            while own.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(_PAUSE)
+        return True
 
     def _connect(self) -> sqlite3.Connection:
         address = f"{self.path.as_uri()}?mode=rw"  # It creates no file.

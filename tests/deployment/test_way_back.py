@@ -200,6 +200,29 @@ def test_what_is_forgotten_cannot_be_read(deploy, place, rng):
         live.observe(people[0], 1)
 
 
+@in_a_file
+def test_forgetting_while_workers_write(deploy, place):
+    live, is_over = deploy(ivb.UCB1()), threading.Event()
+    with live._journal.transaction():
+        for id in range(10_000):  # The log must be long enough for a worker to tidy it.
+            live.choose(None, 2, id=f"{id:=<200}")
+
+    def work():
+        with place.open() as own:
+            while not is_over.wait(0.001):
+                own.choose(None, 2)
+
+    workers = [threading.Thread(target=work) for _ in range(3)]
+    for worker in workers:
+        worker.start()
+    try:
+        assert [live.forget(f"{id:=<200}") for id in range(1, 9)] == [1] * 8
+    finally:
+        is_over.set()
+        for worker in workers:
+            worker.join()
+
+
 def test_the_next_rebuild_erases_every_version_that_knew(deploy, place, clock):
     live, age = deploy(), 1234.56789
     serve(live, clock, range(20))

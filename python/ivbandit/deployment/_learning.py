@@ -58,7 +58,6 @@ def rebuild(
     versions = Versions(journal.store)
     with journal.transaction(writes=False):
         latest, forgets = versions.latest(), versions.forgets()
-
         base = latest._replace(policy=latest.origin or "", learnt=0, refused=0, through=0)
         if origin is None and more and keep and (journal.has_pruned() or not latest.origin):
             # A version from before the stretch still knows what the journal has lost.
