@@ -28,7 +28,8 @@ class LullWatch {
     const bool has_ended = since_ < length_ && is_over(group, counts);
     // Arms that share a group may differ, so each is credited with its own part of the lull alone.
     const double arms = round.density > 0 ? kPartsOfInterval : static_cast<double>(round.arms());
-    run_[group] += std::min((is_named(key) ? kGroups : 1) / arms, 1.0);
+    const double groups = is_named(key) ? static_cast<double>(kGroups) : 1.0;
+    run_[group] += std::min(groups / arms, 1.0);
     ++run_length_;
     if (has_ended) length_ = 0;
     return has_ended ? static_cast<Index>(since_) : 0;
