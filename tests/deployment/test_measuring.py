@@ -28,6 +28,10 @@ def test_a_holdout_is_uniform_and_gives_the_lift(deploy, rng):
     assert status.lift.estimate == pytest.approx(others.reward.mean() - held.reward.mean())
     truth = rates[others.action.astype(int)].mean() - rates.mean()
     assert 0.15 < status.lift.low < truth < status.lift.high
+    roles = {"action": "action", "reward": "reward", "propensity": "propensity"}
+    worst = ivb.logs.evaluate(log, **roles, policy=lambda _: "2").doubly_robust
+    assert 0 < worst.low < rates[2] < worst.high < 0.2
+    assert ivb.logs.evaluate(log, **roles, baseline="logged").rows == 2000
 
 
 def test_the_interval_of_a_holdout_is_welchs(rng):

@@ -136,7 +136,7 @@ def evaluate(
     columns: list[str] = []
     while True:
         try:
-            found = question.answer(columns, anytime)
+            found = question.answer(columns, anytime, needs_all_rows=baseline == "logged")
         except NeedsColumn as wanted:
             if str(wanted.args[0]) in columns:
                 raise ValueError(

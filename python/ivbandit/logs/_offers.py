@@ -25,6 +25,7 @@ from ivbandit.tables._source import matches
 _FEW_OPEN = 0.001  # So small a share of open decisions cannot bias an estimate.
 _MANY_ABSENT = 0.05
 _MOST_IDS_A_ROW = 20  # Ids that are further apart do not count decisions.
+_LEAST_HELD_OUT = 30  # A mean of fewer is too far from normal.
 _YEAR_FIRST = r"^(\d{4}|$)"  # Such times sort as their text does. An empty one does no harm.
 
 
@@ -97,6 +98,17 @@ class OwnLog:
 
     def _has(self, *names: str) -> bool:
         return all(matches(name, self.names, nested=False) for name in names)
+
+    def keep_held_out(self) -> bool:
+        """False if too few decisions were held out to say anything by themselves."""
+        if not (self.has_offers and self._has("settled", "holdout", "excluded")):
+            return False
+        used = (self._numbers("holdout")[0] > 0) & (True if self.used is None else self.used)
+        if np.count_nonzero(used) < _LEAST_HELD_OUT:
+            return False
+        self.used = used
+        self.warnings.append("used only the held-out decisions, as the others say too little")
+        return True
 
     def column_of(self, name: str) -> str:
         """That of a column of the context."""

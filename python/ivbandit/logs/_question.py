@@ -33,6 +33,10 @@ _LEAST_ROUNDED_ACTIONS = 20
 _ALIKE = 1.3  # Two counts whose ratio is below this are taken to agree.
 
 
+def _width(found: Evaluation) -> float:
+    return found.doubly_robust.high - found.doubly_robust.low if found.doubly_robust else math.inf
+
+
 @dataclasses.dataclass(frozen=True)
 class Question:
     """The arguments of `evaluate`."""
@@ -53,8 +57,19 @@ class Question:
     cluster: str | None
     weights: str | None
 
-    def answer(self, more_columns: list[str], anytime: bool) -> Evaluation:
+    def answer(self, more_columns: list[str], anytime: bool, needs_all_rows: bool) -> Evaluation:
+        """Where a policy has given up on arms, its other decisions can only blur its holdout."""
         own = OwnLog(self.log, self.reading, self.action, self.reward)
+        whole = self._answer_from(own, more_columns, anytime)
+        if needs_all_rows or not (self.propensity and whole.warnings and own.keep_held_out()):
+            return whole
+        try:
+            part = self._answer_from(own, more_columns, anytime)
+        except ValueError:  # The holdout is too small to have taken the policy's actions.
+            return whole
+        return min(whole, part, key=_width)
+
+    def _answer_from(self, own: OwnLog, more_columns: list[str], anytime: bool) -> Evaluation:
         schema = self._schema_beforehand(own)
         context = schema.context if schema else {name: [] for name in names_of(self.context)}
         known = context if any(policy._schema.context for policy in self._policies()) else {}
