@@ -4,16 +4,16 @@ A catalogue is known by the digest of its content. That is either all of its ite
 since another catalogue, where None removes an item.
 """
 
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from ivbandit.deployment._journal import Journal
+from ivbandit.deployment._rows import digest
+from ivbandit.deployment._stores._store import lock_state
 from ivbandit.policies._records import Record, Stock
 from ivbandit.policies._requests import as_text
 
-_DIGEST_BYTES = 16
 _MOST_STORED = 100_000
 _MOST_BYTES = 1 << 28
 _REMEMBERED = 4
@@ -35,7 +35,7 @@ def packed(
 
 
 def _key_of(base: str | None, text: str) -> str:
-    return hashlib.blake2b(f"{base or ''}{text}".encode(), digest_size=_DIGEST_BYTES).hexdigest()
+    return digest(f"{base or ''}{text}").hex()
 
 
 class DamagedCatalogue(ValueError):
@@ -70,7 +70,7 @@ class Catalogues:
         """Of the stored items. Once more have changed than there are, all are written again."""
         journal = self._journal
         with journal.transaction():
-            journal.lock()
+            lock_state(self._store)
             base = journal.head().stored
             items = Stock(self[base] if base else {})
             changes = {name: each for name, each in changes.items() if items.get(name) != each}

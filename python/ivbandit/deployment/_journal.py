@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ivbandit.deployment import _rows
 from ivbandit.deployment._stores import _tables
-from ivbandit.deployment._stores._store import Store
+from ivbandit.deployment._stores._store import Store, lock_state
 from ivbandit.policies._event import Event
 
 _SPAN = 1 << 16  # No statement reads more rows, so a server that is silent for long has failed.
@@ -226,7 +226,7 @@ class Journal:
         rewarded = ", ".join(["0", *(str(number) for number, flag in decisions if flag)])
         own, their_rewards = f"number IN ({numbers})", f"decision IN ({rewarded})"
         with self.transaction():
-            self.lock()
+            lock_state(self.store)
             # A reward that is on its way is either seen below, or finds its decision gone.
             self._run(f"SELECT 1 FROM decisions WHERE {own} {self.store.dialect.for_update}")
             last_reward = self._value(f"SELECT max(number) FROM rewards WHERE {their_rewards}")
@@ -252,7 +252,3 @@ class Journal:
         """Any of what a learner that has come so far would go on with."""
         kind = "reward" if self.by_reward else "decision"
         return bool(self._value(f"SELECT removed_{kind} FROM state") > through)
-
-    def lock(self) -> None:
-        """Until this transaction ends, no other changes the state. Decisions and rewards go on."""
-        self._run(f"SELECT 1 FROM state {self.store.dialect.for_update}")

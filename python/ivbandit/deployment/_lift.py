@@ -42,20 +42,20 @@ def over_uniform(
         for after, through in spans:
             yield from (each for each in reader.events(after, through, closed) if not each.excluded)
 
-    sample = _Sample()
+    sample, holdout = _Sample(), reader.journal.holdout
     seen = array("d")  # For each decision: its number, time and reward, what it earned, its group.
     for event in events():
         reward = event.reward if event.settled and event.reward is not None else math.nan
-        worth = sum(each.earned() for each in event.places())
+        worth = sum(each.earned() for each in event.places()) if holdout else math.nan
         seen.extend((event.number, event.time, reward, worth, event.is_held_out))
-        if not (math.isnan(reward) or reader.journal.holdout):
+        if not (math.isnan(reward) or holdout):
             sample.add(event)
     numbers, times, rewards, earned, is_held_out = np.reshape(seen, (-1, 5)).T.copy()
     start = int(np.isnan(rewards).argmin()) if len(rewards) else 0  # Earlier ones may be pruned.
     end = start + _core.fairly_answered(rewards[start:])
     if len(used := np.flatnonzero(~np.isnan(rewards[:end]))) < 2:
         return Lift(None, None, [])
-    if reader.journal.holdout:
+    if holdout:
         found = _by_holdout(earned[used], is_held_out[used] > 0, anytime)
     else:
         places = dict(zip(numbers[used].tolist(), itertools.count(), strict=False))

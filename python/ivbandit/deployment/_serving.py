@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ivbandit._names import suggests_keywords
 from ivbandit.deployment import _offers, _rewards
 from ivbandit.deployment._journal import Journal
+from ivbandit.deployment._stores._store import lock_state
 from ivbandit.deployment._worker import Worker
 from ivbandit.policies import Decision, Interval, IntervalDecision, Policy, Slate, _records
 from ivbandit.policies._predictor import Actions, Context, Value
@@ -62,7 +63,7 @@ class Serving:
         if (records := _records.items_in(items)) is None:
             raise TypeError("items must be a mapping from names to records, or a list of names")
         with self._journal.transaction():
-            self._journal.lock()
+            lock_state(self._journal.store)
             others = _offers.like(self._stored(), records)
             # What no decision could offer, alone or beside the others, is refused now.
             self._worker.refreshed().policy._core.encode([], [*others, *records.items()], False)

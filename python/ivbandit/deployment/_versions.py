@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ivbandit.deployment._stores._store import Store
+from ivbandit.deployment._stores._store import Store, lock_state
 
 MOST_KEPT = 24
 _LATEST_KEPT = 6
@@ -106,7 +106,7 @@ class Versions:
 
     def pin(self, number: int) -> None:
         with self._store.transaction():
-            self._locked_latest()
+            lock_state(self._store)
             if number not in (kept := [version.number for version in self.all()]):
                 listed = ", ".join(map(str, kept))
                 raise ValueError(f"version {number} is not kept; those that are kept are {listed}")
@@ -116,7 +116,7 @@ class Versions:
         self._run("UPDATE state SET served = latest, oldest = latest, pinned = 0")
 
     def _locked_latest(self) -> Version:
-        self._run(f"SELECT 1 FROM state {self._store.dialect.for_update}")
+        lock_state(self._store)
         return self.latest()
 
     def _write(self, policy: bytes, version: int) -> str:

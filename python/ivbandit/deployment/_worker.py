@@ -9,6 +9,7 @@ from ivbandit._saving import from_bytes
 from ivbandit.deployment import _learning, _offers
 from ivbandit.deployment._events import Reader
 from ivbandit.deployment._journal import Head, Journal
+from ivbandit.deployment._stores._store import lock_state
 from ivbandit.deployment._versions import Versions
 from ivbandit.policies import Policy, _requests
 from ivbandit.policies._decisions import places_of
@@ -137,7 +138,7 @@ class Worker:
     def _start(self, head: Head, round: Any) -> None:
         """For every worker. It stays the same version, as it has learnt nothing."""
         with self.journal.transaction():
-            self.journal.lock()
+            lock_state(self.journal.store)
             served = self._versions.served()
             policy = from_bytes(self._versions.read(served.policy))
             is_current = (served.number, self.journal.head().stored) == (head.version, head.stored)

@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import functools
-import hashlib
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 from psycopg.types.numeric import Int8BinaryDumper
 
+from ivbandit.deployment import _rows
 from ivbandit.deployment._stores import _tables
 from ivbandit.deployment._stores._connections import PATIENCE, Connection, Connections
 from ivbandit.deployment._stores._store import Dialect
@@ -70,7 +70,7 @@ class PostgresStore:
         user, port = parts.get("user"), parts.get("port")
         host = f"{f'{user}@' if user else ''}{parts.get('host', '')}{f':{port}' if port else ''}"
         self.location = f"postgresql://{host}/{parts.get('dbname', '')}"
-        digest = hashlib.blake2b(name.encode(), digest_size=16).hexdigest()
+        digest = _rows.digest(name).hex()
         # No name enters a statement unless it is plain.
         self.schema = (
             f'"ivbandit_{name}"' if _PLAIN_NAME.fullmatch(name) else f'"ivbandit-{digest}"'
@@ -96,11 +96,8 @@ class PostgresStore:
             return cursor.fetchall() if cursor.rownumber is not None else []
 
     def changes(self, statement: str, values: Sequence[Any] = ()) -> int:
-        try:  # As `_connection` would, but this is the path of every decision.
-            with self._connections.held() as connection:
-                return connection.changes(_numbered(statement), values)
-        except psycopg.Error as error:
-            raise self._fault(error) from None
+        with self._connection() as connection:
+            return connection.changes(_numbered(statement), values)
 
     def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
         with (

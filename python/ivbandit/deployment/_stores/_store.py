@@ -60,3 +60,8 @@ class Store(Protocol):
 
     def close(self) -> None:
         """The next call connects again."""
+
+
+def lock_state(store: Store) -> None:
+    """Until this transaction ends, no other changes the state. Decisions and rewards go on."""
+    store.run(f"SELECT 1 FROM state {store.dialect.for_update}")
